@@ -1,0 +1,1 @@
+GPU_OBJECTS := $(BUILD)/gpu/absent.o

@@ -1,0 +1,31 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static _Thread_local MdError first;
+
+MdError *md_error(void) {
+    return &first;
+}
+
+void md_error_set(const char *format, ...) {
+    if (first.message[0])
+        return;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(first.message, sizeof first.message, format, values);
+    va_end(values);
+    for (char *c = first.message; *c; c++)
+        if (*c == '\n' || *c == '\r')
+            *c = ' ';
+}
+
+void md_error_locate(const char *file, long line, const char *text) {
+    if (!first.place[0])
+        snprintf(first.place, sizeof first.place, "%s:%ld: %s", file, line, text);
+}
+
+void md_error_clear(void) {
+    first.message[0] = first.place[0] = '\0';
+}

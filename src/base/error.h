@@ -1,0 +1,37 @@
+// Errors are values: a function that fails stores one message and returns MD_ERROR, and its callers pass that up.
+// Each thread keeps its own first message. Only main prints it.
+#ifndef MD_BASE_ERROR_H
+#define MD_BASE_ERROR_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { MD_OK, MD_ERROR } MdStatus;
+
+enum { MD_ERROR_LENGTH = 1024 };
+
+typedef struct {
+    char message[MD_ERROR_LENGTH]; // one line, without the word ERROR; empty while nothing has failed
+    char place[MD_ERROR_LENGTH];   // "file:line: text" of the script line, if one is to blame
+} MdError;
+
+#define MD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+MdError *md_error(void);
+void md_error_set(const char *format, ...) MD_PRINTF(1);
+void md_error_locate(const char *file, long line, const char *text);
+void md_error_clear(void);
+
+#define md_fail(...) (md_error_set(__VA_ARGS__), MD_ERROR)
+
+#define MD_TRY(call)                                                                                                   \
+    do {                                                                                                               \
+        if ((call) != MD_OK)                                                                                           \
+            return MD_ERROR;                                                                                           \
+    } while (0)
+
+#ifdef __cplusplus
+}
+#endif
+#endif

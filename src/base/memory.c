@@ -1,0 +1,37 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static MdStatus out_of_memory(size_t count, size_t size) {
+    return md_fail("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
+}
+
+void *md_allocate(size_t count, size_t size) {
+    void *block = calloc(count ? count : 1, size);
+    if (!block)
+        out_of_memory(count, size);
+    return block;
+}
+
+MdStatus md_reallocate(void *pointer_address, size_t count, size_t size) {
+    void **pointer = pointer_address;
+    void *block = reallocarray(*pointer, count ? count : 1, size);
+    if (!block)
+        return out_of_memory(count, size);
+    *pointer = block;
+    return MD_OK;
+}
+
+MdStatus md_text_set(char **text, const char *format, ...) {
+    char *formatted = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&formatted, format, values);
+    va_end(values);
+    if (length < 0)
+        return md_fail("Out of host memory: cannot allocate text");
+    free(*text);
+    *text = formatted;
+    return MD_OK;
+}

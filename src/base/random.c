@@ -1,0 +1,50 @@
+#include "base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MODULUS = 2147483647, MULTIPLIER = 16807 };
+
+MdPark md_park_seed(int seed) {
+    return (MdPark){.state = seed};
+}
+
+// Jenkins' one-at-a-time hash over signed bytes, cut to 27 bits.
+MdPark md_park_at(int seed, const double x[3]) {
+    int8_t bytes[sizeof seed + 3 * sizeof(double)];
+    memcpy(bytes, &seed, sizeof seed);
+    memcpy(bytes + sizeof seed, x, 3 * sizeof(double));
+    uint32_t hash = 0;
+    for (size_t k = 0; k < sizeof bytes; k++) {
+        hash = 1025 * (hash + (uint32_t)bytes[k]);
+        hash ^= hash >> 6;
+    }
+    hash *= 9;
+    hash ^= hash >> 11;
+    hash = 32769 * hash % (1U << 27);
+    MdPark park = md_park_seed(hash ? (int)hash : 1);
+    for (int k = 0; k < 5; k++)
+        md_park_uniform(&park);
+    return park;
+}
+
+double md_park_uniform(MdPark *park) {
+    park->state = park->state * MULTIPLIER % MODULUS;
+    return (double)park->state * (1.0 / MODULUS);
+}
+
+double md_park_gaussian(MdPark *park) {
+    park->has_spare = !park->has_spare;
+    if (!park->has_spare)
+        return park->spare;
+    for (;;) {
+        double p = 2 * md_park_uniform(park) - 1;
+        double q = 2 * md_park_uniform(park) - 1;
+        double r = p * p + q * q;
+        if (r > 0 && r < 1) {
+            double factor = sqrt(-2 * log(r) / r);
+            park->spare = p * factor;
+            return q * factor;
+        }
+    }
+}

@@ -1,0 +1,59 @@
+// Communication among all ranks, and how they agree on a failure.
+//
+// A rank that fails makes no further call here: it returns to main, which calls md_comm_agree_on_failure. Every
+// collective below starts with the matching agreement, so the other ranks get MD_ERROR and the message from their next
+// one, and return as well. Clean-up code must therefore never communicate.
+#ifndef MD_COMM_COMM_H
+#define MD_COMM_COMM_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { MD_COMM_SUM, MD_COMM_MAX, MD_COMM_MIN } MdCommOp;
+
+typedef struct {
+    int rank;
+    void *data;
+    size_t bytes;
+} MdMessage;
+
+// After MPI_Init.
+void md_comm_start(void);
+int md_comm_rank(void);
+int md_comm_size(void);
+// This rank's position among those that share its node.
+int md_comm_node_rank(void);
+
+// Collective: fails if any rank has.
+MdStatus md_comm_agree(void);
+
+typedef enum {
+    MD_FAILURE_SHARED, // all ranks hold the same message and may finalise
+    MD_FAILURE_MINE,   // some ranks never answered: this one must report and abort
+    MD_FAILURE_OTHERS  // likewise, but a lower rank reports
+} MdFailure;
+
+MdFailure md_comm_agree_on_failure(void);
+
+// Collectives. Reductions are in place and give every rank the same bits.
+MdStatus md_comm_reduce(double *values, int count, MdCommOp op);
+MdStatus md_comm_reduce_long(int64_t *values, int count, MdCommOp op);
+// The sum of `value` over the lower ranks, and over all.
+MdStatus md_comm_prefix(int64_t value, int64_t *before, int64_t *total);
+MdStatus md_comm_broadcast(void *data, size_t bytes, int root);
+// `all` receives each rank's `bytes`, in rank order.
+MdStatus md_comm_gather_all(const void *mine, size_t bytes, void *all);
+// One number for and from each rank.
+MdStatus md_comm_transpose(const int *send, int *receive);
+
+// Sends and receives, at most one each way for a peer, and waits for all. It has no agreement of its own, so that the
+// halo of each step costs no collective.
+MdStatus md_comm_exchange(const MdMessage *sends, int send_count, const MdMessage *receives, int receive_count);
+
+// Collective. `rows` holds counts[r] rows for each rank r in turn; *received is allocated and filled in rank order.
+MdStatus md_comm_route(const void *rows, const int *counts, size_t row_bytes, void **received, int64_t *received_rows);
+
+#endif

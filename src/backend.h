@@ -1,0 +1,113 @@
+// What a device must provide. Nothing above this interface knows which device it runs on.
+//
+// Calls that launch work return at once and run in order. They read backend->view when they are made, and do nothing
+// if the device has halted at or before its ticket (kernel/view.h).
+#ifndef MD_BACKEND_H
+#define MD_BACKEND_H
+
+#include "base/error.h"
+#include "kernel/force.h"
+#include "kernel/pass.h"
+#include "kernel/wrap.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { MD_MIXED, MD_DOUBLE } MdPrecision;
+
+typedef enum {
+    MD_DEVICE_MEMORY,
+    MD_PINNED_MEMORY // host memory that operations can read and write at the same address
+} MdMemoryKind;
+
+typedef struct {
+    char name[256];
+    bool is_gpu; // the rest is zero otherwise
+    int index;
+    unsigned char uuid[16];
+    int major, minor, multiprocessors;
+    int single_to_double;       // ratio of FP32 to FP64 throughput
+    double clock, memory_clock; // Hz
+    int bus_bits;
+    size_t memory;
+} MdDeviceInfo;
+
+typedef struct {
+    double pairs; // entries of the full lists, padding excluded
+    double bytes; // of list that one force evaluation reads
+    char layout[128];
+} MdListInfo;
+
+typedef struct {
+    unsigned char bytes[64];
+} MdSharedHandle;
+
+// Marks are points in the order of work. Some have a fixed use; timers take the rest.
+enum { MD_MARK_LISTS, MD_MARK_HALO, MD_MARK_OUTPUT, MD_MARK_TIMERS, MD_MARKS = MD_MARK_TIMERS + 128 };
+
+typedef struct MdBackend MdBackend;
+
+typedef struct {
+    void (*close)(MdBackend *b);
+
+    // Zeroed and aligned for any coefficient struct. Releasing waits for the device, and accepts NULL.
+    MdStatus (*allocate)(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block);
+    void (*release)(MdBackend *b, MdMemoryKind kind, void *block);
+    // Between any two kinds of memory, after all earlier work, halted or not. Waits for the copy.
+    MdStatus (*copy)(MdBackend *b, void *to, const void *from, size_t bytes);
+    // Starts copying device memory into pinned memory after all earlier work, beside later work.
+    // The mark is reached when the copy ends.
+    MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
+
+    // Lets another process on this node write into a whole block of device memory. NULL where there is no such thing.
+    // `attach` gives a NULL block, not an error, if that process's device is out of reach. Detach before the release.
+    MdStatus (*share)(MdBackend *b, void *block, MdSharedHandle *handle);
+    MdStatus (*attach)(MdBackend *b, const MdSharedHandle *handle, void **block);
+    void (*detach)(MdBackend *b, void *block);
+
+    MdStatus (*pass)(MdBackend *b, const MdPass *pass);
+    MdStatus (*map)(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
+    // Orders atoms by cell of view.grid, then by ID, and sets that grid's table. Owned atoms move into the spares,
+    // which then change places with the fields; MD_HELD and box[1] take the new positions and the box.
+    MdStatus (*sort)(MdBackend *b, const MdSortJob *job);
+    // Unless `settle`, it does not wait, and lists that do not fit halt with MD_HALT_FULL: call again with `settle`,
+    // which grows them and waits. With `afresh` too, the layout depends on this state alone and not on earlier ones.
+    MdStatus (*list)(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
+    MdStatus (*forces)(MdBackend *b, const MdForceJob *job);
+    MdStatus (*list_info)(MdBackend *b, MdListInfo *info);
+
+    MdStatus (*mark)(MdBackend *b, int mark);
+    // For a mark, or with -1 for all work. Another thread may wait for MD_MARK_OUTPUT.
+    MdStatus (*wait)(MdBackend *b, int mark);
+    // Between two marks that have been reached.
+    MdStatus (*seconds)(MdBackend *b, int from, int to, double *seconds);
+} MdBackendOps;
+
+struct MdBackend {
+    const MdBackendOps *ops;
+    MdDeviceInfo info;
+    MdPrecision precision;
+    MdView view;                // filled by the layers above, but for the grid's tables
+    void *spare[MD_MAX_FIELDS]; // a second block for each field that a sort moves
+    bool uniform_mass;          // all types have inverse_mass[1]
+    size_t bytes_held;          // of device memory
+};
+
+static inline void md_backend_swap(MdBackend *b, int field) {
+    void *current = b->view.field[field];
+    b->view.field[field] = b->spare[field];
+    b->spare[field] = current;
+}
+
+MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend);
+
+// No driver or no device is a count of 0 and a reason; a GPU that is present but unusable is an error.
+MdStatus md_gpu_count(int *count, const char **why_none);
+MdStatus md_gpu_describe(int device, MdDeviceInfo *info);
+MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,75 @@
+// A counting sort by cell, then by ID within each cell.
+#include "base/memory.h"
+#include "cpu/cpu.h"
+
+#include <string.h>
+
+static int by_id(const void *a, const void *b, void *ids) {
+    int64_t first = ((const int64_t *)ids)[*(const int *)a], second = ((const int64_t *)ids)[*(const int *)b];
+    return (first > second) - (first < second);
+}
+
+static void order_cell(int *members, int count, int64_t *ids) {
+    enum { FEW = 32 };
+    if (count > FEW) {
+        qsort_r(members, (size_t)count, sizeof *members, by_id, ids);
+        return;
+    }
+    for (int k = 1; k < count; k++) {
+        int member = members[k], at = k;
+        for (; at > 0 && ids[members[at - 1]] > ids[member]; at--)
+            members[at] = members[at - 1];
+        members[at] = member;
+    }
+}
+
+static void move_fields(MdBackend *b, MdFieldSet fields, const int *order, int count) {
+    MdView *s = &b->view;
+    for (int f = 0; f < MD_MAX_FIELDS; f++) {
+        if (!(fields >> f & 1))
+            continue;
+        for (int c = 0; c < s->columns[f]; c++)
+            if (s->wide >> f & 1)
+                for (int k = 0; k < count; k++)
+                    ((double *)b->spare[f])[c * s->stride + k] = md_reals(s, f, c)[order[k]];
+            else
+                for (int k = 0; k < count; k++)
+                    ((int *)b->spare[f])[c * s->stride + k] = md_ints(s, f, c)[order[k]];
+        md_backend_swap(b, f);
+    }
+    for (int d = 0; d < 3 && s->field[MD_HELD]; d++)
+        memcpy(md_reals(s, MD_HELD, d), md_reals(s, MD_X, d), (size_t)count * sizeof(double));
+    s->box[1] = s->box[0];
+}
+
+MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
+    MdView *s = &b->view;
+    int **table = &((MdCpu *)b)->cell_start[job->ghosts];
+    int count = job->ghosts ? s->ghosts : s->count, cells = md_grid_size(&s->grid, job->ghosts);
+    MD_SCOPED int *keys = NULL;
+    MD_SCOPED int *order = NULL;
+    MD_TRY(MD_NEW(keys, count));
+    MD_TRY(MD_NEW(order, count));
+    MD_TRY(md_cpu_renew(b, table, (size_t)(cells + 3) * sizeof(int)));
+    int *start = *table;
+    *(job->ghosts ? &s->grid.ghost_start : &s->grid.start) = start;
+
+    // Counted two places up, so that filling the cells leaves start[c] at the beginning of cell c.
+    for (int k = 0; k < count; k++) {
+        keys[k] = md_sort_key(job, s, k);
+        start[keys[k] + 2]++;
+    }
+    for (int c = 0; c < cells; c++)
+        start[c + 2] += start[c + 1];
+    for (int k = 0; k < count; k++)
+        order[start[keys[k] + 1]++] = k;
+    for (int c = 0; c < cells; c++)
+        order_cell(order + start[c], start[c + 1] - start[c], md_ids(s) + (job->ghosts ? s->count : 0));
+
+    if (job->ghosts)
+        for (int k = 0; k < count; k++)
+            job->slots[order[k]] = s->count + k;
+    else
+        move_fields(b, job->fields, order, start[cells]);
+    return MD_OK;
+}

@@ -1,0 +1,30 @@
+// LAMMPS's test for `neigh_modify check yes`: has an atom moved more than half the skin since the last rebuild?
+#ifndef MD_KERNEL_MOVED_H
+#define MD_KERNEL_MOVED_H
+
+#include "kernel/box.h"
+
+// The square of the allowance in a changing box: the two largest moves of its corners come off the skin.
+MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin) {
+    double first = 0, second = 0;
+    for (int corner = 0; corner < 8; corner += now->triclinic ? 1 : 7) {
+        double s[3] = {(double)(corner & 1), (double)(corner >> 1 & 1), (double)(corner >> 2)}, a[3], b[3];
+        md_box_point(now, s, a);
+        md_box_point(then, s, b);
+        for (int d = 0; d < 3; d++)
+            a[d] -= b[d];
+        double move = sqrt(md_dot(a, a));
+        second = fmax(second, fmin(first, move));
+        first = fmax(first, move);
+    }
+    double allowance = fmax(0.0, 0.5 * (skin - (first + second)));
+    return allowance * allowance;
+}
+
+// A position that is not finite has moved, so that the rebuild reports it.
+MD_INLINE bool md_moved(const double x[3], const double held[3], double limit) {
+    double move[3] = {x[0] - held[0], x[1] - held[1], x[2] - held[2]};
+    return !(md_dot(move, move) <= limit);
+}
+
+#endif

@@ -1,0 +1,33 @@
+// Small operations on global values and whole fields.
+#ifndef MD_KERNEL_OP_VALUES_H
+#define MD_KERNEL_OP_VALUES_H
+
+#include "kernel/op.h"
+
+// into[k] = keep * into[k] + factor * from[k] + constant. With keep 0 the old value is not read; `from` may be NULL.
+typedef struct {
+    double *into;
+    const double *from;
+    int count;
+    double keep, factor, constant;
+} MdCombine;
+
+MD_SCALAR_OP(combine, MdCombine) {
+    for (int k = 0; k < p->count; k++)
+        p->into[k] = (p->keep != 0 ? p->keep * p->into[k] : 0) + (p->from ? p->factor * p->from[k] : 0) + p->constant;
+}
+
+MD_SCALAR_OP(set_box, MdBox) {
+    s->box[0] = *p;
+}
+
+typedef struct {
+    int field; // of doubles
+} MdClearField;
+
+MD_MAP_OP(clear_field, MdClearField) {
+    for (int c = 0; c < s->columns[p->field]; c++)
+        md_reals(s, p->field, c)[i] = 0;
+}
+
+#endif

@@ -1,0 +1,79 @@
+// The formulas of kernel/pair/, each in two precisions: names end in _f for float and _d for double.
+//
+//     MD_PAIR(name, coefficient, ...) { *energy = ...; return force / r; }
+//
+// declares the struct MdCoeffs_name, whose first member is always cutsq, and the function md_pair_name. Its body sees
+// the coefficients c, the squared distance r2 and the style's `table`, if it has one. Lengths and energies are in the
+// reduced units of MdPairTable. Write it in md_real, without branches where possible, for vector units run it. It is
+// also called beyond the cutoff and with all coefficients zero: that result is discarded, but must not come from
+// outside an array. Those headers have no include guard.
+#ifndef MD_KERNEL_PAIR_H
+#define MD_KERNEL_PAIR_H
+
+#include "kernel/portable.h"
+#include "pair_list.h"
+
+// MD_MATH(exp)(x) is expf or exp.
+#define MD_MATH(function) MD_MATH_IN(function, MD_MATH_SUFFIX)
+#define MD_MATH_IN(function, suffix) MD_JOIN(function, suffix)
+#define MD_JOIN(a, b) a##b
+
+// a * b + c, fused where the hardware does so.
+#if defined(__CUDA_ARCH__) || defined(__FP_FAST_FMA)
+#define md_fma(a, b, c) MD_MATH(fma)(a, b, c)
+#else
+#define md_fma(a, b, c) ((a) * (b) + (c))
+#endif
+
+// 1 / x for a normal x, to about an ulp.
+#define md_reciprocal(x) MD_REAL(md_reciprocal)(x)
+
+MD_INLINE float md_reciprocal_f(float x) {
+#ifdef __CUDA_ARCH__
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return 1 / x;
+#endif
+}
+
+MD_INLINE double md_reciprocal_d(double x) {
+#ifdef __CUDA_ARCH__
+    double guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+    double error = fma(-x, guess, 1.0);
+    return fma(fma(error, error, error), guess, guess);
+#else
+    return 1 / x;
+#endif
+}
+
+// The alignment gives both precisions the same number of elements, and the GPU its 16-byte loads.
+#define MD_PAIR(name, ...)                                                                                             \
+    typedef struct __attribute__((aligned(4 * sizeof(md_real)))) {                                                     \
+        md_real cutsq, __VA_ARGS__;                                                                                    \
+    } MD_REAL(MdCoeffs_##name);                                                                                        \
+    MD_INLINE md_real MD_REAL(md_pair_##name)(MD_UNUSED const MD_REAL(MdCoeffs_##name) * c,                            \
+                                              MD_UNUSED const md_real *table, MD_UNUSED md_real r2, md_real *energy)
+
+#define md_real float
+#define MD_REAL(name) name##_f
+#define MD_MATH_SUFFIX f
+#include "pair_headers.h"
+#undef md_real
+#undef MD_REAL
+#undef MD_MATH_SUFFIX
+
+#define md_real double
+#define MD_REAL(name) name##_d
+#define MD_MATH_SUFFIX
+#include "pair_headers.h" // NOLINT(readability-duplicate-include)
+#undef md_real
+#undef MD_REAL
+#undef MD_MATH_SUFFIX
+
+#define MD_PAIR_ID(name) MD_PAIR_##name,
+typedef enum { MD_EACH_PAIR(MD_PAIR_ID) MD_PAIR_COUNT } MdPairId;
+#undef MD_PAIR_ID
+
+#endif

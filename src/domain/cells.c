@@ -1,0 +1,51 @@
+// The shape of the cells. It depends on the box, the radius and the atom count alone, never on earlier rebuilds.
+#include "comm/comm.h"
+#include "domain/domain.h"
+
+enum {
+    CELLS_PER_RADIUS_X = 4,
+    CROWDED = 300,        // neighbours from which rows of half the width pay
+    SMALL_GRID = 1 << 16, // cells allowed whatever the atom count
+    LARGEST_REACH = 100   // periods; list entries hold 8-bit shifts
+};
+
+MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
+    const MdDomain *domain = sim->domain;
+    const MdBox *box = &sim->box;
+    double ball = box->dimension == 3 ? 4.0 / 3 * M_PI * pow(radius, 3) : M_PI * radius * radius;
+    double rows_per_radius = (double)sim->atom_count * ball / md_box_volume(box) > CROWDED ? 2 : 1;
+    double most_cells = fmin(fmax(2.0 * (double)sim->atom_count / md_comm_size(), SMALL_GRID), 1 << 28);
+
+    double fraction[3], width[3], cells[3];
+    for (int d = 0; d < 3; d++) {
+        const double *cut = md_domain_cuts(domain, d) + domain->at[d];
+        grid->lo[d] = cut[0];
+        fraction[d] = cut[1] - cut[0];
+        width[d] = md_box_width(box, d) * fraction[d];
+        if (!(width[d] > 0) || !isfinite(width[d]))
+            return md_fail("The box has collapsed or is not finite along %c", "xyz"[d]);
+        if (d < box->dimension && box->periodic[d] && radius > LARGEST_REACH * md_box_width(box, d))
+            return md_fail("The cutoff plus the skin, %g, is more than the limit of %d box lengths along %c", radius,
+                           LARGEST_REACH, "xyz"[d]);
+        double ideal = floor(width[d] / radius * (d == 0 ? CELLS_PER_RADIUS_X : rows_per_radius));
+        cells[d] = d < box->dimension ? fmin(fmax(ideal, 1), most_cells) : 1;
+    }
+    // A sparse system gets wider cells, along x first.
+    while (cells[0] * cells[1] * cells[2] > most_cells) {
+        int finest = 0;
+        for (int d = 1; d < 3; d++)
+            if (cells[finest] == 1 || (cells[d] > 1 && width[d] / cells[d] < width[finest] / cells[finest]))
+                finest = d;
+        cells[finest] = floor(cells[finest] * 0.8);
+    }
+    for (int d = 0; d < 3; d++) {
+        bool split = domain->grid.ranks[d] > 1;
+        double reach = d < box->dimension ? ceil(radius * cells[d] / width[d]) : 0;
+        grid->cells[d] = (int)cells[d];
+        grid->scale[d] = cells[d] / fraction[d];
+        grid->wraps[d] = box->periodic[d] && !split;
+        grid->reach[d] = (int)(box->periodic[d] || split ? reach : fmin(reach, cells[d] - 1));
+        grid->pad[d] = split ? grid->reach[d] : 0;
+    }
+    return MD_OK;
+}

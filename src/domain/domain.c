@@ -1,0 +1,138 @@
+#include "domain/domain.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "domain/halo.h"
+
+MdStatus md_domain_new(MdSim *sim) {
+    MD_TRY(MD_NEW(sim->domain, 1));
+    MD_TRY(md_globals_new(sim, 6, &sim->domain->extent));
+    return md_halo_new(sim);
+}
+
+void md_domain_free(MdSim *sim) {
+    MdDomain *domain = sim->domain;
+    if (!domain)
+        return;
+    md_halo_free(sim);
+    md_buffer_free(sim, &domain->device_cuts);
+    md_buffer_free(sim, &domain->counts);
+    md_buffer_free(sim, &domain->outgoing);
+    md_buffer_free(sim, &domain->incoming);
+    free(domain->cuts);
+    free(domain);
+}
+
+double *md_domain_cuts(const MdDomain *domain, int d) {
+    double *cuts = domain->cuts;
+    for (int before = 0; before < d; before++)
+        cuts += domain->grid.ranks[before] + 1;
+    return cuts;
+}
+
+// The grid with the least surface; ties go to fewer ranks along x, then along y.
+static MdStatus choose_ranks(const MdSim *sim, int ranks[3]) {
+    const int *wanted = sim->domain->wanted;
+    int size = md_comm_size();
+    double lx = md_box_length(&sim->box, 0), ly = md_box_length(&sim->box, 1), lz = md_box_length(&sim->box, 2);
+    double least = INFINITY;
+    for (int x = 1; x <= size; x++)
+        for (int y = 1; size % x == 0 && y <= size / x; y++) {
+            int z = size / x / y;
+            if (x * y * z != size || (sim->box.dimension == 2 && z > 1) || (wanted[0] && x != wanted[0]) ||
+                (wanted[1] && y != wanted[1]) || (wanted[2] && z != wanted[2]))
+                continue;
+            double surface = lx * ly / (x * y) + lx * lz / (x * z) + ly * lz / (y * z);
+            if (surface < least * (1 - 1e-12)) {
+                least = surface;
+                ranks[0] = x, ranks[1] = y, ranks[2] = z;
+            }
+        }
+    return least < INFINITY ? MD_OK : md_fail("No grid of %d ranks fits the processors command", size);
+}
+
+static MdStatus decompose(MdSim *sim) {
+    MdDomain *domain = sim->domain;
+    int *ranks = domain->grid.ranks;
+    MD_TRY(choose_ranks(sim, ranks));
+    MD_TRY(MD_RESIZE(domain->cuts, ranks[0] + ranks[1] + ranks[2] + 3));
+    domain->grid.cuts = domain->cuts;
+    for (int d = 2, rank = md_comm_rank(); d >= 0; rank /= ranks[d--]) {
+        domain->at[d] = rank % ranks[d];
+        for (int k = 0; k <= ranks[d]; k++)
+            md_domain_cuts(domain, d)[k] = (double)k / ranks[d];
+    }
+    md_log("  %d by %d by %d MPI processor grid\n", ranks[0], ranks[1], ranks[2]);
+    return MD_OK;
+}
+
+MdStatus md_domain_create_box(MdSim *sim, int types) {
+    MdBox *box = &sim->box;
+    for (int d = 0; d < 3; d++) {
+        if (!(md_box_length(box, d) > 0) || !isfinite(md_box_length(box, d)))
+            return md_fail("The box must have a positive, finite length along %c", "xyz"[d]);
+        sim->shrink_margin[d] = 1e-4 * md_box_length(box, d);
+        sim->least_box[d][0] = box->lo[d];
+        sim->least_box[d][1] = box->hi[d];
+        box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;
+        box->hi[d] += sim->boundary[d][1] == 's' ? sim->shrink_margin[d] : 0;
+    }
+    MD_TRY(MD_NEW(sim->mass, types + 1));
+    sim->types = types;
+    sim->has_box = true;
+    return decompose(sim);
+}
+
+static int wrap_and_find_owner(const MdSim *sim, int i) {
+    const MdView *host = &sim->atoms.host;
+    double x[3], s[3];
+    int periods[3], crossed[3] = {0, 0, 0};
+    md_get3(host, MD_X, i, x);
+    md_box_fraction(&sim->box, x, s);
+    for (int d = 0; d < 3; d++)
+        periods[d] = sim->box.periodic[d] && fabs(s[d] - 0.5) > 1 && fabs(s[d]) < 1e9 ? -(int)floor(s[d]) : 0;
+    if (periods[0] || periods[1] || periods[2])
+        md_box_shift(&sim->box, periods, x, crossed);
+    md_box_wrap(&sim->box, x, crossed, s);
+    md_set3(host, MD_X, i, x);
+    for (int d = 0; d < 3; d++)
+        if (crossed[d])
+            md_ints(host, MD_IMAGE, d)[i] += crossed[d];
+    return md_rank_at(&sim->domain->grid, s);
+}
+
+MdStatus md_domain_distribute(MdSim *sim) {
+    MdView *host = &sim->atoms.host;
+    int size = md_comm_size(), rank = md_comm_rank(), words = md_row_words(host, sim->atoms.hosted);
+    MD_SCOPED int *owner = NULL;
+    MD_SCOPED int *counts = NULL;
+    MD_TRY(MD_NEW(owner, host->count));
+    MD_TRY(MD_NEW(counts, 2 * size + 1));
+    for (int i = 0; i < host->count; i++) {
+        owner[i] = wrap_and_find_owner(sim, i);
+        counts[owner[i]] += owner[i] != rank;
+    }
+    if (size == 1)
+        return MD_OK;
+
+    int *next = counts + size, staying = 0;
+    for (int r = 0; r < size; r++)
+        next[r + 1] = next[r] + counts[r];
+    MD_SCOPED MdWord *rows = NULL;
+    MD_TRY(MD_NEW(rows, (int64_t)next[size] * words));
+    for (int i = 0; i < host->count; i++)
+        if (owner[i] == rank)
+            owner[staying++] = i;
+        else
+            md_row_pack(host, sim->atoms.hosted, i, rows + (int64_t)next[owner[i]]++ * words);
+    MD_TRY(md_atoms_select(sim, owner, staying));
+
+    MD_SCOPED MdWord *arrived = NULL;
+    int64_t arrivals = 0;
+    MD_TRY(md_comm_route(rows, counts, (size_t)words * sizeof(MdWord), (void **)&arrived, &arrivals));
+    MD_TRY(md_atoms_reserve(sim, staying + arrivals));
+    for (int64_t k = 0; k < arrivals; k++)
+        md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words);
+    return MD_OK;
+}

@@ -1,0 +1,41 @@
+// The decomposition: a grid of ranks that cuts the box in fractional coordinates. All of it serves both back ends.
+#ifndef MD_DOMAIN_DOMAIN_H
+#define MD_DOMAIN_DOMAIN_H
+
+#include "kernel/op/exchange.h"
+#include "system/sim.h"
+
+typedef struct MdDomain {
+    int wanted[3]; // by `processors`; 0 is free
+    MdRankGrid grid;
+    int at[3];    // this rank's place
+    double *cuts; // grid.cuts; whoever moves them forces a rebuild
+    struct MdHalo *halo;
+    MdBuffer device_cuts, counts, outgoing, incoming;
+    double *extent;
+    bool warned_of_loss;
+} MdDomain;
+
+MdStatus md_domain_new(MdSim *sim);
+void md_domain_free(MdSim *sim);
+
+// Takes sim->box, with the bounds the script gave, as the simulation box for this many types, and lays the ranks over
+// it.
+MdStatus md_domain_create_box(MdSim *sim, int types);
+// The ranks[d] + 1 cuts along one axis.
+double *md_domain_cuts(const MdDomain *domain, int d);
+// Collective, on the host copy: wraps atoms by any number of periods and sends each to its owner.
+MdStatus md_domain_distribute(MdSim *sim);
+
+// The cells for this rank's part of sim->box. `radius` is how far neighbours must be found.
+MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid);
+
+bool md_domain_shrinks(const MdSim *sim);
+
+// The parts of a rebuild that need the host. They act on the device at once, and are collective.
+MdStatus md_domain_shrink_wrap(MdSim *sim);
+// Wraps the atoms, appends those that arrive and marks those that left or are lost; `remaining` is the count after the
+// sort that must follow.
+MdStatus md_domain_migrate(MdSim *sim, int *remaining);
+
+#endif

@@ -1,0 +1,18 @@
+// Ghosts: copies of the other ranks' atoms within reach of this one. They travel in one phase, one message for each
+// peer, however thin the sub-domains are. Pairs with a ghost are computed on both sides, so no force travels back.
+// These calls act on the device at once, on all ranks together.
+#ifndef MD_DOMAIN_HALO_H
+#define MD_DOMAIN_HALO_H
+
+#include "system/sim.h"
+
+MdStatus md_halo_new(MdSim *sim);
+void md_halo_free(MdSim *sim);
+
+// After the owned atoms are sorted: chooses the ghosts, fetches their fields and sorts them.
+MdStatus md_halo_build(MdSim *sim, double radius);
+// Refreshes some fields of the ghosts. Work launched between the two calls overlaps the exchange.
+MdStatus md_halo_begin(MdSim *sim, MdFieldSet fields);
+MdStatus md_halo_finish(MdSim *sim);
+
+#endif

@@ -1,0 +1,82 @@
+#include "plan/meter.h"
+
+#include <string.h>
+
+enum {
+    ITEM_LAUNCHES = 32,   // the most that one item makes
+    LONGEST_PERIOD = 101, // prime, so that the samples do not lock onto a cycle of the run
+    TIMERS = (MD_MARKS - MD_MARK_TIMERS) / 2
+};
+
+// A timer stalls a GPU for some microseconds, which is 0.2% of the time that these take.
+static const double ATOM_STEPS_PER_TIMER = 2e7;
+
+void md_meter_reset(MdMeter *meter, const MdBackend *b) {
+    memset(meter, 0, sizeof *meter);
+    meter->period = b->info.is_gpu ? (int)fmin(ATOM_STEPS_PER_TIMER / (b->view.count + 1), LONGEST_PERIOD - 1) | 1 : 1;
+}
+
+MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written) {
+    double atoms = b->view.count;
+    MdMeterLaunch *launch = &meter->pending[meter->pending_count++];
+    *launch = (MdMeterLaunch){kernel, calls, -1, b->view.ticket, atoms * read, atoms * written};
+    if (--meter->countdown[kernel] > 0)
+        return MD_OK;
+    meter->countdown[kernel] = meter->period;
+    launch->timer = MD_MARK_TIMERS + 2 * meter->timers++;
+    return b->ops->mark(b, launch->timer);
+}
+
+MdStatus md_meter_end(MdMeter *meter, MdBackend *b) {
+    int timer = meter->pending[meter->pending_count - 1].timer;
+    return timer < 0 ? MD_OK : b->ops->mark(b, timer + 1);
+}
+
+void md_meter_discard(MdMeter *meter, uint64_t ticket) {
+    for (; meter->pending_count; meter->pending_count--) {
+        MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
+        if (launch->ticket <= ticket) {
+            if (launch->kernel == MD_KERNEL_STEP)
+                launch->calls = md_min(launch->calls, (int)((ticket + 1 - launch->ticket) / MD_FUSED_TICKETS));
+            return;
+        }
+        if (launch->timer >= 0)
+            meter->countdown[launch->kernel] = 0;
+    }
+}
+
+bool md_meter_full(const MdMeter *meter) {
+    return meter->pending_count + ITEM_LAUNCHES > MD_METER_LAUNCHES || meter->timers + ITEM_LAUNCHES > TIMERS;
+}
+
+MdStatus md_meter_collect(MdMeter *meter, MdBackend *b) {
+    MD_TRY(b->ops->wait(b, -1));
+    for (int k = 0; k < meter->pending_count; k++) {
+        const MdMeterLaunch *launch = &meter->pending[k];
+        MdKernelUse *use = &meter->use[launch->kernel];
+        use->calls += launch->calls;
+        use->bytes_read += launch->calls * launch->read;
+        use->bytes_written += launch->calls * launch->written;
+        if (launch->timer >= 0) {
+            double seconds = 0;
+            MD_TRY(b->ops->seconds(b, launch->timer, launch->timer + 1, &seconds));
+            use->seconds += seconds;
+            use->timed_calls += launch->calls;
+        }
+    }
+    meter->pending_count = meter->timers = 0;
+    return MD_OK;
+}
+
+MdStatus md_meter_totals(MdMeter *meter, MdBackend *b, double list_bytes, MdKernelUse use[MD_KERNELS]) {
+    MD_TRY(md_meter_collect(meter, b));
+    for (int k = 0; k < MD_KERNELS; k++) {
+        use[k] = meter->use[k];
+        use[k].seconds *= use[k].timed_calls ? (double)use[k].calls / (double)use[k].timed_calls : 0;
+        if (k == MD_KERNEL_STEP || k == MD_KERNEL_FORCES)
+            use[k].bytes_read += (double)use[k].calls * list_bytes;
+        if (k == MD_KERNEL_LIST)
+            use[k].bytes_written += (double)use[k].calls * list_bytes;
+    }
+    return MD_OK;
+}

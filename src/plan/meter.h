@@ -1,0 +1,51 @@
+// Time and memory traffic of each kind of kernel. Every launch is counted; few enough are timed to cost under 1%.
+#ifndef MD_PLAN_METER_H
+#define MD_PLAN_METER_H
+
+#include "backend.h"
+
+typedef enum {
+    MD_KERNEL_STEP,   // forces fused with integration
+    MD_KERNEL_FORCES, // forces alone
+    MD_KERNEL_PASS,   // fused atom operations
+    MD_KERNEL_MAP,    // other operations; their traffic is not modelled
+    MD_KERNEL_SORT,
+    MD_KERNEL_LIST,
+    MD_KERNELS
+} MdKernel;
+
+// On this rank. Bytes are those of global memory, each array counted once for each call.
+typedef struct {
+    int64_t calls, timed_calls; // a fused launch counts one for each of its steps
+    double seconds;             // for all calls, scaled up from the timed ones
+    double bytes_read, bytes_written;
+} MdKernelUse;
+
+enum { MD_METER_LAUNCHES = 2048 };
+
+typedef struct {
+    MdKernel kernel;
+    int calls, timer; // timer is the first of two marks, or -1
+    uint64_t ticket;
+    double read, written; // for each call
+} MdMeterLaunch;
+
+typedef struct {
+    MdMeterLaunch pending[MD_METER_LAUNCHES]; // launched, but perhaps skipped after a halt
+    int pending_count, timers;
+    int period, countdown[MD_KERNELS];
+    MdKernelUse use[MD_KERNELS];
+} MdMeter;
+
+void md_meter_reset(MdMeter *meter, const MdBackend *b);
+// Around a launch. `read` and `written` are bytes for each atom and call, without the neighbour list.
+MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
+MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
+// Forgets what the device skipped after halting at this ticket.
+void md_meter_discard(MdMeter *meter, uint64_t ticket);
+// When full, collect before the next item, at a moment when no halt is outstanding.
+bool md_meter_full(const MdMeter *meter);
+MdStatus md_meter_collect(MdMeter *meter, MdBackend *b);
+MdStatus md_meter_totals(MdMeter *meter, MdBackend *b, double list_bytes, MdKernelUse use[MD_KERNELS]);
+
+#endif

@@ -1,0 +1,246 @@
+// Appending to the queue, and the host's reads and writes.
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "plan/queue.h"
+
+#include <string.h>
+
+// The host plans at most this far ahead, so that it notices a request to stop within a fraction of a second.
+enum { MOST_QUEUED_STEPS = 240, MOST_QUEUED_ITEMS = 1 << 14 };
+static const double QUEUED_ATOM_STEPS[] = {[false] = 2e6, [true] = 1e9}; // by MdDeviceInfo.is_gpu
+
+MdStatus md_plan_new(MdSim *sim) {
+    MD_TRY(MD_NEW(sim->plan, 1));
+    *sim->plan = (MdPlan){.first_ticket = 1, .epoch = 1, .forces_item = -1, .tally_field = -1};
+    return md_globals_new(sim, MD_TALLIES, &sim->plan->totals);
+}
+
+void md_plan_free(MdSim *sim) {
+    if (!sim->plan)
+        return;
+    free(sim->plan->items);
+    free(sim->plan->params);
+    free(sim->plan);
+}
+
+static MdStatus prepare_device(MdSim *sim) {
+    if (!sim->atoms.device_current)
+        MD_TRY(md_atoms_upload(sim));
+    if (!sim->plan->settings_sent)
+        MD_TRY(md_device_send_settings(sim));
+    sim->plan->settings_sent = true;
+    return MD_OK;
+}
+
+static MdStatus append(MdSim *sim, MdItem item) {
+    MdPlan *plan = sim->plan;
+    MD_TRY(prepare_device(sim));
+    if (plan->count == plan->capacity) {
+        MD_TRY(MD_RESIZE(plan->items, 2 * plan->capacity + 64));
+        plan->capacity = 2 * plan->capacity + 64;
+    }
+    item.step = sim->step;
+    plan->items[plan->count++] = item;
+    plan->mirror_current = false;
+    // Any operation may write a kept field, so the host copy cannot be trusted after one.
+    sim->atoms.host_current &= item.kind == MD_ITEM_SCALAR || item.kind == MD_ITEM_COMBINE;
+    return MD_OK;
+}
+
+static MdStatus append_op(MdSim *sim, MdItem item, const void *params) {
+    MdPlan *plan = sim->plan;
+    if (item.op.bytes > MD_PASS_BYTES || item.reduction.count > MD_MAX_SUMS)
+        return md_fail("Internal error: operation %d has too many parameters or sums", item.op.id);
+    if (plan->param_bytes + MD_PASS_BYTES > plan->param_capacity) {
+        MD_TRY(MD_RESIZE(plan->params, 2 * plan->param_capacity + MD_PASS_BYTES));
+        plan->param_capacity = 2 * plan->param_capacity + MD_PASS_BYTES;
+    }
+    item.op.offset = plan->param_bytes;
+    memcpy(plan->params + item.op.offset, params, item.op.bytes);
+    plan->param_bytes += (item.op.bytes + 7) / 8 * 8;
+    plan->epoch += (item.op.uses & (MD_STORE_X | MD_STORE_V | MD_STORE_F)) != 0;
+    return append(sim, item);
+}
+
+MdStatus md_plan_atom_op(MdSim *sim, MdOpId op, const void *params, size_t bytes, uint32_t group, unsigned uses,
+                         MdReduction reduction) {
+    MdItem item = {MD_ITEM_ATOMS, .reduction = reduction, .op = {op, group, uses, .bytes = bytes}};
+    return append_op(sim, item, params);
+}
+
+MdStatus md_plan_map_op(MdSim *sim, MdOpId op, const void *params, size_t bytes, int count, unsigned uses,
+                        MdReduction reduction) {
+    MdItem item = {MD_ITEM_MAP, .reduction = reduction, .op = {op, .uses = uses, .count = count, .bytes = bytes}};
+    return append_op(sim, item, params);
+}
+
+MdStatus md_plan_scalar_op(MdSim *sim, MdOpId op, const void *params, size_t bytes) {
+    return append_op(sim, (MdItem){MD_ITEM_SCALAR, .op = {op, .bytes = bytes}}, params);
+}
+
+MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction) {
+    return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
+}
+
+MdStatus md_plan_share(MdSim *sim, MdFieldSet fields) {
+    return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
+}
+
+MdStatus md_plan_setup(MdSim *sim) {
+    MD_TRY(md_plan_sync(sim));
+    MD_TRY(md_atoms_hold(sim, sim->neighbor.check && !sim->neighbor.once));
+    sim->wrap.not_finite = "its position is not finite. Atoms may overlap, or the timestep may be too long";
+    sim->wrap.lost = sim->lost != MD_LOST_ERROR
+                         ? NULL
+                         : "lost atom: it is outside the box. It has left through a fixed boundary, or crossed a "
+                           "whole box length because atoms overlap or the timestep is too long";
+    md_plan_force_rebuild(sim, true);
+    MD_TRY(md_plan_neighbor(sim));
+    sim->plan->has_cells = true;
+    return md_plan_sync(sim);
+}
+
+MdStatus md_plan_neighbor(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    MD_TRY(append(sim, (MdItem){MD_ITEM_NEIGHBOR, .neighbor.order = plan->next_order}));
+    plan->next_order = MD_REBUILD_IF_DUE;
+    plan->epoch++;
+    // Draining here leaves no forces half used, so each step's can still be asked to tally.
+    double atom_steps = (double)++plan->queued_steps * (double)sim->atom_count / md_comm_size();
+    if (plan->queued_steps >= MOST_QUEUED_STEPS || plan->count >= MOST_QUEUED_ITEMS ||
+        atom_steps >= QUEUED_ATOM_STEPS[sim->backend->info.is_gpu])
+        return md_queue_drain(sim);
+    return MD_OK;
+}
+
+void md_plan_force_rebuild(MdSim *sim, bool afresh) {
+    if (sim->plan->next_order != MD_REBUILD_AFRESH)
+        sim->plan->next_order = afresh ? MD_REBUILD_AFRESH : MD_REBUILD_NOW;
+}
+
+bool md_plan_has_cells(const MdSim *sim) {
+    return sim->plan->has_cells;
+}
+
+MdStatus md_plan_forces(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    plan->forces_item = plan->count;
+    plan->tallied = MD_TALLY_NONE;
+    plan->epoch++;
+    return append(sim, (MdItem){MD_ITEM_FORCES});
+}
+
+static MdStatus request_tally(MdSim *sim, MdTallyLevel level) {
+    MdPlan *plan = sim->plan;
+    if (plan->tallied >= level)
+        return MD_OK;
+    if (plan->forces_item < 0) {
+        if (!plan->has_cells)
+            return md_fail("Energies and virials are not known for the system as it is now: use 'run 0' first");
+        plan->forces_item = plan->count;
+        MD_TRY(append(sim, (MdItem){MD_ITEM_FORCES, .forces.keeps_forces = true}));
+    }
+    plan->tallied = plan->items[plan->forces_item].forces.tally = level;
+    return MD_OK;
+}
+
+MdStatus md_plan_tally(MdSim *sim, const double **totals) {
+    *totals = sim->plan->totals;
+    return request_tally(sim, MD_TALLY_TOTALS);
+}
+
+MdStatus md_plan_tally_atoms(MdSim *sim, int *field) {
+    MdPlan *plan = sim->plan;
+    if (plan->tally_field < 0)
+        MD_TRY(md_field_add(sim, "tallies", 8, MD_TALLIES, MD_FIELD_SCRATCH, &plan->tally_field));
+    *field = plan->tally_field;
+    return request_tally(sim, MD_TALLY_ATOMS);
+}
+
+void md_plan_keep_reports(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    for (int k = plan->count - 1; k >= 0 && plan->items[k].step == sim->step; k--)
+        plan->items[k].reduction.optional = false;
+}
+
+uint64_t md_plan_epoch(const MdSim *sim) {
+    return sim->plan->epoch;
+}
+
+void md_plan_new_epoch(MdSim *sim) {
+    sim->plan->epoch++;
+}
+
+MdStatus md_plan_sync(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    MdGlobals *globals = &sim->globals;
+    if (plan->mirror_current)
+        return MD_OK;
+    bool worked = plan->count > 0 || sim->run.active;
+    md_plan_keep_reports(sim);
+    MD_TRY(md_queue_drain(sim));
+    MD_TRY(md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double)));
+    uint64_t halt = 0;
+    MD_TRY(md_device_wait(sim, -1, &halt));
+    if (sim->box_changes && worked)
+        memcpy(&sim->box, globals->mirror + md_globals_slot(sim, sim->backend->view.box), sizeof sim->box);
+    plan->mirror_current = true;
+    return md_comm_agree();
+}
+
+MdStatus md_plan_read(MdSim *sim, void *host, const void *device, size_t bytes) {
+    MD_TRY(md_plan_sync(sim));
+    if (md_globals_slot(sim, device) < 0)
+        return md_device_copy(sim, host, device, bytes);
+    memcpy(host, (char *)sim->globals.mirror + ((const char *)device - (char *)sim->globals.device), bytes);
+    return MD_OK;
+}
+
+MdStatus md_plan_write(MdSim *sim, void *device, const void *host, size_t bytes) {
+    MD_TRY(md_plan_sync(sim));
+    if (md_globals_slot(sim, device) >= 0)
+        memcpy((char *)sim->globals.mirror + ((char *)device - (char *)sim->globals.device), host, bytes);
+    return md_device_copy(sim, device, host, bytes);
+}
+
+MdStatus md_plan_end_command(MdSim *sim) {
+    MD_TRY(md_plan_sync(sim));
+    sim->plan->settings_sent = false;
+    sim->plan->epoch++;
+    return MD_OK;
+}
+
+MdStatus md_host_atoms(MdSim *sim) {
+    MD_TRY(md_plan_sync(sim));
+    return sim->atoms.host_current ? MD_OK : md_atoms_download(sim);
+}
+
+MdStatus md_edit_atoms(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    MD_TRY(md_host_atoms(sim));
+    sim->atoms.device_current = plan->settings_sent = plan->has_cells = false;
+    plan->tallied = plan->tallied ? MD_TALLY_TOTALS : MD_TALLY_NONE;
+    plan->epoch++;
+    return MD_OK;
+}
+
+MdStatus md_plan_reset_counts(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    MD_TRY(md_plan_sync(sim));
+    md_meter_reset(&plan->meter, sim->backend);
+    plan->builds = plan->dangerous = 0;
+    plan->exchange_seconds = 0;
+    return MD_OK;
+}
+
+MdStatus md_plan_counts(MdSim *sim, MdPlanCounts *counts) {
+    MdPlan *plan = sim->plan;
+    *counts = (MdPlanCounts){0};
+    MD_TRY(md_plan_sync(sim));
+    if (sim->forces.formulas)
+        MD_TRY(sim->backend->ops->list_info(sim->backend, &counts->list));
+    counts->builds = plan->builds;
+    counts->dangerous = plan->dangerous;
+    counts->exchange_seconds = plan->exchange_seconds;
+    return md_meter_totals(&plan->meter, sim->backend, counts->list.bytes, counts->kernel);
+}

@@ -1,0 +1,94 @@
+// The planner's own state, shared by the files of this folder.
+#ifndef MD_PLAN_QUEUE_H
+#define MD_PLAN_QUEUE_H
+
+#include "plan/plan.h"
+
+typedef enum {
+    MD_ITEM_ATOMS,
+    MD_ITEM_MAP,
+    MD_ITEM_SCALAR,
+    MD_ITEM_COMBINE,
+    MD_ITEM_SHARE,
+    MD_ITEM_NEIGHBOR,
+    MD_ITEM_FORCES
+} MdItemKind;
+
+typedef enum { MD_TALLY_NONE, MD_TALLY_TOTALS, MD_TALLY_ATOMS } MdTallyLevel;
+typedef enum { MD_REBUILD_IF_DUE, MD_REBUILD_NOW, MD_REBUILD_AFRESH } MdRebuildOrder;
+
+typedef struct {
+    MdItemKind kind;
+    int64_t step;
+    MdReduction reduction;
+    union {
+        struct {
+            MdOpId id;
+            uint32_t group;
+            unsigned uses;
+            int count;
+            size_t offset, bytes; // in MdPlan.params
+        } op;
+        struct {
+            MdRebuildOrder order;
+            void *positions; // which block MD_X was here, to return to after a halt
+        } neighbor;
+        struct {
+            MdTallyLevel tally;
+            bool keeps_forces;
+        } forces;
+        MdFieldSet fields;
+    };
+} MdItem;
+
+// Item k has the ticket first_ticket + k. Items stay until the device is known not to have halted before them.
+typedef struct MdPlan {
+    MdItem *items;
+    int count, capacity;
+    uint64_t first_ticket;
+    char *params;
+    size_t param_bytes, param_capacity;
+
+    // Planning
+    uint64_t epoch;
+    bool settings_sent, mirror_current, has_cells;
+    MdRebuildOrder next_order;
+    int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has run
+    MdTallyLevel tallied; // by the last forces, planned or run
+    double *totals;
+    int tally_field;
+    int queued_steps;
+
+    // Launching
+    int next;               // item
+    uint64_t checked;       // the ticket of the neighbour item whose distance test the last launch included
+    bool checks_in_flight;  // distance tests whose outcome is not known yet
+    bool lists_in_flight;   // likewise, lists that may not have fitted
+    bool halo_in_flight;    // between md_halo_begin and md_halo_finish
+    int64_t built, horizon; // the step of the last rebuild; the step past which not to run ahead of the tests
+    int64_t interval;       // between the last two rebuilds
+
+    MdMeter meter;
+    int64_t builds, dangerous;
+    double exchange_seconds;
+} MdPlan;
+
+// Launches every item, deals with halts, and empties the queue. The device may still be working on return.
+MdStatus md_queue_drain(MdSim *sim);
+
+// Each launches the item at plan->next with those that fuse with it, and advances past them.
+MdStatus md_launch_pass(MdSim *sim);
+MdStatus md_launch_map(MdSim *sim);
+MdStatus md_launch_forces(MdSim *sim);
+MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction);
+// The distance test alone, for the neighbour item at plan->next.
+MdStatus md_launch_check(MdSim *sim);
+MdStatus md_launch_finish_halo(MdSim *sim);
+
+typedef enum { MD_KEEP_LISTS, MD_CHECK_LISTS, MD_BUILD_LISTS } MdListDecision;
+
+MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor);
+MdStatus md_rebuild(MdSim *sim, bool afresh);
+MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh);
+
+#endif

@@ -1,0 +1,68 @@
+// A rebuild: wrap, migrate, sort, fetch ghosts, list. On one rank in a fixed box the host waits for none of it.
+#include "base/clock.h"
+#include "comm/comm.h"
+#include "domain/domain.h"
+#include "domain/halo.h"
+#include "plan/queue.h"
+
+MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor) {
+    const MdNeighborSettings *settings = &sim->neighbor;
+    int64_t ago = neighbor->step - sim->plan->built;
+    if (neighbor->neighbor.order != MD_REBUILD_IF_DUE)
+        return MD_BUILD_LISTS;
+    if (settings->once || ago < settings->delay || ago % settings->every != 0)
+        return MD_KEEP_LISTS;
+    return settings->check ? MD_CHECK_LISTS : MD_BUILD_LISTS;
+}
+
+MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh) {
+    MdPlan *plan = sim->plan;
+    MdBackend *b = sim->backend;
+    if (sim->forces.formulas) {
+        MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_LIST, 1, 3 * sizeof(double), 0));
+        MD_TRY(b->ops->list(b, &sim->forces.rule, &sim->box, settle, afresh));
+        MD_TRY(md_meter_end(&plan->meter, b));
+    }
+    uint64_t halt = 0;
+    plan->lists_in_flight = !settle;
+    return settle ? md_device_wait(sim, -1, &halt) : b->ops->mark(b, MD_MARK_LISTS);
+}
+
+static MdStatus sort_owned(MdSim *sim, bool wrap) {
+    MdBackend *b = sim->backend;
+    int moved = 0;
+    for (int f = 0; f < MD_MAX_FIELDS; f++)
+        moved += sim->atoms.kept >> f & 1 ? b->view.columns[f] * (b->view.wide >> f & 1 ? 8 : 4) : 0;
+    // Beside the fields: positions and IDs are read to make the keys, which are written and read once.
+    enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 20, HELD_BYTES = 24 };
+    MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_SORT, 1, moved + KEY_SOURCE_BYTES + KEY_BYTES,
+                          moved + KEY_BYTES + (b->view.field[MD_HELD] ? HELD_BYTES : 0)));
+    MD_TRY(b->ops->sort(b, &(MdSortJob){.wrap = wrap, .rule = sim->wrap, .fields = sim->atoms.kept}));
+    return md_meter_end(&sim->plan->meter, b);
+}
+
+MdStatus md_rebuild(MdSim *sim, bool afresh) {
+    MdPlan *plan = sim->plan;
+    MdView *view = &sim->backend->view;
+    double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
+    bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_domain_shrinks(sim);
+    if (sim->box_changes)
+        MD_TRY(md_device_copy(sim, &sim->box, view->box, sizeof sim->box));
+    if (shrinks)
+        MD_TRY(md_domain_shrink_wrap(sim));
+    if (afresh || sim->box_changes || shrinks || split)
+        MD_TRY(md_domain_choose_cells(sim, radius, &view->grid));
+
+    int remaining = view->count;
+    double began = md_clock();
+    if (migrates)
+        MD_TRY(md_domain_migrate(sim, &remaining));
+    plan->exchange_seconds += md_clock() - began;
+    MD_TRY(sort_owned(sim, !migrates));
+    view->count = remaining;
+    began = md_clock();
+    if (split)
+        MD_TRY(md_halo_build(sim, radius));
+    plan->exchange_seconds += md_clock() - began;
+    return md_rebuild_lists(sim, afresh || split, afresh);
+}

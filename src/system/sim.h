@@ -1,0 +1,97 @@
+// One simulation: all that `clear` forgets. Every rank holds the same, but for its atoms.
+#ifndef MD_SYSTEM_SIM_H
+#define MD_SYSTEM_SIM_H
+
+#include "backend.h"
+#include "system/atoms.h"
+#include "system/device.h"
+#include "system/group.h"
+#include "system/lattice.h"
+#include "system/units.h"
+
+enum { MD_MAX_TYPES = 1024, MD_MAX_FORMULAS = 16 };
+
+typedef struct {
+    double skin;
+    int every, delay;
+    bool check, once;
+    double ghost_cutoff; // cells and ghosts reach at least this far
+} MdNeighborSettings;
+
+// The pair style as the device needs it, set before each run.
+typedef struct {
+    int formulas;
+    MdPairTable table[MD_MAX_FORMULAS];
+    MdListRule rule;
+    double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
+} MdForceField;
+
+typedef struct {
+    bool active;
+    int64_t first, last; // of this run
+    int64_t start, stop; // between which ramps go
+    bool stops;          // set on all ranks to end the run after this step
+    double began;        // md_clock() at the first step
+} MdRunState;
+
+typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } MdLostRule;
+
+struct MdSim {
+    MdBackend *backend;
+    const MdUnits *units;
+
+    bool has_box;
+    MdBox box;              // while box_changes, current only after md_plan_sync
+    bool box_changes;       // a fix changes it on the device during this run
+    char boundary[3][2];    // p, f, s or m for the lower and upper face
+    double least_box[3][2]; // of m faces
+    double shrink_margin[3];
+    MdWrapRule wrap; // a fix sets its velocity remapping
+    MdLostRule lost;
+
+    int types;
+    double *mass;       // by type, from 1; 0 until set
+    int64_t atom_count; // on all ranks
+    MdAtoms atoms;
+    MdGlobals globals;
+    MdGroups groups;
+    MdLattice lattice;
+    struct MdRegion *regions;
+
+    int64_t step;
+    double dt;
+    double time_base; // the time at step time_step; dt has not changed since
+    int64_t time_step;
+    MdRunState run;
+    MdNeighborSettings neighbor;
+    MdForceField forces;
+
+    // Owned by the layers above.
+    struct MdDomain *domain;
+    struct MdPlan *plan;
+    struct MdSource *sources;
+    struct MdVariables *variables; // survives `clear`
+    struct MdOutput *outputs;
+    struct MdThermo *thermo;
+    struct MdPair *pair;
+};
+
+static inline double md_sim_time(const MdSim *sim) {
+    return sim->time_base + (double)(sim->step - sim->time_step) * sim->dt;
+}
+
+// From 0 at the start of the run to 1 at its end.
+static inline double md_sim_progress(const MdSim *sim) {
+    int64_t span = sim->run.stop - sim->run.start;
+    return span ? (double)(sim->step - sim->run.start) / (double)span : 0;
+}
+
+static inline MdStatus md_sim_needs_box(const MdSim *sim, const char *command) {
+    return sim->has_box ? MD_OK : md_fail("%s: the simulation box is not defined yet", command);
+}
+
+static inline MdStatus md_sim_needs_no_box(const MdSim *sim, const char *command) {
+    return sim->has_box ? md_fail("%s: not possible once the simulation box is defined", command) : MD_OK;
+}
+
+#endif

@@ -1,0 +1,76 @@
+#include "compute/compute.h"
+
+#include "base/memory.h"
+#include "style_list.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DECLARE(name) extern MD_COMPUTE_STYLE(name);
+MD_EACH_COMPUTE_STYLE(DECLARE)
+#define ADDRESS(name) &md_compute_style_##name,
+static const MdComputeStyle *const styles[] = {MD_EACH_COMPUTE_STYLE(ADDRESS)};
+
+MdStatus md_compute_create(MdSim *sim, MdArgs *args) {
+    const char *id = NULL, *name = NULL;
+    uint32_t group = 0;
+    MD_TRY(md_args_id(args, "the ID", &id));
+    MD_TRY(md_group_arg(&sim->groups, args, &group));
+    MD_TRY(md_args_word(args, "the style", &name));
+    if (md_source_find(sim, 'c', id))
+        return md_fail("compute: the ID '%s' is in use", id);
+    const MdComputeStyle *style = NULL;
+    for (int k = 0; k < MD_COUNT(styles); k++)
+        if (strcmp(styles[k]->name, name) == 0)
+            style = styles[k];
+    if (!style)
+        return md_fail("compute: style '%s' is not supported", name);
+
+    MD_SCOPED char *command = NULL;
+    MdSource *source = NULL;
+    MD_TRY(md_text_set(&command, "compute %s", style->name));
+    MD_TRY(md_source_new(sim, 'c', id, style->bytes, &source));
+    source->style = style->name;
+    source->group = group;
+    ((MdCompute *)source)->style = style;
+    MdArgs own = {command, args->word, args->count, args->next};
+    args->next = args->count;
+    MD_TRY(style->create(sim, (MdCompute *)source, &own));
+    return md_args_end(&own);
+}
+
+MdStatus md_compute_define(MdSim *sim, const char *format, ...) {
+    MD_SCOPED char *line = NULL;
+    MD_SCOPED char **words = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&line, format, values);
+    va_end(values);
+    if (length < 0) {
+        line = NULL;
+        return md_fail("Out of host memory: cannot allocate text");
+    }
+    MD_TRY(MD_NEW(words, length));
+    MdArgs args = {"compute", words};
+    char *rest = NULL;
+    for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        words[args.count++] = word;
+    return md_compute_create(sim, &args);
+}
+
+MdStatus md_compute_need(const MdSim *sim, const char *id, const char *user, MdCompute **compute) {
+    MdSource *source = NULL;
+    MD_TRY(md_source_need(sim, 'c', id, user, &source));
+    *compute = (MdCompute *)source;
+    return MD_OK;
+}
+
+MdStatus md_computes_init(MdSim *sim) {
+    for (MdSource *source = sim->sources; source; source = source->next) {
+        MdCompute *compute = (MdCompute *)source;
+        if (source->kind == 'c' && compute->style->init)
+            MD_TRY(compute->style->init(sim, compute));
+    }
+    return MD_OK;
+}

@@ -1,0 +1,38 @@
+// Computes. A style is one file here that defines MD_COMPUTE_STYLE(name), with its operations in kernel/op/.
+#ifndef MD_COMPUTE_COMPUTE_H
+#define MD_COMPUTE_COMPUTE_H
+
+#include "base/args.h"
+#include "expr/source.h"
+
+typedef struct MdCompute MdCompute;
+
+typedef struct {
+    const char *name;
+    size_t bytes; // of the style's struct, which starts with an MdCompute
+    // Takes the arguments, and sets the outputs and `update` of the source.
+    MdStatus (*create)(MdSim *sim, MdCompute *compute, MdArgs *args);
+    MdStatus (*init)(MdSim *sim, MdCompute *compute); // before each run; may be NULL
+} MdComputeStyle;
+
+struct MdCompute {
+    MdSource source;
+    const MdComputeStyle *style;
+
+    // Of temperatures alone. Their scalar is the temperature and their vector the kinetic tensor; one update gives
+    // both.
+    double *dof; // in device memory; current with the scalar. NULL if this is no temperature
+    double extra_dof;
+};
+
+#define MD_COMPUTE_STYLE(name) const MdComputeStyle md_compute_style_##name
+
+// From the words ID, group, style and the style's arguments.
+MdStatus md_compute_create(MdSim *sim, MdArgs *args);
+// The same from one formatted line, for computes that others make for themselves.
+MdStatus md_compute_define(MdSim *sim, const char *format, ...) MD_PRINTF(2);
+// Pointers to computes do not last from one command to the next: keep the ID.
+MdStatus md_compute_need(const MdSim *sim, const char *id, const char *user, MdCompute **compute);
+MdStatus md_computes_init(MdSim *sim);
+
+#endif

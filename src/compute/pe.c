@@ -1,0 +1,41 @@
+// compute pe: the pair energy with its tail correction, and that of fixes with `fix_modify energy yes`.
+#include "compute/compute.h"
+#include "kernel/op/thermo.h"
+#include "kernel/op/values.h"
+
+typedef struct {
+    MdCompute compute;
+    bool pair, fixes;
+} Energy;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const Energy *energy = (Energy *)source;
+    MdPotentialEnergy sum = {source->scalar, NULL, energy->pair ? sim->forces.tail_energy : 0};
+    if (energy->pair)
+        MD_TRY(md_plan_tally(sim, &sum.pair));
+    MD_TRY(md_plan_scalar(sim, potential_energy, &sum));
+    for (MdSource *fix = sim->sources; fix && energy->fixes; fix = fix->next)
+        if (fix->adds_energy) {
+            MdCombine add = {source->scalar, fix->scalar, 1, .keep = 1, .factor = 1};
+            MD_TRY(md_source_update(sim, fix, MD_SCALAR));
+            MD_TRY(md_plan_scalar(sim, combine, &add));
+        }
+    return MD_OK;
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    Energy *energy = (Energy *)compute;
+    if (compute->source.group != MD_GROUP_ALL)
+        return md_fail("compute pe: the group must be all");
+    energy->pair = energy->fixes = !md_args_more(args);
+    for (int term = 0; md_args_more(args);) {
+        MD_TRY(md_args_choice(args, "term", "pair fix bond angle dihedral improper kspace", &term));
+        energy->pair |= term == 0;
+        energy->fixes |= term == 1;
+    }
+    compute->source.update = update;
+    compute->source.scalar_extensive = true;
+    return md_source_values(sim, &compute->source, 1, &compute->source.scalar);
+}
+
+MD_COMPUTE_STYLE(pe) = {"pe", sizeof(Energy), create};

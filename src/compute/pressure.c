@@ -1,0 +1,76 @@
+// compute pressure: P = (dof kB T + virial) / (dimension V), and the tensor.
+#include "base/memory.h"
+#include "compute/compute.h"
+#include "kernel/op/thermo.h"
+#include "kernel/op/values.h"
+
+typedef struct {
+    MdCompute compute;
+    char *temperature; // its ID; NULL leaves out the kinetic part
+    bool pair, fixes;
+    double *fix_virial;
+} Pressure;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const Pressure *pressure = (Pressure *)source;
+    MdPressure terms = {source->scalar, source->vector, .boltzmann = sim->units->boltzmann,
+                        .nktv2p = sim->units->nktv2p};
+    if (pressure->pair) {
+        MD_TRY(md_plan_tally(sim, &terms.pair_virial));
+        terms.pair_virial++;
+        terms.tail = sim->forces.tail_virial;
+    }
+    if (pressure->temperature) {
+        MdCompute *temperature = NULL;
+        MD_TRY(md_compute_need(sim, pressure->temperature, "compute pressure", &temperature));
+        if (!temperature->dof)
+            return md_fail("compute pressure: compute '%s' is not a temperature", pressure->temperature);
+        MD_TRY(md_source_update(sim, &temperature->source, MD_SCALAR));
+        terms.temperature = temperature->source.scalar;
+        terms.kinetic = temperature->source.vector;
+        terms.dof = temperature->dof;
+    }
+    for (const MdSource *fix = sim->sources; fix && pressure->fixes; fix = fix->next)
+        if (fix->virial) {
+            MdCombine add = {pressure->fix_virial, fix->virial, 6, .keep = terms.fix_virial != NULL, .factor = 1};
+            md_plan_keep_reports(sim);
+            MD_TRY(md_plan_scalar(sim, combine, &add));
+            terms.fix_virial = pressure->fix_virial;
+        }
+    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
+    return md_plan_scalar(sim, pressure, &terms);
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+    free(((Pressure *)source)->temperature);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    enum { KE, PAIR, FIX, VIRIAL };
+    Pressure *pressure = (Pressure *)compute;
+    MdSource *source = &compute->source;
+    const char *temperature = NULL;
+    if (source->group != MD_GROUP_ALL)
+        return md_fail("compute pressure: the group must be all");
+    if (!md_args_take(args, "NULL"))
+        MD_TRY(md_args_word(args, "the temperature compute", &temperature));
+    bool kinetic = pressure->pair = pressure->fixes = !md_args_more(args);
+    for (int term = 0; md_args_more(args);) {
+        MD_TRY(md_args_choice(args, "term", "ke pair fix virial bond angle dihedral improper kspace", &term));
+        kinetic |= term == KE;
+        pressure->pair |= term == PAIR || term == VIRIAL;
+        pressure->fixes |= term == FIX || term == VIRIAL;
+    }
+    if (kinetic && !temperature)
+        return md_fail("compute pressure: the kinetic part needs a temperature compute");
+    source->update = update;
+    source->destroy = destroy;
+    source->length = 6;
+    if (kinetic)
+        MD_TRY(md_text_set(&pressure->temperature, "%s", temperature));
+    MD_TRY(md_source_values(sim, source, 1, &source->scalar));
+    MD_TRY(md_source_values(sim, source, 6, &pressure->fix_virial));
+    return md_source_values(sim, source, 6, &source->vector);
+}
+
+MD_COMPUTE_STYLE(pressure) = {"pressure", sizeof(Pressure), create};

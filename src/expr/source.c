@@ -1,0 +1,90 @@
+#include "expr/source.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+typedef struct MdOwnedValues {
+    struct MdOwnedValues *next;
+    double *values;
+    size_t count;
+} MdOwnedValues;
+
+MdSource *md_source_find(const MdSim *sim, char kind, const char *id) {
+    MdSource *source = sim->sources;
+    while (source && (source->kind != kind || strcmp(source->id, id) != 0))
+        source = source->next;
+    return source;
+}
+
+MdStatus md_source_need(const MdSim *sim, char kind, const char *id, const char *user, MdSource **source) {
+    *source = md_source_find(sim, kind, id);
+    return *source ? MD_OK : md_fail("%s: there is no %s '%s'", user, kind == 'c' ? "compute" : "fix", id);
+}
+
+static MdSource **link_to(MdSim *sim, const MdSource *source) {
+    MdSource **link = &sim->sources;
+    while (*link != source)
+        link = &(*link)->next;
+    return link;
+}
+
+MdStatus md_source_new(MdSim *sim, char kind, const char *id, size_t bytes, MdSource **source) {
+    MdSource *old = md_source_find(sim, kind, id), *made = md_allocate(1, bytes);
+    if (!made || md_text_set(&made->id, "%s", id) != MD_OK) {
+        free(made);
+        return MD_ERROR;
+    }
+    made->kind = kind;
+    made->field = -1;
+    made->next = old;
+    *source = *link_to(sim, old) = made;
+    if (old)
+        md_source_delete(sim, old);
+    return MD_OK;
+}
+
+void md_source_delete(MdSim *sim, MdSource *source) {
+    *link_to(sim, source) = source->next;
+    if (source->destroy)
+        source->destroy(sim, source);
+    while (source->owned_values) {
+        MdOwnedValues *owned = source->owned_values;
+        source->owned_values = owned->next;
+        md_globals_free(sim, owned->values, owned->count);
+        free(owned);
+    }
+    for (int f = 0; f < MD_MAX_FIELDS; f++)
+        if (source->owned_fields >> f & 1)
+            md_field_remove(sim, f);
+    free(source->id);
+    free(source);
+}
+
+MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **values) {
+    MdOwnedValues *owned = NULL;
+    MD_TRY(MD_NEW(owned, 1));
+    *owned = (MdOwnedValues){source->owned_values, NULL, count};
+    source->owned_values = owned;
+    MD_TRY(md_globals_new(sim, count, &owned->values));
+    *values = owned->values;
+    return MD_OK;
+}
+
+MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field) {
+    MD_SCOPED char *full_name = NULL;
+    MD_TRY(md_text_set(&full_name, "%c_%s.%s", source->kind, source->id, name));
+    MD_TRY(md_field_add(sim, full_name, sizeof(double), columns, flags, field));
+    source->owned_fields |= MD_FIELD(*field);
+    return MD_OK;
+}
+
+MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
+    if (source->kind == 'f')
+        md_plan_keep_reports(sim);
+    if (!source->update || source->fresh[shape] == md_plan_epoch(sim))
+        return MD_OK;
+    MD_TRY(source->update(sim, source, shape));
+    source->fresh[shape] = md_plan_epoch(sim);
+    return MD_OK;
+}

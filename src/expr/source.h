@@ -1,0 +1,55 @@
+// What fixes and computes have in common: an ID, a group, and values that others refer to as f_ID and c_ID.
+// The values are in device memory, where other operations can use them without the host.
+#ifndef MD_EXPR_SOURCE_H
+#define MD_EXPR_SOURCE_H
+
+#include "plan/plan.h"
+
+typedef enum { MD_SCALAR, MD_VECTOR, MD_ARRAY, MD_PER_ATOM, MD_SHAPES } MdShape;
+
+typedef struct MdSource MdSource;
+
+struct MdSource {
+    MdSource *next; // in order of definition
+    char kind;      // 'c' or 'f'
+    char *id;
+    const char *style;
+    uint32_t group;
+
+    double *scalar, *vector, *array; // NULL for what it does not have; the array is stored row by row
+    int length, rows, columns;
+    int field;        // of doubles, or -1
+    int atom_columns; // 0 for a per-atom vector
+    bool scalar_extensive, array_extensive;
+    uint64_t vector_extensive; // bit k for element k; the last bit serves for all beyond
+
+    bool adds_energy;  // the scalar is part of the potential energy
+    bool is_reservoir; // the scalar is part of ecouple
+    double *virial;    // 6 values that are part of the pressure, or NULL
+
+    // Plans the operations that bring one shape up to date. NULL if the values always are.
+    MdStatus (*update)(MdSim *sim, MdSource *source, MdShape shape);
+    void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
+    uint64_t fresh[MD_SHAPES];                     // the epoch of each shape's last update
+
+    struct MdOwnedValues *owned_values;
+    MdFieldSet owned_fields;
+};
+
+// NULL if there is none.
+MdSource *md_source_find(const MdSim *sim, char kind, const char *id);
+// The same, but fails with a message from `user`.
+MdStatus md_source_need(const MdSim *sim, char kind, const char *id, const char *user, MdSource **source);
+
+// Appends a zeroed struct of `bytes` that starts with an MdSource. It takes the place of one with the same ID.
+MdStatus md_source_new(MdSim *sim, char kind, const char *id, size_t bytes, MdSource **source);
+void md_source_delete(MdSim *sim, MdSource *source);
+
+// Zeroed device memory and per-atom fields of doubles that last as long as the source.
+MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **values);
+MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field);
+
+// Collective. Plans whatever is needed for that shape to be current at this point of the queue.
+MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape);
+
+#endif

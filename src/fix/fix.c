@@ -1,0 +1,48 @@
+#include "fix/fix.h"
+
+#include "base/memory.h"
+#include "style_list.h"
+
+#include <string.h>
+
+#define DECLARE(name) extern MD_FIX_STYLE(name);
+MD_EACH_FIX_STYLE(DECLARE)
+#define ADDRESS(name) &md_fix_style_##name,
+static const MdFixStyle *const styles[] = {MD_EACH_FIX_STYLE(ADDRESS)};
+
+MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
+    const char *id = NULL, *name = NULL;
+    uint32_t group = 0;
+    MD_TRY(md_args_id(args, "the ID", &id));
+    MD_TRY(md_group_arg(&sim->groups, args, &group));
+    MD_TRY(md_args_word(args, "the style", &name));
+    const MdFixStyle *style = NULL;
+    for (int k = 0; k < MD_COUNT(styles); k++)
+        if (strcmp(styles[k]->name, name) == 0)
+            style = styles[k];
+    if (!style)
+        return md_fail("fix: style '%s' is not supported", name);
+    MdSource *source = md_source_find(sim, 'f', id);
+    if (source && ((MdFix *)source)->style != style)
+        return md_fail("fix: '%s' is already a fix %s; unfix it first", id, source->style);
+
+    MD_SCOPED char *command = NULL;
+    MD_TRY(md_text_set(&command, "fix %s", style->name));
+    MD_TRY(md_source_new(sim, 'f', id, style->bytes, &source));
+    source->style = style->name;
+    source->group = group;
+    ((MdFix *)source)->style = style;
+    MdArgs own = {command, args->word, args->count, args->next};
+    args->next = args->count;
+    MD_TRY(style->create(sim, (MdFix *)source, &own));
+    return md_args_end(&own);
+}
+
+MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
+    for (MdSource *source = sim->sources; source; source = source->next) {
+        MdFix *fix = (MdFix *)source;
+        if (source->kind == 'f' && fix->style->hook[hook])
+            MD_TRY(fix->style->hook[hook](sim, fix));
+    }
+    return MD_OK;
+}

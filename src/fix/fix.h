@@ -1,0 +1,60 @@
+// Fixes. A style is one file here that defines MD_FIX_STYLE(name), with its operations in kernel/op/.
+// Hooks run on the host ahead of the device and only plan work (plan/plan.h). What depends on the step alone, such as a
+// ramp, they compute and pass as a parameter; what depends on the atoms stays in device memory.
+#ifndef MD_FIX_FIX_H
+#define MD_FIX_FIX_H
+
+#include "base/args.h"
+#include "expr/source.h"
+
+typedef enum {
+    // Once for each run
+    MD_INIT,  // before the lists are built: look up IDs, set sim->box_changes
+    MD_SETUP, // after the first forces
+    // Each step
+    MD_INITIAL_INTEGRATE,
+    MD_POST_INTEGRATE,
+    MD_PRE_NEIGHBOR, // may call md_plan_force_rebuild
+    MD_PRE_FORCE,    // also before the first forces
+    MD_POST_FORCE,
+    MD_FINAL_INTEGRATE,
+    MD_END_OF_STEP,
+    // Once again
+    MD_POST_RUN,
+    MD_HOOKS
+} MdHook;
+
+typedef struct MdFix MdFix;
+
+typedef struct {
+    const char *name;
+    size_t bytes; // of the style's struct, which starts with an MdFix
+    // Takes the arguments, and sets the outputs of the source.
+    MdStatus (*create)(MdSim *sim, MdFix *fix, MdArgs *args);
+    MdStatus (*hook[MD_HOOKS])(MdSim *sim, MdFix *fix);
+    // Takes one fix_modify keyword of its own with its values, or fails with md_args_unknown. May be NULL.
+    MdStatus (*modify)(MdSim *sim, MdFix *fix, MdArgs *args);
+    bool has_energy; // its scalar is one, which `fix_modify energy` may count
+} MdFixStyle;
+
+struct MdFix {
+    MdSource source;
+    const MdFixStyle *style;
+    // Device values that restart files keep for a fix of the same ID and style, with its fields marked
+    // MD_FIELD_RESTART.
+    double *state;
+    int state_count;
+};
+
+#define MD_FIX_STYLE(name) const MdFixStyle md_fix_style_##name
+
+static inline MdVerlet md_fix_verlet(const MdSim *sim) {
+    return (MdVerlet){sim->dt, 0.5 * sim->dt * sim->units->ftm2v};
+}
+
+// From the words ID, group, style and the style's arguments.
+MdStatus md_fix_create(MdSim *sim, MdArgs *args);
+// Calls one hook of every fix, in order of definition.
+MdStatus md_fixes_call(MdSim *sim, MdHook hook);
+
+#endif

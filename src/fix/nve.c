@@ -1,0 +1,24 @@
+// fix nve: velocity Verlet.
+#include "fix/fix.h"
+#include "kernel/op/verlet.h"
+
+static MdStatus create(MD_UNUSED MdSim *sim, MD_UNUSED MdFix *fix, MD_UNUSED MdArgs *args) {
+    return MD_OK;
+}
+
+static MdStatus initial_integrate(MdSim *sim, MdFix *fix) {
+    MdVerlet verlet = md_fix_verlet(sim);
+    return md_plan_atoms(sim, kick_drift, fix->source.group, &verlet, MD_NO_SUM);
+}
+
+static MdStatus final_integrate(MdSim *sim, MdFix *fix) {
+    MdVerlet verlet = md_fix_verlet(sim);
+    return md_plan_atoms(sim, kick, fix->source.group, &verlet, MD_NO_SUM);
+}
+
+MD_FIX_STYLE(nve) = {
+    "nve",
+    sizeof(MdFix),
+    create,
+    .hook = {[MD_INITIAL_INTEGRATE] = initial_integrate, [MD_FINAL_INTEGRATE] = final_integrate},
+};

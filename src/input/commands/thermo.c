@@ -1,0 +1,14 @@
+#include "io/thermo.h"
+#include "input/command.h"
+
+MD_COMMAND(thermo) {
+    return md_thermo_every(sim, args);
+}
+
+MD_COMMAND(thermo_style) {
+    return md_thermo_style(sim, args);
+}
+
+MD_COMMAND(thermo_modify) {
+    return md_thermo_modify(sim, args);
+}

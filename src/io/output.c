@@ -1,0 +1,47 @@
+#include "io/output.h"
+
+#include "plan/plan.h"
+
+void md_output_add(MdSim *sim, MdOutput *output) {
+    output->next = sim->outputs;
+    sim->outputs = output;
+}
+
+void md_output_delete(MdSim *sim, MdOutput *output) {
+    MdOutput **link = &sim->outputs;
+    while (*link != output)
+        link = &(*link)->next;
+    *link = output->next;
+    output->destroy(sim, output);
+}
+
+MdStatus md_outputs_begin(MdSim *sim) {
+    for (MdOutput *output = sim->outputs; output; output = output->next) {
+        output->written = -1;
+        if (output->begin)
+            MD_TRY(output->begin(sim, output));
+    }
+    return md_outputs_write(sim, false);
+}
+
+void md_outputs_announce(MdSim *sim) {
+    for (const MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->rebuilds && output->due == sim->step)
+            md_plan_force_rebuild(sim, true);
+}
+
+MdStatus md_outputs_write(MdSim *sim, bool last_step) {
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->due == sim->step || (last_step && output->at_end && output->written != sim->step)) {
+            output->written = sim->step;
+            MD_TRY(output->write(sim, output));
+        }
+    return MD_OK;
+}
+
+MdStatus md_outputs_end(MdSim *sim) {
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->end)
+            MD_TRY(output->end(sim, output));
+    return MD_OK;
+}

@@ -1,0 +1,52 @@
+#include "run/simulation.h"
+
+#include "compute/compute.h"
+#include "domain/domain.h"
+#include "io/output.h"
+#include "io/thermo.h"
+#include "pair/pair.h"
+#include "system/region.h"
+
+#include <stdlib.h>
+
+MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
+    const MdUnits *units = md_units_find("lj");
+    *sim = (MdSim){
+        .backend = backend,
+        .units = units,
+        .box = {.lo = {-0.5, -0.5, -0.5}, .hi = {0.5, 0.5, 0.5}, .periodic = {true, true, true}, .dimension = 3},
+        .boundary = {{'p', 'p'}, {'p', 'p'}, {'p', 'p'}},
+        .lattice.spacing = {1, 1, 1},
+        .dt = units->timestep,
+        .neighbor = {.skin = units->skin, .every = 1, .check = true},
+        .variables = sim->variables,
+    };
+    uint32_t all = 0;
+    MD_TRY(md_group_define(&sim->groups, "all", &all));
+    MD_TRY(md_device_start(sim));
+    MD_TRY(md_atoms_start(sim));
+    MD_TRY(md_domain_new(sim));
+    MD_TRY(md_plan_new(sim));
+    MD_TRY(md_compute_define(sim, "thermo_temp all temp"));
+    MD_TRY(md_compute_define(sim, "thermo_press all pressure thermo_temp"));
+    MD_TRY(md_compute_define(sim, "thermo_pe all pe"));
+    return md_thermo_new(sim);
+}
+
+void md_simulation_stop(MdSim *sim) {
+    if (!sim->backend)
+        return;
+    while (sim->outputs)
+        md_output_delete(sim, sim->outputs);
+    while (sim->sources)
+        md_source_delete(sim, sim->sources);
+    md_pair_free(sim);
+    md_plan_free(sim);
+    md_domain_free(sim);
+    md_regions_free(sim);
+    md_atoms_stop(sim);
+    md_device_stop(sim);
+    md_groups_free(&sim->groups);
+    free(sim->mass);
+    *sim = (MdSim){.variables = sim->variables};
+}

@@ -1,0 +1,50 @@
+"""Scripts in tests/cases/, each beside a .json file of what LAMMPS 22 Jul 2025 gave on one rank.
+
+Compared are the thermo tables, the printed RESULT lines and the files named *.out. Files in tests/cases/data/ are
+copied beside each script. A script may hold these lines:
+
+    #! results: TOLERANCE    compare the RESULT lines only, to this relative tolerance (noise, minimisers)
+    #! error: REGEX          it must fail with this message; there is no .json file
+    #! ranks: N ...          the rank counts to try besides 1, instead of 4
+
+To record:  python3 tests/cases.py LAMMPS_BINARY SCRIPT...
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import execute, words
+
+CASES = Path(__file__).resolve().parent / "cases"
+
+
+def rules(script):
+    return dict(re.findall(r"^#! (\w+): *(.*)$", script.read_text(), re.MULTILINE))
+
+
+def run_case(command, script, folder):
+    for source in [script, *CASES.glob("data/*")]:
+        shutil.copyfile(source, folder / source.name)
+    return execute([*command, "-in", script.name], folder)
+
+
+def outcome(run):
+    files = {path.name: list(map(words, path.read_text().splitlines())) for path in sorted(run.folder.glob("*.out"))}
+    return {"tables": run.tables, "results": run.results, "files": files}
+
+
+def record(lammps, script):
+    with tempfile.TemporaryDirectory() as folder:
+        run = run_case([lammps], script, Path(folder))
+        if run.status:
+            sys.exit(f"{script}: LAMMPS failed: {run.errors}")
+        script.with_suffix(".json").write_text(json.dumps(outcome(run), separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:]:
+        record(sys.argv[1], Path(name))

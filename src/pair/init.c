@@ -19,8 +19,7 @@ static double mix_energy(MdMixRule rule, const double *a, const double *b) {
     return sqrt(a[0] * b[0]);
 }
 
-// The parameters of types i <= j, counted from 0.
-static MdStatus resolve(const MdSim *sim, int i, int j, MdPairEntry *entry) {
+MdStatus md_pair_resolve(const MdSim *sim, int i, int j, MdPairEntry *entry) {
     const MdPair *pair = sim->pair;
     const MdPairEntry *a = &pair->entries[i * sim->types + i], *b = &pair->entries[j * sim->types + j];
     *entry = pair->entries[i * sim->types + j];
@@ -136,7 +135,7 @@ MdStatus md_pair_init(MdSim *sim) {
     MD_TRY(MD_NEW(all, sim->types * sim->types));
     for (int i = 0; i < sim->types; i++)
         for (int j = 0; j < sim->types; j++)
-            MD_TRY(resolve(sim, md_min(i, j), md_max(i, j), &all[i * sim->types + j]));
+            MD_TRY(md_pair_resolve(sim, md_min(i, j), md_max(i, j), &all[i * sim->types + j]));
     MD_TRY(make_table(sim, all, &forces->table[forces->formulas++]));
     MD_TRY(make_rule(sim, all, &forces->rule));
     return pair->tail && pair->style->tail ? add_tail(sim, all) : MD_OK;

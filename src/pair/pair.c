@@ -36,6 +36,10 @@ MdStatus md_pair_style(MdSim *sim, MdArgs *args) {
         sim->pair->style = style;
     }
     MdPair *pair = sim->pair;
+    // The GPU package of 2010 chose its devices here.
+    int device = 0;
+    if (md_args_take(args, "one/node") || md_args_take(args, "one/gpu") || md_args_take(args, "multi/gpu"))
+        MD_TRY(md_args_int(args, "the GPU number", 0, INT32_MAX, &device));
     MD_TRY(md_args_nonnegative(args, "the cutoff", &pair->cutoff));
     for (int k = 0; pair->entries && k < sim->types * sim->types; k++)
         pair->entries[k].param[style->params - 1] = pair->cutoff;

@@ -51,6 +51,16 @@ MdStatus md_pair_style(MdSim *sim, MdArgs *args);
 MdStatus md_pair_coeff(MdSim *sim, MdArgs *args);
 MdStatus md_pair_modify(MdSim *sim, MdArgs *args);
 
+// The commands that rebuild the present settings exactly, one to a line; empty without a pair style.
+// Here and below, *text is NULL or from the heap, and is replaced.
+MdStatus md_pair_describe(const MdSim *sim, char **text);
+// The style that a data file names beside its coefficients; NULL if data files keep none for the present one.
+const char *md_pair_data_style(const MdSim *sim);
+// The values that follow the types i <= j in a data file, mixed if need be: in PairIJ Coeffs `with_cutoff`.
+MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff, char **text);
+
+// The parameters of types i <= j, counted from 0, mixed if need be.
+MdStatus md_pair_resolve(const MdSim *sim, int i, int j, MdPairEntry *entry);
 // Collective, before each run: mixes, and fills sim->forces.
 MdStatus md_pair_init(MdSim *sim);
 void md_pair_free(MdSim *sim);

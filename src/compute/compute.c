@@ -1,6 +1,7 @@
 #include "compute/compute.h"
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "style_list.h"
 
 #include <stdarg.h>
@@ -20,12 +21,9 @@ MdStatus md_compute_create(MdSim *sim, MdArgs *args) {
     MD_TRY(md_args_word(args, "the style", &name));
     if (md_source_find(sim, 'c', id))
         return md_fail("compute: the ID '%s' is in use", id);
-    const MdComputeStyle *style = NULL;
-    for (int k = 0; k < MD_COUNT(styles); k++)
-        if (strcmp(styles[k]->name, name) == 0)
-            style = styles[k];
-    if (!style)
-        return md_fail("compute: style '%s' is not supported", name);
+    int position = 0;
+    MD_TRY(md_name_find("compute", name, styles, MD_COUNT(styles), &position));
+    const MdComputeStyle *style = styles[position];
 
     MD_SCOPED char *command = NULL;
     MdSource *source = NULL;

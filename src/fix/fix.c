@@ -1,6 +1,7 @@
 #include "fix/fix.h"
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "style_list.h"
 
 #include <string.h>
@@ -16,12 +17,9 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     MD_TRY(md_args_id(args, "the ID", &id));
     MD_TRY(md_group_arg(&sim->groups, args, &group));
     MD_TRY(md_args_word(args, "the style", &name));
-    const MdFixStyle *style = NULL;
-    for (int k = 0; k < MD_COUNT(styles); k++)
-        if (strcmp(styles[k]->name, name) == 0)
-            style = styles[k];
-    if (!style)
-        return md_fail("fix: style '%s' is not supported", name);
+    int position = 0;
+    MD_TRY(md_name_find("fix", name, styles, MD_COUNT(styles), &position));
+    const MdFixStyle *style = styles[position];
     MdSource *source = md_source_find(sim, 'f', id);
     if (source && ((MdFix *)source)->style != style)
         return md_fail("fix: '%s' is already a fix %s; unfix it first", id, source->style);

@@ -2,6 +2,7 @@
 #include "pair/pair.h"
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "style_list.h"
 
 #include <string.h>
@@ -24,12 +25,9 @@ void md_pair_free(MdSim *sim) {
 MdStatus md_pair_style(MdSim *sim, MdArgs *args) {
     const char *name = NULL;
     MD_TRY(md_args_word(args, "the style", &name));
-    const MdPairStyle *style = NULL;
-    for (int k = 0; k < MD_COUNT(styles); k++)
-        if (strcmp(styles[k]->name, name) == 0)
-            style = styles[k];
-    if (!style)
-        return md_fail("pair_style: style '%s' is not supported", name);
+    int position = 0;
+    MD_TRY(md_name_find("pair_style", name, styles, MD_COUNT(styles), &position));
+    const MdPairStyle *style = styles[position];
     if (!sim->pair || sim->pair->style != style) {
         md_pair_free(sim);
         MD_TRY(MD_NEW(sim->pair, 1));

@@ -1,0 +1,128 @@
+#include "base/names.h"
+
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 64 };
+
+// What LAMMPS has and mdrun leaves out, as shell patterns. The first match counts.
+static const struct {
+    const char *command, *feature, *patterns;
+} absent[] = {
+    {"", "bonds and molecules",
+     "bond_@(style|coeff|write) angle_@(style|coeff|write) dihedral_@(style|coeff|write) improper_@(style|coeff) "
+     "special_bonds create_bonds delete_bonds molecule"},
+    {"", "charges and long-range solvers", "kspace_@(style|modify) dielectric"},
+    {"", "other programs and plug-ins", "python plugin kim kim_* mdi geturl"},
+    {"", "several replicas", "neb neb/spin prd tad temper temper/* hyper partition"},
+    {"fix", "bonds and molecules", "shake rattle bond/* restrain cmap drude* spring/chunk"},
+    {"fix", "rigid bodies", "rigid rigid/* poems"},
+    {"fix", "charges and long-range solvers", "efield* qeq* acks2/* electrode/* polarize/* tune/kspace"},
+    {"fix", "particles of finite size", "*/sphere */asphere* */body* nve/@(line|tri) wall/gran* pour freeze srd"},
+    {"fix", "Monte Carlo moves", "gcmc widom atom/swap mol/swap sgcmc tfmc"},
+    {"fix", "other programs and plug-ins", "python/* external mdi/* plumed colvars imd ipi"},
+    {"fix", "several replicas", "neb neb/spin pimd* hyper/* alchemy grem"},
+    {"compute", "bonds and molecules", "@(bond|angle|dihedral|improper)?(/local) fragment/atom aggregate/atom"},
+    {"compute", "charges and long-range solvers", "dipole* efield/*"},
+    {"compute", "particles of finite size", "erotate/* temp/@(sphere|asphere|body) contact/atom"},
+    {"pair_style", "charges and long-range solvers", "*coul* *tip4p* *dipole* */long*"},
+    {"pair_style", "many-body potentials",
+     "eam* meam* adp eim tersoff* sw sw/* airebo* rebo* bop comb comb3 reax* vashishta* edip* lcbop polymorphic gw "
+     "gw/* nb3b/* threebody/* local/density"},
+    {"pair_style", "machine-learned potentials", "snap mliap pace* quip hdnnp pod rann uf3 agni"},
+    {"pair_style", "particles of finite size", "gran/* granular gayberne resquared lubricate* brownian* body/* */lj"},
+    {"pair_style", "other programs and plug-ins", "python kim"},
+    {"atom_style", "bonds and molecules", "bond angle molecular full template"},
+    {"atom_style", "charges and long-range solvers", "charge dipole"},
+    {"atom_style", "particles of finite size", "sphere ellipsoid line tri body"},
+};
+
+static bool matches(const char *patterns, const char *name) {
+    while (*patterns) {
+        int length = (int)strcspn(patterns, " ");
+        char pattern[LONGEST_NAME];
+        snprintf(pattern, sizeof pattern, "%.*s", length, patterns);
+        if (fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
+static const char *absent_feature(const char *command, const char *name) {
+    for (int k = 0; k < MD_COUNT(absent); k++)
+        if (strcmp(absent[k].command, command) == 0 && matches(absent[k].patterns, name))
+            return absent[k].feature;
+    return NULL;
+}
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+// The fewest insertions, deletions, changes and swaps of neighbours that turn `typed`, in lower case, into `name`.
+static int edit_distance(const char *typed, const char *name) {
+    int rows = (int)strnlen(typed, LONGEST_NAME), columns = (int)strnlen(name, LONGEST_NAME);
+    int cost[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    for (int i = 0; i <= rows; i++)
+        for (int j = 0; j <= columns; j++) {
+            cost[i][j] = i + j;
+            if (!i || !j)
+                continue;
+            bool differs = tolower((unsigned char)typed[i - 1]) != name[j - 1];
+            cost[i][j] = least(cost[i - 1][j - 1] + differs, 1 + least(cost[i - 1][j], cost[i][j - 1]));
+            if (i > 1 && j > 1 && typed[i - 1] == name[j - 2] && typed[i - 2] == name[j - 1])
+                cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    return cost[rows][columns];
+}
+
+static const char *name_at(const void *entries, int position) {
+    const char *const *entry = NULL;
+    memcpy(&entry, (const char *)entries + (size_t)position * sizeof entry, sizeof entry);
+    return *entry;
+}
+
+static const char *nearest(const char *name, const void *entries, int count) {
+    const char *best = NULL;
+    int limit = strlen(name) < 5 ? 2 : 3;
+    for (int k = 0; k < count; k++) {
+        int distance = edit_distance(name, name_at(entries, k));
+        if (distance < limit) {
+            limit = distance;
+            best = name_at(entries, k);
+        }
+    }
+    return best;
+}
+
+size_t md_name_stem(const char *name) {
+    static const char *const suffixes[] = {"/gpu", "/kk", "/kk/device", "/kk/host", "/omp", "/opt", "/intel"};
+    size_t length = strlen(name);
+    for (int k = 0; k < MD_COUNT(suffixes); k++) {
+        size_t tail = strlen(suffixes[k]);
+        if (length > tail && strcmp(name + length - tail, suffixes[k]) == 0)
+            return length - tail;
+    }
+    return length;
+}
+
+MdStatus md_name_find(const char *command, const char *name, const void *entries, int count, int *position) {
+    MD_SCOPED char *stem = NULL, *subject = NULL;
+    MD_TRY(md_text_set(&stem, "%.*s", (int)(command ? md_name_stem(name) : strlen(name)), name));
+    for (*position = 0; *position < count; ++*position)
+        if (strcmp(name_at(entries, *position), stem) == 0)
+            return MD_OK;
+    MD_TRY(md_text_set(&subject, "%s%s '%.100s'", command ? command : "Command", command ? ": style" : "", name));
+    const char *feature = absent_feature(command ? command : "", stem), *meant = nearest(stem, entries, count);
+    if (feature)
+        return md_fail("%s is not supported: it is a LAMMPS feature for %s, which are out of scope", subject, feature);
+    if (meant)
+        return md_fail("%s is not supported; did you mean '%s'?", subject, meant);
+    return md_fail("%s is not supported", subject);
+}

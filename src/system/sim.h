@@ -36,6 +36,18 @@ typedef struct {
 
 typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } MdLostRule;
 
+typedef enum { MD_NORM_BY_UNITS, MD_NORM_YES, MD_NORM_NO } MdNormRule;
+
+// What thermo keywords depend on (expr/keyword.h).
+typedef struct {
+    MdNormRule norm;
+    char *temperature, *pressure;
+    double *results; // on the device
+    struct {
+        double seconds, amount;
+    } last_rate[2]; // when tpcpu and spcpu were last evaluated
+} MdKeywordState;
+
 struct MdSim {
     MdBackend *backend;
     const MdUnits *units;
@@ -65,6 +77,7 @@ struct MdSim {
     MdRunState run;
     MdNeighborSettings neighbor;
     MdForceField forces;
+    MdKeywordState keywords;
 
     // Owned by the layers above.
     struct MdDomain *domain;

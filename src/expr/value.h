@@ -1,0 +1,77 @@
+// A value that a command names: a number, v_name, c_ID or f_ID with indices, a thermo keyword or an atom attribute.
+// It holds names only, so it may be copied, needs no freeing, and outlives what it refers to.
+// Everything that plans or gets a value is collective, and checks the value as md_value_check does.
+#ifndef MD_EXPR_VALUE_H
+#define MD_EXPR_VALUE_H
+
+#include "base/args.h"
+#include "expr/keyword.h"
+#include "expr/source.h"
+#include "kernel/operand.h"
+
+typedef enum {
+    MD_VALUE_CONSTANT = 1,
+    MD_VALUE_VARIABLE = 2,
+    MD_VALUE_COMPUTE = 4,
+    MD_VALUE_FIX = 8,
+    MD_VALUE_KEYWORD = 16,
+    MD_VALUE_ATTRIBUTE = 32, // id type mass x xu xs xsu ix vx fx, and likewise for y and z
+    MD_VALUE_REFERENCE = MD_VALUE_VARIABLE | MD_VALUE_COMPUTE | MD_VALUE_FIX
+} MdValueKind;
+
+enum { MD_VALUE_TEXT = 128 };
+
+typedef struct {
+    MdValueKind kind;         // a zeroed MdValue counts as the constant 0
+    char text[MD_VALUE_TEXT]; // as written, for titles and messages
+    char id[MD_VALUE_TEXT];   // of a variable, compute or fix
+    char user[32];            // the command, for messages
+    int index[2];             // from 1; 0 if absent
+    double constant;
+    const MdKeyword *keyword;
+    MdOperand attribute;
+} MdValue;
+
+// ---- Parsing. `kinds` is a union of MdValueKind.
+
+// Whether the word has the form of one of these kinds.
+bool md_value_matches(const char *word, unsigned kinds);
+MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdValue *value);
+// Takes a number or v_name.
+MdStatus md_value_arg(MdArgs *args, const char *what, MdValue *value);
+// Takes words for as long as they match, expands [*], [2*], [*3] and [2*3] for values of the given shape, and appends
+// to *values, which the caller frees. It does not mind finding none.
+MdStatus md_values_arg(MdSim *sim, MdArgs *args, unsigned kinds, MdShape shape, MdValue **values, int *count);
+
+// ---- Shapes: MD_SCALAR, MD_VECTOR (global) or MD_PER_ATOM. So c_ID[2] is an element of a vector, a column of an
+// array or a per-atom column. Numbers and equal-style variables may stand for per-atom values.
+
+typedef struct {
+    int length;     // of a vector; 0 for a vector-style variable, whose length only md_value_plan_vector gives
+    bool extensive; // thermo_modify norm divides it by the number of atoms. Never for keywords, which do so themselves
+    bool integer;
+} MdValueInfo;
+
+// Fails unless the value exists and has that shape. Plans nothing. `info` may be NULL.
+MdStatus md_value_check(const MdSim *sim, const MdValue *value, MdShape shape, MdValueInfo *info);
+// Whether it is an attribute, an atom-style variable, or from a compute or fix with per-atom values.
+bool md_value_is_per_atom(const MdSim *sim, const MdValue *value);
+
+// ---- On the device, without a stall. Pass the operand to an operation planned next, which reads it with md_operand,
+// or md_operand_or_attribute if attributes were allowed. What the host knows, such as a function of time, comes back as
+// MD_OPERAND_CONSTANT and plans nothing. A variable's operand holds until that variable is planned again.
+
+MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand);
+MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *operand, int *length);
+
+// ---- On the host. These stall the device, unless the host knows the value.
+
+MdStatus md_value_get(MdSim *sim, const MdValue *value, double *number);
+// Several scalars for the price of one.
+MdStatus md_values_get(MdSim *sim, const MdValue *values, int count, double *numbers);
+// Allocates *numbers, one for each owned atom, in the order of md_host_atoms. Call it before md_edit_atoms.
+MdStatus md_value_get_atoms(MdSim *sim, const MdValue *value, double **numbers);
+// The first `count` values of a global operand.
+MdStatus md_operand_read(MdSim *sim, const MdOperand *operand, int count, double *numbers);
+
+#endif

@@ -1,0 +1,84 @@
+#include "io/hdf5.h"
+
+#include "base/memory.h"
+#include "io/writer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+MdStatus md_hdf5_acquire(void) {
+    MD_TRY(md_writer_finish());
+    H5dont_atexit(); // its handler crashes on a file that could not be closed
+    md_hdf5_silence();
+    return MD_OK;
+}
+
+void md_hdf5_silence(void) {
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+// Keeps the innermost entry of the error stack. Of a failed system call, that is the quoted text of errno.
+static herr_t keep_cause(unsigned depth, const H5E_error2_t *entry, void *cause) {
+    static const char quote[] = "error message = '";
+    if (depth > 0 || !entry->desc)
+        return 0;
+    const char *quoted = strstr(entry->desc, quote), *text = quoted ? quoted + strlen(quote) : entry->desc;
+    snprintf(cause, MD_ERROR_LENGTH, "%.*s", (int)strcspn(text, quoted ? "'" : ""), text);
+    return 0;
+}
+
+MdStatus md_hdf5_check(int64_t result, const char *format, ...) {
+    if (result >= 0)
+        return MD_OK;
+    char text[MD_ERROR_LENGTH], cause[MD_ERROR_LENGTH] = "HDF5 gives no cause";
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_cause, cause);
+    return md_fail("%s: %s", text, cause);
+}
+
+void md_hdf5_release(hid_t *id) {
+    if (*id > 0)
+        H5Idec_ref(*id);
+    *id = H5I_INVALID_HID;
+}
+
+MdStatus md_hdf5_write_attribute(hid_t object, const char *name, hid_t type, int count, const void *values) {
+    MD_HDF5_SCOPED hid_t space = H5Screate_simple(count > 0, &(hsize_t){(hsize_t)count}, NULL);
+    MD_HDF5_SCOPED hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    return md_hdf5_check(attribute < 0 ? attribute : H5Awrite(attribute, type, values),
+                         "Cannot write the HDF5 attribute %s", name);
+}
+
+MdStatus md_hdf5_read_attribute(hid_t object, const char *name, hid_t type, int count, void *values) {
+    MD_HDF5_SCOPED hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    MD_TRY(md_hdf5_check(attribute, "Cannot read the HDF5 attribute %s", name));
+    MD_HDF5_SCOPED hid_t space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) != (count ? count : 1))
+        return md_fail("The HDF5 attribute %s has the wrong number of values", name);
+    return md_hdf5_check(H5Aread(attribute, type, values), "Cannot read the HDF5 attribute %s", name);
+}
+
+hid_t md_hdf5_text_type(void) {
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+MdStatus md_hdf5_write_text(hid_t object, const char *name, const char *text) {
+    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type();
+    return md_hdf5_write_attribute(object, name, type, 0, &text);
+}
+
+MdStatus md_hdf5_read_text(hid_t object, const char *name, char **text) {
+    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type();
+    char *stored = NULL;
+    MD_TRY(md_hdf5_read_attribute(object, name, type, 0, &stored));
+    MdStatus status = md_text_set(text, "%s", stored ? stored : "");
+    H5free_memory(stored);
+    return status;
+}

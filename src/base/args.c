@@ -63,6 +63,12 @@ MdStatus md_args_real(MdArgs *args, const char *what, double *value) {
     return md_parse_real(word, value) ? MD_OK : refuse(args, what, "a number");
 }
 
+MdStatus md_args_reals(MdArgs *args, const char *what, int count, double *values) {
+    for (int k = 0; k < count; k++)
+        MD_TRY(md_args_real(args, what, &values[k]));
+    return MD_OK;
+}
+
 MdStatus md_args_positive(MdArgs *args, const char *what, double *value) {
     MD_TRY(md_args_real(args, what, value));
     return *value > 0 ? MD_OK : refuse(args, what, "positive");

@@ -26,6 +26,7 @@ bool md_args_take(MdArgs *args, const char *word);
 
 MdStatus md_args_word(MdArgs *args, const char *what, const char **word);
 MdStatus md_args_real(MdArgs *args, const char *what, double *value);
+MdStatus md_args_reals(MdArgs *args, const char *what, int count, double *values);
 MdStatus md_args_positive(MdArgs *args, const char *what, double *value);
 MdStatus md_args_nonnegative(MdArgs *args, const char *what, double *value);
 MdStatus md_args_long(MdArgs *args, const char *what, int64_t least, int64_t most, int64_t *value);

@@ -37,8 +37,8 @@ static const struct {
     {"pair_style", "machine-learned potentials", "snap mliap pace* quip hdnnp pod rann uf3 agni"},
     {"pair_style", "particles of finite size", "gran/* granular gayberne resquared lubricate* brownian* body/* */lj"},
     {"pair_style", "other programs and plug-ins", "python kim"},
-    {"atom_style", "bonds and molecules", "bond angle molecular full template"},
-    {"atom_style", "charges and long-range solvers", "charge dipole"},
+    {"atom_style", "bonds and molecules", "bond angle template"},
+    {"atom_style", "charges and long-range solvers", "dipole"},
     {"atom_style", "particles of finite size", "sphere ellipsoid line tri body"},
 };
 

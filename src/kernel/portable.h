@@ -27,6 +27,12 @@ MD_INLINE double md_dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+MD_INLINE void md_cross(const double a[3], const double b[3], double product[3]) {
+    product[0] = a[1] * b[2] - a[2] * b[1];
+    product[1] = a[2] * b[0] - a[0] * b[2];
+    product[2] = a[0] * b[1] - a[1] * b[0];
+}
+
 // Atomic updates, which return the old value. The CPU back end has one thread.
 // The order of floating-point additions varies between GPU runs: keep md_atomic_add out of what feeds the trajectory.
 #ifdef __CUDA_ARCH__

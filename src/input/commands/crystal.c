@@ -9,49 +9,6 @@
 
 #include <string.h>
 
-MD_COMMAND(lattice) {
-    int style = 0;
-    double scale = 0;
-    MD_TRY(md_args_choice(args, "style", "fcc", &style));
-    MD_TRY(md_args_positive(args, "the scale", &scale));
-    if (strcmp(sim->units->name, "lj") == 0)
-        scale = pow(4 / 1.0 / scale, 1.0 / 3);
-    sim->lattice = (MdLattice){
-        4, {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}}, {1, 1, 1}, scale, {scale, scale, scale}};
-    return MD_OK;
-}
-
-MD_COMMAND(region) {
-    const char *id = NULL;
-    int style = 0;
-    MdRegion *region = NULL;
-    MD_TRY(md_args_id(args, "the ID", &id));
-    MD_TRY(md_args_choice(args, "style", "block", &style));
-    MD_TRY(MD_NEW(region, 1));
-    region->next = sim->regions;
-    sim->regions = region;
-    for (int k = 0; k < 6; k++) {
-        double *bound = k % 2 ? &region->hi[k / 2] : &region->lo[k / 2];
-        MD_TRY(md_args_real(args, "a bound", bound));
-        *bound *= sim->lattice.spacing[k / 2];
-    }
-    return md_text_set(&region->id, "%s", id);
-}
-
-MD_COMMAND(create_box) {
-    int types = 0;
-    const char *id = NULL;
-    MD_TRY(md_sim_needs_no_box(sim, args->command));
-    MD_TRY(md_args_int(args, "the number of types", 1, MD_MAX_TYPES, &types));
-    MD_TRY(md_args_word(args, "the region", &id));
-    const MdRegion *region = md_region_find(sim, id);
-    if (!region)
-        return md_fail("create_box: there is no region '%s'", id);
-    memcpy(sim->box.lo, region->lo, sizeof region->lo);
-    memcpy(sim->box.hi, region->hi, sizeof region->hi);
-    return md_domain_create_box(sim, types);
-}
-
 // Each rank makes one stretch of the sites, in the order of one LAMMPS rank, and sends the atoms to their owners.
 MD_COMMAND(create_atoms) {
     const MdLattice *lattice = &sim->lattice;

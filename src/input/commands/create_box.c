@@ -1,0 +1,80 @@
+// create_box, and the commands that must come before it.
+#include "domain/domain.h"
+#include "expr/region.h"
+#include "input/command.h"
+#include "system/atom_style.h"
+#include "system/boundary.h"
+
+MD_COMMAND(atom_style) {
+    const char *name = NULL;
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    MD_TRY(md_args_word(args, "the style", &name));
+    return md_atom_style_set(sim, name);
+}
+
+MD_COMMAND(dimension) {
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    return md_args_int(args, "the dimension", 2, 3, &sim->box.dimension);
+}
+
+MD_COMMAND(boundary) {
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    return md_boundary_arg(sim, args);
+}
+
+// The keywords `grid` and `map` only say which rank gets which brick, so they cannot change a result.
+MD_COMMAND(processors) {
+    enum { TWO_LEVEL = 1 };
+    int *wanted = sim->domain->wanted, choice = 0;
+    const char *word = NULL;
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    for (int d = 0; d < 3; d++) {
+        wanted[d] = 0;
+        if (!md_args_take(args, "*"))
+            MD_TRY(md_args_int(args, "a number of ranks", 1, INT32_MAX, &wanted[d]));
+    }
+    while (md_args_more(args)) {
+        if (md_args_take(args, "map")) {
+            MD_TRY(md_args_choice(args, "map", "cart cart/reorder xyz xzy yxz yzx zxy zyx", &choice));
+        } else if (md_args_take(args, "grid")) {
+            MD_TRY(md_args_choice(args, "grid", "onelevel twolevel numa", &choice));
+            for (int k = 0; k < 4 && choice == TWO_LEVEL; k++)
+                MD_TRY(md_args_word(args, "a number of cores", &word));
+        } else if (md_args_take(args, "numa_nodes")) {
+            MD_TRY(md_args_int(args, "numa_nodes", 1, INT32_MAX, &choice));
+        } else {
+            return md_args_unknown(args);
+        }
+    }
+    return MD_OK;
+}
+
+static MdStatus take_shape(MdSim *sim, MdRegion *region) {
+    MdBox *box = &sim->box;
+    MdRegionTest test;
+    MD_TRY(md_region_on_host(sim, region, &test));
+    md_region_bounds(sim, region, box->lo, box->hi);
+    for (int d = 0; d < 3; d++)
+        if (!isfinite(md_box_length(box, d)))
+            return md_fail("create_box: region %s has no bounding box", region->id);
+    box->triclinic = region->kind == MD_REGION_SOLID && test.nodes->solid == MD_SOLID_PRISM;
+    for (int d = 0; d < 3 && box->triclinic; d++) {
+        box->lo[d] = test.nodes->p[2 * d];
+        box->hi[d] = test.nodes->p[2 * d + 1];
+        box->tilt[d] = test.nodes->p[6 + d];
+    }
+    return md_box_check(sim, "create_box");
+}
+
+MD_COMMAND(create_box) {
+    int types = 0;
+    MdRegion *region = NULL;
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    MD_TRY(md_args_int(args, "the number of types", 1, MD_MAX_TYPES, &types));
+    if (md_args_take(args, "NULL"))
+        return md_fail("create_box: general triclinic boxes are not supported; use region prism");
+    MD_TRY(md_region_arg(sim, args, &region));
+    MD_TRY(take_shape(sim, region));
+    md_box_log(&sim->box, "Created ");
+    return md_domain_create_box(sim, types);
+}

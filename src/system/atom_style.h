@@ -1,0 +1,14 @@
+// Atom styles. All are plain atoms to the dynamics; some also carry a charge, a molecule ID or both, so that data files
+// keep them. These are the kept fields "q" and "molecule", each one column of doubles.
+#ifndef MD_SYSTEM_ATOM_STYLE_H
+#define MD_SYSTEM_ATOM_STYLE_H
+
+#include "system/sim.h"
+
+// Adds and removes those fields.
+MdStatus md_atom_style_set(MdSim *sim, const char *name);
+const char *md_atom_style_name(const MdSim *sim);
+// "q" or "molecule", or a message from `user` that the style has no such field.
+MdStatus md_atom_style_field(const MdSim *sim, const char *name, const char *user, int *field);
+
+#endif

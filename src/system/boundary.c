@@ -1,0 +1,41 @@
+#include "system/boundary.h"
+
+#include "base/log.h"
+
+#include <string.h>
+
+MdStatus md_boundary_arg(MdSim *sim, MdArgs *args) {
+    for (int d = 0; d < 3; d++) {
+        const char *word = NULL;
+        MD_TRY(md_args_word(args, "a boundary", &word));
+        size_t length = strlen(word);
+        if (length < 1 || length > 2 || strspn(word, "pfsm") != length)
+            return md_fail("%s: a boundary must be one or two of the letters p, f, s and m, not '%s'", args->command,
+                           word);
+        if ((word[0] == 'p') != (word[length - 1] == 'p'))
+            return md_fail("%s: both faces along %c must be periodic, or neither", args->command, "xyz"[d]);
+        sim->boundary[d][0] = word[0];
+        sim->boundary[d][1] = word[length - 1];
+        sim->box.periodic[d] = word[0] == 'p';
+    }
+    return MD_OK;
+}
+
+MdStatus md_box_check(const MdSim *sim, const char *user) {
+    const MdBox *box = &sim->box;
+    if (box->dimension == 3)
+        return MD_OK;
+    if (!box->periodic[2])
+        return md_fail("%s: a 2d system must be periodic along z", user);
+    if (box->tilt[MD_XZ] != 0 || box->tilt[MD_YZ] != 0)
+        return md_fail("%s: a 2d box cannot have xz or yz tilt", user);
+    return box->lo[2] < 0 && box->hi[2] > 0 ? MD_OK : md_fail("%s: the z bounds of a 2d box must straddle 0", user);
+}
+
+void md_box_log(const MdBox *box, const char *title) {
+    md_log("%s%s box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)", title, box->triclinic ? "triclinic" : "orthogonal",
+           box->lo[0], box->lo[1], box->lo[2], box->hi[0], box->hi[1], box->hi[2]);
+    if (box->triclinic)
+        md_log(" with tilt (%.8g %.8g %.8g)", box->tilt[MD_XY], box->tilt[MD_XZ], box->tilt[MD_YZ]);
+    md_log("\n");
+}

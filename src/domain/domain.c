@@ -78,7 +78,8 @@ MdStatus md_domain_create_box(MdSim *sim, int types) {
         box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;
         box->hi[d] += sim->boundary[d][1] == 's' ? sim->shrink_margin[d] : 0;
     }
-    MD_TRY(MD_NEW(sim->mass, types + 1));
+    if (!sim->has_box)
+        MD_TRY(MD_NEW(sim->mass, types + 1));
     sim->types = types;
     sim->has_box = true;
     return decompose(sim);
@@ -135,4 +136,14 @@ MdStatus md_domain_distribute(MdSim *sim) {
     for (int64_t k = 0; k < arrivals; k++)
         md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words);
     return MD_OK;
+}
+
+MdStatus md_domain_settle(MdSim *sim) {
+    if (md_domain_shrinks(sim)) {
+        MD_TRY(md_atoms_upload(sim));
+        MD_TRY(md_device_send_settings(sim));
+        MD_TRY(md_domain_shrink_wrap(sim));
+        sim->atoms.device_current = false;
+    }
+    return md_domain_distribute(sim);
 }

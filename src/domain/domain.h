@@ -20,12 +20,14 @@ MdStatus md_domain_new(MdSim *sim);
 void md_domain_free(MdSim *sim);
 
 // Takes sim->box, with the bounds the script gave, as the simulation box for this many types, and lays the ranks over
-// it.
+// it. It may be called again, with the same types, when a command has changed the bounds.
 MdStatus md_domain_create_box(MdSim *sim, int types);
 // The ranks[d] + 1 cuts along one axis.
 double *md_domain_cuts(const MdDomain *domain, int d);
 // Collective, on the host copy: wraps atoms by any number of periods and sends each to its owner.
 MdStatus md_domain_distribute(MdSim *sim);
+// The same, after fitting any shrink-wrapped faces to the atoms.
+MdStatus md_domain_settle(MdSim *sim);
 
 // The cells for this rank's part of sim->box. `radius` is how far neighbours must be found.
 MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/names.h"
+#include "comm/comm.h"
 
 // Bit k of a style's position says whether it has field k.
 static const char *const FIELDS[] = {"q", "molecule"};
@@ -32,4 +33,13 @@ const char *md_atom_style_name(const MdSim *sim) {
 MdStatus md_atom_style_field(const MdSim *sim, const char *name, const char *user, int *field) {
     *field = md_field_find(sim, name);
     return *field >= 0 ? MD_OK : md_fail("%s: atom_style %s has no %s", user, md_atom_style_name(sim), name);
+}
+
+MdStatus md_atom_style_largest_molecule(const MdSim *sim, int64_t *largest) {
+    int field = md_field_find(sim, "molecule");
+    double most = 0;
+    for (int i = 0; i < sim->atoms.host.count && field >= 0; i++)
+        most = fmax(most, md_reals(&sim->atoms.host, field, 0)[i]);
+    *largest = (int64_t)most;
+    return md_comm_reduce_long(largest, 1, MD_COMM_MAX);
 }

@@ -10,5 +10,7 @@ MdStatus md_atom_style_set(MdSim *sim, const char *name);
 const char *md_atom_style_name(const MdSim *sim);
 // "q" or "molecule", or a message from `user` that the style has no such field.
 MdStatus md_atom_style_field(const MdSim *sim, const char *name, const char *user, int *field);
+// Collective, on the host copy. 0 if the style has no molecule IDs.
+MdStatus md_atom_style_largest_molecule(const MdSim *sim, int64_t *largest);
 
 #endif

@@ -8,7 +8,7 @@
 
 enum { ALIGNMENT = 64 };
 
-MdStatus md_cpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
+static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
     if (posix_memalign(block, ALIGNMENT, bytes ? bytes : 1) != 0)
         return md_fail("Out of host memory: cannot allocate %zu bytes", bytes);
     memset(*block, 0, bytes);
@@ -16,24 +16,31 @@ MdStatus md_cpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
     return MD_OK;
 }
 
-void md_cpu_release(MdBackend *b, MdMemoryKind kind, void *block) {
+static void release(MdBackend *b, MdMemoryKind kind, void *block) {
     b->bytes_held -= kind == MD_DEVICE_MEMORY ? malloc_usable_size(block) : 0;
     free(block);
 }
 
-MdStatus md_cpu_renew(MdBackend *b, void *pointer_address, size_t bytes) {
-    void **pointer = pointer_address;
-    md_cpu_release(b, MD_DEVICE_MEMORY, *pointer);
-    *pointer = NULL;
-    return md_cpu_allocate(b, MD_DEVICE_MEMORY, bytes, pointer);
+MdStatus md_cpu_reserve(MdBackend *b, MdCpuArray *array, size_t bytes) {
+    if (bytes <= array->bytes)
+        return MD_OK;
+    MdCpuArray larger = {.bytes = bytes + bytes / 4};
+    MD_TRY(allocate(b, MD_DEVICE_MEMORY, larger.bytes, &larger.data));
+    if (array->data)
+        memcpy(larger.data, array->data, array->bytes);
+    release(b, MD_DEVICE_MEMORY, array->data);
+    *array = larger;
+    return MD_OK;
 }
 
 static void close_cpu(MdBackend *b) {
     MdCpu *cpu = (MdCpu *)b;
-    free(cpu->cell_start[0]);
-    free(cpu->cell_start[1]);
-    free(cpu->links.link);
-    free(cpu->links.count);
+    MdTiles *tiles = &cpu->tiles;
+    MdCpuArray arrays[] = {cpu->cell_start[0], cpu->cell_start[1], cpu->keys,        cpu->order,
+                           cpu->link,          cpu->neighbors,     tiles->tiles,     tiles->runs,
+                           tiles->entries,     tiles->stage,       tiles->cell_slots};
+    for (int k = 0; k < MD_COUNT(arrays); k++)
+        free(arrays[k].data);
     free(cpu);
 }
 
@@ -63,8 +70,8 @@ static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds)
 
 static const MdBackendOps ops = {
     .close = close_cpu,
-    .allocate = md_cpu_allocate,
-    .release = md_cpu_release,
+    .allocate = allocate,
+    .release = release,
     .copy = copy,
     .copy_aside = copy_aside,
     .pass = md_cpu_pass,
@@ -78,10 +85,33 @@ static const MdBackendOps ops = {
     .seconds = seconds_between,
 };
 
+// The widest that the processor has, or the one that MDRUN_VECTORS names.
+static MdStatus choose_unit(const MdVectorUnit **unit) {
+    const MdVectorUnit *present[3] = {&md_vector_portable};
+    int count = 1;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        present[count++] = &md_vector_avx2;
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        present[count++] = &md_vector_avx512;
+#endif
+    const char *wanted = getenv("MDRUN_VECTORS");
+    while (count && wanted && *wanted && strcmp(wanted, present[count - 1]->name) != 0)
+        count--;
+    if (!count)
+        return md_fail("MDRUN_VECTORS: '%s' is not among portable, avx2 and avx512, or this processor lacks it",
+                       wanted);
+    *unit = present[count - 1];
+    return MD_OK;
+}
+
 MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend) {
+    const MdVectorUnit *unit = NULL;
+    MD_TRY(choose_unit(&unit));
     MdCpu *cpu = NULL;
     MD_TRY(MD_NEW(cpu, 1));
     cpu->base = (MdBackend){.ops = &ops, .info.name = "CPU", .precision = precision};
+    cpu->unit = unit;
     *backend = &cpu->base;
     return MD_OK;
 }

@@ -3,19 +3,21 @@
 #define MD_CPU_CPU_H
 
 #include "backend.h"
+#include "cpu/tiles.h"
 #include "kernel/links.h"
 
 typedef struct {
     MdBackend base;
-    int *cell_start[2]; // owned atoms, ghosts
+    const MdVectorUnit *unit;
+    MdCpuArray cell_start[2]; // owned atoms, ghosts
+    MdCpuArray keys, order;   // of a sort
+    bool tiled;               // else the list is the general one
+    MdTiles tiles;
+    MdCpuArray link;
     MdLinks links;
+    MdCpuArray neighbors; // how many each atom has, in either list
     double marks[MD_MARKS];
 } MdCpu;
-
-MdStatus md_cpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block);
-void md_cpu_release(MdBackend *b, MdMemoryKind kind, void *block);
-// Replaces a block by a zeroed one of another size.
-MdStatus md_cpu_renew(MdBackend *b, void *pointer_address, size_t bytes);
 
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass);
 MdStatus md_cpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);

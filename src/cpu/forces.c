@@ -1,19 +1,14 @@
-// Neighbour lists and pair forces over the general list.
+// Neighbour lists and pair forces: by tiles, or over the general list if some cell fits no tile.
 #include "cpu/cpu.h"
 
 #include <stdio.h>
 
-MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox *box, MD_UNUSED bool settle,
-                     MD_UNUSED bool afresh) {
-    MdLinks *links = &((MdCpu *)b)->links;
-    const MdView *s = &b->view;
-    if (s->signal->fault != MD_RUNNING)
-        return MD_OK;
-    MD_TRY(md_cpu_renew(b, &links->count, (size_t)s->count * sizeof(int)));
+static MdStatus list_links(MdCpu *cpu, const MdListRule *rule) {
+    const MdView *s = &cpu->base.view;
+    MdLinks *links = &cpu->links;
     for (int needed = links->capacity;; needed += needed / 8) {
-        links->atom_stride = links->capacity = needed;
-        links->entry_stride = 1;
-        MD_TRY(md_cpu_renew(b, &links->link, (size_t)s->count * (size_t)needed * sizeof(MdLink)));
+        MD_TRY(md_cpu_reserve(&cpu->base, &cpu->link, (size_t)s->count * (size_t)needed * sizeof(MdLink)));
+        *links = (MdLinks){cpu->link.data, cpu->neighbors.data, needed, .atom_stride = needed, .entry_stride = 1};
         for (int i = 0; i < s->count; i++)
             needed = md_max(needed, md_links_fill(links, rule, s, i));
         if (needed == links->capacity)
@@ -21,36 +16,110 @@ MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox
     }
 }
 
+MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox *box, MD_UNUSED bool settle,
+                     MD_UNUSED bool afresh) {
+    MdCpu *cpu = (MdCpu *)b;
+    if (b->view.signal->fault != MD_RUNNING)
+        return MD_OK;
+    MD_TRY(md_cpu_reserve(b, &cpu->neighbors, (size_t)b->view.count * sizeof(int)));
+    MD_TRY(md_tiles_choose(b, &cpu->tiles, rule->radius, &cpu->tiled));
+    return cpu->tiled ? md_tiles_list(b, &cpu->tiles, cpu->unit, rule, cpu->neighbors.data) : list_links(cpu, rule);
+}
+
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
+    const MdCpu *cpu = (MdCpu *)b;
     info->pairs = 0;
     for (int i = 0; i < b->view.count; i++)
-        info->pairs += ((MdCpu *)b)->links.count[i];
-    info->bytes = info->pairs * sizeof(MdLink) + (double)b->view.count * sizeof(int);
-    snprintf(info->layout, sizeof info->layout, "general list");
+        info->pairs += ((const int *)cpu->neighbors.data)[i];
+    info->bytes = (double)b->view.count * sizeof(int);
+    if (cpu->tiled) {
+        info->bytes += (double)cpu->tiles.entry_count * sizeof(uint16_t);
+        snprintf(info->layout, sizeof info->layout, "%zu tiles, %s vectors", cpu->tiles.count, cpu->unit->name);
+    } else {
+        info->bytes += info->pairs * sizeof(MdLink);
+        snprintf(info->layout, sizeof info->layout, "general list");
+    }
     return MD_OK;
 }
 
-typedef void PairSum(const MdLinks *, const MdPairTable *, const MdView *, int, double *, double *);
+// One force evaluation: a step of a fused job, or all of another.
+typedef struct {
+    MdCpu *cpu;
+    const MdForceJob *job;
+    int step;
+    double totals[MD_TALLIES];
+} Evaluation;
+
+static void finish_atoms(Evaluation *e, int first, int count, MdAtomSums *sums) {
+    const MdView *s = &e->cpu->base.view;
+    if (e->job->steps) {
+        const MdForceJob job = *e->job; // which no store can change, so that the loop need not read it again
+        for (int k = 0; k < count; k++)
+            md_force_step(&job, s, e->step, first + k, sums[k].f, e->cpu->base.spare[MD_X]);
+    } else {
+        for (int k = 0; k < count; k++)
+            md_force_store(e->job, s, first + k, sums[k].f, sums[k].tally, e->totals);
+    }
+}
+
+typedef void LinkSum(const MdLinks *, const MdPairTable *, const MdView *, int, double *, double *);
 #define LIST_SUMS(name) {[MD_MIXED] = md_links_sum_##name##_f, [MD_DOUBLE] = md_links_sum_##name##_d},
-static PairSum *const pair_sums[][2] = {MD_EACH_PAIR(LIST_SUMS)};
+static LinkSum *const link_sums[][2] = {MD_EACH_PAIR(LIST_SUMS)};
+
+static void evaluate_links(Evaluation *e) {
+    const MdBackend *b = &e->cpu->base;
+    for (int i = 0; i < b->view.count; i++) {
+        MdAtomSums sums = {0};
+        link_sums[e->job->pair.formula][b->precision](&e->cpu->links, &e->job->pair, &b->view, i, sums.f, sums.tally);
+        finish_atoms(e, i, 1, &sums);
+    }
+}
+
+static void evaluate_tiles(Evaluation *e, const MdPairWork *work) {
+    enum { BATCH = 64 };
+    const MdBackend *b = &e->cpu->base;
+    const MdTiles *tiles = &e->cpu->tiles;
+    const MdPairTable *pair = work->pair;
+    const MdVectorLoops *loops = &e->cpu->unit->precision[b->precision];
+    MdLoopKind kind = e->job->totals ? MD_LOOP_TALLY : pair->coeffs ? MD_LOOP_TYPED : MD_LOOP_UNIFORM;
+    const int *neighbors = e->cpu->neighbors.data;
+    const uint16_t *entries = tiles->entries.data;
+    for (size_t t = 0; t < tiles->count; t++) {
+        const MdTile *tile = (const MdTile *)tiles->tiles.data + t;
+        const MdRun *runs = md_tile_runs(tiles, tile), *own = runs + tile->staged_runs;
+        // Doubles stay where they are, so that a pair exactly at the cutoff falls on the same side as in LAMMPS.
+        double centre[3] = {0, 0, 0};
+        if (b->precision == MD_MIXED)
+            md_tile_centre(&b->view, tile, pair->length, centre);
+        loops->stage(&b->view, runs, tile->staged_runs, centre, 1 / pair->length, tiles->stage.data);
+        for (int r = 0; r < tile->own_runs; r++)
+            for (int done = 0; done < own[r].atoms.count; done += BATCH) {
+                MdAtomSums sums[BATCH];
+                int first = own[r].atoms.first + done, count = md_min(BATCH, own[r].atoms.count - done);
+                entries =
+                    loops->loop[pair->formula][kind](work, own[r].slot + done, count, neighbors + first, entries, sums);
+                finish_atoms(e, first, count, sums);
+            }
+    }
+}
 
 MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
-    const MdView *s = &b->view;
+    MdCpu *cpu = (MdCpu *)b;
     if (job->part == MD_INTERIOR)
         return MD_OK;
+    MdPairWork work;
+    work.pair = &job->pair;
+    work.stage = cpu->tiles.stage.data;
+    cpu->unit->precision[b->precision].arrange(&work);
     for (int step = 0; step < md_max(job->steps, 1); step++) {
-        if (!md_halted(s->signal, s->ticket + (uint64_t)step * MD_FUSED_TICKETS)) {
-            double sum[MD_TALLIES] = {0};
-            for (int i = 0; i < s->count; i++) {
-                double f[3] = {0}, tally[MD_TALLIES] = {0};
-                pair_sums[job->pair.formula][b->precision](&((MdCpu *)b)->links, &job->pair, s, i, f, tally);
-                if (job->steps)
-                    md_force_step(job, s, step, i, f, b->spare[MD_X]);
-                else
-                    md_force_store(job, s, i, f, tally, sum);
-            }
+        if (!md_halted(b->view.signal, b->view.ticket + (uint64_t)step * MD_FUSED_TICKETS)) {
+            Evaluation e = {cpu, job, step};
+            if (cpu->tiled)
+                evaluate_tiles(&e, &work);
+            else
+                evaluate_links(&e);
             for (int k = 0; k < MD_TALLIES && job->totals; k++)
-                job->totals[k] = sum[k] + (job->adds ? job->totals[k] : 0);
+                job->totals[k] = e.totals[k] + (job->adds ? job->totals[k] : 0);
         }
         if (job->steps)
             md_backend_swap(b, MD_X);

@@ -15,21 +15,77 @@ static void store_sums(const MdReduction *reduction, const double sum[MD_MAX_SUM
         reduction->into[k] = sum[k];
 }
 
+// A pass takes a block of atoms through one operation after another, while the block stays in the nearest cache.
+enum { BLOCK = 256 };
+
+MD_INLINE MdAtom load_atom(const MdView *s, int i, unsigned uses) {
+    MdAtom a = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}, i, md_types(s)[i], md_masks(s)[i]};
+    if (uses & MD_READ_X)
+        md_get3(s, MD_X, i, a.x);
+    if (uses & MD_READ_V)
+        md_get3(s, MD_V, i, a.v);
+    if (uses & MD_READ_F)
+        md_get3(s, MD_F, i, a.f);
+    return a;
+}
+
+MD_INLINE void store_atom(const MdView *s, const MdAtom *a, unsigned uses) {
+    if (uses & MD_STORE_X)
+        md_set3(s, MD_X, a->i, a->x);
+    if (uses & MD_STORE_V)
+        md_set3(s, MD_V, a->i, a->v);
+    if (uses & MD_STORE_F)
+        md_set3(s, MD_F, a->i, a->f);
+}
+
+#define DEFINE_BLOCK(name)                                                                                             \
+    static void block_##name(const void *restrict params, const MdView *restrict s, uint32_t group, int first,         \
+                             int end, double *restrict sum) {                                                          \
+        for (int i = first; i < end; i++)                                                                              \
+            if (md_masks(s)[i] & group) {                                                                              \
+                MdAtom a = load_atom(s, i, MD_USES_##name);                                                            \
+                md_op_##name(params, s, &a, sum);                                                                      \
+                store_atom(s, &a, MD_USES_##name);                                                                     \
+            }                                                                                                          \
+    }
+MD_EACH_ATOM_OP(DEFINE_BLOCK)
+
+#define LIST_BLOCK(name) [MD_OP_##name] = block_##name,
+static void (*const blocks[MD_OP_COUNT])(const void *, const MdView *, uint32_t, int, int,
+                                         double *) = {MD_EACH_ATOM_OP(LIST_BLOCK)};
+
+static bool any_moved(const MdView *s, int first, int end, double limit) {
+    bool moved = false;
+    for (int i = first; i < end; i++) {
+        double x[3], held[3];
+        md_get3(s, MD_X, i, x);
+        md_get3(s, MD_HELD, i, held);
+        moved |= md_moved(x, held, limit);
+    }
+    return moved;
+}
+
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     const MdView *s = &b->view;
     if (md_halted(s->signal, s->ticket))
         return MD_OK;
-    double sum[MD_MAX_SUMS], limit = md_pass_limit(pass, s);
+    double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0}, limit = md_pass_limit(pass, s);
     start_sums(&pass->reduction, sum);
-    for (int i = 0; i < s->count && (pass->atom_ops || pass->check); i++)
-        md_pass_atom(pass, s, i, limit, sum);
+    for (int first = 0, end = 0; first < s->count; first = end) {
+        end = first + md_min(BLOCK, s->count - first);
+        for (int k = 0; k < pass->atom_ops; k++)
+            blocks[pass->op[k].id]((const char *)pass->params + pass->op[k].offset, s, pass->op[k].group, first, end,
+                                   k == pass->atom_ops - 1 ? sum : discarded);
+        if (pass->check && any_moved(s, first, end, limit))
+            md_halt(s->signal, s->alarm, pass->check_ticket, MD_HALT_MOVED);
+    }
     store_sums(&pass->reduction, sum);
     md_pass_scalars(pass, s);
     return MD_OK;
 }
 
 #define DEFINE_LOOP(name)                                                                                              \
-    static void map_##name(const void *params, const MdView *s, int count, double *sum) {                              \
+    static void map_##name(const void *restrict params, const MdView *restrict s, int count, double *restrict sum) {   \
         for (int i = 0; i < count; i++)                                                                                \
             md_op_##name(params, s, i, sum);                                                                           \
     }

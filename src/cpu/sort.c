@@ -1,7 +1,7 @@
 // A counting sort by cell, then by ID within each cell.
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static int by_id(const void *a, const void *b, void *ids) {
@@ -44,14 +44,14 @@ static void move_fields(MdBackend *b, MdFieldSet fields, const int *order, int c
 
 MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
     MdView *s = &b->view;
-    int **table = &((MdCpu *)b)->cell_start[job->ghosts];
+    MdCpu *cpu = (MdCpu *)b;
     int count = job->ghosts ? s->ghosts : s->count, cells = md_grid_size(&s->grid, job->ghosts);
-    MD_SCOPED int *keys = NULL;
-    MD_SCOPED int *order = NULL;
-    MD_TRY(MD_NEW(keys, count));
-    MD_TRY(MD_NEW(order, count));
-    MD_TRY(md_cpu_renew(b, table, (size_t)(cells + 3) * sizeof(int)));
-    int *start = *table;
+    size_t table_bytes = (size_t)(cells + 3) * sizeof(int);
+    MD_TRY(md_cpu_reserve(b, &cpu->keys, (size_t)(count + 1) * sizeof(int)));
+    MD_TRY(md_cpu_reserve(b, &cpu->order, (size_t)(count + 1) * sizeof(int)));
+    MD_TRY(md_cpu_reserve(b, &cpu->cell_start[job->ghosts], table_bytes));
+    int *keys = cpu->keys.data, *order = cpu->order.data;
+    int *start = memset(cpu->cell_start[job->ghosts].data, 0, table_bytes);
     *(job->ghosts ? &s->grid.ghost_start : &s->grid.start) = start;
 
     // Counted two places up, so that filling the cells leaves start[c] at the beginning of cell c.

@@ -19,7 +19,7 @@
 #define MD_JOIN(a, b) a##b
 
 // a * b + c, fused where the hardware does so.
-#if defined(__CUDA_ARCH__) || defined(__FP_FAST_FMA)
+#if defined(__CUDA_ARCH__) || defined(__FP_FAST_FMA) || defined(__FMA__)
 #define md_fma(a, b, c) MD_MATH(fma)(a, b, c)
 #else
 #define md_fma(a, b, c) ((a) * (b) + (c))

@@ -1,0 +1,84 @@
+// 256-bit vectors. Neighbours come by 128-bit loads and a transpose, which beats the gather instructions.
+#include "cpu/tiles.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+typedef __m256 Vector_f;
+typedef __m256d Vector_d;
+
+#define fused_f _mm256_fmadd_ps
+#define fused_d _mm256_fmadd_pd
+#define lesser_f _mm256_min_ps
+#define lesser_d _mm256_min_pd
+
+MD_INLINE __m256 load_halves(const void *low, const void *high) {
+    return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_load_ps(low)), _mm_load_ps(high), 1);
+}
+
+MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out[4]) {
+    __m256 a = load_halves(md_slot(stage, entries[0]), md_slot(stage, entries[4]));
+    __m256 b = load_halves(md_slot(stage, entries[1]), md_slot(stage, entries[5]));
+    __m256 c = load_halves(md_slot(stage, entries[2]), md_slot(stage, entries[6]));
+    __m256 d = load_halves(md_slot(stage, entries[3]), md_slot(stage, entries[7]));
+    __m256 ab_xy = _mm256_shuffle_ps(a, b, 0x44), ab_zt = _mm256_shuffle_ps(a, b, 0xee);
+    __m256 cd_xy = _mm256_shuffle_ps(c, d, 0x44), cd_zt = _mm256_shuffle_ps(c, d, 0xee);
+    out[0] = _mm256_shuffle_ps(ab_xy, cd_xy, 0x88);
+    out[1] = _mm256_shuffle_ps(ab_xy, cd_xy, 0xdd);
+    out[2] = _mm256_shuffle_ps(ab_zt, cd_zt, 0x88);
+    out[3] = _mm256_shuffle_ps(ab_zt, cd_zt, 0xdd);
+}
+
+MD_INLINE void fetch_d(const double *stage, const uint16_t *entries, Vector_d out[4]) {
+#pragma GCC unroll 2
+    for (int k = 0; k < 4; k += 2) {
+        __m256d a = (__m256d)load_halves(md_slot(stage, entries[0]) + k, md_slot(stage, entries[2]) + k);
+        __m256d b = (__m256d)load_halves(md_slot(stage, entries[1]) + k, md_slot(stage, entries[3]) + k);
+        out[k] = _mm256_unpacklo_pd(a, b);
+        out[k + 1] = _mm256_unpackhi_pd(a, b);
+    }
+}
+
+MD_INLINE Vector_f pick_f(const Vector_f *row, Vector_f type) {
+    return _mm256_permutevar8x32_ps(*row, _mm256_cvttps_epi32(type));
+}
+
+// A double is the floats 2 * type and 2 * type + 1. Adding 2^52 leaves an integer in the low bits.
+MD_INLINE Vector_d pick_d(const Vector_d *row, Vector_d type) {
+    __m256i halves = (__m256i)fused_d(type, _mm256_set1_pd(0x1p33 + 2), _mm256_set1_pd(0x1p52 + 0x1p32));
+    return (__m256d)_mm256_permutevar8x32_ps((__m256)*row, halves);
+}
+
+MD_INLINE void add_up_f(Vector_f a, Vector_f b, Vector_f c, Vector_f d, double out[4]) {
+    __m256 ab = _mm256_unpacklo_ps(a, b) + _mm256_unpackhi_ps(a, b);
+    __m256 cd = _mm256_unpacklo_ps(c, d) + _mm256_unpackhi_ps(c, d);
+    __m256 all = _mm256_shuffle_ps(ab, cd, 0x44) + _mm256_shuffle_ps(ab, cd, 0xee);
+    _mm256_storeu_pd(out, _mm256_cvtps_pd(_mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1)));
+}
+
+MD_INLINE void add_up_d(Vector_d a, Vector_d b, Vector_d c, Vector_d d, double out[4]) {
+    __m256d ab = _mm256_hadd_pd(a, b), cd = _mm256_hadd_pd(c, d);
+    _mm256_storeu_pd(out, _mm256_permute2f128_pd(ab, cd, 0x20) + _mm256_permute2f128_pd(ab, cd, 0x31));
+}
+
+// For each set of lanes, their entries packed to the front.
+static _Alignas(16) uint16_t packed_lanes[256][8];
+
+__attribute__((constructor, target("no-avx"))) static void pack_lanes(void) {
+    for (int set = 0; set < 256; set++)
+        for (int lane = 0, count = 0; lane < 8; lane++)
+            if (set >> lane & 1)
+                packed_lanes[set][count++] = (uint16_t)(lane * MD_ENTRY_SCALE);
+}
+
+MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
+    unsigned set = (unsigned)_mm256_movemask_ps(excess);
+    __m128i lanes = _mm_load_si128((const __m128i *)packed_lanes[set]);
+    _mm_storeu_si128((__m128i *)entries, _mm_add_epi16(lanes, _mm_set1_epi16((short)(first * MD_ENTRY_SCALE))));
+    return entries + __builtin_popcount(set);
+}
+
+#include "cpu/vector/loops.h"
+
+MD_VECTOR_UNIT(avx2);
+#endif

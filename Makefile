@@ -27,14 +27,14 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 .PHONY: all clean
 all: $(BUILD)/mdrun
 
-include gpu/gpu.mk
+include gpu/gpu.mk src/cpu/cpu.mk
 
 $(BUILD)/mdrun: $(OBJECTS) $(GPU_OBJECTS) $(BUILD)/gen/link.flags
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(MD_LIBS) $(GPU_LIBS)
 
 $(BUILD)/%.o: %.c $(BUILD)/gen/c.flags
 	@mkdir -p $(@D)
-	$(CC) $(MD_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(MD_CFLAGS) $(CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Files that change when the flags do, so that a build with other settings is never half stale.
 remember = $(shell echo '$2' | cmp -s - $(BUILD)/gen/$1.flags || echo '$2' > $(BUILD)/gen/$1.flags)

@@ -16,6 +16,7 @@ static const double PATIENCE = 3; // seconds for which a failed rank waits for t
 static int rank, size = 1, node_rank;
 static MPI_Comm failures; // keeps agreements apart from whatever collective a healthy rank is in
 static bool agreed;
+static MdTraffic traffic;
 
 void md_comm_start(void) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -39,6 +40,16 @@ int md_comm_node_rank(void) {
     return node_rank;
 }
 
+MdTraffic *md_comm_traffic(void) {
+    return &traffic;
+}
+
+static void wait_for(MPI_Request *requests, int count) {
+    double began = md_clock();
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    traffic.wait_seconds += md_clock() - began;
+}
+
 static void share_message(int from) {
     MPI_Bcast(md_error(), sizeof(MdError), MPI_BYTE, from, failures);
     agreed = true;
@@ -52,7 +63,7 @@ MdStatus md_comm_agree(void) {
     int lowest_failed = size;
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, &lowest_failed, 1, MPI_INT, MPI_MIN, failures, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    wait_for(&request, 1);
     if (lowest_failed == size)
         return MD_OK;
     share_message(lowest_failed);
@@ -151,7 +162,11 @@ MdStatus md_comm_exchange(const MdMessage *sends, int send_count, const MdMessag
                 MPI_Isend(data, bytes, MPI_BYTE, message.rank, TAG_DATA, MPI_COMM_WORLD, &requests[open++]);
         }
     }
-    MPI_Waitall(open, requests, MPI_STATUSES_IGNORE);
+    for (int k = 0; k < send_count; k++) {
+        traffic.bytes += (double)sends[k].bytes;
+        traffic.messages += sends[k].bytes > 0;
+    }
+    wait_for(requests, open);
     return MD_OK;
 }
 

@@ -27,6 +27,16 @@ int md_comm_size(void);
 // This rank's position among those that share its node.
 int md_comm_node_rank(void);
 
+// What communication has cost this rank. The calls below count their waiting and their messages; src/domain/ adds its
+// own work. Zero it to start a measurement.
+typedef struct {
+    double exchange_seconds; // choosing, packing and unpacking atoms
+    double wait_seconds;     // inside MPI
+    double bytes, messages;  // sent to single ranks
+} MdTraffic;
+
+MdTraffic *md_comm_traffic(void);
+
 // Collective: fails if any rank has.
 MdStatus md_comm_agree(void);
 

@@ -1,5 +1,4 @@
 // Turns queued items into launches, fusing those that no reduction separates.
-#include "base/clock.h"
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "domain/halo.h"
@@ -23,9 +22,7 @@ MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction) {
     MD_TRY(MD_NEW(values, reduction->count));
     MD_TRY(md_device_copy(sim, values, reduction->into, bytes));
     MD_TRY(md_device_wait(sim, -1, &halt));
-    double began = md_clock();
     MD_TRY(md_comm_reduce(values, reduction->count, reduction->maximum ? MD_COMM_MAX : MD_COMM_SUM));
-    sim->plan->exchange_seconds += md_clock() - began;
     return md_device_copy(sim, reduction->into, values, bytes);
 }
 
@@ -33,10 +30,7 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
     if (!sim->plan->halo_in_flight)
         return MD_OK;
     sim->plan->halo_in_flight = false;
-    double began = md_clock();
-    MD_TRY(md_halo_finish(sim));
-    sim->plan->exchange_seconds += md_clock() - began;
-    return MD_OK;
+    return md_halo_finish(sim);
 }
 
 // Adds the next item to the pass if it is of this kind and fits.

@@ -1,4 +1,5 @@
 // Appending to the queue, and the host's reads and writes.
+#include "base/clock.h"
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "plan/queue.h"
@@ -229,7 +230,8 @@ MdStatus md_plan_reset_counts(MdSim *sim) {
     MD_TRY(md_plan_sync(sim));
     md_meter_reset(&plan->meter, sim->backend);
     plan->builds = plan->dangerous = 0;
-    plan->exchange_seconds = 0;
+    plan->cpu_began = md_cpu_clock();
+    *md_comm_traffic() = (MdTraffic){0};
     return MD_OK;
 }
 
@@ -241,6 +243,7 @@ MdStatus md_plan_counts(MdSim *sim, MdPlanCounts *counts) {
         MD_TRY(sim->backend->ops->list_info(sim->backend, &counts->list));
     counts->builds = plan->builds;
     counts->dangerous = plan->dangerous;
-    counts->exchange_seconds = plan->exchange_seconds;
+    counts->cpu_seconds = md_cpu_clock() - plan->cpu_began;
+    counts->traffic = *md_comm_traffic();
     return md_meter_totals(&plan->meter, sim->backend, counts->list.bytes, counts->kernel);
 }

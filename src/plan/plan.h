@@ -6,6 +6,7 @@
 #ifndef MD_PLAN_PLAN_H
 #define MD_PLAN_PLAN_H
 
+#include "comm/comm.h"
 #include "plan/meter.h"
 #include "system/sim.h"
 
@@ -84,7 +85,8 @@ MdStatus md_edit_atoms(MdSim *sim);
 
 typedef struct {
     int64_t builds, dangerous;
-    double exchange_seconds; // on the host, in migration, halos and reductions among ranks
+    double cpu_seconds;
+    MdTraffic traffic;
     MdKernelUse kernel[MD_KERNELS];
     MdListInfo list;
 } MdPlanCounts;

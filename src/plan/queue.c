@@ -3,16 +3,13 @@
 // Two things can turn out otherwise than assumed: an atom has moved far enough for a rebuild, or new lists did not fit.
 // The device then halts and skips what was launched after that point; the host goes back to that item and carries on.
 #include "plan/queue.h"
-#include "base/clock.h"
 #include "comm/comm.h"
 #include "domain/halo.h"
 
 // Ranks rebuild together, so they wait for each test and share its outcome.
-static MdStatus share_halt(MdSim *sim, uint64_t *halt) {
+static MdStatus share_halt(uint64_t *halt) {
     int64_t earliest = *halt == MD_RUNNING ? INT64_MAX : (int64_t)*halt;
-    double began = md_clock();
     MD_TRY(md_comm_reduce_long(&earliest, 1, MD_COMM_MIN));
-    sim->plan->exchange_seconds += md_clock() - began;
     *halt = earliest == INT64_MAX ? MD_RUNNING : (uint64_t)earliest;
     return MD_OK;
 }
@@ -25,7 +22,7 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
     if (plan->checks_in_flight || plan->lists_in_flight)
         MD_TRY(md_device_wait(sim, plan->checks_in_flight ? -1 : MD_MARK_LISTS, &halt));
     if (plan->checks_in_flight && md_comm_size() > 1)
-        MD_TRY(share_halt(sim, &halt));
+        MD_TRY(share_halt(&halt));
     plan->checks_in_flight = plan->lists_in_flight = false;
     *halted = halt != MD_RUNNING;
     if (!*halted)

@@ -70,7 +70,7 @@ typedef struct MdPlan {
 
     MdMeter meter;
     int64_t builds, dangerous;
-    double exchange_seconds;
+    double cpu_began;
 } MdPlan;
 
 // Launches every item, deals with halts, and empties the queue. The device may still be working on return.

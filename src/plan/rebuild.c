@@ -1,5 +1,4 @@
 // A rebuild: wrap, migrate, sort, fetch ghosts, list. On one rank in a fixed box the host waits for none of it.
-#include "base/clock.h"
 #include "comm/comm.h"
 #include "domain/domain.h"
 #include "domain/halo.h"
@@ -42,7 +41,6 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
 }
 
 MdStatus md_rebuild(MdSim *sim, bool afresh) {
-    MdPlan *plan = sim->plan;
     MdView *view = &sim->backend->view;
     double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
     bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_domain_shrinks(sim);
@@ -54,15 +52,11 @@ MdStatus md_rebuild(MdSim *sim, bool afresh) {
         MD_TRY(md_domain_choose_cells(sim, radius, &view->grid));
 
     int remaining = view->count;
-    double began = md_clock();
     if (migrates)
         MD_TRY(md_domain_migrate(sim, &remaining));
-    plan->exchange_seconds += md_clock() - began;
     MD_TRY(sort_owned(sim, !migrates));
     view->count = remaining;
-    began = md_clock();
     if (split)
         MD_TRY(md_halo_build(sim, radius));
-    plan->exchange_seconds += md_clock() - began;
     return md_rebuild_lists(sim, afresh || split, afresh);
 }

@@ -1,4 +1,4 @@
-// Which device each rank runs on.
+// Which device each rank runs on, and the description of those devices.
 #ifndef MD_RUN_DEVICES_H
 #define MD_RUN_DEVICES_H
 
@@ -6,7 +6,9 @@
 
 typedef enum { MD_DEVICE_AUTO, MD_DEVICE_CPU, MD_DEVICE_GPU } MdDeviceChoice;
 
-// Collective.
+// Collective. Logs the GPUs in use, and enters them in the report if one is open.
 MdStatus md_devices_open(MdDeviceChoice choice, MdPrecision precision, MdBackend **backend);
+// Collective, for --devices: logs every GPU that some rank can see, and which ranks would use it.
+MdStatus md_devices_list(void);
 
 #endif

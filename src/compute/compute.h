@@ -19,10 +19,11 @@ struct MdCompute {
     MdSource source;
     const MdComputeStyle *style;
 
-    // Of temperatures alone. Their scalar is the temperature and their vector the kinetic tensor; one update gives
-    // both.
+    // Of temperatures alone (compute/thermometer.h). Their scalar is the temperature and their vector the kinetic
+    // tensor; one update gives both.
     double *dof; // in device memory; current with the scalar. NULL if this is no temperature
     double extra_dof;
+    bool dynamic_dof; // atoms lost during a run no longer count
 };
 
 #define MD_COMPUTE_STYLE(name) const MdComputeStyle md_compute_style_##name

@@ -1,6 +1,8 @@
 // compute pressure: P = (dof kB T + virial) / (dimension V), and the tensor.
+#include "compute/pressure.h"
+
 #include "base/memory.h"
-#include "compute/compute.h"
+#include "compute/thermometer.h"
 #include "kernel/op/thermo.h"
 #include "kernel/op/values.h"
 
@@ -21,14 +23,12 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
         terms.tail = sim->forces.tail_virial;
     }
     if (pressure->temperature) {
-        MdCompute *temperature = NULL;
-        MD_TRY(md_compute_need(sim, pressure->temperature, "compute pressure", &temperature));
-        if (!temperature->dof)
-            return md_fail("compute pressure: compute '%s' is not a temperature", pressure->temperature);
-        MD_TRY(md_source_update(sim, &temperature->source, MD_SCALAR));
-        terms.temperature = temperature->source.scalar;
-        terms.kinetic = temperature->source.vector;
-        terms.dof = temperature->dof;
+        MdThermometer *thermometer = NULL;
+        MD_TRY(md_thermometer_need(sim, pressure->temperature, "compute pressure", &thermometer));
+        MD_TRY(md_thermometer_update(sim, thermometer));
+        terms.temperature = &thermometer->reading->temperature;
+        terms.kinetic = thermometer->reading->tensor;
+        terms.dof = &thermometer->reading->dof;
     }
     for (const MdSource *fix = sim->sources; fix && pressure->fixes; fix = fix->next)
         if (fix->virial) {
@@ -63,6 +63,9 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     }
     if (kinetic && !temperature)
         return md_fail("compute pressure: the kinetic part needs a temperature compute");
+    MdThermometer *thermometer = NULL;
+    if (temperature)
+        MD_TRY(md_thermometer_need(sim, temperature, args->command, &thermometer));
     source->update = update;
     source->destroy = destroy;
     source->length = 6;
@@ -74,3 +77,19 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
 }
 
 MD_COMPUTE_STYLE(pressure) = {"pressure", sizeof(Pressure), create};
+
+MdStatus md_pressure_need(const MdSim *sim, const char *id, const char *user, MdCompute **pressure) {
+    MD_TRY(md_compute_need(sim, id, user, pressure));
+    if ((*pressure)->style != &md_compute_style_pressure)
+        return md_fail("%s: compute '%s' is not a pressure", user, id);
+    return MD_OK;
+}
+
+const char *md_pressure_temperature(const MdCompute *pressure) {
+    return ((const Pressure *)pressure)->temperature;
+}
+
+MdStatus md_pressure_set_temperature(MdCompute *pressure, const char *id) {
+    char **temperature = &((Pressure *)pressure)->temperature;
+    return *temperature ? md_text_set(temperature, "%s", id) : MD_OK;
+}

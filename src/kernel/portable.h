@@ -23,6 +23,11 @@ MD_INLINE int md_max(int a, int b) {
     return a > b ? a : b;
 }
 
+// v[d], for a d that is not a constant: indexing would move v out of a GPU's registers.
+MD_INLINE double md_component(const double v[3], int d) {
+    return d == 0 ? v[0] : d == 1 ? v[1] : v[2];
+}
+
 MD_INLINE double md_dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

@@ -7,7 +7,8 @@
 typedef struct {
     const char *not_finite, *lost; // fault messages; if `lost` is NULL, lost atoms are dropped instead
     bool remap_velocity;           // an atom that crosses the box loses the difference in streaming velocity
-    double rate[6];                // how fast lx, ly, lz, xy, xz and yz then change
+    uint32_t group;                // if it is in this group
+    const double *rate;            // how fast lx, ly, lz, xy, xz, yz and lo[3] change; NULL without a fix deform
 } MdWrapRule;
 
 // Wraps owned atom i and gives its fractional coordinates. False if it is lost.
@@ -19,7 +20,7 @@ MD_INLINE bool md_wrap_atom(const MdWrapRule *rule, const MdView *s, int i, doub
         md_set3(s, MD_X, i, x);
         for (int d = 0; d < 3; d++)
             md_ints(s, MD_IMAGE, d)[i] += crossed[d];
-        if (rule->remap_velocity) {
+        if (rule->remap_velocity && md_masks(s)[i] & rule->group) {
             const double *rate = rule->rate;
             md_reals(s, MD_V, 0)[i] -= rate[0] * crossed[0] + rate[3] * crossed[1] + rate[4] * crossed[2];
             md_reals(s, MD_V, 1)[i] -= rate[1] * crossed[1] + rate[5] * crossed[2];

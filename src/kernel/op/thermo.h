@@ -1,38 +1,8 @@
-// Temperature, energy and pressure.
+// Potential energy and pressure.
 #ifndef MD_KERNEL_OP_THERMO_H
 #define MD_KERNEL_OP_THERMO_H
 
 #include "kernel/op.h"
-
-// Adds m v v in the order xx, yy, zz, xy, xz, yz.
-MD_INLINE void md_add_kinetic(double mass, const double v[3], double *sum) {
-    for (int d = 0; d < 3; d++)
-        sum[d] += mass * v[d] * v[d];
-    sum[3] += mass * v[0] * v[1];
-    sum[4] += mass * v[0] * v[2];
-    sum[5] += mass * v[1] * v[2];
-}
-
-typedef struct {
-    double mvv2e;
-} MdKinetic;
-
-// The kinetic tensor, then the number of atoms.
-MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V) {
-    md_add_kinetic(p->mvv2e * s->mass[a->type], a->v, sum);
-    sum[6] += 1;
-}
-
-typedef struct {
-    double *temperature, *dof;
-    const double *sums; // of `kinetic`
-    double extra_dof, boltzmann;
-} MdTemperature;
-
-MD_SCALAR_OP(temperature, MdTemperature) {
-    *p->dof = s->box->dimension * p->sums[6] - p->extra_dof;
-    *p->temperature = *p->dof > 0 ? (p->sums[0] + p->sums[1] + p->sums[2]) / (*p->dof * p->boltzmann) : 0;
-}
 
 typedef struct {
     double *energy;

@@ -1,0 +1,162 @@
+// Temperatures. A biased one first stores each atom's bias, the part of its velocity that is not thermal, in a field.
+// Kinetic sums and thermostats then read that field, and so need not know what kind of bias it is.
+#ifndef MD_KERNEL_OP_TEMPERATURE_H
+#define MD_KERNEL_OP_TEMPERATURE_H
+
+#include "kernel/op.h"
+#include "kernel/region.h"
+
+enum { MD_NO_BIAS = -1 }; // as a field
+
+// As a component of a bias: none of the velocity is thermal, whatever it becomes.
+#define MD_NOT_THERMAL ((double)NAN)
+
+// Splits an atom's velocity into flow + thermal. False if no component can be thermal.
+MD_INLINE bool md_split_velocity(const MdView *s, int bias, const MdAtom *a, double flow[3], double thermal[3]) {
+    bool counts = false;
+    for (int d = 0; d < 3; d++) {
+        double stored = bias == MD_NO_BIAS ? 0 : md_reals(s, bias, d)[a->i];
+        counts |= !isnan(stored);
+        flow[d] = isnan(stored) ? a->v[d] : stored;
+        thermal[d] = a->v[d] - flow[d];
+    }
+    return counts;
+}
+
+// Adds m v v in the order xx, yy, zz, xy, xz, yz.
+MD_INLINE void md_add_kinetic(double mass, const double v[3], double *sum) {
+    for (int d = 0; d < 3; d++)
+        sum[d] += mass * v[d] * v[d];
+    sum[3] += mass * v[0] * v[1];
+    sum[4] += mass * v[0] * v[2];
+    sum[5] += mass * v[1] * v[2];
+}
+
+// What a temperature compute holds.
+typedef struct {
+    double tensor[6], atoms; // the sums of `kinetic`
+    double temperature, dof;
+} MdReading;
+
+enum { MD_KINETIC_SUMS = 7 };
+
+typedef struct {
+    double mvv2e;
+    int bias;
+} MdKinetic;
+
+MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V) {
+    double flow[3], thermal[3];
+    sum[6] += md_split_velocity(s, p->bias, a, flow, thermal);
+    md_add_kinetic(p->mvv2e * s->mass[a->type], thermal, sum);
+}
+
+// Takes no account of the bias.
+MD_ATOM_OP(kinetic_energy, MdKinetic, MD_READ_V) {
+    sum[0] += 0.5 * p->mvv2e * s->mass[a->type] * md_dot(a->v, a->v);
+}
+
+typedef struct {
+    MdReading *reading;
+    const double *atoms;
+    double dof_per_atom, removed_dof, boltzmann;
+    const char *negative; // a fault message
+} MdTemperature;
+
+MD_SCALAR_OP(temperature, MdTemperature) {
+    const double *tensor = p->reading->tensor;
+    double atoms = *p->atoms, dof = p->dof_per_atom * atoms - p->removed_dof, twice = tensor[0] + tensor[1] + tensor[2];
+    if (dof < 0 && atoms > 0)
+        md_fault(s, p->negative, 0);
+    p->reading->dof = dof;
+    p->reading->temperature = dof > 0 ? twice / (dof * p->boltzmann) : 0;
+}
+
+typedef struct {
+    const double *factor;
+    int bias;
+} MdScaleThermal;
+
+MD_ATOM_OP(scale_thermal, MdScaleThermal, MD_WRITE_V) {
+    double flow[3], thermal[3], factor = *p->factor;
+    if (factor == 1)
+        return;
+    md_split_velocity(s, p->bias, a, flow, thermal);
+    for (int d = 0; d < 3; d++)
+        a->v[d] = flow[d] + factor * thermal[d];
+}
+
+// ---- Biases
+
+typedef struct {
+    int bias;
+    bool thermal[3];
+} MdPartialBias;
+
+MD_ATOM_OP(partial_bias, MdPartialBias, 0) {
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->bias, d)[a->i] = p->thermal[d] ? 0 : MD_NOT_THERMAL;
+}
+
+typedef struct {
+    int bias;
+    MdRegionTest region;
+} MdRegionBias;
+
+MD_MAP_OP(region_bias, MdRegionBias) {
+    double x[3];
+    md_get3(s, MD_X, i, x);
+    double bias = md_in_region(&p->region, x) ? 0 : MD_NOT_THERMAL;
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->bias, d)[i] = bias;
+}
+
+typedef struct {
+    int bias;
+    double *sums; // momentum, then mass
+} MdDriftBias;
+
+MD_ATOM_OP(drift_sums, MdDriftBias, MD_READ_V) {
+    for (int d = 0; d < 3; d++)
+        sum[d] += s->mass[a->type] * a->v[d];
+    sum[3] += s->mass[a->type];
+}
+
+MD_ATOM_OP(drift_bias, MdDriftBias, 0) {
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->bias, d)[a->i] = p->sums[3] > 0 ? p->sums[d] / p->sums[3] : 0;
+}
+
+typedef struct {
+    int bias, component, axis;
+    double speed[2], at[2];
+} MdRampBias;
+
+MD_ATOM_OP(ramp_bias, MdRampBias, MD_READ_X) {
+    double fraction = fmin(fmax((md_component(a->x, p->axis) - p->at[0]) / (p->at[1] - p->at[0]), 0.0), 1.0);
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->bias, d)[a->i] = d == p->component ? p->speed[0] + fraction * (p->speed[1] - p->speed[0]) : 0;
+}
+
+// How much faster a deforming box streams at points that are `fraction` further along its edges.
+MD_INLINE void md_box_stream(const double *rate, const double fraction[3], double v[3]) {
+    v[0] = rate[0] * fraction[0] + rate[3] * fraction[1] + rate[4] * fraction[2];
+    v[1] = rate[1] * fraction[1] + rate[5] * fraction[2];
+    v[2] = rate[2] * fraction[2];
+}
+
+typedef struct {
+    int bias;
+    const double *rate; // as in MdWrapRule
+} MdDeformBias;
+
+MD_ATOM_OP(deform_bias, MdDeformBias, MD_READ_X) {
+    double fraction[3], stream[3] = {0, 0, 0};
+    md_box_fraction(s->box, a->x, fraction);
+    if (p->rate)
+        md_box_stream(p->rate, fraction, stream);
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->bias, d)[a->i] = p->rate ? stream[d] + p->rate[6 + d] : 0;
+}
+
+#endif

@@ -4,8 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-static bool writes;
+static bool writes, muted, shows_status;
 static FILE *streams[MD_LOG_FILE + 1];
 
 void md_log_start(void) {
@@ -31,8 +32,23 @@ bool md_log_on_stdout(void) {
     return streams[MD_SCREEN] == stdout;
 }
 
+bool md_log_has_terminal(void) {
+    return writes && isatty(STDERR_FILENO);
+}
+
+void md_log_status(const char *text) {
+    if (shows_status || text[0])
+        fprintf(stderr, "\r%s\033[K", text);
+    shows_status = text[0] != '\0';
+}
+
+void md_log_mute(bool mute) {
+    muted = mute;
+}
+
 void md_log_to(MdLogTarget targets, const char *format, ...) {
-    for (unsigned target = MD_SCREEN; target <= MD_LOG_FILE; target++) {
+    md_log_status("");
+    for (unsigned target = MD_SCREEN; target <= MD_LOG_FILE && !muted; target++) {
         if (!(targets & target) || !streams[target])
             continue;
         va_list values;

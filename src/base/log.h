@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-typedef enum { MD_SCREEN = 1, MD_LOG_FILE = 2, MD_SCREEN_AND_LOG = 3 } MdLogTarget;
+typedef enum { MD_NOWHERE, MD_SCREEN, MD_LOG_FILE, MD_SCREEN_AND_LOG } MdLogTarget;
+#define MD_LOG_TARGETS "none screen log both"
 
 // Makes this process the one that writes, with the screen on standard output and no log file.
 void md_log_start(void);
@@ -18,6 +19,13 @@ void md_log_to(MdLogTarget targets, const char *format, ...) MD_PRINTF(2);
 #define md_log(...) md_log_to(MD_SCREEN_AND_LOG, __VA_ARGS__)
 // One line, without the word WARNING and without a newline.
 void md_warn(const char *format, ...) MD_PRINTF(1);
+
+// Whether this process writes, and standard error is a terminal.
+bool md_log_has_terminal(void);
+// Shows one line there until the next output, or until it is called with "".
+void md_log_status(const char *text);
+// Drops all output for a while.
+void md_log_mute(bool mute);
 
 // Reports any write that has failed so far.
 MdStatus md_log_flush(void);

@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,7 +41,7 @@ static const struct {
     {"atom_style", "particles of finite size", "sphere ellipsoid line tri body"},
 };
 
-static bool matches(const char *patterns, const char *name) {
+bool md_name_matches(const char *patterns, const char *name) {
     while (*patterns) {
         int length = (int)strcspn(patterns, " ");
         char pattern[LONGEST_NAME];
@@ -56,7 +55,7 @@ static bool matches(const char *patterns, const char *name) {
 
 static const char *absent_feature(const char *command, const char *name) {
     for (int k = 0; k < MD_COUNT(absent); k++)
-        if (strcmp(absent[k].command, command) == 0 && matches(absent[k].patterns, name))
+        if (strcmp(absent[k].command, command) == 0 && md_name_matches(absent[k].patterns, name))
             return absent[k].feature;
     return NULL;
 }

@@ -4,7 +4,11 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+
+// Whether the name fits one of the space-separated shell patterns.
+bool md_name_matches(const char *patterns, const char *name);
 
 // The length of a style's name without an accelerator suffix such as /gpu or /kk.
 size_t md_name_stem(const char *name);

@@ -36,6 +36,25 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     return md_args_end(&own);
 }
 
+MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
+    bool yes = false, energy = md_args_take(args, "energy");
+    if (energy || md_args_take(args, "virial")) {
+        const char *what = energy ? "energy" : "virial";
+        MD_TRY(md_args_bool(args, what, &yes));
+        if (yes && !(energy ? fix->style->has_energy : fix->virial != NULL))
+            return md_fail("fix_modify: %s yes is not supported by fix %s", what, fix->style->name);
+        if (energy)
+            fix->source.adds_energy = yes;
+        else
+            fix->source.virial = yes ? fix->virial : NULL;
+        return MD_OK;
+    }
+    int level = 0; // of an integrator that mdrun does not have
+    if (md_args_take(args, "respa"))
+        return md_args_int(args, "respa", 0, INT32_MAX, &level);
+    return fix->style->modify ? fix->style->modify(sim, fix, args) : md_args_unknown(args);
+}
+
 MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
     for (MdSource *source = sim->sources; source; source = source->next) {
         MdFix *fix = (MdFix *)source;

@@ -44,6 +44,7 @@ struct MdFix {
     // MD_FIELD_RESTART.
     double *state;
     int state_count;
+    double *virial; // 6 device values that `fix_modify virial yes` makes the source's; NULL if the style has none
 };
 
 #define MD_FIX_STYLE(name) const MdFixStyle md_fix_style_##name
@@ -54,6 +55,8 @@ static inline MdVerlet md_fix_verlet(const MdSim *sim) {
 
 // From the words ID, group, style and the style's arguments.
 MdStatus md_fix_create(MdSim *sim, MdArgs *args);
+// Takes one keyword of fix_modify with its values.
+MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args);
 // Calls one hook of every fix, in order of definition.
 MdStatus md_fixes_call(MdSim *sim, MdHook hook);
 

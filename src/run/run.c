@@ -6,6 +6,7 @@
 #include "fix/fix.h"
 #include "io/output.h"
 #include "pair/pair.h"
+#include "run/progress.h"
 #include "run/summary.h"
 
 MdStatus md_run_prepare(MdSim *sim) {
@@ -37,23 +38,36 @@ static MdStatus advance(MdSim *sim) {
     return md_outputs_write(sim, sim->step == sim->run.last || sim->run.stops);
 }
 
-MdStatus md_run_dynamics(MdSim *sim, int64_t last, int64_t start, int64_t stop) {
-    sim->run = (MdRunState){.active = true, .first = sim->step, .last = last, .start = start, .stop = stop};
+static MdStatus set_up(MdSim *sim) {
     MD_TRY(md_run_prepare(sim));
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
-    MD_TRY(md_fixes_call(sim, MD_SETUP));
+    return md_fixes_call(sim, MD_SETUP);
+}
+
+MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
+    request.active = true;
+    request.first = sim->step;
+    request.began = md_clock();
+    request.continues &= md_plan_has_cells(sim);
+    sim->box_changes = request.continues && sim->run.box_changed;
+    sim->run = request;
+    if (!request.continues)
+        MD_TRY(set_up(sim));
     MD_TRY(md_outputs_begin(sim));
     MD_TRY(md_plan_reset_counts(sim));
 
     sim->run.began = md_clock();
-    while (sim->step < last && !sim->run.stops)
+    for (double due = md_progress_start(sim); sim->step < request.last && !sim->run.stops && !sim->run.halts;) {
         MD_TRY(advance(sim));
+        md_progress_show(sim, &due);
+    }
     MD_TRY(md_plan_sync(sim));
     MD_TRY(md_outputs_end(sim));
     double seconds = md_clock() - sim->run.began;
 
     MD_TRY(md_fixes_call(sim, MD_POST_RUN));
+    sim->run.box_changed = sim->box_changes;
     sim->run.active = sim->box_changes = false;
-    return md_summary_print(sim, seconds);
+    return request.brief ? md_summary_print_brief(sim, seconds) : md_summary_print(sim, seconds);
 }

@@ -20,6 +20,7 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
         .dt = units->timestep,
         .neighbor = {.skin = units->skin, .every = 1, .check = true},
         .variables = sim->variables,
+        .dry = sim->dry,
     };
     uint32_t all = 0;
     MD_TRY(md_group_define(&sim->groups, "all", &all));
@@ -48,5 +49,5 @@ void md_simulation_stop(MdSim *sim) {
     md_device_stop(sim);
     md_groups_free(&sim->groups);
     free(sim->mass);
-    *sim = (MdSim){.variables = sim->variables};
+    *sim = (MdSim){.variables = sim->variables, .dry = sim->dry};
 }

@@ -31,6 +31,10 @@ typedef struct {
     int64_t first, last; // of this run
     int64_t start, stop; // between which ramps go
     bool stops;          // set on all ranks to end the run after this step
+    bool halts;          // likewise, but without the output of a last step
+    bool continues;      // `pre no`: lists, forces and fixes are as the last run left them
+    bool brief;          // `post no`
+    bool box_changed;    // box_changes of the last run
     double began;        // md_clock() at the first step
 } MdRunState;
 
@@ -51,6 +55,7 @@ typedef struct {
 struct MdSim {
     MdBackend *backend;
     const MdUnits *units;
+    bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file
 
     bool has_box;
     MdBox box;              // while box_changes, current only after md_plan_sync
@@ -75,6 +80,7 @@ struct MdSim {
     double time_base; // the time at step time_step; dt has not changed since
     int64_t time_step;
     MdRunState run;
+    bool skips_runs; // after a soft halt or a time-out
     MdNeighborSettings neighbor;
     MdForceField forces;
     MdKeywordState keywords;

@@ -1,4 +1,4 @@
-// Defining fixes and computes.
+// Defining, changing and deleting fixes and computes.
 #include "compute/compute.h"
 #include "fix/fix.h"
 #include "input/command.h"
@@ -11,4 +11,50 @@ MD_COMMAND(fix) {
 MD_COMMAND(compute) {
     MD_TRY(md_sim_needs_box(sim, args->command));
     return md_compute_create(sim, args);
+}
+
+static MdStatus take_source(MdSim *sim, MdArgs *args, char kind, MdSource **source) {
+    const char *id = NULL;
+    MD_TRY(md_args_word(args, "the ID", &id));
+    return md_source_need(sim, kind, id, args->command, source);
+}
+
+static MdStatus delete_source(MdSim *sim, MdArgs *args, char kind) {
+    MdSource *source = NULL;
+    MD_TRY(take_source(sim, args, kind, &source));
+    md_source_delete(sim, source);
+    return MD_OK;
+}
+
+MD_COMMAND(unfix) {
+    return delete_source(sim, args, 'f');
+}
+
+MD_COMMAND(uncompute) {
+    return delete_source(sim, args, 'c');
+}
+
+MD_COMMAND(fix_modify) {
+    MdSource *source = NULL;
+    MD_TRY(take_source(sim, args, 'f', &source));
+    do
+        MD_TRY(md_fix_modify(sim, (MdFix *)source, args));
+    while (md_args_more(args));
+    return MD_OK;
+}
+
+MD_COMMAND(compute_modify) {
+    MdSource *source = NULL;
+    MD_TRY(take_source(sim, args, 'c', &source));
+    MdCompute *compute = (MdCompute *)source;
+    bool dynamic = false; // temperatures always count their atoms anew
+    do {
+        if (md_args_take(args, "extra/dof") || md_args_take(args, "extra"))
+            MD_TRY(md_args_real(args, "extra/dof", &compute->extra_dof));
+        else if (md_args_take(args, "dynamic/dof") || md_args_take(args, "dynamic"))
+            MD_TRY(md_args_bool(args, "dynamic/dof", &dynamic));
+        else
+            return md_args_unknown(args);
+    } while (md_args_more(args));
+    return MD_OK;
 }

@@ -1,0 +1,39 @@
+#include "io/text_file.h"
+
+#include "base/memory.h"
+#include "comm/comm.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append) {
+    md_text_file_close(file);
+    if (md_comm_rank() != 0 || sim->dry)
+        return MD_OK;
+    MD_TRY(md_text_set(&file->path, "%s", path));
+    file->stream = fopen(path, append ? "a" : "w");
+    return file->stream ? MD_OK : md_fail("Cannot open %s for writing: %s", path, strerror(errno));
+}
+
+void md_text_file_print(MdTextFile *file, const char *format, ...) {
+    if (!file->stream)
+        return;
+    va_list values;
+    va_start(values, format);
+    vfprintf(file->stream, format, values);
+    va_end(values);
+}
+
+MdStatus md_text_file_flush(MdTextFile *file) {
+    if (file->stream && (fflush(file->stream) != 0 || ferror(file->stream)))
+        return md_fail("Cannot write %s: %s", file->path, strerror(errno));
+    return MD_OK;
+}
+
+void md_text_file_close(MdTextFile *file) {
+    if (file->stream)
+        fclose(file->stream);
+    free(file->path);
+    *file = (MdTextFile){0};
+}

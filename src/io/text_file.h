@@ -1,0 +1,22 @@
+// A text file that rank 0 writes, such as that of `print`. Every rank may call these; on the others they do nothing.
+#ifndef MD_IO_TEXT_FILE_H
+#define MD_IO_TEXT_FILE_H
+
+#include "system/sim.h"
+
+#include <stdio.h>
+
+// Zero it to start.
+typedef struct {
+    FILE *stream; // NULL where nothing is written
+    char *path;
+} MdTextFile;
+
+// md_text_file_close is due even after a failure.
+MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append);
+void md_text_file_print(MdTextFile *file, const char *format, ...) MD_PRINTF(2);
+// Reports any write that has failed so far.
+MdStatus md_text_file_flush(MdTextFile *file);
+void md_text_file_close(MdTextFile *file);
+
+#endif

@@ -1,0 +1,46 @@
+# Unit tests are cmocka programs in tests/unit/. Whole runs are tested with pytest, on all cores if it has xdist.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+MOCK_GPU := $(BUILD)/tests/mock_gpu
+TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o
+PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' $(PYTHON) -m pytest -q \
+         $(shell $(PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
+TEST_JOBS ?= auto
+
+.PHONY: test test-unit test-gpu cmocka
+
+test: test-unit $(BUILD)/mdrun $(MOCK_GPU)
+	@$(DEPENDENCIES) check pytest
+	$(PYTEST)
+
+test-unit: $(UNIT_TESTS)
+	for program in $^; do $$program || exit; done
+
+test-gpu: TEST_JOBS = 4
+test-gpu: $(BUILD)/mdrun $(MOCK_GPU)
+	@$(DEPENDENCIES) check pytest
+	MDRUN_DEVICE=gpu $(PYTEST)
+
+cmocka:
+	@$(DEPENDENCIES) check cmocka
+
+$(UNIT_TESTS:=.o): OBJECT_CFLAGS = $(shell pkg-config --silence-errors --cflags cmocka)
+$(UNIT_TESTS:=.o): | cmocka
+
+$(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS) $(shell pkg-config --libs cmocka)
+
+$(MOCK_GPU): %: %.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
+
+# The recorded LAMMPS cases on one rank, the hard cases of the decomposition, and the unit tests.
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks"
+test-sanitized:
+	LSAN_OPTIONS=suppressions='$(CURDIR)/tests/leaks.txt':print_suppressions=0 \
+	    $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' TESTS='$(TESTS)'
+
+TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/*.c tests/unit/*.c))
+.PHONY: test-sanitized tidy $(TIDIED)
+tidy: $(TIDIED)
+$(TIDIED): tidy/%:
+	clang-tidy --quiet $* -- $(filter-out -W%,$(MD_CFLAGS)) $(INSTRUCTIONS) -w

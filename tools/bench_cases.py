@@ -1,0 +1,231 @@
+"""The workloads of tools/bench.py, and the figures that mdrun is meant to reach with them on an H100."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from statistics import median
+
+from engine import DENSITY, crystal
+
+Cells = tuple[int, int, int]
+
+SIZES = {"4k": 10, "32k": 20, "256k": 40, "2m": 80, "16m": 160}  # the edge in fcc cells
+MELT_TARGETS = {"4k": 0.6e9, "32k": 2.8e9, "256k": 5.2e9, "2m": 6.0e9, "16m": 6.5e9}
+
+NVE = "fix 1 all nve"
+EVERY_20 = "neigh_modify delay 0 every 20 check no"
+CHECK = "neigh_modify delay 0 every 1 check yes\nthermo 1000"
+ENSEMBLES = {
+    "nvt": "fix 1 all nvt temp 0.75 0.75 0.5",
+    "langevin": f"{NVE}\nfix 2 all langevin 0.75 0.75 1.0 48279",
+    "npt": "fix 1 all npt temp 0.75 0.75 0.5 iso 1.0 1.0 5.0",
+}
+GREEN_KUBO = """
+compute ke all ke/atom
+compute pe all pe/atom
+compute stress all stress/atom NULL virial
+compute flux all heat/flux ke pe stress
+variable pxy equal pxy
+variable pxz equal pxz
+variable pyz equal pyz
+fix viscosity all ave/correlate 5 200 1000 v_pxy v_pxz v_pyz type auto ave running file stress.dat
+fix conductivity all ave/correlate 5 200 1000 c_flux[1] c_flux[2] c_flux[3] type auto ave running file flux.dat
+"""
+RDF_AND_MSD = """
+compute rdf all rdf 100
+compute msd all msd
+fix rdf all ave/time 100 1 100 c_rdf[*] mode vector ave running file rdf.dat overwrite
+fix msd all ave/time 100 1 100 c_msd[4] file msd.dat
+"""
+
+
+def lennard_jones(cutoff: float) -> str:
+    return f"velocity all create 1.44 87287 loop geom\npair_style lj/cut {cutoff}\npair_coeff * * 1.0 1.0\n"
+
+
+def melt(cells: Cells) -> str:
+    return crystal(cells) + lennard_jones(2.5)
+
+
+def long_cutoff(cells: Cells) -> str:
+    return crystal(cells) + lennard_jones(5.0)
+
+
+def kob_andersen(cells: Cells) -> str:
+    return f"""{crystal(cells, density=1.2, types=2)}
+set type 1 type/fraction 2 0.2 12345
+{lennard_jones(2.5)}
+pair_coeff 1 2 1.5 0.8 2.0
+pair_coeff 2 2 0.5 0.88 2.2
+"""
+
+
+def slab(cells: Cells) -> str:
+    x, y, z = cells
+    return f"""
+units lj
+lattice fcc {DENSITY}
+region box block 0 {x} 0 {y} 0 {3 * z}
+region liquid block INF INF INF INF 0 {z - 0.25}
+region vapour block 0.5 {x - 0.5} 0.5 {y - 0.5} {z + 1} {3 * z - 1}
+create_box 1 box
+create_atoms 1 region liquid
+lattice sc 0.005
+create_atoms 1 region vapour
+mass * 1.0
+{lennard_jones(2.5)}"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What one process does."""
+
+    cells: Cells
+    system: Callable[[Cells], str] = melt
+    settings: str = f"{EVERY_20}\n{NVE}"
+    period: int = 20  # a timed run is a whole number of these; 0 for set-up alone
+    slowdown: float = 1  # roughly, against the melt on one rank: it only sets the length of a run
+    precision: str = "mixed"
+    ranks: int = 1
+    transport: str | None = None
+    device: str | None = None  # instead of the one chosen on the command line
+    lammps: bool = False
+
+    @property
+    def atoms(self) -> int:
+        return 4 * self.cells[0] * self.cells[1] * self.cells[2]
+
+    def adding(self, commands: str, period: int) -> "Workload":
+        return replace(self, settings=f"{self.settings}\n{commands}", period=period)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What came of a workload. LAMMPS gives the first four."""
+
+    atoms: int
+    steps: int  # of each timed run
+    rates: list[float]  # atom-steps/s of each
+    wall_seconds: float
+    device: str = "LAMMPS"
+    listed_pairs: float = 0
+    bytes_per_atom: float = 0
+    bytes_per_second: float = 0  # the modelled traffic of all kernels over the loop time
+
+    @property
+    def rate(self) -> float:
+        return median(self.rates) if self.rates else 0
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    unit: str
+    workloads: tuple[Workload, ...]  # the one under test, then any to compare it with
+    figure: Callable[..., float]  # from the Timing of each workload
+    least: float | None = None
+    most: float | None = None
+
+
+def rate(timing: Timing) -> float:
+    return timing.rate
+
+
+def relative_rate(timing: Timing, base: Timing) -> float:
+    return timing.rate / base.rate
+
+
+def extra_percent(timing: Timing, base: Timing) -> float:
+    return 100 * (base.rate / timing.rate - 1)
+
+
+def relative_pair_time(timing: Timing, base: Timing) -> float:
+    def pairs_per_second(of: Timing) -> float:
+        return of.rate / of.atoms * of.listed_pairs
+
+    return pairs_per_second(base) / pairs_per_second(timing)
+
+
+def size_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    for name, target in MELT_TARGETS.items():
+        yield Case(f"melt-{name}", "atom-steps/s", (size[name],), rate, least=target)
+    yield Case("memory", "bytes/atom", (size["2m"],), lambda timing: timing.bytes_per_atom, most=500)
+    yield Case("setup", "s", (replace(size["16m"], period=0),), lambda timing: timing.wall_seconds, most=10)
+    yield Case("capacity", "atoms", (size["100m"],), lambda timing: timing.atoms, least=1e8)
+
+
+def variant_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    base = size["2m"]
+    for name, workload, target in [
+        ("double", replace(base, precision="double", slowdown=2.5), 2.2e9),
+        ("check", replace(base, settings=f"{CHECK}\n{NVE}", slowdown=1.5), 4.0e9),
+        ("kob-andersen", replace(base, system=kob_andersen, slowdown=2), 3.0e9),
+    ]:
+        yield Case(name, "atom-steps/s", (workload,), rate, least=target)
+    for name, workload in [
+        ("slab", replace(base, system=slab)),
+        ("cutoff-5", replace(base, system=long_cutoff, slowdown=7)),
+    ]:
+        yield Case(name, "x time per pair", (workload, base), relative_pair_time, most=2)
+
+
+def ensemble_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    for name, fixes in ENSEMBLES.items():
+        small, large = (replace(size[key], settings=f"{CHECK}\n{fixes}", slowdown=2.5) for key in ("4k", "2m"))
+        steps, atom_steps = (40000, 2.2e9) if name == "npt" else (60000, 3.0e9)
+        yield Case(f"{name}-4k", "steps/s", (small,), lambda timing: timing.rate / timing.atoms, least=steps)
+        yield Case(f"{name}-2m", "atom-steps/s", (large,), rate, least=atom_steps)
+
+
+def output_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    for name, base, commands, period, most in [
+        ("thermo", size["2m"], "thermo 100", 100, 5),
+        ("h5md", size["2m"], "dump 1 all h5md 1000 melt.h5 position", 2000, 5),
+        ("rdf-msd", size["256k"], RDF_AND_MSD, 100, 15),
+    ]:
+        yield Case(name, "% more time", (base.adding(commands, period), base), extra_percent, most=most)
+    sampled = replace(size["4k"].adding(GREEN_KUBO, 1000), slowdown=2)
+    yield Case("green-kubo", "x without", (sampled, size["4k"]), relative_rate, least=0.5)
+
+
+def cpu_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    mixed, large = (replace(size[key], device="cpu") for key in ("32k", "256k"))
+    lammps = replace(mixed, lammps=True)
+    yield Case("cpu-mixed", "x LAMMPS OPT", (mixed, lammps), relative_rate, least=3)
+    yield Case("cpu-double", "x LAMMPS OPT", (replace(mixed, precision="double"), lammps), relative_rate, least=1)
+    yield Case("cpu-2-ranks", "x one rank", (replace(large, ranks=2), large), relative_rate, least=1.7)
+
+
+def shared_gpu_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    base = size["16m"]
+    for ranks, target in [(2, 0.85), (8, 0.70)]:
+        for transport, least in [("ipc", target), ("staged", None)]:
+            shared = replace(base, ranks=ranks, transport=transport)
+            yield Case(f"shared-{ranks}-{transport}", "x one rank", (shared, base), relative_rate, least=least)
+
+
+def stretched(cells: Cells, ranks: int) -> Cells:
+    """A box `ranks` times as large, as near to a cube as its prime factors allow."""
+    edges, factor = list(cells), 2
+    while ranks > 1:
+        if ranks % factor:
+            factor += 1
+        else:
+            edges[edges.index(min(edges))] *= factor
+            ranks //= factor
+    x, y, z = sorted(edges)
+    return x, y, z
+
+
+def scaling_cases(size: dict[str, Workload], rank_counts: list[int]) -> Iterator[Case]:
+    for name, base in [("strong", size["16m"]), ("weak", size["2m"])]:
+        for ranks in rank_counts:
+            cells = stretched(base.cells, ranks) if name == "weak" else base.cells
+            spread = replace(base, cells=cells, ranks=ranks, slowdown=1 / ranks)
+            yield Case(f"{name}-{ranks}", "x one rank", (spread, base), relative_rate)
+
+
+def all_cases(rank_counts: list[int], edge: int | None) -> list[Case]:
+    """With `edge`, every case has a box of that many cells instead of its own."""
+    size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293}.items()}
+    groups = [size_cases, variant_cases, ensemble_cases, output_cases, cpu_cases, shared_gpu_cases]
+    return [*(case for group in groups for case in group(size)), *scaling_cases(size, rank_counts)]

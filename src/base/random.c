@@ -48,3 +48,27 @@ double md_park_gaussian(MdPark *park) {
         }
     }
 }
+
+// Marsaglia, Zaman and Tsang (1990): a lagged Fibonacci sequence less an arithmetic one.
+MdRanmar md_ranmar_seed(int seed) {
+    MdRanmar ranmar = {.carry = 362436, .at = MD_RANMAR_WORDS - 1};
+    int quotient = (seed - 1) / 30082, remainder = (seed - 1) % 30082;
+    int a = quotient / 177 % 177 + 2, b = quotient % 177 + 2, c = remainder / 169 % 178 + 1, d = remainder % 169;
+    for (int bit = 0; bit < 24 * MD_RANMAR_WORDS; bit++) {
+        int product = a * b * c % 179;
+        a = b, b = c, c = product;
+        d = (53 * d + 1) % 169;
+        ranmar.word[bit / 24] = 2 * ranmar.word[bit / 24] + (c * d % 64 >= 32);
+    }
+    md_ranmar_uniform(&ranmar);
+    return ranmar;
+}
+
+double md_ranmar_uniform(MdRanmar *ranmar) {
+    enum { LAG = 33, MASK = (1 << 24) - 1, STEP = 7654321, PERIOD = 16777213 };
+    int *word = &ranmar->word[ranmar->at];
+    *word = (*word - ranmar->word[(ranmar->at + LAG) % MD_RANMAR_WORDS]) & MASK;
+    ranmar->at = (ranmar->at ? ranmar->at : MD_RANMAR_WORDS) - 1;
+    ranmar->carry += ranmar->carry < STEP ? PERIOD - STEP : -STEP;
+    return ((*word - ranmar->carry) & MASK) * 0x1p-24;
+}

@@ -1,4 +1,5 @@
-// The Park-Miller generator, seeded and drawn from as LAMMPS does, so that set-up commands give its numbers.
+// The Park-Miller and RANMAR generators, seeded and drawn from as LAMMPS does, so that set-up commands give its
+// numbers.
 #ifndef MD_BASE_RANDOM_H
 #define MD_BASE_RANDOM_H
 
@@ -16,5 +17,15 @@ MdPark md_park_seed(int seed);
 MdPark md_park_at(int seed, const double x[3]);
 double md_park_uniform(MdPark *park);
 double md_park_gaussian(MdPark *park);
+
+enum { MD_PARK_LARGEST_SEED = INT32_MAX - 1, MD_RANMAR_LARGEST_SEED = 900000000, MD_RANMAR_WORDS = 97 };
+
+typedef struct {
+    int word[MD_RANMAR_WORDS], carry; // of 24 bits
+    int at;
+} MdRanmar;
+
+MdRanmar md_ranmar_seed(int seed);
+double md_ranmar_uniform(MdRanmar *ranmar);
 
 #endif

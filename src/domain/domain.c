@@ -85,37 +85,53 @@ MdStatus md_domain_create_box(MdSim *sim, int types) {
     return decompose(sim);
 }
 
-static int wrap_and_find_owner(const MdSim *sim, int i) {
-    const MdView *host = &sim->atoms.host;
-    double x[3], s[3];
-    int periods[3], crossed[3] = {0, 0, 0};
-    md_get3(host, MD_X, i, x);
-    md_box_fraction(&sim->box, x, s);
+void md_domain_remap(const MdBox *box, double x[3], int image[3]) {
+    double s[3];
+    int periods[3];
+    md_box_fraction(box, x, s);
     for (int d = 0; d < 3; d++)
-        periods[d] = sim->box.periodic[d] && fabs(s[d] - 0.5) > 1 && fabs(s[d]) < 1e9 ? -(int)floor(s[d]) : 0;
+        periods[d] = box->periodic[d] && fabs(s[d] - 0.5) > 1 && fabs(s[d]) < 1e9 ? -(int)floor(s[d]) : 0;
     if (periods[0] || periods[1] || periods[2])
-        md_box_shift(&sim->box, periods, x, crossed);
-    md_box_wrap(&sim->box, x, crossed, s);
-    md_set3(host, MD_X, i, x);
-    for (int d = 0; d < 3; d++)
-        if (crossed[d])
-            md_ints(host, MD_IMAGE, d)[i] += crossed[d];
-    return md_rank_at(&sim->domain->grid, s);
+        md_box_shift(box, periods, x, image);
+    md_box_wrap(box, x, image, s);
 }
 
 MdStatus md_domain_distribute(MdSim *sim) {
+    const MdView *host = &sim->atoms.host;
+    for (int i = 0; i < host->count; i++) {
+        double x[3];
+        int crossed[3] = {0, 0, 0};
+        md_get3(host, MD_X, i, x);
+        md_domain_remap(&sim->box, x, crossed);
+        md_set3(host, MD_X, i, x);
+        for (int d = 0; d < 3; d++)
+            if (crossed[d])
+                md_ints(host, MD_IMAGE, d)[i] += crossed[d];
+    }
+    return md_domain_send_to_owners(sim);
+}
+
+int md_domain_owner(const MdSim *sim, const double x[3]) {
+    double s[3];
+    md_box_fraction(&sim->box, x, s);
+    return md_rank_at(&sim->domain->grid, s);
+}
+
+MdStatus md_domain_send_to_owners(MdSim *sim) {
     MdView *host = &sim->atoms.host;
     int size = md_comm_size(), rank = md_comm_rank(), words = md_row_words(host, sim->atoms.hosted);
+    if (size == 1)
+        return MD_OK;
     MD_SCOPED int *owner = NULL;
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(owner, host->count));
     MD_TRY(MD_NEW(counts, 2 * size + 1));
     for (int i = 0; i < host->count; i++) {
-        owner[i] = wrap_and_find_owner(sim, i);
+        double x[3];
+        md_get3(host, MD_X, i, x);
+        owner[i] = md_domain_owner(sim, x);
         counts[owner[i]] += owner[i] != rank;
     }
-    if (size == 1)
-        return MD_OK;
 
     int *next = counts + size, staying = 0;
     for (int r = 0; r < size; r++)

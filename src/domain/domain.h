@@ -24,10 +24,15 @@ void md_domain_free(MdSim *sim);
 MdStatus md_domain_create_box(MdSim *sim, int types);
 // The ranks[d] + 1 cuts along one axis.
 double *md_domain_cuts(const MdDomain *domain, int d);
+// Brings a point into the box by any number of periods, which it counts in `image`.
+void md_domain_remap(const MdBox *box, double x[3], int image[3]);
 // Collective, on the host copy: wraps atoms by any number of periods and sends each to its owner.
 MdStatus md_domain_distribute(MdSim *sim);
 // The same, after fitting any shrink-wrapped faces to the atoms.
 MdStatus md_domain_settle(MdSim *sim);
+// Only sends, without wrapping. A point outside the box belongs to the nearest rank.
+MdStatus md_domain_send_to_owners(MdSim *sim);
+int md_domain_owner(const MdSim *sim, const double x[3]);
 
 // The cells for this rank's part of sim->box. `radius` is how far neighbours must be found.
 MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid);

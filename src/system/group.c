@@ -32,7 +32,21 @@ MdStatus md_group_arg(const MdGroups *groups, MdArgs *args, uint32_t *bit) {
     return *bit ? MD_OK : md_fail("%s: there is no group '%s'", args->command, name);
 }
 
+void md_group_make_static(MdGroups *groups, uint32_t bit) {
+    MdGroupRule *rule = &groups->rule[__builtin_ctz(bit)];
+    free(rule->region);
+    free(rule->variable);
+    *rule = (MdGroupRule){0};
+    groups->dynamic &= ~bit;
+}
+
+void md_group_delete(MdGroups *groups, uint32_t bit) {
+    md_group_make_static(groups, bit);
+    free(groups->name[__builtin_ctz(bit)]);
+    groups->name[__builtin_ctz(bit)] = NULL;
+}
+
 void md_groups_free(MdGroups *groups) {
     for (int k = 0; k < MD_MAX_GROUPS; k++)
-        free(groups->name[k]);
+        md_group_delete(groups, 1U << k);
 }

@@ -1,0 +1,203 @@
+// group
+#include "base/log.h"
+#include "input/command.h"
+#include "input/select.h"
+#include "system/atom_style.h"
+#include "system/choose.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef enum {
+    TYPE,
+    ID,
+    MOLECULE,
+    REGION,
+    VARIABLE,
+    SUBTRACT,
+    UNION,
+    INTERSECT,
+    EMPTY,
+    DYNAMIC,
+    STATIC,
+    CLEAR,
+    DELETE
+} Style;
+static const char STYLES[] =
+    "type id molecule region variable subtract union intersect empty dynamic static clear delete";
+
+typedef struct {
+    int64_t first, last, step;
+} Sequence;
+
+// A, A:B or A:B:STEP.
+static MdStatus read_sequence(MdArgs *args, Sequence *sequence) {
+    MD_SCOPED char *copy = NULL;
+    const char *word = NULL;
+    int64_t part[3] = {0, 0, 1};
+    int parts = 0;
+    bool valid = true;
+    MD_TRY(md_args_word(args, "a value", &word));
+    MD_TRY(md_text_set(&copy, "%s", word));
+    for (char *rest = copy; rest && valid; parts++)
+        valid = parts < 3 && md_parse_integer(strsep(&rest, ":"), &part[parts]) && part[parts] >= 0;
+    *sequence = (Sequence){part[0], part[parts > 1], part[2]};
+    if (!valid || sequence->step < 1 || sequence->first > sequence->last)
+        return md_fail("group: '%s' is not an integer or a sequence such as 1:9 or 1:9:2", word);
+    return MD_OK;
+}
+
+// Appends the sequences that a comparison stands for; none if the next word is not an operator.
+static MdStatus read_comparison(MdArgs *args, Sequence *sequences, int *count) {
+    enum { LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, BETWEEN };
+    int64_t bound = 0, upper = 0;
+    int test = 0;
+    if (!strspn(md_args_peek(args), "<>=!"))
+        return MD_OK;
+    MD_TRY(md_args_choice(args, "operator", "< <= > >= == != <>", &test));
+    MD_TRY(md_args_long(args, "the bound", -1, INT64_MAX - 1, &bound));
+    if (test == BETWEEN)
+        MD_TRY(md_args_long(args, "the upper bound", -1, INT64_MAX, &upper));
+    if (test == LESS || test == AT_MOST || test == UNEQUAL)
+        sequences[(*count)++] = (Sequence){0, bound - (test != AT_MOST), 1};
+    if (test == MORE || test == AT_LEAST || test == UNEQUAL)
+        sequences[(*count)++] = (Sequence){bound + (test != AT_LEAST), INT64_MAX, 1};
+    if (test == EQUAL || test == BETWEEN)
+        sequences[(*count)++] = (Sequence){bound, test == EQUAL ? bound : upper, 1};
+    return md_args_end(args);
+}
+
+static MdStatus choose_by_number(MdSim *sim, MdArgs *args, Style style, bool *chosen) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED Sequence *sequences = NULL;
+    int count = 0, molecule = 0;
+    if (style == MOLECULE)
+        MD_TRY(md_atom_style_field(sim, "molecule", "group", &molecule));
+    MD_TRY(MD_NEW(sequences, args->count));
+    MD_TRY(read_comparison(args, sequences, &count));
+    while (!count || md_args_more(args))
+        MD_TRY(read_sequence(args, &sequences[count++]));
+    for (int i = 0; i < host->count; i++) {
+        int64_t key = style == ID     ? md_ids(host)[i]
+                      : style == TYPE ? md_types(host)[i]
+                                      : (int64_t)md_reals(host, molecule, 0)[i];
+        for (const Sequence *s = sequences; s < sequences + count && !chosen[i]; s++)
+            chosen[i] = key >= s->first && key <= s->last && (key - s->first) % s->step == 0;
+    }
+    return MD_OK;
+}
+
+static MdStatus choose_by_variable(MdSim *sim, MdArgs *args, bool *chosen) {
+    MD_SCOPED double *numbers = NULL;
+    MdValue value;
+    MD_TRY(md_variable_name_arg(args, &value));
+    MD_TRY(md_select_values(sim, &value, &numbers));
+    for (int i = 0; i < sim->atoms.host.count; i++)
+        chosen[i] = numbers[i] != 0;
+    return MD_OK;
+}
+
+static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *chosen) {
+    uint32_t first = 0, others = 0, bit = 0;
+    MD_TRY(md_group_arg(&sim->groups, args, &first));
+    while (md_args_more(args) || (!others && style != UNION)) {
+        MD_TRY(md_group_arg(&sim->groups, args, &bit));
+        others |= bit;
+    }
+    if ((first | others) & sim->groups.dynamic)
+        return md_fail("group: dynamic groups cannot be combined");
+    for (int i = 0; i < sim->atoms.host.count; i++) {
+        uint32_t mask = md_masks(&sim->atoms.host)[i];
+        chosen[i] = style == UNION ? mask & (first | others)
+                                   : mask & first && (mask & others) == (style == SUBTRACT ? 0 : others);
+    }
+    return MD_OK;
+}
+
+static MdStatus choose(MdSim *sim, MdArgs *args, Style style, bool **chosen) {
+    MdRegion *region = NULL;
+    if (style == REGION) {
+        MD_TRY(md_region_arg(sim, args, &region));
+        return md_select_atoms(sim, MD_GROUP_ALL, region, chosen);
+    }
+    MD_TRY(md_host_atoms(sim));
+    MD_TRY(MD_NEW(*chosen, sim->atoms.host.count));
+    if (style <= MOLECULE)
+        return choose_by_number(sim, args, style, *chosen);
+    if (style == VARIABLE)
+        return choose_by_variable(sim, args, *chosen);
+    return style <= INTERSECT ? choose_by_groups(sim, args, style, *chosen) : MD_OK;
+}
+
+static MdStatus make_dynamic(MdSim *sim, MdArgs *args, uint32_t bit) {
+    MdGroupRule *rule = &sim->groups.rule[__builtin_ctz(bit)];
+    md_group_make_static(&sim->groups, bit);
+    sim->groups.dynamic |= bit;
+    rule->every = 1;
+    MD_TRY(md_group_arg(&sim->groups, args, &rule->parent));
+    if (rule->parent & sim->groups.dynamic)
+        return md_fail("group: the parent of a dynamic group cannot be dynamic");
+    while (md_args_more(args)) {
+        MdRegion *region = NULL;
+        MdValue value;
+        if (md_args_take(args, "region")) {
+            MD_TRY(md_region_arg(sim, args, &region));
+            MD_TRY(md_text_set(&rule->region, "%s", region->id));
+        } else if (md_args_take(args, "var")) {
+            MD_TRY(md_variable_name_arg(args, &value));
+            MD_TRY(md_text_set(&rule->variable, "%s", value.text));
+        } else if (md_args_take(args, "every")) {
+            MD_TRY(md_args_int(args, "every", 1, INT32_MAX, &rule->every));
+        } else {
+            return md_args_unknown(args);
+        }
+    }
+    md_log("dynamic group %s defined\n", md_group_name(&sim->groups, bit));
+    return MD_OK;
+}
+
+static MdStatus delete_group(MdSim *sim, uint32_t bit) {
+    const char *name = md_group_name(&sim->groups, bit);
+    for (const MdSource *source = sim->sources; source; source = source->next)
+        if (source->group == bit)
+            return md_fail("group: %s is in use by %s %s", name, source->kind == 'f' ? "fix" : "compute", source->id);
+    for (int k = 0; k < MD_MAX_GROUPS; k++)
+        if (sim->groups.rule[k].parent == bit)
+            return md_fail("group: %s is the parent of dynamic group %s", name, sim->groups.name[k]);
+    md_group_delete(&sim->groups, bit);
+    return MD_OK;
+}
+
+MD_COMMAND(group) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED bool *chosen = NULL;
+    const char *name = NULL;
+    int style = 0;
+    int64_t count = 0;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(md_args_word(args, "the ID", &name));
+    MD_TRY(md_args_choice(args, "style", STYLES, &style));
+    uint32_t bit = md_group_find(&sim->groups, name);
+    if (style >= CLEAR && !bit)
+        return md_fail("group: there is no group '%s'", name);
+    if (style >= DYNAMIC && bit == MD_GROUP_ALL)
+        return md_fail("group: the group all cannot be changed");
+    MD_TRY(md_group_define(&sim->groups, name, &bit));
+    if (style == DYNAMIC)
+        return make_dynamic(sim, args, bit);
+    if (style == STATIC)
+        md_group_make_static(&sim->groups, bit);
+
+    MD_TRY(choose(sim, args, style, &chosen));
+    MD_TRY(md_edit_atoms(sim));
+    for (int i = 0; i < host->count; i++) {
+        uint32_t *mask = &md_masks(host)[i];
+        *mask = style >= CLEAR ? *mask & ~bit : chosen[i] ? *mask | bit : *mask;
+        chosen[i] = *mask & bit;
+    }
+    if (style == DELETE)
+        return delete_group(sim, bit);
+    MD_TRY(md_choose_count(sim, chosen, &count));
+    md_log("%" PRId64 " atoms in group %s\n", count, name);
+    return MD_OK;
+}

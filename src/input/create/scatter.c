@@ -1,0 +1,99 @@
+// create_atoms random. The points that are tried do not depend on which are accepted, so all ranks draw the same batch,
+// each tests it against its own atoms, and all then settle the overlaps within the batch alike.
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "comm/comm.h"
+#include "domain/domain.h"
+#include "input/create/create.h"
+#include "system/capacity.h"
+#include "system/points.h"
+
+#include <inttypes.h>
+
+enum { BATCH = 1024, WARM_UP = 30 };
+
+typedef struct {
+    const MdCreation *job;
+    MdPark park;
+    MdPoints owned, fresh; // this rank's atoms; those of the batch in hand
+    int64_t settled, made; // atoms made or given up; atoms made
+    int failures;          // of the atom in hand
+    double x[BATCH][3];
+    int64_t refused[BATCH];
+} Scatter;
+
+static MdStatus draw_batch(MdSim *sim, Scatter *scatter) {
+    const MdCreation *job = scatter->job;
+    for (int k = 0; k < BATCH; k++) {
+        double *x = scatter->x[k];
+        for (int d = 0; d < 3; d++)
+            x[d] = job->lo[d] + md_park_uniform(&scatter->park) * (job->hi[d] - job->lo[d]);
+        if (sim->box.dimension == 2)
+            x[2] = 0;
+        bool fits = md_in_region(&job->region, x) && md_creation_in_box(&sim->box, x);
+        if (fits)
+            MD_TRY(md_creation_allows(sim, job, x, &fits));
+        scatter->refused[k] = !fits || (job->overlap > 0 && md_points_near(&scatter->owned, x));
+    }
+    return job->overlap > 0 ? md_comm_reduce_long(scatter->refused, BATCH, MD_COMM_MAX) : MD_OK;
+}
+
+static MdStatus accept(MdSim *sim, Scatter *scatter, const double x[3]) {
+    const MdCreation *job = scatter->job;
+    scatter->made++;
+    if (job->overlap > 0)
+        MD_TRY(md_points_add(&scatter->fresh, x));
+    if (md_domain_owner(sim, x) != md_comm_rank())
+        return MD_OK;
+    if (job->overlap > 0)
+        MD_TRY(md_points_add(&scatter->owned, x));
+    return md_atoms_append(sim, job->last_id + scatter->made, job->type, x);
+}
+
+static MdStatus settle_batch(MdSim *sim, Scatter *scatter) {
+    const MdCreation *job = scatter->job;
+    MD_TRY(md_edit_atoms(sim));
+    md_points_clear(&scatter->fresh);
+    for (int k = 0; k < BATCH && scatter->settled < job->count; k++) {
+        bool fits = !scatter->refused[k] && !(job->overlap > 0 && md_points_near(&scatter->fresh, scatter->x[k]));
+        if (fits)
+            MD_TRY(accept(sim, scatter, scatter->x[k]));
+        if (fits || ++scatter->failures == job->tries) {
+            scatter->settled++;
+            scatter->failures = 0;
+        }
+    }
+    return MD_OK;
+}
+
+static MdStatus scatter_atoms(MdSim *sim, Scatter *scatter) {
+    const MdCreation *job = scatter->job;
+    for (int i = 0; i < sim->atoms.host.count && job->overlap > 0; i++) {
+        double x[3];
+        md_get3(&sim->atoms.host, MD_X, i, x);
+        MD_TRY(md_points_add(&scatter->owned, x));
+    }
+    for (int k = 0; k < WARM_UP; k++)
+        md_park_uniform(&scatter->park);
+    do {
+        MD_TRY(draw_batch(sim, scatter));
+        MD_TRY(settle_batch(sim, scatter));
+    } while (scatter->settled < job->count && !sim->dry);
+    if (scatter->made < job->count && !sim->dry)
+        md_warn("Only inserted %" PRId64 " particles out of %" PRId64, scatter->made, job->count);
+    return MD_OK;
+}
+
+MdStatus md_create_at_random(MdSim *sim, const MdCreation *job) {
+    for (int d = 0; d < 3; d++)
+        if (job->lo[d] > job->hi[d])
+            return md_fail("create_atoms: the region is outside the box");
+    MD_TRY(md_capacity_check(sim, (double)sim->atom_count + (double)job->count, "create_atoms"));
+    MdPoints none = md_points_start(&sim->box, job->overlap);
+    Scatter scatter = {job, md_park_seed(job->seed), none, none};
+    MdStatus status = scatter_atoms(sim, &scatter);
+    md_points_clear(&scatter.owned);
+    md_points_clear(&scatter.fresh);
+    return status;
+}

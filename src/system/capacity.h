@@ -1,0 +1,11 @@
+// Refusing a system that cannot fit, before anything is allocated for it.
+#ifndef MD_SYSTEM_CAPACITY_H
+#define MD_SYSTEM_CAPACITY_H
+
+#include "system/sim.h"
+
+// Collective. Fails if this many atoms, spread evenly, pass the limit of a rank, or if their fields alone, without
+// neighbour lists, need more memory than a node or a GPU has.
+MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user);
+
+#endif

@@ -144,9 +144,9 @@ MdStatus md_args_range(MdArgs *args, const char *what, int most, int *first, int
 }
 
 MdStatus md_args_id(MdArgs *args, const char *what, const char **id) {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     MD_TRY(md_args_word(args, what, id));
-    return **id && !(*id)[strspn(*id, allowed)] ? MD_OK : refuse(args, what, "letters, digits and underscores");
+    return **id && !(*id)[strspn(*id, MD_NAME_CHARACTERS)] ? MD_OK
+                                                           : refuse(args, what, "letters, digits and underscores");
 }
 
 MdStatus md_args_unknown(const MdArgs *args) {

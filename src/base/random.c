@@ -33,20 +33,25 @@ double md_park_uniform(MdPark *park) {
     return (double)park->state * (1.0 / MODULUS);
 }
 
+// Marsaglia's polar method: two uniform numbers give two normal ones, or none.
+static bool polar_pair(double first, double second, double *normal, double *spare) {
+    double p = 2 * first - 1, q = 2 * second - 1, r = p * p + q * q;
+    if (r == 0 || r >= 1)
+        return false;
+    double factor = sqrt(-2 * log(r) / r);
+    *spare = p * factor;
+    *normal = q * factor;
+    return true;
+}
+
 double md_park_gaussian(MdPark *park) {
+    double normal = park->spare;
     park->has_spare = !park->has_spare;
-    if (!park->has_spare)
-        return park->spare;
-    for (;;) {
-        double p = 2 * md_park_uniform(park) - 1;
-        double q = 2 * md_park_uniform(park) - 1;
-        double r = p * p + q * q;
-        if (r > 0 && r < 1) {
-            double factor = sqrt(-2 * log(r) / r);
-            park->spare = p * factor;
-            return q * factor;
-        }
+    for (bool found = !park->has_spare; !found;) {
+        double first = md_park_uniform(park);
+        found = polar_pair(first, md_park_uniform(park), &normal, &park->spare);
     }
+    return normal;
 }
 
 // Marsaglia, Zaman and Tsang (1990): a lagged Fibonacci sequence less an arithmetic one.
@@ -71,4 +76,14 @@ double md_ranmar_uniform(MdRanmar *ranmar) {
     ranmar->at = (ranmar->at ? ranmar->at : MD_RANMAR_WORDS) - 1;
     ranmar->carry += ranmar->carry < STEP ? PERIOD - STEP : -STEP;
     return ((*word - ranmar->carry) & MASK) * 0x1p-24;
+}
+
+double md_ranmar_gaussian(MdRanmar *ranmar) {
+    double normal = ranmar->spare;
+    ranmar->has_spare = !ranmar->has_spare;
+    for (bool found = !ranmar->has_spare; !found;) {
+        double first = md_ranmar_uniform(ranmar);
+        found = polar_pair(first, md_ranmar_uniform(ranmar), &normal, &ranmar->spare);
+    }
+    return normal;
 }

@@ -23,9 +23,12 @@ enum { MD_PARK_LARGEST_SEED = INT32_MAX - 1, MD_RANMAR_LARGEST_SEED = 900000000,
 typedef struct {
     int word[MD_RANMAR_WORDS], carry; // of 24 bits
     int at;
+    bool has_spare;
+    double spare;
 } MdRanmar;
 
 MdRanmar md_ranmar_seed(int seed);
 double md_ranmar_uniform(MdRanmar *ranmar);
+double md_ranmar_gaussian(MdRanmar *ranmar);
 
 #endif

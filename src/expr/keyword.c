@@ -1,80 +1,334 @@
 #include "expr/keyword.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "expr/source.h"
+#include "expr/formula.h"
+#include "kernel/op/formula.h"
 
 #include <string.h>
 
-static MdStatus locate(MdSim *sim, const char *id, int element, const double **address) {
+MdStatus md_keywords_use_temperature(MdSim *sim, const char *id) {
+    return md_text_set(&sim->keywords.temperature, "%s", id ? id : "thermo_temp");
+}
+
+MdStatus md_keywords_use_pressure(MdSim *sim, const char *id) {
+    return md_text_set(&sim->keywords.pressure, "%s", id ? id : "thermo_press");
+}
+
+const char *md_keywords_temperature(const MdSim *sim) {
+    return sim->keywords.temperature ? sim->keywords.temperature : "thermo_temp";
+}
+
+const char *md_keywords_pressure(const MdSim *sim) {
+    return sim->keywords.pressure ? sim->keywords.pressure : "thermo_press";
+}
+
+double md_keywords_norm(const MdSim *sim) {
+    MdNormRule rule = sim->keywords.norm;
+    bool divides = rule == MD_NORM_BY_UNITS ? strcmp(sim->units->name, "lj") == 0 : rule == MD_NORM_YES;
+    return divides && sim->atom_count ? (double)sim->atom_count : 1;
+}
+
+// ---- Time and counts
+
+static MdStatus zero(MdBuilder *builder, MD_UNUSED int which) {
+    return md_push_constant(builder, 0);
+}
+
+enum { STEP, TIMESTEP, TIME, ATOMS, LATTICE };
+
+static MdStatus setting(MdBuilder *builder, int which) {
+    const MdSim *sim = builder->sim;
+    double values[] = {(double)sim->step, sim->dt, md_sim_time(sim), (double)sim->atom_count};
+    return md_push_constant(builder, which < LATTICE ? values[which] : sim->lattice.spacing[which - LATTICE]);
+}
+
+static MdStatus need_run(const MdBuilder *builder) {
+    return builder->sim->run.active ? MD_OK : md_builder_fail(builder, "a keyword in it has no value between runs");
+}
+
+static MdStatus elapsed(MdBuilder *builder, int since_start) {
+    const MdSim *sim = builder->sim;
+    MD_TRY(need_run(builder));
+    return md_push_constant(builder, (double)(sim->step - (since_start ? sim->run.start : sim->run.first)));
+}
+
+// The first three are rates since they were last evaluated.
+enum { TIME_RATE, STEP_RATE, PROCESSOR_USE, SECONDS, SECONDS_LEFT };
+
+// All ranks take the first one's clock, for a script may branch on it.
+static MdStatus timing(MdBuilder *builder, int which) {
+    MdSim *sim = builder->sim;
+    MD_TRY(need_run(builder));
+    MD_TRY(md_plan_sync(sim));
+    double done = (double)(sim->step - sim->run.first), seconds = done ? md_clock() - sim->run.began : 0;
+    double value = seconds;
+    if (which == SECONDS_LEFT) {
+        value = done ? seconds * (double)(sim->run.last - sim->step) / done : 0;
+    } else if (which < SECONDS) {
+        double amounts[] = {md_sim_time(sim), (double)sim->step, 100 * md_cpu_clock()};
+        double span = seconds - sim->keywords.last_rate[which].seconds;
+        value = span > 0 ? (amounts[which] - sim->keywords.last_rate[which].amount) / span : 0;
+        sim->keywords.last_rate[which].seconds = seconds;
+        sim->keywords.last_rate[which].amount = amounts[which];
+    }
+    MD_TRY(md_comm_broadcast(&value, sizeof value, 0));
+    return md_push_constant(builder, value);
+}
+
+static MdStatus builds(MdBuilder *builder, int dangerous) {
+    const MdSim *sim = builder->sim;
+    MdPlanCounts counts = {0};
+    // The counts of the last run still stand while this one is set up.
+    if (!sim->run.active || sim->step > sim->run.first)
+        MD_TRY(md_plan_counts(builder->sim, &counts));
+    return md_push_constant(builder, (double)(dangerous ? counts.dangerous : counts.builds));
+}
+
+// ---- The box
+
+enum { LO = 0, HI = 3, TILT = 6 };
+
+// The host is ahead of the device, so it does not know a box that fixes or shrink-wrapping change.
+static MdStatus box_number(MdBuilder *builder, int which) {
+    const MdSim *sim = builder->sim;
+    bool shrinks = memchr(sim->boundary, 's', sizeof sim->boundary) || memchr(sim->boundary, 'm', sizeof sim->boundary);
+    bool on_device = sim->run.active && (sim->box_changes || shrinks);
+    const MdBox *box = on_device ? sim->backend->view.box : &sim->box;
+    const double *number = (which >= TILT ? box->tilt : which >= HI ? box->hi : box->lo) + which % 3;
+    return on_device ? md_push_address(builder, number) : md_push_constant(builder, *number);
+}
+
+static MdStatus box_length(MdBuilder *builder, int d) {
+    MD_TRY(box_number(builder, HI + d));
+    MD_TRY(box_number(builder, LO + d));
+    return md_push_result(builder, MD_DO_SUBTRACT);
+}
+
+static MdStatus volume(MdBuilder *builder, MD_UNUSED int which) {
+    MD_TRY(box_length(builder, 0));
+    for (int d = 1; d < builder->sim->box.dimension; d++) {
+        MD_TRY(box_length(builder, d));
+        MD_TRY(md_push_result(builder, MD_DO_MULTIPLY));
+    }
+    return MD_OK;
+}
+
+static MdStatus per_volume(MdBuilder *builder) {
+    MD_TRY(volume(builder, 0));
+    return md_push_result(builder, MD_DO_DIVIDE);
+}
+
+static MdStatus density(MdBuilder *builder, MD_UNUSED int which) {
+    MD_TRY(md_push_total_mass(builder));
+    MD_TRY(md_push_result_with(builder, MD_DO_MULTIPLY, builder->sim->units->mv2d));
+    return per_volume(builder);
+}
+
+// Component which % 3 of edge which / 3.
+static MdStatus edge_component(MdBuilder *builder, int which) {
+    int edge = which / 3, d = which % 3;
+    return d > edge ? zero(builder, 0) : d == edge ? box_length(builder, d) : box_number(builder, TILT + edge + d - 1);
+}
+
+static MdStatus edge_product(MdBuilder *builder, int first, int second) {
+    for (int d = 0; d < 3; d++) {
+        MD_TRY(edge_component(builder, 3 * first + d));
+        MD_TRY(edge_component(builder, 3 * second + d));
+        MD_TRY(md_push_result(builder, MD_DO_MULTIPLY));
+        if (d)
+            MD_TRY(md_push_result(builder, MD_DO_ADD));
+    }
+    return MD_OK;
+}
+
+static MdStatus edge_length(MdBuilder *builder, int edge) {
+    MD_TRY(edge_product(builder, edge, edge));
+    return md_push_result(builder, MD_DO_SQRT);
+}
+
+// In degrees, between the two other edges.
+static MdStatus cell_angle(MdBuilder *builder, int edge) {
+    MD_TRY(edge_product(builder, (edge + 1) % 3, (edge + 2) % 3));
+    for (int other = 1; other <= 2; other++) {
+        MD_TRY(edge_length(builder, (edge + other) % 3));
+        MD_TRY(md_push_result(builder, MD_DO_DIVIDE));
+    }
+    MD_TRY(md_push_result(builder, MD_DO_ACOS));
+    return md_push_result_with(builder, MD_DO_MULTIPLY, 180 / M_PI);
+}
+
+// ---- Energies and forces
+
+// A compute's scalar, or an element of its vector, from 1.
+static MdStatus push_compute(MdBuilder *builder, const char *id, int element) {
     MdSource *compute = NULL;
-    MD_TRY(md_source_need(sim, 'c', id, "thermo", &compute));
-    *address = element ? compute->vector + element - 1 : compute->scalar;
-    return md_source_update(sim, compute, element ? MD_VECTOR : MD_SCALAR);
+    MD_TRY(md_source_need(builder->sim, 'c', id, builder->storage->messages[0], &compute));
+    if (element ? element > compute->length : !compute->scalar)
+        return md_builder_fail(builder, "compute '%s' lacks a value that the keyword needs", id);
+    MD_TRY(md_source_update(builder->sim, compute, element ? MD_VECTOR : MD_SCALAR));
+    return md_push_address(builder, element ? compute->vector + element - 1 : compute->scalar);
 }
 
-static MdStatus read_compute(MdSim *sim, const char *id, int element, double *value) {
-    const double *address = NULL;
-    MD_TRY(locate(sim, id, element, &address));
-    return md_plan_read(sim, value, address, sizeof *value);
+static MdStatus temperature(MdBuilder *builder, int element) {
+    return push_compute(builder, md_keywords_temperature(builder->sim), element);
 }
 
-static MdStatus computed(MdSim *sim, const MdKeyword *keyword, double *value) {
-    return read_compute(sim, keyword->compute, keyword->element, value);
+static MdStatus pressure(MdBuilder *builder, int element) {
+    return push_compute(builder, md_keywords_pressure(builder->sim), element);
 }
 
-static MdStatus kinetic(MdSim *sim, MD_UNUSED const MdKeyword *keyword, double *value) {
-    *value = 0;
-    for (int d = 1; d <= 3; d++) {
-        double twice = 0;
-        MD_TRY(read_compute(sim, "thermo_temp", d, &twice));
-        *value += 0.5 * twice;
+// dof kB T / 2: half the trace of the kinetic tensor, or 0 if no degree of freedom is left and T is therefore 0.
+static MdStatus kinetic(MdBuilder *builder) {
+    MD_TRY(temperature(builder, 0));
+    MD_TRY(temperature(builder, 1));
+    for (int element = 2; element <= 3; element++) {
+        MD_TRY(temperature(builder, element));
+        MD_TRY(md_push_result(builder, MD_DO_ADD));
     }
+    MD_TRY(md_push_result_with(builder, MD_DO_MULTIPLY, 0.5));
+    MD_TRY(zero(builder, 0));
+    return md_push_result(builder, MD_DO_CHOOSE);
+}
+
+static MdStatus potential(MdBuilder *builder) {
+    return push_compute(builder, "thermo_pe", 0);
+}
+
+static MdStatus pairs(MdBuilder *builder) {
+    const double *totals = NULL;
+    MD_TRY(md_plan_tally(builder->sim, &totals));
+    return md_push_address(builder, totals);
+}
+
+static MdStatus tail(MdBuilder *builder) {
+    MD_TRY(md_push_constant(builder, builder->sim->forces.tail_energy));
+    return per_volume(builder);
+}
+
+static MdStatus reservoirs(MdBuilder *builder) {
+    MD_TRY(zero(builder, 0));
+    for (MdSource *fix = builder->sim->sources; fix; fix = fix->next)
+        if (fix->is_reservoir) {
+            MD_TRY(md_source_update(builder->sim, fix, MD_SCALAR));
+            MD_TRY(md_push_address(builder, fix->scalar));
+            MD_TRY(md_push_result(builder, MD_DO_ADD));
+        }
     return MD_OK;
 }
 
-static MdStatus total(MdSim *sim, const MdKeyword *keyword, double *value) {
-    double potential = 0;
-    MD_TRY(computed(sim, keyword, &potential));
-    MD_TRY(kinetic(sim, keyword, value));
-    *value += potential;
+static MdStatus pressure_volume(MdBuilder *builder) {
+    MD_TRY(pressure(builder, 0));
+    MD_TRY(volume(builder, 0));
+    MD_TRY(md_push_result(builder, MD_DO_MULTIPLY));
+    return md_push_result_with(builder, MD_DO_DIVIDE, builder->sim->units->nktv2p);
+}
+
+enum { KINETIC = 1, POTENTIAL = 2, PAIRS = 4, TAIL = 8, RESERVOIRS = 16, PRESSURE_VOLUME = 32 };
+
+// The sum of these terms.
+static MdStatus energy(MdBuilder *builder, int terms) {
+    static MdStatus (*const push[])(MdBuilder *) = {kinetic, potential, pairs, tail, reservoirs, pressure_volume};
+    for (int k = 0, pushed = 0; k < MD_COUNT(push); k++)
+        if (terms >> k & 1) {
+            MD_TRY(push[k](builder));
+            if (pushed++)
+                MD_TRY(md_push_result(builder, MD_DO_ADD));
+        }
     return MD_OK;
 }
 
-static double total_mass(const MdSim *sim) {
-    return sim->mass[1] * (double)sim->atom_count;
+static MdStatus force_size(MdBuilder *builder, int largest) {
+    double *size = NULL;
+    if (!builder->sim->atom_count)
+        return zero(builder, 0);
+    MD_TRY(md_builder_values(builder, 1, &size));
+    MdReduction reduction = largest ? MD_MAXIMUM(size, 1) : MD_SUM(size, 1);
+    MD_TRY(md_plan_map(builder->sim, force_size, MD_OWNED, 0, &(MdForceSize){largest}, reduction));
+    MD_TRY(md_push_address(builder, size));
+    return largest ? MD_OK : md_push_result(builder, MD_DO_SQRT);
 }
-
-#define PLAIN(name, expression)                                                                                        \
-    static MdStatus name(MD_UNUSED MdSim *sim, MD_UNUSED const MdKeyword *keyword, double *value) {                    \
-        *value = (double)(expression);                                                                                 \
-        return MD_OK;                                                                                                  \
-    }
-PLAIN(zero, 0)
-PLAIN(step, sim->step)
-PLAIN(atoms, sim->atom_count)
-PLAIN(elapsed_time, md_sim_time(sim))
-PLAIN(volume, md_box_volume(&sim->box))
-PLAIN(density, sim->units->mv2d *total_mass(sim) / md_box_volume(&sim->box))
 
 static const MdKeyword keywords[] = {
-    {"step", "Step", step, .integer = true},
-    {"atoms", "Atoms", atoms, .integer = true},
-    {"time", "Time", elapsed_time},
+    {"step", "Step", setting, STEP, .integer = true},
+    {"elapsed", "Elapsed", elapsed, false, .integer = true},
+    {"elaplong", "Elaplong", elapsed, true, .integer = true},
+    {"dt", "Dt", setting, TIMESTEP},
+    {"time", "Time", setting, TIME},
+    {"cpu", "CPU", timing, SECONDS, .stalls = true},
+    {"tpcpu", "T/CPU", timing, TIME_RATE, .stalls = true},
+    {"spcpu", "S/CPU", timing, STEP_RATE, .stalls = true},
+    {"cpuuse", "%CPU", timing, PROCESSOR_USE, .stalls = true},
+    {"cpuremain", "CPULeft", timing, SECONDS_LEFT, .stalls = true},
+    {"part", "Part", zero, .integer = true},
+    {"nbuild", "Nbuild", builds, false, .integer = true, .stalls = true},
+    {"ndanger", "Ndanger", builds, true, .integer = true, .stalls = true},
+    {"atoms", "Atoms", setting, ATOMS, .integer = true},
+    {"bonds", "Bonds", zero, .integer = true},
+    {"angles", "Angles", zero, .integer = true},
+    {"dihedrals", "Diheds", zero, .integer = true},
+    {"impropers", "Impros", zero, .integer = true},
+
+    {"temp", "Temp", temperature},
+    {"press", "Press", pressure},
+    {"pxx", "Pxx", pressure, 1},
+    {"pyy", "Pyy", pressure, 2},
+    {"pzz", "Pzz", pressure, 3},
+    {"pxy", "Pxy", pressure, 4},
+    {"pxz", "Pxz", pressure, 5},
+    {"pyz", "Pyz", pressure, 6},
+    {"fmax", "Fmax", force_size, true},
+    {"fnorm", "Fnorm", force_size, false},
+
+    {"pe", "PotEng", energy, POTENTIAL, .extensive = true},
+    {"ke", "KinEng", energy, KINETIC, .extensive = true},
+    {"etotal", "TotEng", energy, KINETIC | POTENTIAL, .extensive = true},
+    {"enthalpy", "Enthalpy", energy, KINETIC | POTENTIAL | PRESSURE_VOLUME, .extensive = true},
+    {"ecouple", "Ecouple", energy, RESERVOIRS, .extensive = true},
+    {"econserve", "Econserve", energy, KINETIC | POTENTIAL | RESERVOIRS, .extensive = true},
+    {"evdwl", "E_vdwl", energy, PAIRS | TAIL, .extensive = true},
+    {"epair", "E_pair", energy, PAIRS | TAIL, .extensive = true},
+    {"etail", "E_tail", energy, TAIL, .extensive = true},
+    {"ecoul", "E_coul", zero},
+    {"elong", "E_long", zero},
+    {"ebond", "E_bond", zero},
+    {"eangle", "E_angle", zero},
+    {"edihed", "E_dihed", zero},
+    {"eimp", "E_impro", zero},
+    {"emol", "E_mol", zero},
+
     {"vol", "Volume", volume},
     {"density", "Density", density},
-    {"temp", "Temp", computed, "thermo_temp"},
-    {"ke", "KinEng", kinetic, "thermo_temp", .extensive = true},
-    {"pe", "PotEng", computed, "thermo_pe", .extensive = true},
-    {"epair", "E_pair", computed, "thermo_pe", .extensive = true},
-    {"emol", "E_mol", zero},
-    {"etotal", "TotEng", total, "thermo_pe", .extensive = true},
-    {"press", "Press", computed, "thermo_press"},
-    {"pxx", "Pxx", computed, "thermo_press", 1},
-    {"pyy", "Pyy", computed, "thermo_press", 2},
-    {"pzz", "Pzz", computed, "thermo_press", 3},
-    {"pxy", "Pxy", computed, "thermo_press", 4},
-    {"pxz", "Pxz", computed, "thermo_press", 5},
-    {"pyz", "Pyz", computed, "thermo_press", 6},
+    {"lx", "Lx", box_length, 0},
+    {"ly", "Ly", box_length, 1},
+    {"lz", "Lz", box_length, 2},
+    {"xlo", "Xlo", box_number, LO},
+    {"ylo", "Ylo", box_number, LO + 1},
+    {"zlo", "Zlo", box_number, LO + 2},
+    {"xhi", "Xhi", box_number, HI},
+    {"yhi", "Yhi", box_number, HI + 1},
+    {"zhi", "Zhi", box_number, HI + 2},
+    {"xy", "Xy", box_number, TILT + MD_XY},
+    {"xz", "Xz", box_number, TILT + MD_XZ},
+    {"yz", "Yz", box_number, TILT + MD_YZ},
+    {"avecx", "Avecx", edge_component, 0},
+    {"avecy", "Avecy", edge_component, 1},
+    {"avecz", "Avecz", edge_component, 2},
+    {"bvecx", "Bvecx", edge_component, 3},
+    {"bvecy", "Bvecy", edge_component, 4},
+    {"bvecz", "Bvecz", edge_component, 5},
+    {"cvecx", "Cvecx", edge_component, 6},
+    {"cvecy", "Cvecy", edge_component, 7},
+    {"cvecz", "Cvecz", edge_component, 8},
+    {"cella", "Cella", edge_length, 0},
+    {"cellb", "Cellb", edge_length, 1},
+    {"cellc", "Cellc", edge_length, 2},
+    {"cellalpha", "CellAlpha", cell_angle, 0},
+    {"cellbeta", "CellBeta", cell_angle, 1},
+    {"cellgamma", "CellGamma", cell_angle, 2},
+    {"xlat", "Xlat", setting, LATTICE},
+    {"ylat", "Ylat", setting, LATTICE + 1},
+    {"zlat", "Zlat", setting, LATTICE + 2},
 };
 
 const MdKeyword *md_keyword_find(const char *name) {
@@ -84,7 +338,27 @@ const MdKeyword *md_keyword_find(const char *name) {
     return NULL;
 }
 
-MdStatus md_keyword_prepare(MdSim *sim, const MdKeyword *keyword) {
-    const double *address = NULL;
-    return keyword->compute ? locate(sim, keyword->compute, keyword->element, &address) : MD_OK;
+MdStatus md_push_keyword(MdBuilder *builder, const MdKeyword *keyword) {
+    if (!builder->sim->has_box && keyword->push != setting)
+        return md_builder_fail(builder, "'%s' has no value before the simulation box is defined", keyword->name);
+    MD_TRY(keyword->push(builder, keyword->which));
+    return md_push_result_with(builder, MD_DO_DIVIDE, keyword->extensive ? md_keywords_norm(builder->sim) : 1);
+}
+
+MdStatus md_keyword_plan(MdSim *sim, const MdKeyword *keyword, MdOperand *operand) {
+    if (!sim->keywords.storage)
+        MD_TRY(MD_NEW(sim->keywords.storage, MD_COUNT(keywords)));
+    MD_BUILDER(builder, sim, &sim->keywords.storage[keyword - keywords]);
+    if (!builder.storage->messages[0][0])
+        md_storage_name(builder.storage, "Thermo keyword", keyword->name);
+    MD_TRY(md_push_keyword(&builder, keyword));
+    return md_pop(&builder, MD_SCALAR, operand, NULL);
+}
+
+void md_keywords_free(MdSim *sim) {
+    for (int k = 0; k < MD_COUNT(keywords) && sim->keywords.storage; k++)
+        md_storage_release(sim, &sim->keywords.storage[k]);
+    free(sim->keywords.storage);
+    free(sim->keywords.temperature);
+    free(sim->keywords.pressure);
 }

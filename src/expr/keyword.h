@@ -3,17 +3,11 @@
 #ifndef MD_EXPR_KEYWORD_H
 #define MD_EXPR_KEYWORD_H
 
-#include "system/sim.h"
-
-struct MdBuilder;
+#include "expr/builder.h"
 
 typedef struct MdKeyword {
     const char *name, *title;
-    // The next three, and md_keyword_prepare, go once expr/value.h is implemented: do not use them.
-    MdStatus (*value)(MdSim *sim, const struct MdKeyword *keyword, double *value);
-    const char *compute;
-    int element;
-    MdStatus (*push)(struct MdBuilder *builder, int which); // see expr/builder.h
+    MdStatus (*push)(MdBuilder *builder, int which);
     int which;
     bool integer, extensive;
     bool stalls; // it waits for the device, so it is best evaluated after the others have been planned
@@ -21,7 +15,9 @@ typedef struct MdKeyword {
 
 // NULL if there is none.
 const MdKeyword *md_keyword_find(const char *name);
-MdStatus md_keyword_prepare(MdSim *sim, const MdKeyword *keyword);
+MdStatus md_push_keyword(MdBuilder *builder, const MdKeyword *keyword);
+// Into the keyword's own storage.
+MdStatus md_keyword_plan(MdSim *sim, const MdKeyword *keyword, MdOperand *operand);
 
 // thermo_modify temp and press: which computes the keywords read. NULL restores thermo_temp or thermo_press.
 // The caller checks the compute's style, and points the pressure at the new temperature.

@@ -18,8 +18,9 @@ struct MdSource {
 
     double *scalar, *vector, *array; // NULL for what it does not have; the array is stored row by row
     int length, rows, columns;
-    int field;        // of doubles, or -1
-    int atom_columns; // 0 for a per-atom vector
+    bool varies_in_size; // the length or the rows are known only after an update
+    int field;           // of doubles, or -1
+    int atom_columns;    // 0 for a per-atom vector
     bool scalar_extensive, array_extensive;
     uint64_t vector_extensive; // bit k for element k; the last bit serves for all beyond
 

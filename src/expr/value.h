@@ -30,10 +30,12 @@ typedef struct {
     double constant;
     const MdKeyword *keyword;
     MdOperand attribute;
+    uint32_t group; // if set after parsing, an atom-style variable is evaluated for these atoms alone, and 0 for others
 } MdValue;
 
 // ---- Parsing. `kinds` is a union of MdValueKind.
 
+bool md_attribute_find(const char *name, MdOperand *attribute);
 // Whether the word has the form of one of these kinds.
 bool md_value_matches(const char *word, unsigned kinds);
 MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdValue *value);

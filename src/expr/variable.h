@@ -6,8 +6,6 @@
 #include "base/args.h"
 #include "system/sim.h"
 
-// The `variable` command, from the name on.
-MdStatus md_variable_define(MdSim *sim, MdArgs *args);
 // An index variable, as -var makes. It may come before md_simulation_start if *sim is zeroed.
 MdStatus md_variable_preset(MdSim *sim, const char *name, char **words, int count);
 // The `next` command. If a variable has run out, it is deleted and the next `jump` is to be skipped.

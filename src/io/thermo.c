@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "expr/keyword.h"
+#include "expr/value.h"
 #include "io/output.h"
 
 #include <inttypes.h>
@@ -30,14 +30,10 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
 static MdStatus write_line(MdSim *sim, MdOutput *output) {
     MdThermo *thermo = sim->thermo;
     output->due = md_next_multiple(sim->step, thermo->every);
-    for (int k = 0; k < thermo->count; k++)
-        MD_TRY(md_keyword_prepare(sim, thermo->columns[k]));
     for (int k = 0; k < thermo->count; k++) {
         const MdKeyword *keyword = thermo->columns[k];
         double value = 0;
-        MD_TRY(keyword->value(sim, keyword, &value));
-        if (keyword->extensive && strcmp(sim->units->name, "lj") == 0)
-            value /= (double)sim->atom_count;
+        MD_TRY(md_value_get(sim, &(MdValue){MD_VALUE_KEYWORD, .keyword = keyword}, &value));
         if (keyword->integer)
             md_log("%10" PRId64 " ", (int64_t)value);
         else

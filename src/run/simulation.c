@@ -2,6 +2,8 @@
 
 #include "compute/compute.h"
 #include "domain/domain.h"
+#include "expr/keyword.h"
+#include "expr/variable.h"
 #include "io/output.h"
 #include "io/thermo.h"
 #include "pair/pair.h"
@@ -41,6 +43,8 @@ void md_simulation_stop(MdSim *sim) {
         md_output_delete(sim, sim->outputs);
     while (sim->sources)
         md_source_delete(sim, sim->sources);
+    md_variables_release(sim);
+    md_keywords_free(sim);
     md_pair_free(sim);
     md_plan_free(sim);
     md_domain_free(sim);

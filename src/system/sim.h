@@ -46,10 +46,10 @@ typedef enum { MD_NORM_BY_UNITS, MD_NORM_YES, MD_NORM_NO } MdNormRule;
 typedef struct {
     MdNormRule norm;
     char *temperature, *pressure;
-    double *results; // on the device
+    struct MdStorage *storage; // one for each keyword
     struct {
         double seconds, amount;
-    } last_rate[2]; // when tpcpu and spcpu were last evaluated
+    } last_rate[3]; // when tpcpu, spcpu and cpuuse were last evaluated
 } MdKeywordState;
 
 struct MdSim {

@@ -1,0 +1,331 @@
+#include "expr/value.h"
+
+#include "base/memory.h"
+#include "expr/table.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool md_attribute_find(const char *name, MdOperand *attribute) {
+    static const char *const patterns[] = {
+        [MD_ATTRIBUTE_ID] = "id",       [MD_ATTRIBUTE_TYPE] = "type",
+        [MD_ATTRIBUTE_MASS] = "mass",   [MD_ATTRIBUTE_POSITION] = "?",
+        [MD_ATTRIBUTE_VELOCITY] = "v?", [MD_ATTRIBUTE_FORCE] = "f?",
+        [MD_ATTRIBUTE_IMAGE] = "i?",    [MD_ATTRIBUTE_UNWRAPPED] = "?u",
+        [MD_ATTRIBUTE_SCALED] = "?s",   [MD_ATTRIBUTE_SCALED_UNWRAPPED] = "?su",
+    };
+    for (int k = 0; k < MD_COUNT(patterns); k++)
+        for (int axis = 0; axis < 3 && patterns[k]; axis++) {
+            char spelt[8];
+            strcpy(spelt, patterns[k]);
+            if (strchr(spelt, '?'))
+                *strchr(spelt, '?') = (char)('x' + axis);
+            if (strcmp(spelt, name) == 0) {
+                *attribute = (MdOperand){MD_OPERAND_ATTRIBUTE, (int16_t)k, axis};
+                return true;
+            }
+        }
+    return false;
+}
+
+// Fills in what needs no further parsing. The kind stays 0 if the word is of none of these.
+static MdValue classify(const char *word, unsigned kinds) {
+    MdValue value = {0};
+    if (word[0] && word[1] == '_')
+        value.kind = kinds & (word[0] == 'v'   ? MD_VALUE_VARIABLE
+                              : word[0] == 'c' ? MD_VALUE_COMPUTE
+                              : word[0] == 'f' ? MD_VALUE_FIX
+                                               : 0);
+    else if (kinds & MD_VALUE_CONSTANT && md_parse_real(word, &value.constant))
+        value.kind = MD_VALUE_CONSTANT;
+    else if (kinds & MD_VALUE_KEYWORD && (value.keyword = md_keyword_find(word)))
+        value.kind = MD_VALUE_KEYWORD;
+    else if (kinds & MD_VALUE_ATTRIBUTE && md_attribute_find(word, &value.attribute))
+        value.kind = MD_VALUE_ATTRIBUTE;
+    return value;
+}
+
+bool md_value_matches(const char *word, unsigned kinds) {
+    return classify(word, kinds).kind != 0;
+}
+
+static MdStatus parse_reference(MdValue *value) {
+    const char *at = value->text + 2;
+    size_t length = strspn(at, MD_NAME_CHARACTERS);
+    memcpy(value->id, at, length);
+    at += length;
+    for (int k = 0; k < 2 && *at == '['; k++) {
+        size_t digits = strspn(at + 1, "0123456789");
+        if (digits > 9 || at[digits + 1] != ']' || (value->index[k] = atoi(at + 1)) < 1)
+            break;
+        at += digits + 2;
+    }
+    if (!length || *at)
+        return md_fail("%s: '%s' must be a name with at most two indices from 1, such as c_name[2]", value->user,
+                       value->text);
+    return MD_OK;
+}
+
+MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdValue *value) {
+    *value = classify(word, kinds);
+    if (!value->kind)
+        return md_fail("%s: the value '%s' is not supported here", user, word);
+    if (strlen(word) >= MD_VALUE_TEXT)
+        return md_fail("%s: '%.40s...' is longer than the limit of %d characters", user, word, MD_VALUE_TEXT - 1);
+    strcpy(value->text, word);
+    snprintf(value->user, sizeof value->user, "%s", user);
+    return value->kind & MD_VALUE_REFERENCE ? parse_reference(value) : MD_OK;
+}
+
+MdStatus md_value_arg(MdArgs *args, const char *what, MdValue *value) {
+    const char *word = md_args_peek(args);
+    double number = 0;
+    if (md_value_matches(word, MD_VALUE_VARIABLE))
+        args->next++;
+    else
+        MD_TRY(md_args_real(args, what, &number));
+    return md_value_parse(word, MD_VALUE_CONSTANT | MD_VALUE_VARIABLE, args->command, value);
+}
+
+static MdStatus need_source(const MdSim *sim, const MdValue *value, MdSource **source) {
+    return md_source_need(sim, value->kind == MD_VALUE_COMPUTE ? 'c' : 'f', value->id, value->user, source);
+}
+
+// How many values a wildcard after this reference ranges over.
+static MdStatus wildcard_limit(MdSim *sim, const MdValue *stem, MdShape shape, int *limit) {
+    MdSource *source = NULL;
+    MdOperand unused;
+    if (stem->kind == MD_VALUE_VARIABLE)
+        return md_value_plan_vector(sim, stem, &unused, limit);
+    MD_TRY(need_source(sim, stem, &source));
+    *limit = shape == MD_PER_ATOM ? source->atom_columns
+             : shape == MD_VECTOR ? source->columns
+             : stem->index[0]     ? source->columns
+                                  : source->length;
+    return *limit ? MD_OK : md_fail("%s: %s has no values for a wildcard to range over", stem->user, stem->text);
+}
+
+static MdStatus append_value(const char *word, unsigned kinds, const char *user, MdValue **values, int *count) {
+    MD_TRY(MD_RESIZE(*values, *count + 1));
+    MD_TRY(md_value_parse(word, kinds, user, &(*values)[*count]));
+    ++*count;
+    return MD_OK;
+}
+
+static MdStatus append_range(MdSim *sim, const char *word, const char *user, MdShape shape, MdValue **values,
+                             int *count) {
+    MD_SCOPED char *text = NULL, *range = NULL;
+    const char *bracket = strrchr(word, '[');
+    MdValue stem;
+    int limit = 0, first = 0, last = 0;
+    MD_TRY(md_text_set(&text, "%.*s", (int)(bracket - word), word));
+    MD_TRY(md_text_set(&range, "%.*s", (int)strlen(bracket) - 2, bracket + 1));
+    MD_TRY(md_value_parse(text, MD_VALUE_REFERENCE, user, &stem));
+    MD_TRY(wildcard_limit(sim, &stem, shape, &limit));
+    MD_TRY(md_args_range(&(MdArgs){user, &range, 1}, "the index", limit, &first, &last));
+    for (int k = first; k <= last; k++) {
+        MD_TRY(md_text_set(&text, "%s[%d]", stem.text, k));
+        MD_TRY(append_value(text, MD_VALUE_REFERENCE, user, values, count));
+    }
+    return MD_OK;
+}
+
+MdStatus md_values_arg(MdSim *sim, MdArgs *args, unsigned kinds, MdShape shape, MdValue **values, int *count) {
+    for (; md_value_matches(md_args_peek(args), kinds); args->next++) {
+        const char *word = md_args_peek(args), *bracket = strrchr(word, '[');
+        if (bracket && strchr(bracket, '*') && word[strlen(word) - 1] == ']')
+            MD_TRY(append_range(sim, word, args->command, shape, values, count));
+        else
+            MD_TRY(append_value(word, kinds, args->command, values, count));
+    }
+    return MD_OK;
+}
+
+static MdStatus wrong_shape(const MdValue *value, MdShape shape) {
+    const char *wanted = shape == MD_SCALAR ? "a global scalar" : shape == MD_VECTOR ? "a global vector" : "per-atom";
+    return md_fail("%s: %s is not %s", value->user, value->text, wanted);
+}
+
+// Where a value of a compute or fix lies.
+typedef struct {
+    MdSource *source;
+    MdShape shape; // of the source's output
+    MdOperand operand;
+    MdValueInfo info;
+} Place;
+
+static MdStatus check_index(const MdValue *value, int position, int limit) {
+    if (value->index[position] <= limit)
+        return MD_OK;
+    return md_fail("%s: the index %d of %s is out of range: the last is %d", value->user, value->index[position],
+                   value->text, limit);
+}
+
+static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Place *place) {
+    MdSource *source = NULL;
+    MD_TRY(need_source(sim, value, &source));
+    int first = value->index[0] - 1, second = value->index[1] - 1, indices = (first >= 0) + (second >= 0);
+    *place = (Place){source, shape == MD_PER_ATOM ? shape : (MdShape)(shape + indices), {MD_OPERAND_ADDRESS}};
+    if (shape == MD_PER_ATOM) {
+        if (source->field < 0 || indices != (source->atom_columns > 0))
+            return source->field < 0 ? wrong_shape(value, shape)
+                                     : md_fail("%s: %s has per-atom values that need %s index", value->user,
+                                               value->text, source->atom_columns ? "one" : "no");
+        place->operand = (MdOperand){MD_OPERAND_COLUMN, (int16_t)source->field, md_max(first, 0)};
+        return check_index(value, 0, source->atom_columns);
+    }
+    const double *outputs[MD_SHAPES] = {source->scalar, source->vector, source->array};
+    if (!outputs[place->shape])
+        return wrong_shape(value, shape);
+    int64_t offset = md_max(first, 0);
+    if (place->shape == MD_SCALAR) {
+        place->info.extensive = source->scalar_extensive;
+    } else if (place->shape == MD_VECTOR) {
+        MD_TRY(check_index(value, 0, source->length));
+        place->info = (MdValueInfo){source->length, source->vector_extensive >> md_min((int)offset, 63) & 1};
+        place->operand.at = shape == MD_VECTOR;
+    } else {
+        MD_TRY(check_index(value, 0, shape == MD_VECTOR ? source->columns : source->rows));
+        MD_TRY(check_index(value, 1, source->columns));
+        place->info = (MdValueInfo){source->rows, source->array_extensive};
+        place->operand.at = shape == MD_VECTOR ? source->columns : 0;
+        offset = shape == MD_VECTOR ? first : offset * source->columns + second;
+    }
+    place->operand.address = outputs[place->shape] + offset;
+    return MD_OK;
+}
+
+static MdStatus need_variable(const MdSim *sim, const MdValue *value, MdShape shape, MdVariable **variable) {
+    MD_TRY(md_variable_need(sim, value->id, value->user, variable));
+    MdShape own = md_variable_shape(*variable);
+    if (value->index[1] || (value->index[0] && own != MD_VECTOR))
+        return md_fail("%s: %s has too many indices", value->user, value->text);
+    if (value->index[0])
+        own = MD_SCALAR;
+    return own == shape || (own == MD_SCALAR && shape == MD_PER_ATOM) ? MD_OK : wrong_shape(value, shape);
+}
+
+MdStatus md_value_check(const MdSim *sim, const MdValue *value, MdShape shape, MdValueInfo *info) {
+    Place place = {0};
+    MdVariable *variable = NULL;
+    if (value->kind & (MD_VALUE_COMPUTE | MD_VALUE_FIX))
+        MD_TRY(locate(sim, value, shape, &place));
+    else if (value->kind == MD_VALUE_VARIABLE)
+        MD_TRY(need_variable(sim, value, shape, &variable));
+    else if (value->kind == MD_VALUE_ATTRIBUTE ? shape != MD_PER_ATOM : shape == MD_VECTOR)
+        return wrong_shape(value, shape);
+    if (value->kind == MD_VALUE_KEYWORD)
+        place.info.integer = value->keyword->integer;
+    if (value->kind == MD_VALUE_ATTRIBUTE)
+        place.info.integer =
+            value->attribute.field <= MD_ATTRIBUTE_TYPE || value->attribute.field == MD_ATTRIBUTE_IMAGE;
+    if (info)
+        *info = place.info;
+    return MD_OK;
+}
+
+bool md_value_is_per_atom(const MdSim *sim, const MdValue *value) {
+    if (value->kind == MD_VALUE_VARIABLE) {
+        const MdVariable *variable = md_variable_find(sim, value->id);
+        return variable && md_variable_shape(variable) == MD_PER_ATOM;
+    }
+    if (value->kind & (MD_VALUE_COMPUTE | MD_VALUE_FIX)) {
+        const MdSource *source = md_source_find(sim, value->kind == MD_VALUE_COMPUTE ? 'c' : 'f', value->id);
+        return source && source->field >= 0;
+    }
+    return value->kind == MD_VALUE_ATTRIBUTE;
+}
+
+static MdStatus plan_source(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand, int *length) {
+    Place place;
+    MdSource *source = NULL;
+    // An update may change the size and the place of the values, so they are located after it.
+    MD_TRY(need_source(sim, value, &source));
+    int output = shape == MD_PER_ATOM ? MD_PER_ATOM : (int)shape + (value->index[0] > 0) + (value->index[1] > 0);
+    if (!source->varies_in_size)
+        MD_TRY(locate(sim, value, shape, &place));
+    MD_TRY(md_source_update(sim, source, (MdShape)output));
+    MD_TRY(locate(sim, value, shape, &place));
+    *operand = place.operand;
+    *length = place.info.length;
+    return MD_OK;
+}
+
+static MdStatus plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand, int *length) {
+    MdVariable *variable = NULL;
+    if (value->kind & (MD_VALUE_COMPUTE | MD_VALUE_FIX))
+        return plan_source(sim, value, shape, operand, length);
+    if (value->kind == MD_VALUE_VARIABLE) {
+        MD_TRY(need_variable(sim, value, shape, &variable));
+        if (value->index[0])
+            return md_variable_plan_element(sim, variable, value->index[0], operand);
+        return md_variable_plan(sim, variable, value->group ? value->group : MD_GROUP_ALL, operand, length);
+    }
+    MD_TRY(md_value_check(sim, value, shape, NULL));
+    if (value->kind == MD_VALUE_KEYWORD)
+        return md_keyword_plan(sim, value->keyword, operand);
+    *operand = value->kind == MD_VALUE_ATTRIBUTE ? value->attribute : (MdOperand){.constant = value->constant};
+    return MD_OK;
+}
+
+MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand) {
+    int length = 0;
+    return plan(sim, value, shape, operand, &length);
+}
+
+MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *operand, int *length) {
+    return plan(sim, value, MD_VECTOR, operand, length);
+}
+
+MdStatus md_operand_read(MdSim *sim, const MdOperand *operand, int count, double *numbers) {
+    MD_SCOPED double *block = NULL;
+    MdOperand local = *operand;
+    if (operand->kind == MD_OPERAND_ADDRESS && count > 0) {
+        size_t span = (size_t)(count - 1) * (size_t)operand->at + 1;
+        MD_TRY(MD_NEW(block, span));
+        MD_TRY(md_plan_read(sim, block, operand->address, span * sizeof(double)));
+        local.address = block;
+    }
+    for (int k = 0; k < count; k++)
+        numbers[k] = md_operand(&local, &sim->atoms.host, k);
+    return MD_OK;
+}
+
+MdStatus md_values_get(MdSim *sim, const MdValue *values, int count, double *numbers) {
+    MD_SCOPED MdOperand *operands = NULL;
+    MD_TRY(MD_NEW(operands, count));
+    for (int late = 0; late <= 1; late++)
+        for (int k = 0; k < count; k++)
+            if ((values[k].keyword && values[k].keyword->stalls) == late)
+                MD_TRY(md_value_plan(sim, &values[k], MD_SCALAR, &operands[k]));
+    for (int k = 0; k < count; k++)
+        MD_TRY(md_operand_read(sim, &operands[k], 1, &numbers[k]));
+    return MD_OK;
+}
+
+MdStatus md_value_get(MdSim *sim, const MdValue *value, double *number) {
+    return md_values_get(sim, value, 1, number);
+}
+
+// Brings an operand's values for the owned atoms to the host.
+static MdStatus fetch_atoms(MdSim *sim, MdStorage *storage, MdOperand operand, double **numbers) {
+    MD_BUILDER(builder, sim, storage);
+    MD_TRY(md_push(&builder, operand, MD_PER_ATOM, 0));
+    MD_TRY(md_pop(&builder, MD_PER_ATOM, &operand, NULL));
+    MD_TRY(md_host_atoms(sim));
+    int count = sim->atoms.host.count;
+    MD_TRY(MD_NEW(*numbers, count));
+    if (operand.kind == MD_OPERAND_COLUMN)
+        return md_plan_read(sim, *numbers, md_reals(&sim->backend->view, operand.field, operand.at),
+                            (size_t)count * sizeof(double));
+    return md_operand_read(sim, &operand, count, *numbers);
+}
+
+MdStatus md_value_get_atoms(MdSim *sim, const MdValue *value, double **numbers) {
+    MdOperand operand;
+    MdStorage storage = {0};
+    MD_TRY(md_value_plan(sim, value, MD_PER_ATOM, &operand));
+    MdStatus status = fetch_atoms(sim, &storage, operand, numbers);
+    md_storage_release(sim, &storage);
+    return status;
+}

@@ -1,0 +1,134 @@
+// The table of variables.
+#include "expr/variable.h"
+
+#include "base/memory.h"
+#include "expr/table.h"
+
+#include <string.h>
+
+MdStatus md_variables_start(MdSim *sim) {
+    return sim->variables ? MD_OK : MD_NEW(sim->variables, 1);
+}
+
+static MdVariable **link_to(MdVariables *variables, const char *name) {
+    MdVariable **link = &variables->first;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+MdVariable *md_variable_find(const MdSim *sim, const char *name) {
+    return sim->variables ? *link_to(sim->variables, name) : NULL;
+}
+
+bool md_variable_exists(const MdSim *sim, const char *name) {
+    return md_variable_find(sim, name) != NULL;
+}
+
+MdStatus md_variable_need(const MdSim *sim, const char *name, const char *user, MdVariable **variable) {
+    *variable = md_variable_find(sim, name);
+    return *variable ? MD_OK : md_fail("%s: there is no variable '%s'", user, name);
+}
+
+void md_variable_delete(MdSim *sim, const char *name) {
+    MdVariable *variable = md_variable_find(sim, name);
+    if (!variable)
+        return;
+    *link_to(sim->variables, name) = variable->next;
+    md_storage_release(sim, &variable->storage);
+    md_formula_free(&variable->formula);
+    for (int k = 0; k < variable->word_count; k++)
+        free(variable->words[k]);
+    free(variable->words);
+    free(variable->elements);
+    free(variable->name);
+    free(variable);
+}
+
+MdStatus md_variable_new(MdSim *sim, const char *name, MdVariableStyle style, MdVariable **variable) {
+    MD_TRY(md_variables_start(sim));
+    MdVariable *made = md_allocate(1, sizeof *made);
+    if (!made || md_text_set(&made->name, "%s", name) != MD_OK) {
+        free(made);
+        return MD_ERROR;
+    }
+    made->style = style;
+    md_storage_name(&made->storage, "Variable", name);
+    md_variable_delete(sim, name);
+    *variable = *link_to(sim->variables, name) = made;
+    return MD_OK;
+}
+
+MdStatus md_variable_add_word(MdVariable *variable, const char *word) {
+    MD_TRY(MD_RESIZE(variable->words, variable->word_count + 1));
+    variable->last = variable->word_count++;
+    variable->words[variable->last] = NULL;
+    return md_text_set(&variable->words[variable->last], "%s", word);
+}
+
+MdStatus md_variable_preset(MdSim *sim, const char *name, char **words, int count) {
+    MdVariable *variable = NULL;
+    MD_TRY(md_args_id(&(MdArgs){"-var", (char **)&name, 1}, "the name", &name));
+    if (count < 1)
+        return md_fail("-var: the value of '%s' is missing", name);
+    if (md_variable_exists(sim, name))
+        return MD_OK;
+    MD_TRY(md_variable_new(sim, name, MD_STYLE_INDEX, &variable));
+    for (int k = 0; k < count; k++)
+        MD_TRY(md_variable_add_word(variable, words[k]));
+    return MD_OK;
+}
+
+MdStatus md_variable_set(MdSim *sim, const char *name, double value) {
+    MdVariable *variable = md_variable_find(sim, name);
+    if (!variable || variable->style != MD_STYLE_INTERNAL)
+        return md_fail("There is no variable '%s' of style internal", name);
+    variable->number = value;
+    return MD_OK;
+}
+
+bool md_variable_advance(MdSim *sim, MdVariable *variable) {
+    if (variable->position++ < variable->last)
+        return true;
+    md_variable_delete(sim, variable->name);
+    return false;
+}
+
+static MdStatus check_next(const MdSim *sim, MdArgs args) {
+    MdVariable *first = NULL, *variable = NULL;
+    do {
+        const char *name = NULL;
+        MD_TRY(md_args_word(&args, "the variable", &name));
+        MD_TRY(md_variable_need(sim, name, args.command, &variable));
+        first = first ? first : variable;
+        if (variable->style > MD_STYLE_FILE || variable->style == MD_STYLE_WORLD)
+            return md_fail("next: variable '%s' is of a style that has no next value", name);
+        bool shared = variable->style >= MD_STYLE_UNIVERSE && variable->style <= MD_STYLE_ULOOP &&
+                      first->style >= MD_STYLE_UNIVERSE && first->style <= MD_STYLE_ULOOP;
+        if (variable->style != first->style && !shared)
+            return md_fail("next: variables '%s' and '%s' are not of the same style", first->name, name);
+    } while (md_args_more(&args));
+    return MD_OK;
+}
+
+MdStatus md_variable_next(MdSim *sim, MdArgs *args, bool *exhausted) {
+    MD_TRY(check_next(sim, *args));
+    *exhausted = false;
+    for (; md_args_more(args); args->next++) {
+        MdVariable *variable = md_variable_find(sim, md_args_peek(args));
+        *exhausted |= variable && !md_variable_advance(sim, variable);
+    }
+    return MD_OK;
+}
+
+void md_variables_release(MdSim *sim) {
+    for (MdVariable *variable = sim->variables ? sim->variables->first : NULL; variable; variable = variable->next)
+        md_storage_release(sim, &variable->storage);
+}
+
+void md_variables_free(MdSim *sim) {
+    while (sim->variables && sim->variables->first)
+        md_variable_delete(sim, sim->variables->first->name);
+    free(sim->variables);
+    sim->variables = NULL;
+}

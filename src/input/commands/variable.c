@@ -1,0 +1,140 @@
+// The `variable` command.
+#include "expr/variable.h"
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "base/memory.h"
+#include "expr/table.h"
+#include "input/command.h"
+#include "io/lines.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static MdStatus take_word(MdVariable *variable, MdArgs *args, const char *what) {
+    const char *word = NULL;
+    MD_TRY(md_args_word(args, what, &word));
+    return md_variable_add_word(variable, word);
+}
+
+static MdStatus take_values(MdVariable *variable, MdArgs *args) {
+    do
+        MD_TRY(take_word(variable, args, "a value"));
+    while (md_args_more(args));
+    if (variable->style == MD_STYLE_WORLD && variable->word_count > 1)
+        return md_fail("variable: the style world takes one value, for there is one partition");
+    return MD_OK;
+}
+
+static MdStatus take_loop(MdVariable *variable, MdArgs *args) {
+    bool pad = args->count > args->next + 1 && strcmp(args->word[args->count - 1], "pad") == 0;
+    variable->position = 1;
+    if (args->count - args->next - pad > 1 && variable->style == MD_STYLE_LOOP)
+        MD_TRY(md_args_long(args, "the first value", 0, INT32_MAX, &variable->position));
+    MD_TRY(md_args_long(args, "the last value", variable->position, INT32_MAX, &variable->last));
+    variable->pad = md_args_take(args, "pad") ? snprintf(NULL, 0, "%" PRId64, variable->last) : 0;
+    return MD_OK;
+}
+
+static MdStatus read_values(MdVariable *variable, MdLines *lines, const char *path) {
+    MD_SCOPED char *line = NULL;
+    MD_TRY(md_lines_open(lines, path));
+    MD_TRY(MD_NEW(line, MD_LONGEST_FILE_LINE + 2));
+    for (;;) {
+        MD_TRY(md_lines_next_words(lines));
+        if (lines->ended)
+            return variable->word_count ? MD_OK : md_fail("variable: the file %s has no values", path);
+        char *end = line;
+        for (int k = 0; k < lines->words.count; k++)
+            end += sprintf(end, k ? " %s" : "%s", lines->words.word[k]);
+        MD_TRY(md_variable_add_word(variable, line));
+    }
+}
+
+static MdStatus take_file(MdVariable *variable, MdArgs *args) {
+    const char *path = NULL;
+    MdLines lines = {0};
+    MD_TRY(md_args_word(args, "the file", &path));
+    MdStatus status = read_values(variable, &lines, path);
+    md_lines_close(&lines);
+    return status;
+}
+
+// A vector written as [1,2,3].
+static MdStatus parse_list(MdVariable *variable) {
+    const char *at = variable->words[0] + 1;
+    MD_TRY(MD_NEW(variable->elements, strlen(at)));
+    for (char separator = ','; separator == ','; at++) {
+        char *end = NULL;
+        double element = variable->elements[variable->element_count++] = strtod(at, &end);
+        bool found = end != at && isfinite(element);
+        at = end + strspn(end, " \t\n");
+        separator = *at;
+        if (!found || (separator != ',' && strcmp(at, "]") != 0))
+            return md_fail("variable: the vector '%s' must be a list of numbers such as [1,2,3]", variable->name);
+    }
+    return MD_OK;
+}
+
+static MdStatus take_formula(MdVariable *variable, MdArgs *args) {
+    MD_TRY(take_word(variable, args, "the formula"));
+    if (md_args_more(args))
+        return md_fail("variable: the formula of '%s' has spaces, so it must be in quotes", variable->name);
+    return variable->style == MD_STYLE_VECTOR && variable->words[0][0] == '[' ? parse_list(variable) : MD_OK;
+}
+
+static MdStatus take_format(MdVariable *variable, MdArgs *args) {
+    MD_TRY(take_word(variable, args, "the other variable"));
+    MD_TRY(take_word(variable, args, "the format"));
+    return md_format_set(&variable->words[1], args->word[args->next - 1], false, args->command);
+}
+
+static MdStatus take_definition(MdVariable *variable, MdArgs *args) {
+    switch (variable->style) {
+    case MD_STYLE_LOOP:
+    case MD_STYLE_ULOOP:
+        return take_loop(variable, args);
+    case MD_STYLE_FILE:
+        return take_file(variable, args);
+    case MD_STYLE_STRING:
+    case MD_STYLE_GETENV:
+        return take_word(variable, args, "the text");
+    case MD_STYLE_FORMAT:
+        return take_format(variable, args);
+    case MD_STYLE_TIMER:
+        variable->number = md_clock();
+        return md_comm_broadcast(&variable->number, sizeof variable->number, 0);
+    case MD_STYLE_INTERNAL:
+        return md_args_real(args, "the value", &variable->number);
+    case MD_STYLE_EQUAL:
+    case MD_STYLE_VECTOR:
+    case MD_STYLE_ATOM:
+        return take_formula(variable, args);
+    default:
+        return take_values(variable, args);
+    }
+}
+
+MD_COMMAND(variable) {
+    const char *name = NULL;
+    int style = 0;
+    MD_TRY(md_args_id(args, "the name", &name));
+    if (md_args_take(args, "delete")) {
+        md_variable_delete(sim, name);
+        return MD_OK;
+    }
+    MD_TRY(md_args_choice(args, "style", MD_VARIABLE_STYLES, &style));
+    MdVariable *variable = md_variable_find(sim, name);
+    if (variable && style <= MD_STYLE_FILE) {
+        args->next = args->count;
+        return MD_OK;
+    }
+    if (variable && (int)variable->style != style)
+        return md_fail("variable: '%s' already has another style; delete it first", name);
+    MD_TRY(md_variable_new(sim, name, (MdVariableStyle)style, &variable));
+    if (take_definition(variable, args) == MD_OK)
+        return MD_OK;
+    md_variable_delete(sim, name);
+    return MD_ERROR;
+}

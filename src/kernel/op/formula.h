@@ -1,0 +1,89 @@
+// Formulas, and the functions of vectors and single atoms that they may call.
+#ifndef MD_KERNEL_OP_FORMULA_H
+#define MD_KERNEL_OP_FORMULA_H
+
+#include "kernel/formula.h"
+#include "kernel/op.h"
+
+MD_SCALAR_OP(formula_scalar, MdProgram) {
+    *p->into = md_program_run(p, s, 0, false);
+}
+
+MD_MAP_OP(formula_vector, MdProgram) {
+    p->into[i] = md_program_run(p, s, i, false);
+}
+
+MD_MAP_OP(formula_atoms, MdProgram) {
+    md_reals(s, p->field, 0)[i] = md_masks(s)[i] & p->group ? md_program_run(p, s, i, true) : 0;
+}
+
+typedef struct {
+    MdOperand value;
+    int64_t id;
+} MdPickAtom;
+
+// The value of one atom, as a sum over all.
+MD_MAP_OP(pick_atom, MdPickAtom) {
+    if (md_ids(s)[i] == p->id)
+        sum[0] += md_operand_or_attribute(&p->value, s, i);
+}
+
+typedef enum { MD_FOLD_SUM, MD_FOLD_MIN, MD_FOLD_MAX, MD_FOLD_MEAN, MD_FOLD_TRAPEZOID, MD_FOLD_SLOPE } MdFoldKind;
+
+typedef struct {
+    double *into;
+    MdOperand vector;
+    int length, kind;
+} MdFoldVector;
+
+// Every rank has the whole vector, so this is no reduction of the planner, which would add up the ranks.
+MD_SCALAR_OP(fold_vector, MdFoldVector) {
+    double n = p->length, first = md_operand(&p->vector, s, 0), last = first;
+    double total = 0, moment = 0, least = first, most = first;
+    for (int k = 0; k < p->length; k++) {
+        last = md_operand(&p->vector, s, k);
+        total += last;
+        moment += (k - 0.5 * (n - 1)) * last;
+        least = fmin(least, last);
+        most = fmax(most, last);
+    }
+    if (p->kind == MD_FOLD_SLOPE) // by least squares against the index; LAMMPS gives 1e20 for a single point
+        *p->into = n > 1 ? 12 * moment / (n * (n * n - 1)) : 1e20;
+    else if (p->kind == MD_FOLD_TRAPEZOID)
+        *p->into = n > 1 ? total - 0.5 * (first + last) : 0.5 * first;
+    else if (p->kind == MD_FOLD_MIN || p->kind == MD_FOLD_MAX)
+        *p->into = p->kind == MD_FOLD_MIN ? least : most;
+    else
+        *p->into = p->kind == MD_FOLD_MEAN ? total / n : total;
+}
+
+typedef struct {
+    double *into;
+    MdOperand vector;
+    int length;
+    bool descending;
+} MdSortVector;
+
+// Each element goes to the place given by the number of those before it.
+MD_MAP_OP(sort_vector, MdSortVector) {
+    double own = md_operand(&p->vector, s, i);
+    int place = 0;
+    for (int k = 0; k < p->length; k++) {
+        double other = md_operand(&p->vector, s, k);
+        place += other < own || (other == own && k < i);
+    }
+    p->into[p->descending ? p->length - 1 - place : place] = own;
+}
+
+typedef struct {
+    bool largest;
+} MdForceSize;
+
+// The largest force component, or the sum of their squares.
+MD_MAP_OP(force_size, MdForceSize) {
+    double f[3];
+    md_get3(s, MD_F, i, f);
+    sum[0] = p->largest ? fmax(fmax(sum[0], fabs(f[0])), fmax(fabs(f[1]), fabs(f[2]))) : sum[0] + md_dot(f, f);
+}
+
+#endif

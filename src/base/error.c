@@ -29,3 +29,14 @@ void md_error_locate(const char *file, long line, const char *text) {
 void md_error_clear(void) {
     first.message[0] = first.place[0] = '\0';
 }
+
+MdStatus md_fail_within(const char *format, ...) {
+    MdError cause = first;
+    char context[MD_ERROR_LENGTH];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(context, sizeof context, format, values);
+    va_end(values);
+    first.message[0] = '\0';
+    return md_fail("%s: %s", context, cause.message);
+}

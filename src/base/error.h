@@ -22,6 +22,8 @@ MdError *md_error(void);
 void md_error_set(const char *format, ...) MD_PRINTF(1);
 void md_error_locate(const char *file, long line, const char *text);
 void md_error_clear(void);
+// Puts the formatted text and a colon before the message of the failure that has just occurred.
+MdStatus md_fail_within(const char *format, ...) MD_PRINTF(1);
 
 #define md_fail(...) (md_error_set(__VA_ARGS__), MD_ERROR)
 

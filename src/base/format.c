@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *next_conversion(const char *text) {
+const char *md_format_next_conversion(const char *text) {
     while ((text = strchr(text, '%')) && text[1] == '%')
         text += 2;
     return text;
@@ -17,13 +17,13 @@ static const char *skip_digits(const char *text) {
 }
 
 MdStatus md_format_set(char **format, const char *given, bool integer, const char *user) {
-    const char *start = next_conversion(given);
+    const char *start = md_format_next_conversion(given);
     if (start) {
         const char *size = skip_digits(start + 1 + strspn(start + 1, "-+ #0"));
         if (*size == '.')
             size = skip_digits(size + 1);
         const char *letter = size + strspn(size, "l");
-        if (*letter && strchr(integer ? "di" : "eEfFgG", *letter) && !next_conversion(letter))
+        if (*letter && strchr(integer ? "di" : "eEfFgG", *letter) && !md_format_next_conversion(letter))
             return integer ? md_text_set(format, "%.*s%s%s", (int)(size - given), given, PRId64, letter + 1)
                            : md_text_set(format, "%.*s%s", (int)(size - given), given, letter);
     }

@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+// The first % that is not one of a pair, or NULL.
+const char *md_format_next_conversion(const char *text);
+
 // Checks that `given` has exactly one conversion, of the right kind and at most 999 characters wide. Replaces *format,
 // which is NULL or from the heap, by a printf format for one int64_t or one double. `user` starts the message.
 MdStatus md_format_set(char **format, const char *given, bool integer, const char *user);

@@ -83,7 +83,5 @@ MdStatus md_lines_next_words(MdLines *lines) {
 }
 
 MdStatus md_lines_blame(const MdLines *lines) {
-    MdError cause = *md_error();
-    md_error_clear();
-    return md_fail("%s, line %" PRId64 ": %s", lines->path, lines->number, cause.message);
+    return md_fail_within("%s, line %" PRId64, lines->path, lines->number);
 }

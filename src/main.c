@@ -1,34 +1,70 @@
-// The command line, and the start and end of MPI. This is the only place that exits or aborts.
-#include "base/args.h"
+// The start and end of the program and of MPI. This is the only place that exits or aborts.
+#include "base/clock.h"
 #include "base/log.h"
 #include "comm/comm.h"
-#include "input/command.h"
-#include "run/devices.h"
+#include "expr/variable.h"
+#include "input/options.h"
+#include "input/script.h"
+#include "run/report.h"
 #include "run/simulation.h"
+#include "run/summary.h"
 
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static MdStatus run(MdArgs *args, MdBackend **backend, MdSim *sim) {
-    int device = MD_DEVICE_AUTO, precision = MD_MIXED;
-    const char *script = NULL;
-    while (md_args_more(args)) {
-        if (md_args_take(args, "--device")) {
-            MD_TRY(md_args_choice(args, "--device", "auto cpu gpu", &device));
-        } else if (md_args_take(args, "--precision")) {
-            MD_TRY(md_args_choice(args, "--precision", "mixed double", &precision));
-        } else {
-            md_args_take(args, "-in");
-            MD_TRY(md_args_word(args, "the script", &script));
-        }
+// All that is released at the end, whatever has failed.
+typedef struct {
+    MdOptions options;
+    MdReader reader;
+    MdBackend *backend;
+    MdSim sim;
+    MdScript script;
+} Job;
+
+static MdStatus run_script(Job *job) {
+    const MdOptions *options = &job->options;
+    double began = md_clock();
+    if (options->screen)
+        MD_TRY(md_log_open(MD_SCREEN, options->screen, false));
+    MD_TRY(md_log_open(MD_LOG_FILE, options->log, false));
+    md_log("mdrun " MD_VERSION "\n");
+    if (options->report)
+        MD_TRY(md_report_open(options->report, options->script));
+    MD_TRY(md_devices_open(options->device, options->precision, &job->backend));
+    MD_TRY(md_simulation_start(&job->sim, job->backend));
+    MD_TRY(md_options_preset(options, &job->sim));
+    job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
+    MD_TRY(md_script_run(&job->script, &job->reader));
+    md_summary_wall_time(md_clock() - began);
+    return MD_OK;
+}
+
+static MdStatus act(Job *job) {
+    switch (job->options.action) {
+    case MD_ACTION_HELP:
+        md_log("%s", md_options_help);
+        return MD_OK;
+    case MD_ACTION_VERSION:
+        md_log("mdrun " MD_VERSION "\n");
+        return MD_OK;
+    case MD_ACTION_DEVICES:
+        return md_devices_list();
+    default:
+        if (!job->options.script && md_comm_rank() == 0 && isatty(STDIN_FILENO))
+            return md_fail("No script is named; see --help");
+        MD_TRY(md_reader_open(&job->reader, job->options.script));
+        return job->options.action == MD_ACTION_CHECK ? md_fail("--check is not supported") : run_script(job);
     }
-    MD_TRY(md_log_open(MD_LOG_FILE, "log.lammps", false));
-    MD_TRY(md_devices_open(device, precision, backend));
-    MD_TRY(md_simulation_start(sim, *backend));
-    MD_TRY(md_script_run(sim, script));
+}
+
+static MdStatus run(Job *job, int argc, char **argv) {
+    MD_TRY(md_options_parse(argc, argv, &job->options));
+    MD_TRY(act(job));
     MD_TRY(md_log_flush());
+    MD_TRY(md_comm_agree());
+    MD_TRY(md_report_close(MD_OK));
     return md_comm_agree();
 }
 
@@ -49,19 +85,23 @@ int main(int argc, char **argv) {
     if (md_comm_rank() == 0)
         md_log_start();
 
-    static MdSim sim;
-    MdBackend *backend = NULL;
-    MdStatus status = run(&(MdArgs){"mdrun", argv, argc, 1}, &backend, &sim);
+    static Job job;
+    MdStatus status = run(&job, argc, argv);
     MdFailure failure = status == MD_OK ? MD_FAILURE_SHARED : md_comm_agree_on_failure();
     if (status != MD_OK && (failure == MD_FAILURE_SHARED ? md_comm_rank() == 0 : failure == MD_FAILURE_MINE))
         print_error();
-    md_simulation_stop(&sim);
+    if (status != MD_OK)
+        md_report_close(status);
+    md_simulation_stop(&job.sim);
     if (failure != MD_FAILURE_SHARED) {
         sleep(failure == MD_FAILURE_OTHERS ? 10 : 0); // time for the rank that reports to do so
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
-    if (backend)
-        backend->ops->close(backend);
+    md_variables_free(&job.sim);
+    md_reader_close(&job.reader);
+    free(job.options.variables);
+    if (job.backend)
+        job.backend->ops->close(job.backend);
     MPI_Finalize();
-    return status == MD_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status == MD_OK ? job.script.exit_status : EXIT_FAILURE;
 }

@@ -13,7 +13,4 @@ typedef MdStatus MdCommand(MdSim *sim, MdArgs *args, MdScript *script);
 #define MD_COMMAND(name)                                                                                               \
     MdStatus md_command_##name(MD_UNUSED MdSim *sim, MD_UNUSED MdArgs *args, MD_UNUSED MdScript *script)
 
-// Collective. Runs the script in a file, or on standard input if `path` is NULL.
-MdStatus md_script_run(MdSim *sim, const char *path);
-
 #endif

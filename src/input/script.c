@@ -1,67 +1,121 @@
-// Reads a script and runs its commands.
+// Turns lines into words, and runs the commands.
+#include "input/script.h"
+
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "base/names.h"
 #include "command_list.h"
-#include "input/command.h"
+#include "expr/substitute.h"
 #include "plan/plan.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <ctype.h>
 #include <string.h>
+
+enum { DEEPEST_NESTING = 32 };
+static const char BLANKS[] = " \t\n\v\f\r";
+
+typedef struct {
+    const char *name;
+    MdCommand *run;
+} Entry;
 
 #define DECLARE(name) MdCommand md_command_##name;
 MD_EACH_COMMAND(DECLARE)
-#define ENTRY(name) {#name, md_command_##name},
-static const struct {
-    const char *name;
-    MdCommand *run;
-} commands[] = {MD_EACH_COMMAND(ENTRY)};
+#define ENTRY(name) &(const Entry){#name, md_command_##name},
+static const Entry *const commands[] = {MD_EACH_COMMAND(ENTRY)};
 
-static MdStatus run_line(MdSim *sim, const char *text) {
-    MD_SCOPED char *line = NULL;
-    MD_SCOPED char **words = NULL;
-    MD_TRY(md_text_set(&line, "%.*s", (int)strcspn(text, "#"), text));
-    MD_TRY(MD_NEW(words, strlen(line) + 1));
-    char *rest = NULL;
-    MdArgs args = {strtok_r(line, " \t\r", &rest), words};
-    if (!args.command)
-        return MD_OK;
-    while ((words[args.count] = strtok_r(NULL, " \t\r", &rest)))
-        args.count++;
-    for (int k = 0; k < MD_COUNT(commands); k++)
-        if (strcmp(commands[k].name, args.command) == 0) {
-            MD_TRY(commands[k].run(sim, &args, NULL));
-            MD_TRY(md_args_end(&args));
-            return md_plan_end_command(sim);
-        }
-    return md_fail("Command '%s' is not supported", args.command);
-}
-
-static MdStatus read_text(const char *path, char **text) {
-    int64_t length = 0;
-    if (md_comm_rank() == 0) {
-        FILE *file = path ? fopen(path, "r") : stdin;
-        if (!file)
-            return md_fail("Cannot open the script %s: %s", path, strerror(errno));
-        size_t capacity = 0;
-        length = getdelim(text, &capacity, '\0', file);
-        length = length < 0 ? 0 : length;
-        fclose(file);
+// Cuts the text into words in place. A word that starts with a quotation mark runs to the matching one.
+static MdStatus split(char *text, char **words, int *count) {
+    while (*(text += strspn(text, BLANKS))) {
+        size_t quote = md_quote_length(text);
+        char *end = quote ? memmem(text + quote, strlen(text + quote), text, quote) : text + strcspn(text, BLANKS);
+        if (!end)
+            return md_fail("The quotation mark %.*s is not closed", (int)quote, text);
+        if (end[quote] && !isspace((unsigned char)end[quote]))
+            return md_fail("A space must follow the closing quotation mark of %.*s", (int)(end + quote - text), text);
+        words[(*count)++] = text + quote;
+        text = end + quote + (end[quote] != '\0');
+        *end = '\0';
     }
-    MD_TRY(md_comm_broadcast(&length, sizeof length, 0));
-    MD_TRY(MD_RESIZE(*text, length + 1));
-    (*text)[length] = '\0';
-    return md_comm_broadcast(*text, (size_t)length, 0);
+    return MD_OK;
 }
 
-MdStatus md_script_run(MdSim *sim, const char *path) {
-    MD_SCOPED char *text = NULL;
-    MD_TRY(read_text(path, &text));
-    long number = 1;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")); number++)
-        if (run_line(sim, line) != MD_OK) {
-            md_error_locate(path ? path : "standard input", number, line);
-            return MD_ERROR;
-        }
-    return MD_OK;
+// Whether `run ... pre no` may follow the command without any set-up.
+static bool is_harmless(const char *command) {
+    return md_name_matches("print variable if jump label next include echo log shell run thermo thermo_style "
+                           "thermo_modify dump dump_modify undump restart timer",
+                           command);
+}
+
+static MdStatus dispatch(MdScript *script, MdArgs *args) {
+    int position = 0;
+    script->undisturbed = script->undisturbed && is_harmless(args->command);
+    MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
+    MD_TRY(commands[position]->run(script->sim, args, script));
+    MD_TRY(md_args_end(args));
+    return md_plan_end_command(script->sim);
+}
+
+static bool is_label(const char *line) {
+    line += strspn(line, BLANKS);
+    return strncmp(line, "label", strlen("label")) == 0 && isspace((unsigned char)line[strlen("label")]);
+}
+
+MdStatus md_script_substitute(MdScript *script, const char *given, char **text) {
+    MD_TRY(md_text_set(text, "%s", given));
+    return md_substitute(text, md_look_up, script->sim);
+}
+
+static MdStatus run_line(MdScript *script, const char *line) {
+    if (script->quits || (script->label && !is_label(line)))
+        return MD_OK;
+    if (!script->label)
+        md_log_to(script->echo, "%s\n", line);
+    MD_SCOPED char *bare = NULL, *text = NULL;
+    MD_SCOPED char **words = NULL;
+    size_t comment = 0;
+    MD_TRY(md_find_unquoted(line, 0, '#', &comment));
+    MD_TRY(md_text_set(&bare, "%.*s", (int)comment, line));
+    MD_TRY(script->label ? md_text_set(&text, "%s", bare) : md_script_substitute(script, bare, &text));
+    if (strcmp(text, bare) != 0)
+        md_log_to(script->echo, "%s\n", text);
+
+    int count = 0;
+    MD_TRY(MD_NEW(words, strlen(text) / 2 + 1));
+    MD_TRY(split(text, words, &count));
+    return count ? dispatch(script, &(MdArgs){words[0], words + 1, count - 1}) : MD_OK;
+}
+
+MdStatus md_script_execute(MdScript *script, const char *line) {
+    if (script->depth == DEEPEST_NESTING)
+        return md_fail("Files and commands are nested more than %d deep. A file may include itself", DEEPEST_NESTING);
+    script->depth++;
+    MdStatus status = run_line(script, line);
+    script->depth--;
+    return status;
+}
+
+static MdStatus run_next(MdScript *script) {
+    MD_SCOPED char *line = NULL, *file = NULL; // a jump changes the reader
+    MD_TRY(md_text_set(&file, "%s", script->reader->name));
+    MdStatus status = md_reader_line(script->reader, &line);
+    long number = script->reader->number;
+    if (status == MD_OK)
+        status = md_script_execute(script, line);
+    if (status == MD_OK && script->label && !md_reader_more(script->reader))
+        return md_fail("jump: there is no label '%s' in %s", script->label, script->reader->name);
+    if (status != MD_OK)
+        md_error_locate(file, number, line ? line : "");
+    return status;
+}
+
+MdStatus md_script_run(MdScript *script, MdReader *reader) {
+    MdReader *outer = script->reader;
+    MdStatus status = MD_OK;
+    script->reader = reader;
+    while (status == MD_OK && !script->quits && md_reader_more(reader))
+        status = run_next(script);
+    script->reader = outer;
+    free(script->label);
+    script->label = NULL;
+    return status;
 }

@@ -1,81 +1,156 @@
+// Prints the table in the shape that parsers of LAMMPS logs expect.
 #include "io/thermo.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "expr/value.h"
-#include "io/output.h"
+#include "comm/comm.h"
+#include "domain/domain.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct MdThermo {
-    MdOutput output;
-    int64_t every;
-    const MdKeyword **columns;
-    int count, digits;
-} MdThermo;
+enum { MULTI_COLUMNS = 3 };
+
+static const char *title_of(const MdThermo *thermo, int column) {
+    const MdValue *value = &thermo->values[column];
+    if (thermo->columns[column].title)
+        return thermo->columns[column].title;
+    return value->kind == MD_VALUE_KEYWORD ? value->keyword->title : value->text;
+}
+
+static const char *format_of(const MdThermo *thermo, int column) {
+    static const char *const defaults[][2] = {
+        [MD_THERMO_ONE] = {"% -14.8g", "%10" PRId64 " "},
+        [MD_THERMO_MULTI] = {"%14.4f", "%14" PRId64},
+        [MD_THERMO_YAML] = {"%.15g", "%" PRId64},
+    };
+    const MdThermoColumn *own = &thermo->columns[column];
+    bool integer = md_thermo_is_integer(thermo, column);
+    if (own->format || thermo->format[integer])
+        return own->format ? own->format : thermo->format[integer];
+    return own->line_format ? own->line_format : defaults[thermo->layout][integer];
+}
+
+static MdStatus print_memory(const MdSim *sim) {
+    double megabytes = (double)sim->backend->bytes_held / (1 << 20), extremes[2] = {-megabytes, megabytes};
+    MD_TRY(md_comm_reduce(&megabytes, 1, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce(extremes, 2, MD_COMM_MAX));
+    md_log("Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n", -extremes[0],
+           megabytes / md_comm_size(), extremes[1]);
+    return MD_OK;
+}
+
+static void print_centred_titles(const MdThermo *thermo) {
+    for (int k = 0; k < thermo->shown; k++) {
+        const char *title = title_of(thermo, k);
+        int spare = md_max(0, (md_thermo_is_integer(thermo, k) ? 11 : 14) - (int)strlen(title));
+        md_log("%*s%s%*s", spare / 2 + (k > 0), "", title, spare - spare / 2, "");
+    }
+    md_log("\n");
+}
+
+static void print_yaml_titles(const MdThermo *thermo) {
+    md_log("---\nkeywords: [");
+    for (int k = 0; k < thermo->shown; k++) {
+        md_log("'");
+        for (const char *c = title_of(thermo, k); *c; c++)
+            md_log(*c == '\'' ? "%c'" : "%c", *c);
+        md_log("', ");
+    }
+    md_log("]\ndata:\n");
+}
+
+static void print_number(const MdThermo *thermo, int column) {
+    if (md_thermo_is_integer(thermo, column))
+        md_log(format_of(thermo, column), (int64_t)thermo->numbers[column]);
+    else
+        md_log(format_of(thermo, column), thermo->numbers[column]);
+}
+
+static void print_line(const MdSim *sim, const MdThermo *thermo) {
+    if (thermo->layout == MD_THERMO_MULTI)
+        md_log("------------ Step %14" PRId64 " ----- CPU = %12.7g (sec) -------------\n", sim->step,
+               sim->step == sim->run.first ? 0 : md_clock() - sim->run.began);
+    if (thermo->layout == MD_THERMO_YAML)
+        md_log("  - [");
+    for (int k = 0; k < thermo->shown; k++) {
+        if (thermo->layout == MD_THERMO_MULTI)
+            md_log("%s%-8s = ", k && k % MULTI_COLUMNS == 0 ? "\n" : "", title_of(thermo, k));
+        print_number(thermo, k);
+        md_log("%s", thermo->layout == MD_THERMO_YAML ? ", " : k + 1 < thermo->shown ? " " : "");
+    }
+    md_log("%s\n", thermo->layout == MD_THERMO_YAML ? "]" : "");
+}
+
+static MdStatus measure(MdSim *sim, MdThermo *thermo) {
+    MD_TRY(md_values_get(sim, thermo->values, thermo->shown, thermo->numbers));
+    MD_TRY(md_plan_sync(sim)); // even if the host knows every column, a line stands for steps that were done
+    for (int k = 0; k < thermo->shown; k++) {
+        MdValueInfo info = {0};
+        if (thermo->values[k].kind == MD_VALUE_VARIABLE)
+            continue;
+        MD_TRY(md_value_check(sim, &thermo->values[k], MD_SCALAR, &info));
+        if (info.extensive)
+            thermo->numbers[k] /= md_keywords_norm(sim);
+        if (!isfinite(thermo->numbers[k]))
+            return md_fail("Step %" PRId64 ": %s is not finite. Atoms may overlap, or the timestep may be too long",
+                           sim->step, title_of(thermo, k));
+    }
+    return MD_OK;
+}
 
 static MdStatus begin(MdSim *sim, MdOutput *output) {
     MdThermo *thermo = sim->thermo;
+    thermo->shown = thermo->count + (!thermo->custom && (sim->box_changes || md_domain_shrinks(sim)));
+    for (int k = 0; k < thermo->shown; k++)
+        MD_TRY(md_value_check(sim, &thermo->values[k], MD_SCALAR, NULL));
     output->due = sim->step;
-    double megabytes = (double)sim->backend->bytes_held / (1 << 20);
-    md_log("Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n", megabytes, megabytes,
-           megabytes);
-    for (int k = 0; k < thermo->count; k++)
-        md_log("%*s ", thermo->columns[k]->integer ? 10 : 14, thermo->columns[k]->title);
-    md_log("\n");
+    if (!sim->run.continues)
+        MD_TRY(print_memory(sim));
+    if (thermo->layout == MD_THERMO_ONE)
+        print_centred_titles(thermo);
+    if (thermo->layout == MD_THERMO_YAML)
+        print_yaml_titles(thermo);
     return MD_OK;
 }
 
 static MdStatus write_line(MdSim *sim, MdOutput *output) {
-    MdThermo *thermo = sim->thermo;
-    output->due = md_next_multiple(sim->step, thermo->every);
-    for (int k = 0; k < thermo->count; k++) {
-        const MdKeyword *keyword = thermo->columns[k];
-        double value = 0;
-        MD_TRY(md_value_get(sim, &(MdValue){MD_VALUE_KEYWORD, .keyword = keyword}, &value));
-        if (keyword->integer)
-            md_log("%10" PRId64 " ", (int64_t)value);
-        else
-            md_log("%14.*g ", thermo->digits, value);
-    }
-    md_log("\n");
+    MD_TRY(measure(sim, sim->thermo));
+    print_line(sim, sim->thermo);
+    MD_TRY(md_log_flush());
+    return sim->step == sim->run.last ? MD_OK : md_interval_next(sim, &sim->thermo->interval, &output->due);
+}
+
+static MdStatus end(MdSim *sim, MD_UNUSED MdOutput *output) {
+    if (sim->thermo->layout == MD_THERMO_YAML)
+        md_log("...\n");
     return MD_OK;
+}
+
+void md_thermo_free_columns(MdThermo *thermo) {
+    for (int k = 0; thermo->columns && k <= thermo->count; k++) {
+        free(thermo->columns[k].title);
+        free(thermo->columns[k].format);
+        free(thermo->columns[k].line_format);
+    }
+    free(thermo->columns);
+    free(thermo->values);
+    free(thermo->numbers);
+    free(thermo->format[false]);
+    free(thermo->format[true]);
+    *thermo = (MdThermo){thermo->output, thermo->interval};
 }
 
 static void destroy(MdSim *sim, MD_UNUSED MdOutput *output) {
-    free(sim->thermo->columns);
+    md_thermo_free_columns(sim->thermo);
     free(sim->thermo);
 }
 
-static MdStatus set_columns(MdThermo *thermo, MdArgs *args) {
-    thermo->digits = 8;
-    MD_TRY(MD_RESIZE(thermo->columns, args->count));
-    for (thermo->count = 0; md_args_more(args); args->next++)
-        if (!(thermo->columns[thermo->count++] = md_keyword_find(md_args_peek(args))))
-            return md_args_unknown(args);
-    return MD_OK;
-}
-
 MdStatus md_thermo_new(MdSim *sim) {
-    char *names[] = {"step", "temp", "epair", "emol", "etotal", "press"};
     MD_TRY(MD_NEW(sim->thermo, 1));
-    sim->thermo->output = (MdOutput){.at_end = true, .begin = begin, .write = write_line, .destroy = destroy};
+    sim->thermo->output =
+        (MdOutput){.at_end = true, .begin = begin, .write = write_line, .end = end, .destroy = destroy};
     md_output_add(sim, &sim->thermo->output);
-    return set_columns(sim->thermo, &(MdArgs){"thermo_style", names, MD_COUNT(names)});
-}
-
-MdStatus md_thermo_every(MdSim *sim, MdArgs *args) {
-    return md_args_long(args, "the interval", 0, INT32_MAX, &sim->thermo->every);
-}
-
-MdStatus md_thermo_style(MdSim *sim, MdArgs *args) {
-    return md_args_take(args, "custom") ? set_columns(sim->thermo, args) : md_args_unknown(args);
-}
-
-MdStatus md_thermo_modify(MdSim *sim, MdArgs *args) {
-    if (!md_args_take(args, "format") || !md_args_take(args, "float") || !md_args_take(args, "%.12g"))
-        return md_args_unknown(args);
-    sim->thermo->digits = 12;
-    return MD_OK;
+    return md_thermo_style(sim, &(MdArgs){"thermo_style", (char *[]){"one"}, 1});
 }

@@ -1,12 +1,38 @@
-// The thermo table.
+// The thermo table. thermo.c prints it; thermo_settings.c has the commands.
 #ifndef MD_IO_THERMO_H
 #define MD_IO_THERMO_H
 
-#include "base/args.h"
-#include "system/sim.h"
+#include "io/interval.h"
+#include "io/output.h"
+
+typedef enum { MD_THERMO_ONE, MD_THERMO_MULTI, MD_THERMO_YAML } MdThermoLayout;
+
+// Each is NULL unless thermo_modify has set it.
+typedef struct {
+    char *title;
+    char *format, *line_format; // for this column alone, and its word of `format line`
+} MdThermoColumn;
+
+typedef struct MdThermo {
+    MdOutput output;
+    MdInterval interval;
+    MdThermoLayout layout;
+    bool custom;
+    int count; // of the style. One more column follows them: the volume, which fixed styles show if it changes
+    int shown;
+    MdValue *values;
+    MdThermoColumn *columns;
+    double *numbers;
+    char *format[2]; // for real numbers and for integers
+} MdThermo;
 
 MdStatus md_thermo_new(MdSim *sim);
-MdStatus md_thermo_every(MdSim *sim, MdArgs *args);
+void md_thermo_free_columns(MdThermo *thermo);
+
+static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {
+    return thermo->values[column].kind == MD_VALUE_KEYWORD && thermo->values[column].keyword->integer;
+}
+
 MdStatus md_thermo_style(MdSim *sim, MdArgs *args);
 MdStatus md_thermo_modify(MdSim *sim, MdArgs *args);
 

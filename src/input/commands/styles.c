@@ -47,12 +47,11 @@ MD_COMMAND(compute_modify) {
     MdSource *source = NULL;
     MD_TRY(take_source(sim, args, 'c', &source));
     MdCompute *compute = (MdCompute *)source;
-    bool dynamic = false; // temperatures always count their atoms anew
     do {
         if (md_args_take(args, "extra/dof") || md_args_take(args, "extra"))
             MD_TRY(md_args_real(args, "extra/dof", &compute->extra_dof));
         else if (md_args_take(args, "dynamic/dof") || md_args_take(args, "dynamic"))
-            MD_TRY(md_args_bool(args, "dynamic/dof", &dynamic));
+            MD_TRY(md_args_bool(args, "dynamic/dof", &compute->dynamic_dof));
         else
             return md_args_unknown(args);
     } while (md_args_more(args));

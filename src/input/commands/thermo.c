@@ -2,7 +2,7 @@
 #include "input/command.h"
 
 MD_COMMAND(thermo) {
-    return md_thermo_every(sim, args);
+    return md_interval_arg(args, 0, &sim->thermo->interval);
 }
 
 MD_COMMAND(thermo_style) {

@@ -1,0 +1,112 @@
+// Commands that decide which command comes next.
+#include "base/memory.h"
+#include "expr/variable.h"
+#include "input/script.h"
+#include "run/simulation.h"
+
+#include <string.h>
+
+// Takes the commands up to the next elif or else, and runs them if `chosen`.
+static MdStatus branch(MdScript *script, MdArgs *args, bool chosen) {
+    int first = args->next;
+    while (md_args_more(args) && strcmp(md_args_peek(args), "elif") != 0 && strcmp(md_args_peek(args), "else") != 0)
+        args->next++;
+    if (args->next == first)
+        return md_fail("if: a branch has no command");
+    for (int k = first; k < args->next && chosen; k++)
+        MD_TRY(md_script_execute(script, args->word[k]));
+    return MD_OK;
+}
+
+static MdStatus test(MdScript *script, const char *condition, bool *holds) {
+    MD_SCOPED char *text = NULL;
+    MD_TRY(md_script_substitute(script, condition, &text));
+    return md_condition_value(text, holds);
+}
+
+MD_COMMAND(if) {
+    bool done = false;
+    do {
+        const char *condition = NULL;
+        bool holds = false;
+        MD_TRY(md_args_word(args, "the condition", &condition));
+        if (args->next == 1 && !md_args_take(args, "then"))
+            return md_fail("if: 'then' must follow the condition, which needs quotes if it has spaces");
+        if (!done)
+            MD_TRY(test(script, condition, &holds));
+        MD_TRY(branch(script, args, holds));
+        done |= holds;
+    } while (md_args_take(args, "elif"));
+    return md_args_take(args, "else") ? branch(script, args, !done) : MD_OK;
+}
+
+static MdStatus switch_file(MdReader *reader, const char *path) {
+    MdReader other;
+    MdStatus status = md_reader_open(&other, path);
+    md_reader_close(status == MD_OK ? reader : &other);
+    if (status == MD_OK)
+        *reader = other;
+    return status;
+}
+
+MD_COMMAND(jump) {
+    const char *path = NULL, *label = NULL;
+    MD_TRY(md_args_word(args, "the file", &path));
+    if (md_args_more(args))
+        MD_TRY(md_args_word(args, "the label", &label));
+    MD_TRY(md_args_end(args));
+    if (script->skips_jump) {
+        script->skips_jump = false;
+        return MD_OK;
+    }
+    if (strcmp(path, "SELF") == 0)
+        md_reader_rewind(script->reader);
+    else
+        MD_TRY(switch_file(script->reader, path));
+    return label ? md_text_set(&script->label, "%s", label) : MD_OK;
+}
+
+MD_COMMAND(label) {
+    const char *label = NULL;
+    MD_TRY(md_args_word(args, "the name", &label));
+    if (script->label && strcmp(script->label, label) == 0) {
+        free(script->label);
+        script->label = NULL;
+    }
+    return MD_OK;
+}
+
+MD_COMMAND(next) {
+    bool exhausted = false;
+    MD_TRY(md_variable_next(sim, args, &exhausted));
+    script->skips_jump |= exhausted;
+    return MD_OK;
+}
+
+MD_COMMAND(include) {
+    const char *given = NULL;
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_args_word(args, "the file", &given));
+    MD_TRY(md_args_end(args));
+    MD_TRY(md_script_substitute(script, given, &path));
+    MdReader reader;
+    MdStatus status = md_reader_open(&reader, path);
+    if (status == MD_OK)
+        status = md_script_run(script, &reader);
+    md_reader_close(&reader);
+    return status;
+}
+
+MD_COMMAND(clear) {
+    MdBackend *backend = sim->backend;
+    MD_TRY(md_args_end(args));
+    md_simulation_stop(sim);
+    return md_simulation_start(sim, backend);
+}
+
+MD_COMMAND(quit) {
+    if (md_args_more(args))
+        MD_TRY(md_args_int(args, "the exit status", 0, 255, &script->exit_status));
+    script->quits = true;
+    return MD_OK;
+}

@@ -1,0 +1,30 @@
+// The command line.
+#ifndef MD_INPUT_OPTIONS_H
+#define MD_INPUT_OPTIONS_H
+
+#include "base/args.h"
+#include "base/log.h"
+#include "run/devices.h"
+#include "system/sim.h"
+
+typedef enum { MD_ACTION_RUN, MD_ACTION_CHECK, MD_ACTION_DEVICES, MD_ACTION_HELP, MD_ACTION_VERSION } MdAction;
+
+// Its strings are those of argv.
+typedef struct {
+    MdAction action;
+    const char *script; // NULL for standard input
+    const char *log, *screen, *report;
+    MdDeviceChoice device;
+    MdPrecision precision;
+    MdLogTarget echo;
+    MdArgs *variables; // the words of each -var; free it, even after a failure
+    int variable_count;
+} MdOptions;
+
+extern const char md_options_help[];
+
+MdStatus md_options_parse(int argc, char **argv, MdOptions *options);
+// Defines the variables of -var.
+MdStatus md_options_preset(const MdOptions *options, MdSim *sim);
+
+#endif

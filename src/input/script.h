@@ -1,0 +1,30 @@
+// The interpreter, as the commands that steer it see it.
+#ifndef MD_INPUT_SCRIPT_H
+#define MD_INPUT_SCRIPT_H
+
+#include "base/log.h"
+#include "input/command.h"
+#include "input/reader.h"
+
+struct MdScript {
+    MdSim *sim;
+    MdLogTarget echo;
+    MdReader *reader; // of the innermost include
+    int depth;        // of includes, and of commands within commands
+    char *label;      // commands are skipped up to this label; NULL if none is sought
+    bool skips_jump;  // `next` has used up a variable
+    bool undisturbed; // since the last run, no command has changed what a run sets up
+    bool quits;
+    int exit_status;
+};
+
+// All of these are collective.
+
+// Runs the rest of the reader's text, and of the files that it jumps to.
+MdStatus md_script_run(MdScript *script, MdReader *reader);
+// Runs a command that is part of another, such as `if`.
+MdStatus md_script_execute(MdScript *script, const char *line);
+// Replaces *text, which is NULL or from the heap, by `given` with its variables substituted.
+MdStatus md_script_substitute(MdScript *script, const char *given, char **text);
+
+#endif

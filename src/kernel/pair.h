@@ -48,6 +48,18 @@ MD_INLINE double md_reciprocal_d(double x) {
 #endif
 }
 
+// 1 / sqrt(x), to about two ulps.
+#ifdef __CUDA_ARCH__
+#define md_inverse_root(x) MD_MATH(rsqrt)(x)
+#else
+#define md_inverse_root(x) (1 / MD_MATH(sqrt)(x))
+#endif
+
+// The Lennard-Jones energy and r times its force, from 1 / r^6 and the coefficients force12 and force6.
+#define MD_LJ_ENERGY(c, inverse6)                                                                                      \
+    (md_fma((c)->force12 * (md_real)(1.0 / 12), inverse6, (c)->force6 * (md_real)(-1.0 / 6)) * (inverse6))
+#define MD_LJ_VIRIAL(c, inverse6) (md_fma((c)->force12, inverse6, -(c)->force6) * (inverse6))
+
 // The alignment gives both precisions the same number of elements, and the GPU its 16-byte loads.
 #define MD_PAIR(name, ...)                                                                                             \
     typedef struct __attribute__((aligned(4 * sizeof(md_real)))) {                                                     \

@@ -4,52 +4,98 @@
 
 #include <stdio.h>
 
-static MdStatus finish(FILE *stream, char **written, char **text) {
-    MdStatus status = fclose(stream) == 0 ? md_text_set(text, "%s", *written) : md_fail("Out of host memory");
-    free(*written);
+// The words of pair_coeff, each after a space.
+static void print_params(FILE *stream, const MdPairStyle *style, const MdPairEntry *entry, bool with_cutoff) {
+    for (int k = 0; k < md_pair_params(style); k++)
+        if (style->param[k].origin == MD_FROM_COEFF || (style->param[k].origin == MD_FROM_EITHER && with_cutoff))
+            fprintf(stream, " %.17g", entry->param[k]);
+}
+
+static void print_sub_style(FILE *stream, const MdPair *pair, const MdPairTerm *term, const char *before) {
+    int number = md_pair_term_number(pair, term);
+    if (pair->hybrid)
+        fprintf(stream, "%s %s", before, term->style->name);
+    if (number)
+        fprintf(stream, " %d", number);
+}
+
+static const char *yes_or_no(bool value) {
+    return value ? "yes" : "no";
+}
+
+static void print_settings(FILE *stream, const MdPair *pair) {
+    static const char *const mixes[] = {"geometric", "arithmetic", "sixthpower"};
+    fprintf(stream, pair->hybrid ? "pair_style %s" : "pair_style", pair->name);
+    for (int k = 0; k < pair->terms; k++)
+        fprintf(stream, " %s", pair->term[k].settings);
+    for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++) {
+        fputs("\npair_modify", stream);
+        print_sub_style(stream, pair, term, " pair");
+        fprintf(stream, " mix %s shift %s tail %s%s", mixes[term->mix], yes_or_no(term->shift), yes_or_no(term->tail),
+                term->idle ? " compute no" : "");
+    }
+    fputc('\n', stream);
+}
+
+static void print_coeffs(FILE *stream, const MdSim *sim, int i, int j) {
+    const MdPair *pair = sim->pair;
+    bool interacts = false;
+    for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++) {
+        const MdPairEntry *entry = &term->entries[md_pair_index(sim, i, j)];
+        interacts |= entry->set;
+        if (!entry->set || term->bins)
+            continue;
+        fprintf(stream, "pair_coeff %d %d", i + 1, j + 1);
+        print_sub_style(stream, pair, term, "");
+        print_params(stream, term->style, entry, true);
+        fputc('\n', stream);
+    }
+    if (!interacts)
+        fprintf(stream, "pair_coeff %d %d none\n", i + 1, j + 1);
+}
+
+typedef struct {
+    FILE *stream;
+    char *written;
+    size_t length;
+} Text;
+
+static MdStatus start(Text *out) {
+    out->stream = open_memstream(&out->written, &out->length);
+    return out->stream ? MD_OK : md_fail("Out of host memory");
+}
+
+static MdStatus finish(Text *out, char **text) {
+    MdStatus status = fclose(out->stream) == 0 ? md_text_set(text, "%s", out->written + (out->written[0] == ' '))
+                                               : md_fail("Out of host memory");
+    free(out->written);
     return status;
 }
 
-static void print_values(FILE *stream, const double *values, int count) {
-    for (int k = 0; k < count; k++)
-        fprintf(stream, k ? " %.17g" : "%.17g", values[k]);
-}
-
 MdStatus md_pair_describe(const MdSim *sim, char **text) {
-    static const char *const mixes[] = {"geometric", "arithmetic", "sixthpower"};
     const MdPair *pair = sim->pair;
-    if (!pair)
-        return md_text_set(text, "%s", "");
-    char *written = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&written, &length);
-    if (!stream)
-        return md_fail("Out of host memory");
-    fprintf(stream, "pair_style %s %.17g\n", pair->style->name, pair->cutoff);
-    fprintf(stream, "pair_modify mix %s shift %s tail %s\n", mixes[pair->mix], pair->shift ? "yes" : "no",
-            pair->tail ? "yes" : "no");
-    for (int e = 0; pair->entries && e < sim->types * sim->types; e++) {
-        if (!pair->entries[e].set)
-            continue;
-        fprintf(stream, "pair_coeff %d %d ", e / sim->types + 1, e % sim->types + 1);
-        print_values(stream, pair->entries[e].param, pair->style->params);
-        fputc('\n', stream);
-    }
-    return finish(stream, &written, text);
+    Text out = {0};
+    MD_TRY(start(&out));
+    if (pair)
+        print_settings(out.stream, pair);
+    for (int i = 0; pair && pair->named && i < sim->types; i++)
+        for (int j = i; j < sim->types; j++)
+            if (pair->named[md_pair_index(sim, i, j)])
+                print_coeffs(out.stream, sim, i, j);
+    return finish(&out, text);
 }
 
 const char *md_pair_data_style(const MdSim *sim) {
-    return sim->pair && sim->pair->entries ? sim->pair->style->name : NULL;
+    const MdPair *pair = sim->pair;
+    return pair && pair->named && !pair->hybrid && !pair->term[0].style->absent_from_data_files ? pair->name : NULL;
 }
 
 MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff, char **text) {
+    const MdPairTerm *term = sim->pair->term;
     MdPairEntry entry;
-    MD_TRY(md_pair_resolve(sim, i - 1, j - 1, &entry));
-    char *written = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&written, &length);
-    if (!stream)
-        return md_fail("Out of host memory");
-    print_values(stream, entry.param, sim->pair->style->params - !with_cutoff);
-    return finish(stream, &written, text);
+    Text out = {0};
+    MD_TRY(md_pair_resolve(sim, term, i - 1, j - 1, &entry));
+    MD_TRY(start(&out));
+    print_params(out.stream, term->style, &entry, with_cutoff);
+    return finish(&out, text);
 }

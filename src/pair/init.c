@@ -1,35 +1,17 @@
-// From the parameters of a script to the tables of the device.
+// From the terms of a potential to the tables of the device.
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "kernel/op/coeffs.h"
 #include "pair/pair.h"
 #include "plan/plan.h"
 
 #include <string.h>
 
-static double mix_distance(MdMixRule rule, double a, double b) {
-    if (rule == MD_SIXTHPOWER)
-        return pow(0.5 * (pow(a, 6) + pow(b, 6)), 1.0 / 6);
-    return rule == MD_ARITHMETIC ? 0.5 * (a + b) : sqrt(a * b);
-}
-
-// a and b each point to an energy and the distance after it.
-static double mix_energy(MdMixRule rule, const double *a, const double *b) {
-    if (rule == MD_SIXTHPOWER)
-        return 2 * sqrt(a[0] * b[0]) * pow(a[1], 3) * pow(b[1], 3) / (pow(a[1], 6) + pow(b[1], 6));
-    return sqrt(a[0] * b[0]);
-}
-
-MdStatus md_pair_resolve(const MdSim *sim, int i, int j, MdPairEntry *entry) {
-    const MdPair *pair = sim->pair;
-    const MdPairEntry *a = &pair->entries[i * sim->types + i], *b = &pair->entries[j * sim->types + j];
-    *entry = pair->entries[i * sim->types + j];
-    for (int k = 0; k < pair->style->params && !entry->set; k++) {
-        MdMixAs mix = pair->style->param[k].mix;
-        if (!a->set || !b->set || mix == MD_MIX_NEVER)
-            return md_fail("There is no pair_coeff for types %d and %d", i + 1, j + 1);
-        entry->param[k] = mix == MD_MIX_ENERGY ? mix_energy(pair->mix, a->param + k, b->param + k)
-                                               : mix_distance(pair->mix, a->param[k], b->param[k]);
-    }
+// Allocates *all, laid out as MdPairTable.coeffs.
+static MdStatus resolve_all(const MdSim *sim, const MdPairTerm *term, MdPairEntry **all) {
+    MD_TRY(MD_NEW(*all, sim->types * sim->types));
+    for (int e = 0; e < sim->types * sim->types; e++)
+        MD_TRY(md_pair_resolve(sim, term, e / sim->types, e % sim->types, *all + e));
     return MD_OK;
 }
 
@@ -40,56 +22,126 @@ static double power_of_two_below(double value) {
 static void choose_units(const MdPairStyle *style, const MdPairEntry *all, int count, MdPairTable *table) {
     double length = 0, energy = 0;
     for (int e = 0; e < count; e++)
-        length = fmax(length, all[e].param[style->params - 1] / 2);
+        length = fmax(length, md_pair_cutoff(style, &all[e]) / 2);
     table->length = power_of_two_below(length);
     for (int e = 0; e < count; e++)
-        for (int k = 0; k < style->params; k++)
+        for (int k = 0; k < md_pair_params(style) && all[e].set; k++)
             if (style->param[k].energy == 1)
                 energy = fmax(energy, fabs(all[e].param[k]) / pow(table->length, style->param[k].length));
     table->energy = power_of_two_below(energy);
 }
 
-static MdStatus make_table(MdSim *sim, const MdPairEntry *all, MdPairTable *table) {
-    MdPair *pair = sim->pair;
-    const MdPairStyle *style = pair->style;
-    size_t count = (size_t)sim->types * (size_t)sim->types, width = style->coeff_bytes / sizeof(double);
-    *table = (MdPairTable){.formula = style->formula, .types = sim->types};
-    choose_units(style, all, (int)count, table);
-    MD_SCOPED double *coeffs = NULL;
-    MD_TRY(MD_NEW(coeffs, count * width));
-    bool uniform = true;
-    for (size_t e = 0; e < count; e++) {
-        double reduced[MD_MAX_PAIR_PARAMS];
-        _Alignas(32) double derived[MD_MAX_COEFFS] = {0};
-        for (int k = 0; k < style->params; k++)
-            reduced[k] = all[e].param[k] / pow(table->length, style->param[k].length) /
-                         pow(table->energy, style->param[k].energy);
-        style->derive(reduced, pair->shift, derived);
-        memcpy(coeffs + e * width, derived, style->coeff_bytes);
-        uniform &= memcmp(coeffs, derived, style->coeff_bytes) == 0;
+// Allocates *coeffs.
+static MdStatus derive_all(const MdSim *sim, const MdPairTerm *term, const MdPairEntry *all, double **coeffs) {
+    int width = term->style->width;
+    MD_TRY(MD_NEW(*coeffs, sim->types * sim->types * width));
+    for (int e = 0; e < sim->types * sim->types; e++) {
+        MdPairCoeffs derived = md_pair_derive(term, &all[e], term->table->length, term->table->energy);
+        memcpy(*coeffs + e * width, derived.value, (size_t)width * sizeof(double));
     }
-    memcpy(table->uniform, coeffs, style->coeff_bytes);
-    if (uniform)
-        return MD_OK;
-    MD_SCOPED float *narrow = NULL;
-    MD_TRY(MD_NEW(narrow, count * width));
-    for (size_t k = 0; k < count * width; k++)
-        narrow[k] = (float)coeffs[k];
-    if (sim->backend->precision == MD_MIXED)
-        MD_TRY(md_buffer_upload(sim, &pair->coeffs, narrow, count * width * sizeof *narrow));
-    else
-        MD_TRY(md_buffer_upload(sim, &pair->coeffs, coeffs, count * width * sizeof *coeffs));
-    table->coeffs = pair->coeffs.data;
     return MD_OK;
 }
 
-static MdStatus make_rule(MdSim *sim, const MdPairEntry *all, MdListRule *rule) {
+// In the precision of the back end.
+static MdStatus upload(MdSim *sim, MdBuffer *buffer, const double *values, int count, const void **address) {
+    MD_SCOPED float *narrow = NULL;
+    MD_TRY(MD_NEW(narrow, count));
+    for (int k = 0; k < count; k++)
+        narrow[k] = (float)values[k];
+    if (sim->backend->precision == MD_MIXED)
+        MD_TRY(md_buffer_upload(sim, buffer, narrow, (size_t)count * sizeof *narrow));
+    else
+        MD_TRY(md_buffer_upload(sim, buffer, values, (size_t)count * sizeof *values));
+    *address = buffer->data;
+    return MD_OK;
+}
+
+static MdStatus send_bins(MdSim *sim, MdPairTerm *term) {
+    MdPairTable *table = term->table;
+    MD_SCOPED MdPairBin *bins = NULL;
+    MD_TRY(MD_NEW(bins, term->bin_count));
+    for (int b = 0; b < term->bin_count; b++)
+        for (int k = 0; k < MD_COUNT(bins->force); k++) {
+            bins[b].force[k] = term->bins[b].force[k] * table->length * table->length / table->energy;
+            bins[b].energy[k] = term->bins[b].energy[k] / table->energy;
+        }
+    int count = term->bin_count * (int)(sizeof *bins / sizeof(double));
+    return upload(sim, &term->device_table, (const double *)bins, count, &table->table);
+}
+
+// Unless `by_type`, coefficients that all pairs share travel with each launch.
+static MdStatus send_coeffs(MdSim *sim, MdPairTerm *term, const MdPairEntry *all, bool by_type) {
+    int count = sim->types * sim->types, width = term->style->width;
+    MD_SCOPED double *coeffs = NULL;
+    MD_TRY(derive_all(sim, term, all, &coeffs));
+    for (int k = 0; k < count * width; k++) {
+        term->table->uniform[k % width] = coeffs[k % width];
+        by_type |= coeffs[k] != coeffs[k % width];
+    }
+    return by_type ? upload(sim, &term->device_coeffs, coeffs, count * width, &term->table->coeffs) : MD_OK;
+}
+
+static MdStatus count_types(MdSim *sim) {
+    MdPair *pair = sim->pair;
+    free(pair->type_atoms);
+    MD_TRY(MD_NEW(pair->type_atoms, sim->types));
+    MD_TRY(md_host_atoms(sim));
+    for (int i = 0; i < sim->atoms.host.count; i++)
+        pair->type_atoms[md_types(&sim->atoms.host)[i] - 1]++;
+    return md_comm_reduce(pair->type_atoms, sim->types, MD_COMM_SUM);
+}
+
+static MdStatus sum_tails(MdSim *sim) {
+    const MdPair *pair = sim->pair;
+    sim->forces.tail_energy = sim->forces.tail_virial = 0;
+    for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++)
+        for (int e = 0; term->tail && term->style->tail && e < sim->types * sim->types; e++) {
+            int i = e / sim->types, j = e % sim->types;
+            double integral[2] = {0, 0}, pairs = pair->type_atoms[i] * pair->type_atoms[j];
+            MdPairEntry entry;
+            MD_TRY(md_pair_resolve(sim, term, i, j, &entry));
+            if (entry.set)
+                term->style->tail(entry.param, integral);
+            sim->forces.tail_energy += 2 * M_PI * pairs * integral[0];
+            sim->forces.tail_virial += 2 * M_PI / 3 * pairs * integral[1];
+        }
+    return MD_OK;
+}
+
+// Raises the cutoff of each pair of types to this term's.
+static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
+    const MdPairStyle *style = term->style;
+    int count = sim->types * sim->types;
+    if (term->tail && (term->shift || sim->box.dimension == 2))
+        return md_fail("pair_modify tail is not possible %s", term->shift ? "together with shift" : "in 2d");
+    MD_SCOPED MdPairEntry *all = NULL;
+    MD_TRY(resolve_all(sim, term, &all));
+    bool used = false;
+    for (int e = 0; e < count; e++) {
+        cutoffs[e] = fmax(cutoffs[e], md_pair_cutoff(style, &all[e]));
+        used |= all[e].set;
+    }
+    if (!used)
+        return md_fail("pair_style %s: no pair_coeff uses the sub-style %s", sim->pair->name, style->name);
+    if (term->tail)
+        MD_TRY(count_types(sim));
+    term->table = style->derive && !term->idle ? &sim->forces.table[sim->forces.formulas++] : NULL;
+    if (!term->table)
+        return MD_OK;
+    *term->table = (MdPairTable){.formula = style->formula, .types = sim->types};
+    choose_units(style, all, count, term->table);
+    if (term->bins)
+        MD_TRY(send_bins(sim, term));
+    return send_coeffs(sim, term, all, false);
+}
+
+static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
     int count = sim->types * sim->types;
     MD_SCOPED double *radius2 = NULL;
     MD_TRY(MD_NEW(radius2, count));
     bool uniform = true;
     for (int e = 0; e < count; e++) {
-        double cutoff = all[e].param[sim->pair->style->params - 1], radius = cutoff + sim->neighbor.skin;
+        double cutoff = cutoffs[e], radius = cutoff + sim->neighbor.skin;
         radius2[e] = cutoff > 0 ? radius * radius : -1;
         rule->radius = fmax(rule->radius, radius);
         uniform &= cutoff > 0 && radius2[e] == radius2[0];
@@ -101,24 +153,8 @@ static MdStatus make_rule(MdSim *sim, const MdPairEntry *all, MdListRule *rule) 
     return MD_OK;
 }
 
-static MdStatus add_tail(MdSim *sim, const MdPairEntry *all) {
-    MD_SCOPED double *atoms = NULL;
-    MD_TRY(MD_NEW(atoms, sim->types));
-    MD_TRY(md_host_atoms(sim));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        atoms[md_types(&sim->atoms.host)[i] - 1]++;
-    MD_TRY(md_comm_reduce(atoms, sim->types, MD_COMM_SUM));
-    for (int e = 0; e < sim->types * sim->types; e++) {
-        double energy = 0, virial = 0, pairs = atoms[e / sim->types] * atoms[e % sim->types];
-        sim->pair->style->tail(all[e].param, &energy, &virial);
-        sim->forces.tail_energy += 2 * M_PI * pairs * energy;
-        sim->forces.tail_virial += 2 * M_PI / 3 * pairs * virial;
-    }
-    return MD_OK;
-}
-
 MdStatus md_pair_init(MdSim *sim) {
-    const MdPair *pair = sim->pair;
+    MdPair *pair = sim->pair;
     MdForceField *forces = &sim->forces;
     forces->formulas = 0;
     forces->tail_energy = forces->tail_virial = 0;
@@ -127,16 +163,34 @@ MdStatus md_pair_init(MdSim *sim) {
     forces->rule.types = sim->types;
     if (!pair)
         return MD_OK;
-    if (!pair->entries)
-        return md_fail("pair_style %s has no pair_coeff", pair->style->name);
-    if (pair->tail && (pair->shift || sim->box.dimension == 2))
-        return md_fail("pair_modify tail is not possible %s", pair->shift ? "together with shift" : "in 2d");
+    MD_SCOPED double *cutoffs = NULL;
+    MD_TRY(MD_NEW(cutoffs, sim->types * sim->types));
+    for (int k = 0; k < pair->terms; k++)
+        MD_TRY(add_term(sim, &pair->term[k], cutoffs));
+    MD_TRY(make_rule(sim, cutoffs, &forces->rule));
+    return sum_tails(sim);
+}
+
+MdStatus md_pair_allow_changes(MdSim *sim, MdPairTerm *term) {
     MD_SCOPED MdPairEntry *all = NULL;
-    MD_TRY(MD_NEW(all, sim->types * sim->types));
-    for (int i = 0; i < sim->types; i++)
-        for (int j = 0; j < sim->types; j++)
-            MD_TRY(md_pair_resolve(sim, md_min(i, j), md_max(i, j), &all[i * sim->types + j]));
-    MD_TRY(make_table(sim, all, &forces->table[forces->formulas++]));
-    MD_TRY(make_rule(sim, all, &forces->rule));
-    return pair->tail && pair->style->tail ? add_tail(sim, all) : MD_OK;
+    MD_TRY(resolve_all(sim, term, &all));
+    return term->table ? send_coeffs(sim, term, all, true) : MD_OK;
+}
+
+MdStatus md_pair_plan_change(MdSim *sim, const MdPairTerm *term) {
+    MD_TRY(sum_tails(sim));
+    if (!term->table)
+        return MD_OK;
+    MD_SCOPED MdPairEntry *all = NULL;
+    MD_SCOPED double *coeffs = NULL;
+    MD_TRY(resolve_all(sim, term, &all));
+    MD_TRY(derive_all(sim, term, all, &coeffs));
+    MdSetCoeffs set = {term->device_coeffs.data, .width = term->style->width,
+                       .narrow = sim->backend->precision == MD_MIXED, .keeps_cutoffs = !sim->pair->hybrid};
+    for (int total = sim->types * sim->types * set.width; set.first < total; set.first += MD_COUNT(set.value)) {
+        int count = md_min(MD_COUNT(set.value), total - set.first);
+        memcpy(set.value, coeffs + set.first, (size_t)count * sizeof(double));
+        MD_TRY(md_plan_map(sim, set_coeffs, count, 0, &set, MD_NO_SUM));
+    }
+    return MD_OK;
 }

@@ -7,82 +7,216 @@
 
 #include <string.h>
 
+static const MdPairStyle none = {"none"}, hybrid = {"hybrid"}, overlay = {"hybrid/overlay"};
+
 #define DECLARE(name) extern MD_PAIR_STYLE(name);
 MD_EACH_PAIR_STYLE(DECLARE)
 #define ADDRESS(name) &md_pair_style_##name,
-static const MdPairStyle *const styles[] = {MD_EACH_PAIR_STYLE(ADDRESS)};
+static const MdPairStyle *const styles[] = {MD_EACH_PAIR_STYLE(ADDRESS) & none, &hybrid, &overlay};
 
 void md_pair_free(MdSim *sim) {
-    if (!sim->pair)
+    MdPair *pair = sim->pair;
+    if (!pair)
         return;
-    md_buffer_free(sim, &sim->pair->coeffs);
-    md_buffer_free(sim, &sim->pair->radius2);
-    free(sim->pair->entries);
-    free(sim->pair);
+    for (MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++) {
+        md_buffer_free(sim, &term->device_coeffs);
+        md_buffer_free(sim, &term->device_table);
+        free(term->settings);
+        free(term->entries);
+        free(term->bins);
+    }
+    md_buffer_free(sim, &pair->radius2);
+    free(pair->named);
+    free(pair->type_atoms);
+    free(pair);
     sim->pair = NULL;
+    sim->forces.formulas = 0;
+    sim->forces.rule.radius2 = NULL;
 }
 
-MdStatus md_pair_style(MdSim *sim, MdArgs *args) {
+static MdStatus take_style(MdArgs *args, const MdPairStyle **style) {
     const char *name = NULL;
-    MD_TRY(md_args_word(args, "the style", &name));
     int position = 0;
+    MD_TRY(md_args_word(args, "the style", &name));
     MD_TRY(md_name_find("pair_style", name, styles, MD_COUNT(styles), &position));
-    const MdPairStyle *style = styles[position];
-    if (!sim->pair || sim->pair->style != style) {
-        md_pair_free(sim);
-        MD_TRY(MD_NEW(sim->pair, 1));
-        sim->pair->style = style;
-    }
-    MdPair *pair = sim->pair;
+    *style = styles[position];
+    return MD_OK;
+}
+
+static MdStatus take_params(const MdPairStyle *style, MdArgs *args, MdParamOrigin origin, double *param) {
+    for (int k = 0; k < md_pair_params(style); k++)
+        if (style->param[k].origin == origin)
+            MD_TRY(md_args_real(args, style->param[k].name, &param[k]));
+    return MD_OK;
+}
+
+// As in LAMMPS, pairs keep their own parameters but lose their own cutoffs.
+static void apply_defaults(const MdSim *sim, MdPairTerm *term) {
+    for (int e = 0; term->entries && e < sim->types * sim->types; e++)
+        for (int k = 0; k < md_pair_params(term->style); k++)
+            if (term->style->param[k].origin != MD_FROM_COEFF)
+                term->entries[e].param[k] = term->defaults.param[k];
+}
+
+static MdStatus take_settings(const MdSim *sim, MdPairTerm *term, MdArgs *args) {
     // The GPU package of 2010 chose its devices here.
     int device = 0;
     if (md_args_take(args, "one/node") || md_args_take(args, "one/gpu") || md_args_take(args, "multi/gpu"))
         MD_TRY(md_args_int(args, "the GPU number", 0, INT32_MAX, &device));
-    MD_TRY(md_args_nonnegative(args, "the cutoff", &pair->cutoff));
-    for (int k = 0; pair->entries && k < sim->types * sim->types; k++)
-        pair->entries[k].param[style->params - 1] = pair->cutoff;
+    int first = args->next;
+    MD_TRY(take_params(term->style, args, MD_FROM_STYLE, term->defaults.param));
+    for (int k = 0; k < md_pair_params(term->style); k++)
+        if (term->style->param[k].origin == MD_FROM_EITHER)
+            MD_TRY(md_args_nonnegative(args, term->style->param[k].name, &term->defaults.param[k]));
+    if (term->style->read_settings)
+        MD_TRY(term->style->read_settings(term, args));
+    MD_TRY(md_text_set(&term->settings, "%s", term->style->name));
+    for (int k = first; k < args->next; k++)
+        MD_TRY(md_text_set(&term->settings, "%s %s", term->settings, args->word[k]));
+    apply_defaults(sim, term);
     return MD_OK;
+}
+
+static MdStatus take_sub_styles(const MdSim *sim, MdArgs *args) {
+    MdPair *pair = sim->pair;
+    do {
+        const MdPairStyle *style = NULL;
+        MD_TRY(take_style(args, &style));
+        if (style == &none || style == &hybrid || style == &overlay)
+            return md_fail("pair_style %s: %s cannot be a sub-style", pair->name, style->name);
+        if (pair->terms == MD_MAX_FORMULAS)
+            return md_fail("pair_style %s: the limit is %d sub-styles", pair->name, MD_MAX_FORMULAS);
+        MdPairTerm *term = &pair->term[pair->terms++];
+        term->style = style;
+        MD_TRY(take_settings(sim, term, args));
+    } while (md_args_more(args));
+    return MD_OK;
+}
+
+MdStatus md_pair_style(MdSim *sim, MdArgs *args) {
+    const MdPairStyle *style = NULL;
+    MD_TRY(take_style(args, &style));
+    MdPair *old = sim->pair;
+    if (old && !old->hybrid && old->term[0].style == style && !old->term[0].bins)
+        return take_settings(sim, old->term, args);
+    md_pair_free(sim);
+    if (style == &none)
+        return MD_OK;
+    MD_TRY(MD_NEW(sim->pair, 1));
+    *sim->pair = (MdPair){style->name, style == &hybrid || style == &overlay, style == &overlay};
+    if (sim->pair->hybrid)
+        return take_sub_styles(sim, args);
+    sim->pair->term[sim->pair->terms++].style = style;
+    return take_settings(sim, sim->pair->term, args);
+}
+
+int md_pair_term_number(const MdPair *pair, const MdPairTerm *term) {
+    int number = 0, alike = 0;
+    for (const MdPairTerm *other = pair->term; other < pair->term + pair->terms; other++) {
+        alike += other->style == term->style;
+        number = other == term ? alike : number;
+    }
+    return alike > 1 ? number : 0;
+}
+
+static bool has_style(const MdPairTerm *term, const char *name) {
+    size_t length = md_name_stem(name);
+    return strlen(term->style->name) == length && strncmp(term->style->name, name, length) == 0;
+}
+
+MdStatus md_pair_find_term(const MdSim *sim, const char *user, const char *style, int number, MdPairTerm **term) {
+    bool in_use = false;
+    for (int k = 0; sim->pair && k < sim->pair->terms; k++) {
+        *term = &sim->pair->term[k];
+        if (!has_style(*term, style))
+            continue;
+        in_use = true;
+        int own = md_pair_term_number(sim->pair, *term);
+        if (own == number || (!own && number == 1))
+            return MD_OK;
+    }
+    if (in_use)
+        return md_fail("%s: pair style %s needs the number of one of its instances", user, style);
+    return md_fail("%s: pair style '%s' is not in use", user, style);
+}
+
+MdStatus md_pair_term_arg(const MdSim *sim, MdArgs *args, MdPairTerm **term) {
+    const char *style = NULL;
+    int alike = 0, number = 0;
+    MD_TRY(md_args_word(args, "the sub-style", &style));
+    for (int k = 0; k < sim->pair->terms; k++)
+        alike += has_style(&sim->pair->term[k], style);
+    if (alike > 1)
+        MD_TRY(md_args_int(args, "the number of the sub-style", 1, alike, &number));
+    return md_pair_find_term(sim, args->command, style, number, term);
+}
+
+static MdStatus take_entry(MdSim *sim, MdPairTerm *term, MdArgs *args, MdPairEntry *entry) {
+    const MdPairStyle *style = term->style;
+    *entry = term->defaults;
+    entry->set = true;
+    if (style->read_coeff) {
+        MD_TRY(style->read_coeff(sim, term, args, entry->param));
+    } else {
+        MD_TRY(take_params(style, args, MD_FROM_COEFF, entry->param));
+        if (md_args_more(args))
+            MD_TRY(take_params(style, args, MD_FROM_EITHER, entry->param));
+    }
+    const char *problem = style->problem ? style->problem(entry->param) : NULL;
+    if (!problem && md_pair_cutoff(style, entry) < 0)
+        problem = "the cutoff must not be negative";
+    return problem ? md_fail("%s: for %s, %s", args->command, style->name, problem) : MD_OK;
+}
+
+// From 0. Two single types may come in either order.
+static MdStatus take_types(const MdSim *sim, MdArgs *args, int first[2], int last[2]) {
+    bool ranges = false;
+    for (int k = 0; k < 2; k++) {
+        ranges |= strchr(md_args_peek(args), '*') != NULL;
+        MD_TRY(md_args_range(args, "type", sim->types, &first[k], &last[k]));
+        first[k]--;
+        last[k]--;
+    }
+    if (!ranges && first[0] > first[1]) {
+        first[0] = last[1];
+        first[1] = last[1] = last[0];
+        last[0] = first[0];
+    }
+    return first[0] <= last[1]
+               ? MD_OK
+               : md_fail("%s: the ranges name no pair with the first type at most the second", args->command);
+}
+
+static MdStatus allocate_entries(const MdSim *sim) {
+    MdPair *pair = sim->pair;
+    for (int k = 0; k < pair->terms; k++)
+        MD_TRY(MD_NEW(pair->term[k].entries, sim->types * sim->types));
+    return MD_NEW(pair->named, sim->types * sim->types);
 }
 
 MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
     MdPair *pair = sim->pair;
     MD_TRY(md_sim_needs_box(sim, args->command));
     if (!pair)
-        return md_fail("pair_coeff: there is no pair_style yet");
-    int first[2], last[2], cutoff = pair->style->params - 1;
-    for (int k = 0; k < 2; k++)
-        MD_TRY(md_args_range(args, "type", sim->types, &first[k], &last[k]));
-    MdPairEntry entry = {.set = true};
-    entry.param[cutoff] = pair->cutoff;
-    for (int k = 0; k < cutoff || (k == cutoff && md_args_more(args)); k++)
-        MD_TRY(md_args_real(args, pair->style->param[k].name, &entry.param[k]));
-    if (first[0] == last[0] && first[1] == last[1] && first[0] > first[1]) {
-        first[0] = last[0] = first[1];
-        first[1] = last[1] = (int)strtol(args->word[0], NULL, 10);
-    }
-    if (first[0] > last[1])
-        return md_fail("pair_coeff: the ranges name no pair with the first type at most the second");
-    if (!pair->entries)
-        MD_TRY(MD_NEW(pair->entries, sim->types * sim->types));
+        return md_fail("%s: there is no pair_style yet", args->command);
+    int first[2], last[2];
+    MD_TRY(take_types(sim, args, first, last));
+    MdPairTerm *term = pair->hybrid ? NULL : pair->term;
+    MdPairEntry entry = {0};
+    if (pair->hybrid && !md_args_take(args, "none"))
+        MD_TRY(md_pair_term_arg(sim, args, &term));
+    if (term)
+        MD_TRY(take_entry(sim, term, args, &entry));
+    if (!pair->named)
+        MD_TRY(allocate_entries(sim));
     for (int i = first[0]; i <= last[0]; i++)
-        for (int j = md_max(i, first[1]); j <= last[1]; j++)
-            pair->entries[(i - 1) * sim->types + j - 1] = entry;
-    return MD_OK;
-}
-
-MdStatus md_pair_modify(MdSim *sim, MdArgs *args) {
-    MdPair *pair = sim->pair;
-    if (!pair)
-        return md_fail("pair_modify: there is no pair_style yet");
-    do {
-        if (md_args_take(args, "mix"))
-            MD_TRY(md_args_choice(args, "mix", "geometric arithmetic sixthpower", (int *)&pair->mix));
-        else if (md_args_take(args, "shift"))
-            MD_TRY(md_args_bool(args, "shift", &pair->shift));
-        else if (md_args_take(args, "tail"))
-            MD_TRY(md_args_bool(args, "tail", &pair->tail));
-        else
-            return md_args_unknown(args);
-    } while (md_args_more(args));
+        for (int j = md_max(i, first[1]); j <= last[1]; j++) {
+            int e = md_pair_index(sim, i, j);
+            pair->named[e] = true;
+            for (int k = 0; k < pair->terms && !(pair->overlay && term); k++)
+                pair->term[k].entries[e].set = false;
+            if (term)
+                term->entries[e] = entry;
+        }
     return MD_OK;
 }

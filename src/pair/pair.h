@@ -1,68 +1,70 @@
-// Pair styles. A style is one file here that defines MD_PAIR_STYLE(name), with its formula in kernel/pair/.
+// The pair potential of a simulation: one style, or the sub-styles of a hybrid.
 #ifndef MD_PAIR_PAIR_H
 #define MD_PAIR_PAIR_H
 
-#include "base/args.h"
-#include "kernel/pair.h"
-#include "system/sim.h"
-
-enum { MD_MAX_PAIR_PARAMS = 8 };
-
-typedef enum { MD_MIX_NEVER, MD_MIX_ENERGY, MD_MIX_DISTANCE } MdMixAs;
-typedef enum { MD_GEOMETRIC, MD_ARITHMETIC, MD_SIXTHPOWER } MdMixRule;
-
-// One value of pair_coeff. An energy mixes with the help of the distance that follows it.
-typedef struct {
-    const char *name;
-    int length, energy; // its dimension, as powers
-    MdMixAs mix;
-} MdPairParam;
-
-typedef struct {
-    const char *name;
-    MdPairId formula;
-    size_t coeff_bytes; // in double
-    int params;         // the last is the cutoff, which is optional
-    MdPairParam param[MD_MAX_PAIR_PARAMS];
-    // Fills the formula's coefficients, in double, from parameters in reduced units.
-    void (*derive)(const double *param, bool shift, void *coeffs);
-    // The integrals from the cutoff to infinity of r^2 E and of r^3 F. NULL if the style has no tail correction.
-    void (*tail)(const double *param, double *energy, double *virial);
-} MdPairStyle;
-
-#define MD_PAIR_STYLE(name) const MdPairStyle md_pair_style_##name
-
-typedef struct {
-    bool set;
-    double param[MD_MAX_PAIR_PARAMS];
-} MdPairEntry;
+#include "pair/style.h"
 
 typedef struct MdPair {
-    const MdPairStyle *style;
-    double cutoff;
-    MdPairEntry *entries; // for types i <= j at (i - 1) * types + j - 1; NULL until the first pair_coeff
-    MdMixRule mix;
-    bool shift, tail;
-    MdBuffer coeffs, radius2;
+    const char *name; // the style, hybrid or hybrid/overlay
+    bool hybrid, overlay;
+    int terms;
+    MdPairTerm term[MD_MAX_FORMULAS];
+    bool *named;        // the pairs of types that a pair_coeff has covered, by md_pair_index; NULL until the first
+    double *type_atoms; // how many atoms each type had at the start of the run, if a tail needs that
+    MdBuffer radius2;
 } MdPair;
+
+// Here types count from 0.
+static inline int md_pair_index(const MdSim *sim, int i, int j) {
+    return md_min(i, j) * sim->types + md_max(i, j);
+}
 
 // The commands of these names.
 MdStatus md_pair_style(MdSim *sim, MdArgs *args);
 MdStatus md_pair_coeff(MdSim *sim, MdArgs *args);
 MdStatus md_pair_modify(MdSim *sim, MdArgs *args);
+MdStatus md_pair_write(MdSim *sim, MdArgs *args);
 
-// The commands that rebuild the present settings exactly, one to a line; empty without a pair style.
-// Here and below, *text is NULL or from the heap, and is replaced.
-MdStatus md_pair_describe(const MdSim *sim, char **text);
-// The style that a data file names beside its coefficients; NULL if data files keep none for the present one.
-const char *md_pair_data_style(const MdSim *sim);
-// The values that follow the types i <= j in a data file, mixed if need be: in PairIJ Coeffs `with_cutoff`.
-MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff, char **text);
-
-// The parameters of types i <= j, counted from 0, mixed if need be.
-MdStatus md_pair_resolve(const MdSim *sim, int i, int j, MdPairEntry *entry);
 // Collective, before each run: mixes, and fills sim->forces.
 MdStatus md_pair_init(MdSim *sim);
 void md_pair_free(MdSim *sim);
+
+// ---- As text. *text is NULL or from the heap, and is replaced.
+
+// The commands that rebuild the present settings exactly, one to a line; empty without a pair style. As in LAMMPS,
+// tables are left for the script to read again.
+MdStatus md_pair_describe(const MdSim *sim, char **text);
+// The style that a data file names beside its coefficients; NULL if data files keep none for the present one.
+const char *md_pair_data_style(const MdSim *sim);
+// The values that follow the types i <= j, from 1, in a data file, mixed if need be: in PairIJ Coeffs `with_cutoff`.
+MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff, char **text);
+
+// ---- Terms
+
+// Of those with this style, `number` counts from 1; it may be 0 if there is only one.
+MdStatus md_pair_find_term(const MdSim *sim, const char *user, const char *style, int number, MdPairTerm **term);
+// Takes a style and, if the hybrid has several of it, the number.
+MdStatus md_pair_term_arg(const MdSim *sim, MdArgs *args, MdPairTerm **term);
+// Its number among several of the same style, or 0 if it is the only one.
+int md_pair_term_number(const MdPair *pair, const MdPairTerm *term);
+
+// The parameters of a pair of types, mixed if need be. They are not `set` if the term does not act on that pair.
+MdStatus md_pair_resolve(const MdSim *sim, const MdPairTerm *term, int i, int j, MdPairEntry *entry);
+double md_pair_cutoff(const MdPairStyle *style, const MdPairEntry *entry);
+
+// The formula's coefficients in reduced units; all zero if the pair does not interact.
+typedef struct {
+    _Alignas(32) double value[MD_MAX_COEFFS];
+} MdPairCoeffs;
+
+MdPairCoeffs md_pair_derive(const MdPairTerm *term, const MdPairEntry *entry, double length, double energy);
+// Returns force / r.
+double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double *energy);
+
+// After md_pair_init and before the run starts: lets the term's parameters change during this run.
+MdStatus md_pair_allow_changes(MdSim *sim, MdPairTerm *term);
+// Plans that later forces use its parameters as they are now. As in LAMMPS, the lists keep their radii, and cutoffs
+// that follow from a parameter move only in a hybrid.
+MdStatus md_pair_plan_change(MdSim *sim, const MdPairTerm *term);
 
 #endif

@@ -12,3 +12,7 @@ MD_COMMAND(pair_coeff) {
 MD_COMMAND(pair_modify) {
     return md_pair_modify(sim, args);
 }
+
+MD_COMMAND(pair_write) {
+    return md_pair_write(sim, args);
+}

@@ -1,0 +1,125 @@
+// Pair styles. A style is one file here that defines MD_PAIR_STYLE(name), with its formula in kernel/pair/.
+// docs/potentials.md has the recipe.
+#ifndef MD_PAIR_STYLE_H
+#define MD_PAIR_STYLE_H
+
+#include "base/args.h"
+#include "kernel/pair.h"
+#include "system/sim.h"
+
+enum { MD_MAX_PAIR_PARAMS = 6 };
+
+typedef enum { MD_GEOMETRIC, MD_ARITHMETIC, MD_SIXTHPOWER } MdMixRule;
+
+typedef enum {
+    MD_MIX_NEVER,
+    MD_MIX_DISTANCE,
+    MD_MIX_ENERGY, // with the help of the distance that follows it
+    MD_MIX_GEOMETRIC,
+    MD_MIX_ARITHMETIC
+} MdMixAs;
+
+typedef enum {
+    MD_FROM_COEFF,  // pair_coeff must give it
+    MD_FROM_EITHER, // pair_style gives it; pair_coeff may end with all of these or none
+    MD_FROM_STYLE
+} MdParamOrigin;
+
+typedef struct {
+    const char *name;
+    int length, energy; // its dimension, as powers
+    MdMixAs mix;
+    const char *adapt; // what fix adapt calls it, if it may change during a run
+    MdParamOrigin origin;
+} MdPairParam;
+
+#define MD_PARAM_EPSILON                                                                                               \
+    { "epsilon", 0, 1, MD_MIX_ENERGY, "epsilon" }
+#define MD_PARAM_SIGMA                                                                                                 \
+    { "sigma", 1, 0, MD_MIX_DISTANCE, "sigma" }
+#define MD_PARAM_CUTOFF                                                                                                \
+    { "the cutoff", 1, 0, MD_MIX_DISTANCE, NULL, MD_FROM_EITHER }
+
+typedef struct {
+    bool set;
+    double param[MD_MAX_PAIR_PARAMS];
+} MdPairEntry;
+
+typedef struct {
+    double force[4], energy[4]; // as kernel/pair/table.h reads them
+} MdPairBin;
+
+typedef struct MdPairStyle MdPairStyle;
+
+// One style in use: the only one, or a sub-style of a hybrid.
+typedef struct {
+    const MdPairStyle *style;
+    char *settings;       // its words in pair_style
+    MdPairEntry defaults; // the parameters among them
+    int option[2];        // for the style's own settings
+    MdPairEntry *entries; // by md_pair_index; NULL until the first pair_coeff
+    MdPairBin *bins;      // of all its tables
+    int bin_count;
+    MdMixRule mix;
+    bool shift, tail, idle; // idle: pair_modify compute no
+    MdBuffer device_coeffs, device_table;
+    MdPairTable *table; // in sim->forces from the start of a run, if it computes anything
+} MdPairTerm;
+
+struct MdPairStyle {
+    const char *name;
+    MdPairParam param[MD_MAX_PAIR_PARAMS]; // in the order of the commands
+    // Fills the formula's coefficients, in double, from parameters in reduced units. NULL if there is no formula.
+    void (*derive)(const double *param, void *coeffs);
+    MdPairId formula;
+    int width;  // coefficients, with padding
+    int offset; // which of them pair_modify shift sets to the energy at the cutoff; 0 if none
+    bool absent_from_data_files;
+
+    // The rest may be NULL.
+    // What is wrong with these parameters, or NULL.
+    const char *(*problem)(const double *param);
+    // The cutoff, if it is not the last parameter.
+    double (*cutoff)(const double *param);
+    // Where pair_modify shift makes the energy zero, if not at the cutoff.
+    double (*shifted_zero)(const double *param);
+    // Adds the integrals from the cutoff to infinity of r^2 E and of r^3 F.
+    void (*tail)(const double *param, double integral[2]);
+    // Corrects what the parameters' own rules have mixed from a and b.
+    void (*remix)(MdMixRule rule, const double *a, const double *b, double *mixed);
+    // Takes the words of pair_style that follow the parameters.
+    MdStatus (*read_settings)(MdPairTerm *term, MdArgs *args);
+    // Takes the words of pair_coeff, in place of the parameters.
+    MdStatus (*read_coeff)(MdSim *sim, MdPairTerm *term, MdArgs *args, double *param);
+};
+
+#define MD_PAIR_STYLE(name) const MdPairStyle md_pair_style_##name
+#define MD_FORMULA(name)                                                                                               \
+    .derive = derive, .formula = MD_PAIR_##name, .width = sizeof(MdCoeffs_##name##_d) / sizeof(double)
+#define MD_SHIFTED_FORMULA(name) MD_FORMULA(name), .offset = offsetof(MdCoeffs_##name##_d, offset) / sizeof(double)
+
+static inline int md_pair_params(const MdPairStyle *style) {
+    int count = 0;
+    while (count < MD_MAX_PAIR_PARAMS && style->param[count].name)
+        count++;
+    return count;
+}
+
+double md_mix_distance(MdMixRule rule, double a, double b);
+// a and b each point to an energy and the distance after it.
+double md_mix_energy(MdMixRule rule, const double *a, const double *b);
+
+// ---- For styles that build on power laws
+
+// Adds the tail integrals of E = scale (sigma / (r - delta))^power, for r - delta from `cutoff` on.
+void md_power_tail(double scale, double sigma, double power, double cutoff, double delta, double integral[2]);
+
+typedef struct {
+    double force12, force6; // r F = force12 / r^12 - force6 / r^6
+} MdLennardJones;
+
+MdLennardJones md_lennard_jones(double epsilon, double sigma);
+// Its energy at r for order 0, else that derivative.
+double md_lennard_jones_at(MdLennardJones lj, double r, int order);
+
+#endif

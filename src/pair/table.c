@@ -1,0 +1,150 @@
+// pair_style table. Splines through the points of a file are sampled at even steps of r^2, and the samples are joined
+// as constants, lines or splines: all of them cubics to the formula.
+#include "base/memory.h"
+#include "pair/spline.h"
+#include "pair/style.h"
+#include "pair/table_file.h"
+
+enum { JOIN, POINTS };           // options
+enum { LOOKUP, LINEAR, SPLINE }; // ways to join
+enum { FIRST_BIN, BINS, TYPICAL_ENERGY, INNER, CUTOFF };
+
+static MdStatus read_settings(MdPairTerm *term, MdArgs *args) {
+    MD_TRY(md_args_choice(args, "the interpolation", "lookup linear spline", &term->option[JOIN]));
+    return md_args_int(args, "the number of points", 2, MD_MOST_TABLE_POINTS, &term->option[POINTS]);
+}
+
+typedef struct {
+    const MdTableSection *file;
+    MdSpline energy, force; // of the file, in r
+    double cutoff, step;    // the step is one of r^2
+    int count;
+    double *r2, *sampled_energy, *sampled_force, *curvature; // the force is divided by r
+} Sampler;
+
+static MdStatus fit_file(const Sampler *sampler) {
+    const MdTableSection *file = sampler->file;
+    const double *r = file->r, *force = file->force;
+    int last = file->count - 1;
+    MD_TRY(md_spline_fit(&sampler->energy, -force[0], -force[last]));
+    if (file->has_slopes)
+        return md_spline_fit(&sampler->force, file->force_slope[0], file->force_slope[1]);
+    return md_spline_fit(&sampler->force, (force[1] - force[0]) / (r[1] - r[0]),
+                         (force[last] - force[last - 1]) / (r[last] - r[last - 1]));
+}
+
+static double force_over_r(const Sampler *sampler, double r2) {
+    return md_spline_at(&sampler->force, sqrt(r2)) / sqrt(r2);
+}
+
+// The slope of force / r against r^2 at the first sample (end 0) or the last (end 1). Unless the file gives it, it is a
+// difference over a tenth of a step, as in LAMMPS.
+static double force_slope(const Sampler *sampler, int end) {
+    const MdTableSection *file = sampler->file;
+    double r2 = sampler->r2[end * (sampler->count - 1)], value = force_over_r(sampler, r2);
+    if (file->has_slopes && (end == 0 || sampler->cutoff == file->r[file->count - 1]))
+        return (file->force_slope[end] - value) / (2 * r2);
+    double inward = (end ? -0.1 : 0.1) * sampler->step;
+    return (force_over_r(sampler, r2 + inward) - value) / inward;
+}
+
+static MdStatus join_by_splines(const Sampler *sampler, MdPairBin *bins) {
+    int last = sampler->count - 1;
+    MdSpline spline = {sampler->count, sampler->r2, sampler->sampled_energy, sampler->curvature};
+    MD_TRY(md_spline_fit(&spline, -sampler->sampled_force[0] / 2, -sampler->sampled_force[last] / 2));
+    for (int k = 0; k < last; k++)
+        md_spline_piece(&spline, k, bins[k].energy);
+    spline.y = sampler->sampled_force;
+    MD_TRY(md_spline_fit(&spline, force_slope(sampler, 0), force_slope(sampler, 1)));
+    for (int k = 0; k < last; k++)
+        md_spline_piece(&spline, k, bins[k].force);
+    return MD_OK;
+}
+
+static MdStatus fill_bins(const MdTableSection *file, double cutoff, int join, int count, MdPairBin *bins) {
+    MD_SCOPED double *block = NULL;
+    MD_TRY(MD_NEW(block, 2 * file->count + 4 * count));
+    double inner2 = file->inner * file->inner, *r2 = block + 2 * file->count, *energy = r2 + count,
+           *force = energy + count;
+    Sampler sampler = {file,
+                       {file->count, file->r, file->energy, block},
+                       {file->count, file->r, file->force, block + file->count},
+                       cutoff,
+                       (cutoff * cutoff - inner2) / (count - 1),
+                       count,
+                       r2,
+                       energy,
+                       force,
+                       force + count};
+    MD_TRY(fit_file(&sampler));
+    for (int k = 0; k < count; k++) {
+        r2[k] = inner2 + (k + (join == LOOKUP ? 0.5 : 0)) * sampler.step;
+        energy[k] = md_spline_at(&sampler.energy, sqrt(r2[k]));
+        force[k] = force_over_r(&sampler, r2[k]);
+    }
+    if (join == SPLINE)
+        return join_by_splines(&sampler, bins);
+    for (int k = 0; k < count - 1; k++)
+        bins[k] = join == LOOKUP
+                      ? (MdPairBin){{force[k]}, {energy[k]}}
+                      : (MdPairBin){{force[k], force[k + 1] - force[k]}, {energy[k], energy[k + 1] - energy[k]}};
+    return MD_OK;
+}
+
+// The geometric mean, which a steep core does not dominate.
+static double typical_energy(const MdTableSection *file) {
+    double sum = 0, count = 0;
+    for (int k = 0; k < file->count; k++)
+        if (file->energy[k] != 0) {
+            sum += log(fabs(file->energy[k]));
+            count++;
+        }
+    return count ? exp(sum / count) : 0;
+}
+
+static MdStatus add_table(MdPairTerm *term, const MdTableSection *file, MdArgs *args, double *p) {
+    int bins = term->option[POINTS] - 1;
+    p[CUTOFF] = file->outer;
+    if (md_args_more(args))
+        MD_TRY(md_args_real(args, "the cutoff", &p[CUTOFF]));
+    if (p[CUTOFF] <= file->inner || p[CUTOFF] > file->outer)
+        return md_fail("%s: the cutoff %g is outside the table, which spans %g to %g", args->command, p[CUTOFF],
+                       file->inner, file->outer);
+    if (term->bin_count + bins > MD_MOST_TABLE_POINTS)
+        return md_fail("%s: the tables together pass the limit of %d points", args->command, MD_MOST_TABLE_POINTS);
+    MD_TRY(MD_RESIZE(term->bins, term->bin_count + bins));
+    MD_TRY(fill_bins(file, p[CUTOFF], term->option[JOIN], bins + 1, term->bins + term->bin_count));
+    p[FIRST_BIN] = term->bin_count;
+    p[BINS] = bins;
+    p[TYPICAL_ENERGY] = typical_energy(file);
+    p[INNER] = file->inner;
+    term->bin_count += bins;
+    return MD_OK;
+}
+
+static MdStatus read_coeff(MdSim *sim, MdPairTerm *term, MdArgs *args, double *p) {
+    const char *path = NULL, *keyword = NULL;
+    MD_TRY(md_args_word(args, "the file", &path));
+    MD_TRY(md_args_word(args, "the name of the table", &keyword));
+    MdTableSection file = {0};
+    MdStatus status = md_table_read(sim, path, keyword, &file);
+    if (status == MD_OK)
+        status = add_table(term, &file, args, p);
+    free(file.r);
+    return status;
+}
+
+static void derive(const double *p, void *coeffs) {
+    double cutsq = p[CUTOFF] * p[CUTOFF], inner2 = p[INNER] * p[INNER];
+    *(MdCoeffs_table_d *)coeffs =
+        (MdCoeffs_table_d){cutsq, inner2, p[BINS] / (cutsq - inner2), p[FIRST_BIN], p[BINS] - 1};
+}
+
+MD_PAIR_STYLE(table) = {
+    "table",
+    {{"the first bin"}, {"the bins"}, {"a typical energy", 0, 1}, {"the inner cutoff", 1}, {"the cutoff", 1}},
+    MD_FORMULA(table),
+    .absent_from_data_files = true,
+    .read_settings = read_settings,
+    .read_coeff = read_coeff,
+};

@@ -1,0 +1,178 @@
+#include "pair/table_file.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "io/lines.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+static const double KCAL_PER_MOLE_PER_EV = 23.060549;
+
+enum { UNITS_NAME = 16 };
+
+double md_table_distance(const MdTableSection *section, int k) {
+    double inner = section->inner, outer = section->outer;
+    if (section->spacing == MD_EVEN_IN_R)
+        return inner + (outer - inner) * k / (section->count - 1);
+    return sqrt(inner * inner + (outer * outer - inner * inner) * k / (section->count - 1));
+}
+
+// The first line of a file may name its units. If not, they are those in use.
+static void find_units(const MdSim *sim, const char *line, char units[UNITS_NAME]) {
+    const char *tag = strstr(line, "UNITS:");
+    if (!tag || sscanf(tag, "UNITS: %15s", units) != 1)
+        snprintf(units, UNITS_NAME, "%s", sim->units->name);
+}
+
+static MdStatus find_energy_factor(const MdSim *sim, const MdLines *lines, double *factor) {
+    char from[UNITS_NAME];
+    const char *to = sim->units->name;
+    find_units(sim, lines->ended ? "" : lines->comment, from);
+    *factor = 1;
+    if (strcmp(from, to) == 0)
+        return MD_OK;
+    if (strcmp(from, "metal") == 0 && strcmp(to, "real") == 0)
+        *factor = KCAL_PER_MOLE_PER_EV;
+    else if (strcmp(from, "real") == 0 && strcmp(to, "metal") == 0)
+        *factor = 1 / KCAL_PER_MOLE_PER_EV;
+    else
+        return md_lines_fail(lines, "the table is in %s units, but the script uses %s", from, to);
+    md_log("Converting the table in %s from %s to %s units\n", lines->path, from, to);
+    return MD_OK;
+}
+
+static MdStatus take_heading(MdArgs *words, MdTableSection *section) {
+    *section = (MdTableSection){.spacing = MD_AS_LISTED};
+    while (md_args_more(words)) {
+        bool in_r = md_args_take(words, "R");
+        if (in_r || md_args_take(words, "RSQ")) {
+            section->spacing = in_r ? MD_EVEN_IN_R : MD_EVEN_IN_R2;
+            MD_TRY(md_args_real(words, "the first distance", &section->inner));
+            MD_TRY(md_args_real(words, "the last distance", &section->outer));
+        } else if (md_args_take(words, "N")) {
+            MD_TRY(md_args_int(words, "N", 2, MD_MOST_TABLE_POINTS, &section->count));
+        } else if (md_args_take(words, "FPRIME")) {
+            section->has_slopes = true;
+            for (int k = 0; k < 2; k++)
+                MD_TRY(md_args_real(words, "FPRIME", &section->force_slope[k]));
+        } else {
+            return md_args_unknown(words);
+        }
+    }
+    return section->count ? MD_OK : md_fail("the line after the name of a table must give N");
+}
+
+static MdStatus next_words(MdLines *lines) {
+    MD_TRY(md_lines_next_words(lines));
+    lines->words.command = "pair table";
+    return lines->ended ? md_lines_fail(lines, "the file ends within a table") : MD_OK;
+}
+
+// Stops after the heading of the section.
+static MdStatus find_section(MdLines *lines, const char *keyword, MdTableSection *section) {
+    if (!lines->ended && !lines->words.count)
+        MD_TRY(md_lines_next_words(lines));
+    while (!lines->ended) {
+        bool found = strcmp(lines->words.word[0], keyword) == 0;
+        MD_TRY(next_words(lines));
+        if (take_heading(&lines->words, section) != MD_OK)
+            return md_lines_blame(lines);
+        if (found)
+            return MD_OK;
+        for (int k = 0; k < section->count; k++)
+            MD_TRY(next_words(lines));
+        MD_TRY(md_lines_next_words(lines));
+    }
+    return md_fail("%s has no table named '%s'", lines->path, keyword);
+}
+
+static MdStatus take_point(MdArgs *words, MdTableSection *section, int k) {
+    double index = 0;
+    MD_TRY(md_args_real(words, "the index", &index));
+    MD_TRY(md_args_real(words, "the distance", &section->r[k]));
+    MD_TRY(md_args_real(words, "the energy", &section->energy[k]));
+    MD_TRY(md_args_real(words, "the force", &section->force[k]));
+    if (section->spacing != MD_AS_LISTED)
+        section->r[k] = md_table_distance(section, k);
+    return section->r[k] > (k ? section->r[k - 1] : 0) ? MD_OK : md_fail("the distances must be positive and rise");
+}
+
+static MdStatus read_section(const MdSim *sim, MdLines *lines, const char *keyword, MdTableSection *section) {
+    double factor = 1;
+    MD_TRY(md_lines_next(lines));
+    MD_TRY(find_energy_factor(sim, lines, &factor));
+    MD_TRY(find_section(lines, keyword, section));
+    MD_TRY(MD_NEW(section->r, 3 * section->count));
+    section->energy = section->r + section->count;
+    section->force = section->energy + section->count;
+    for (int k = 0; k < section->count; k++) {
+        MD_TRY(next_words(lines));
+        if (take_point(&lines->words, section, k) != MD_OK)
+            return md_lines_blame(lines);
+        section->energy[k] *= factor;
+        section->force[k] *= factor;
+    }
+    for (int k = 0; k < 2; k++)
+        section->force_slope[k] *= factor;
+    if (section->spacing == MD_AS_LISTED) {
+        section->inner = section->r[0];
+        section->outer = section->r[section->count - 1];
+    }
+    return MD_OK;
+}
+
+MdStatus md_table_read(const MdSim *sim, const char *path, const char *keyword, MdTableSection *section) {
+    MdLines lines = {0};
+    MdStatus status = md_lines_open(&lines, path);
+    if (status == MD_OK)
+        status = read_section(sim, &lines, keyword, section);
+    md_lines_close(&lines);
+    return status;
+}
+
+// Starts a new file, or makes sure that an old one has the same units.
+static MdStatus begin_file(const MdSim *sim, FILE *file, const char *path) {
+    char line[256], units[UNITS_NAME], date[32];
+    if (fgets(line, sizeof line, file)) {
+        find_units(sim, line, units);
+        if (strcmp(units, sim->units->name) != 0)
+            return md_fail("pair_write: %s is in %s units, but the script uses %s", path, units, sim->units->name);
+        bool line_is_open = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
+        fseek(file, 0, SEEK_END);
+        fputs(line_is_open ? "\n" : "", file);
+        return MD_OK;
+    }
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%F", localtime_r(&now, &(struct tm){0}));
+    fprintf(file, "# DATE: %s UNITS: %s Created by pair_write\n", date, sim->units->name);
+    return MD_OK;
+}
+
+static void print_section(FILE *file, const char *comment, const char *keyword, const MdTableSection *section) {
+    fprintf(file, "# %s\n\n%s\nN %d %s %.15g %.15g\n\n", comment, keyword, section->count,
+            section->spacing == MD_EVEN_IN_R ? "R" : "RSQ", section->inner, section->outer);
+    for (int k = 0; k < section->count; k++)
+        fprintf(file, "%8d %- 22.15g %- 22.15g %- 22.15g\n", k + 1, section->r[k], section->energy[k],
+                section->force[k]);
+}
+
+MdStatus md_table_append(const MdSim *sim, const char *path, const char *comment, const char *keyword,
+                         const MdTableSection *section) {
+    if (md_comm_rank() == 0) {
+        FILE *file = fopen(path, "a+");
+        if (!file)
+            return md_fail("pair_write: cannot open %s: %s", path, strerror(errno));
+        MdStatus status = begin_file(sim, file, path);
+        if (status == MD_OK)
+            print_section(file, comment, keyword, section);
+        bool failed = ferror(file);
+        if (fclose(file) != 0 || failed)
+            return md_fail("pair_write: cannot write %s: %s", path, strerror(errno));
+        MD_TRY(status);
+    }
+    return md_comm_agree();
+}

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "comm/comm.h"
 #include "expr/variable.h"
-#include "input/options.h"
+#include "input/check.h"
 #include "input/script.h"
 #include "run/report.h"
 #include "run/simulation.h"
@@ -32,6 +32,7 @@ static MdStatus run_script(Job *job) {
     md_log("mdrun " MD_VERSION "\n");
     if (options->report)
         MD_TRY(md_report_open(options->report, options->script));
+    MD_TRY(md_check_ahead(options, &job->reader));
     MD_TRY(md_devices_open(options->device, options->precision, &job->backend));
     MD_TRY(md_simulation_start(&job->sim, job->backend));
     MD_TRY(md_options_preset(options, &job->sim));
@@ -55,7 +56,7 @@ static MdStatus act(Job *job) {
         if (!job->options.script && md_comm_rank() == 0 && isatty(STDIN_FILENO))
             return md_fail("No script is named; see --help");
         MD_TRY(md_reader_open(&job->reader, job->options.script));
-        return job->options.action == MD_ACTION_CHECK ? md_fail("--check is not supported") : run_script(job);
+        return job->options.action == MD_ACTION_CHECK ? md_check_list(&job->options, &job->reader) : run_script(job);
     }
 }
 

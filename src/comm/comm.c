@@ -15,10 +15,12 @@ static const double PATIENCE = 3; // seconds for which a failed rank waits for t
 
 static int rank, size = 1, node_rank;
 static MPI_Comm failures; // keeps agreements apart from whatever collective a healthy rank is in
+static MPI_Comm world;
 static bool agreed;
 static MdTraffic traffic;
 
 void md_comm_start(void) {
+    world = MPI_COMM_WORLD;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_dup(MPI_COMM_WORLD, &failures);
@@ -26,6 +28,11 @@ void md_comm_start(void) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
     MPI_Comm_free(&node);
+}
+
+void md_comm_isolate(bool alone) {
+    world = alone ? MPI_COMM_SELF : MPI_COMM_WORLD;
+    MPI_Comm_size(world, &size);
 }
 
 int md_comm_rank(void) {
@@ -101,7 +108,7 @@ static MdStatus reduce(void *values, int count, MPI_Datatype type, MdCommOp op) 
         return MD_OK;
     MD_TRY(md_comm_agree());
     MPI_Op operation = op == MD_COMM_SUM ? MPI_SUM : op == MD_COMM_MAX ? MPI_MAX : MPI_MIN;
-    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, world);
     return MD_OK;
 }
 
@@ -116,7 +123,7 @@ MdStatus md_comm_reduce_long(int64_t *values, int count, MdCommOp op) {
 MdStatus md_comm_prefix(int64_t value, int64_t *before, int64_t *total) {
     *total = value;
     MD_TRY(md_comm_reduce_long(total, 1, MD_COMM_SUM));
-    MPI_Scan(&value, before, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Scan(&value, before, 1, MPI_INT64_T, MPI_SUM, world);
     *before -= value;
     return MD_OK;
 }
@@ -128,19 +135,19 @@ static int piece_at(size_t offset, size_t bytes) {
 MdStatus md_comm_broadcast(void *data, size_t bytes, int root) {
     MD_TRY(md_comm_agree());
     for (size_t offset = 0; offset < bytes && size > 1; offset += LARGEST_PIECE)
-        MPI_Bcast((char *)data + offset, piece_at(offset, bytes), MPI_BYTE, root, MPI_COMM_WORLD);
+        MPI_Bcast((char *)data + offset, piece_at(offset, bytes), MPI_BYTE, root, world);
     return MD_OK;
 }
 
 MdStatus md_comm_gather_all(const void *mine, size_t bytes, void *all) {
     MD_TRY(md_comm_agree());
-    MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, world);
     return MD_OK;
 }
 
 MdStatus md_comm_transpose(const int *send, int *receive) {
     MD_TRY(md_comm_agree());
-    MPI_Alltoall(send, 1, MPI_INT, receive, 1, MPI_INT, MPI_COMM_WORLD);
+    MPI_Alltoall(send, 1, MPI_INT, receive, 1, MPI_INT, world);
     return MD_OK;
 }
 
@@ -157,9 +164,9 @@ MdStatus md_comm_exchange(const MdMessage *sends, int send_count, const MdMessag
             char *data = (char *)message.data + offset;
             int bytes = piece_at(offset, message.bytes);
             if (k < receive_count)
-                MPI_Irecv(data, bytes, MPI_BYTE, message.rank, TAG_DATA, MPI_COMM_WORLD, &requests[open++]);
+                MPI_Irecv(data, bytes, MPI_BYTE, message.rank, TAG_DATA, world, &requests[open++]);
             else
-                MPI_Isend(data, bytes, MPI_BYTE, message.rank, TAG_DATA, MPI_COMM_WORLD, &requests[open++]);
+                MPI_Isend(data, bytes, MPI_BYTE, message.rank, TAG_DATA, world, &requests[open++]);
         }
     }
     for (int k = 0; k < send_count; k++) {

@@ -22,6 +22,8 @@ typedef struct {
 
 // After MPI_Init.
 void md_comm_start(void);
+// For rank 0: while it is alone, it acts as if there were no other rank.
+void md_comm_isolate(bool alone);
 int md_comm_rank(void);
 int md_comm_size(void);
 // This rank's position among those that share its node.

@@ -34,8 +34,10 @@ MdStatus md_compute_create(MdSim *sim, MdArgs *args) {
     ((MdCompute *)source)->style = style;
     MdArgs own = {command, args->word, args->count, args->next};
     args->next = args->count;
-    MD_TRY(style->create(sim, (MdCompute *)source, &own));
-    return md_args_end(&own);
+    if (style->create(sim, (MdCompute *)source, &own) == MD_OK && md_args_end(&own) == MD_OK)
+        return MD_OK;
+    md_source_delete(sim, source); // a dry pass goes on
+    return MD_ERROR;
 }
 
 MdStatus md_compute_define(MdSim *sim, const char *format, ...) {

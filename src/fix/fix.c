@@ -32,8 +32,10 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     ((MdFix *)source)->style = style;
     MdArgs own = {command, args->word, args->count, args->next};
     args->next = args->count;
-    MD_TRY(style->create(sim, (MdFix *)source, &own));
-    return md_args_end(&own);
+    if (style->create(sim, (MdFix *)source, &own) == MD_OK && md_args_end(&own) == MD_OK)
+        return MD_OK;
+    md_source_delete(sim, source); // a dry pass goes on
+    return MD_ERROR;
 }
 
 MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {

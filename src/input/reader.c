@@ -49,11 +49,19 @@ MdStatus md_reader_open(MdReader *reader, const char *path) {
     return MD_OK;
 }
 
+MdStatus md_reader_copy(MdReader *copy, const MdReader *original) {
+    *copy = (MdReader){.next = ""};
+    MD_TRY(md_text_set(&copy->name, "%s", original->name));
+    MD_TRY(md_text_set(&copy->text, "%s", original->text));
+    md_reader_rewind(copy);
+    return MD_OK;
+}
+
 void md_reader_rewind(MdReader *reader) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     size_t mark = strlen(byte_order_mark);
     reader->next = reader->text + (strncmp(reader->text, byte_order_mark, mark) == 0 ? mark : 0);
-    reader->lines_read = reader->number = 0;
+    reader->lines_read = 0;
 }
 
 bool md_reader_more(const MdReader *reader) {
@@ -82,12 +90,14 @@ static bool toggles_triple_quotes(const char *text) {
 MdStatus md_reader_line(MdReader *reader, char **line) {
     size_t used = 0;
     bool quoted = false, continued = false;
-    reader->number = reader->lines_read + 1;
+    MD_TRY(md_text_set(line, "%s", ""));
     do {
         const char *start = reader->next;
         size_t length = take_line(reader);
-        if (used + length > MD_LONGEST_LINE)
+        if (used + length > MD_LONGEST_LINE) {
+            (*line)[used] = '\0';
             return md_fail("The command is longer than the limit of %d characters", MD_LONGEST_LINE);
+        }
         MD_TRY(MD_RESIZE(*line, used + length + 2));
         continued = length && start[length - 1] == '&';
         memcpy(*line + used, start, length - continued);

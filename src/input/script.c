@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "command_list.h"
 #include "expr/substitute.h"
+#include "input/dry.h"
 #include "plan/plan.h"
 
 #include <ctype.h>
@@ -46,7 +47,7 @@ static bool is_harmless(const char *command) {
                            command);
 }
 
-static MdStatus dispatch(MdScript *script, MdArgs *args) {
+MdStatus md_script_dispatch(MdScript *script, MdArgs *args) {
     int position = 0;
     script->undisturbed = script->undisturbed && is_harmless(args->command);
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
@@ -62,7 +63,7 @@ static bool is_label(const char *line) {
 
 MdStatus md_script_substitute(MdScript *script, const char *given, char **text) {
     MD_TRY(md_text_set(text, "%s", given));
-    return md_substitute(text, md_look_up, script->sim);
+    return script->dry ? md_substitute(text, md_dry_look_up, script) : md_substitute(text, md_look_up, script->sim);
 }
 
 static MdStatus run_line(MdScript *script, const char *line) {
@@ -82,39 +83,60 @@ static MdStatus run_line(MdScript *script, const char *line) {
     int count = 0;
     MD_TRY(MD_NEW(words, strlen(text) / 2 + 1));
     MD_TRY(split(text, words, &count));
-    return count ? dispatch(script, &(MdArgs){words[0], words + 1, count - 1}) : MD_OK;
+    if (!count)
+        return MD_OK;
+    MdArgs args = {words[0], words + 1, count - 1};
+    return script->dry ? md_dry_dispatch(script, &args) : md_script_dispatch(script, &args);
 }
 
 MdStatus md_script_execute(MdScript *script, const char *line) {
     if (script->depth == DEEPEST_NESTING)
         return md_fail("Files and commands are nested more than %d deep. A file may include itself", DEEPEST_NESTING);
+    if (script->dry)
+        md_dry_begin(script);
     script->depth++;
     MdStatus status = run_line(script, line);
     script->depth--;
-    return status;
+    return status != MD_OK && script->dry ? md_dry_record(script, "") : status;
 }
 
+void md_script_locate(const MdScript *script) {
+    const MdScriptLine *line = script->line;
+    md_error_locate(line->file ? line->file : "", line->number, line->text ? line->text : "");
+}
+
+// While a label is sought, the line to blame stays that of the jump.
 static MdStatus run_next(MdScript *script) {
-    MD_SCOPED char *line = NULL, *file = NULL; // a jump changes the reader
-    MD_TRY(md_text_set(&file, "%s", script->reader->name));
-    MdStatus status = md_reader_line(script->reader, &line);
-    long number = script->reader->number;
-    if (status == MD_OK)
-        status = md_script_execute(script, line);
-    if (status == MD_OK && script->label && !md_reader_more(script->reader))
+    MdScriptLine *line = script->line;
+    MD_SCOPED char *skipped = NULL;
+    char **text = script->label ? &skipped : &line->text;
+    if (!script->label) {
+        line->number = script->reader->lines_read + 1;
+        MD_TRY(md_text_set(&line->file, "%s", script->reader->name));
+    }
+    MD_TRY(md_reader_line(script->reader, text));
+    MD_TRY(md_script_execute(script, *text));
+    if (script->label && !md_reader_more(script->reader))
         return md_fail("jump: there is no label '%s' in %s", script->label, script->reader->name);
-    if (status != MD_OK)
-        md_error_locate(file, number, line ? line : "");
-    return status;
+    return MD_OK;
 }
 
 MdStatus md_script_run(MdScript *script, MdReader *reader) {
-    MdReader *outer = script->reader;
+    MdReader *outer_reader = script->reader;
+    MdScriptLine line = {0}, *outer_line = script->line;
     MdStatus status = MD_OK;
     script->reader = reader;
+    script->line = &line;
     while (status == MD_OK && !script->quits && md_reader_more(reader))
         status = run_next(script);
-    script->reader = outer;
+    if (status != MD_OK)
+        md_script_locate(script);
+    if (status != MD_OK && script->dry)
+        status = md_dry_record(script, "jump");
+    script->reader = outer_reader;
+    script->line = outer_line;
+    free(line.file);
+    free(line.text);
     free(script->label);
     script->label = NULL;
     return status;

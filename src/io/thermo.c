@@ -100,11 +100,16 @@ static MdStatus measure(MdSim *sim, MdThermo *thermo) {
     return MD_OK;
 }
 
+MdStatus md_thermo_check(const MdSim *sim) {
+    for (int k = 0; k < sim->thermo->count; k++)
+        MD_TRY(md_value_check(sim, &sim->thermo->values[k], MD_SCALAR, NULL));
+    return MD_OK;
+}
+
 static MdStatus begin(MdSim *sim, MdOutput *output) {
     MdThermo *thermo = sim->thermo;
     thermo->shown = thermo->count + (!thermo->custom && (sim->box_changes || md_domain_shrinks(sim)));
-    for (int k = 0; k < thermo->shown; k++)
-        MD_TRY(md_value_check(sim, &thermo->values[k], MD_SCALAR, NULL));
+    MD_TRY(md_thermo_check(sim));
     output->due = sim->step;
     if (!sim->run.continues)
         MD_TRY(print_memory(sim));

@@ -27,6 +27,8 @@ typedef struct MdThermo {
 } MdThermo;
 
 MdStatus md_thermo_new(MdSim *sim);
+// Fails unless all that the columns name exists.
+MdStatus md_thermo_check(const MdSim *sim);
 void md_thermo_free_columns(MdThermo *thermo);
 
 static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {

@@ -190,6 +190,7 @@ MdStatus md_plan_sync(MdSim *sim) {
 }
 
 MdStatus md_plan_read(MdSim *sim, void *host, const void *device, size_t bytes) {
+    sim->looks++;
     MD_TRY(md_plan_sync(sim));
     if (md_globals_slot(sim, device) < 0)
         return md_device_copy(sim, host, device, bytes);
@@ -212,6 +213,7 @@ MdStatus md_plan_end_command(MdSim *sim) {
 }
 
 MdStatus md_host_atoms(MdSim *sim) {
+    sim->looks++;
     MD_TRY(md_plan_sync(sim));
     return sim->atoms.host_current ? MD_OK : md_atoms_download(sim);
 }

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "compute/compute.h"
 #include "fix/fix.h"
-#include "io/output.h"
+#include "io/thermo.h"
 #include "pair/pair.h"
 #include "run/progress.h"
 #include "run/summary.h"
@@ -19,7 +19,7 @@ MdStatus md_run_prepare(MdSim *sim) {
     MD_TRY(md_pair_init(sim));
     MD_TRY(md_computes_init(sim));
     MD_TRY(md_fixes_call(sim, MD_INIT));
-    return md_plan_setup(sim);
+    return sim->dry ? MD_OK : md_plan_setup(sim);
 }
 
 static MdStatus advance(MdSim *sim) {
@@ -45,6 +45,16 @@ static MdStatus set_up(MdSim *sim) {
     return md_fixes_call(sim, MD_SETUP);
 }
 
+// Finds what the start of a run would, and skips its steps.
+static MdStatus pretend(MdSim *sim) {
+    MdStatus status = md_run_prepare(sim);
+    if (status == MD_OK)
+        status = md_thermo_check(sim);
+    sim->step = sim->run.last;
+    sim->run.active = sim->box_changes = false;
+    return status;
+}
+
 MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     request.active = true;
     request.first = sim->step;
@@ -52,6 +62,8 @@ MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     request.continues &= md_plan_has_cells(sim);
     sim->box_changes = request.continues && sim->run.box_changed;
     sim->run = request;
+    if (sim->dry)
+        return pretend(sim);
     if (!request.continues)
         MD_TRY(set_up(sim));
     MD_TRY(md_outputs_begin(sim));

@@ -55,6 +55,7 @@ typedef struct {
 struct MdSim {
     MdBackend *backend;
     const MdUnits *units;
+    int64_t looks; // how often the host has asked for atoms or device values
     bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file
 
     bool has_box;

@@ -1,43 +1,52 @@
 // Commands that decide which command comes next.
 #include "base/memory.h"
 #include "expr/variable.h"
-#include "input/script.h"
+#include "input/dry.h"
 #include "run/simulation.h"
 
 #include <string.h>
 
-// Takes the commands up to the next elif or else, and runs them if `chosen`.
-static MdStatus branch(MdScript *script, MdArgs *args, bool chosen) {
+// Takes the commands up to the next elif or else, and runs them if `chosen`. Only a dry pass has doubts.
+static MdStatus branch(MdScript *script, MdArgs *args, bool chosen, bool in_doubt) {
     int first = args->next;
     while (md_args_more(args) && strcmp(md_args_peek(args), "elif") != 0 && strcmp(md_args_peek(args), "else") != 0)
         args->next++;
     if (args->next == first)
         return md_fail("if: a branch has no command");
-    for (int k = first; k < args->next && chosen; k++)
-        MD_TRY(md_script_execute(script, args->word[k]));
-    return MD_OK;
+    MdStatus status = MD_OK;
+    if (in_doubt)
+        script->dry->open_branches++;
+    for (int k = first; k < args->next && chosen && status == MD_OK; k++)
+        status = md_script_execute(script, args->word[k]);
+    if (in_doubt)
+        script->dry->open_branches--;
+    return status;
 }
 
-static MdStatus test(MdScript *script, const char *condition, bool *holds) {
+static MdStatus test(MdScript *script, const char *condition, bool *holds, bool *unknown) {
     MD_SCOPED char *text = NULL;
+    if (script->dry)
+        script->dry->guessed = *unknown;
     MD_TRY(md_script_substitute(script, condition, &text));
-    return md_condition_value(text, holds);
+    *unknown = *holds = script->dry && script->dry->guessed;
+    return *unknown ? MD_OK : md_condition_value(text, holds);
 }
 
 MD_COMMAND(if) {
-    bool done = false;
+    bool done = false, in_doubt = false, guessed = script->dry && script->dry->guessed;
     do {
         const char *condition = NULL;
-        bool holds = false;
+        bool holds = false, unknown = guessed;
         MD_TRY(md_args_word(args, "the condition", &condition));
         if (args->next == 1 && !md_args_take(args, "then"))
             return md_fail("if: 'then' must follow the condition, which needs quotes if it has spaces");
         if (!done)
-            MD_TRY(test(script, condition, &holds));
-        MD_TRY(branch(script, args, holds));
-        done |= holds;
+            MD_TRY(test(script, condition, &holds, &unknown));
+        in_doubt |= unknown;
+        MD_TRY(branch(script, args, holds, in_doubt));
+        done |= holds && !unknown;
     } while (md_args_take(args, "elif"));
-    return md_args_take(args, "else") ? branch(script, args, !done) : MD_OK;
+    return md_args_take(args, "else") ? branch(script, args, !done, in_doubt) : MD_OK;
 }
 
 static MdStatus switch_file(MdReader *reader, const char *path) {
@@ -59,7 +68,12 @@ MD_COMMAND(jump) {
         script->skips_jump = false;
         return MD_OK;
     }
-    if (strcmp(path, "SELF") == 0)
+    bool self = strcmp(path, "SELF") == 0, take = true;
+    if (script->dry)
+        MD_TRY(md_dry_jump(script, self ? script->reader->name : path, label, &take));
+    if (!take)
+        return MD_OK;
+    if (self)
         md_reader_rewind(script->reader);
     else
         MD_TRY(switch_file(script->reader, path));
@@ -107,6 +121,9 @@ MD_COMMAND(clear) {
 MD_COMMAND(quit) {
     if (md_args_more(args))
         MD_TRY(md_args_int(args, "the exit status", 0, 255, &script->exit_status));
-    script->quits = true;
+    if (script->dry && md_dry_in_doubt(script->dry))
+        script->dry->lost = true;
+    else
+        script->quits = true;
     return MD_OK;
 }

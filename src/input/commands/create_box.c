@@ -32,6 +32,7 @@ MD_COMMAND(processors) {
         wanted[d] = 0;
         if (!md_args_take(args, "*"))
             MD_TRY(md_args_int(args, "a number of ranks", 1, INT32_MAX, &wanted[d]));
+        wanted[d] *= !sim->dry; // a dry pass has one rank
     }
     while (md_args_more(args)) {
         if (md_args_take(args, "map")) {

@@ -55,10 +55,25 @@ static MdStatus check_steps(const MdSim *sim, const Request *request) {
     return MD_OK;
 }
 
+// One stretch stands for all. Earlier runs may be halted, so the step numbers cannot be checked.
+static MdStatus pretend(MdScript *script, const MdArgs *args, const Request *request) {
+    MdSim *sim = script->sim;
+    MdRunState run = {.last = request->last > sim->step ? request->last : sim->step, .start = sim->step};
+    run.stop = run.last;
+    if (!sim->skips_runs)
+        MD_TRY(md_run_dynamics(sim, run));
+    sim->step = run.last;
+    for (int k = request->first_command; k < args->count; k++)
+        MD_TRY(md_script_execute(script, args->word[k]));
+    return MD_OK;
+}
+
 MD_COMMAND(run) {
     Request request;
     MD_TRY(parse(sim, args, &request));
     MD_TRY(md_sim_needs_box(sim, args->command));
+    if (sim->dry)
+        return pretend(script, args, &request);
     if (sim->skips_runs)
         return MD_OK;
     MD_TRY(check_steps(sim, &request));

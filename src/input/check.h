@@ -1,0 +1,13 @@
+// Finding what is wrong with a script without running it; input/dry.h says how. Both are collective.
+#ifndef MD_INPUT_CHECK_H
+#define MD_INPUT_CHECK_H
+
+#include "input/options.h"
+#include "input/reader.h"
+
+// For --check: lists all findings, and fails if there is one.
+MdStatus md_check_list(const MdOptions *options, const MdReader *reader);
+// Before a real run: fails on the first unsupported thing that the run is sure to meet, and warns of those it may meet.
+MdStatus md_check_ahead(const MdOptions *options, const MdReader *reader);
+
+#endif

@@ -41,6 +41,8 @@ bool md_domain_shrinks(const MdSim *sim);
 
 // The parts of a rebuild that need the host. They act on the device at once, and are collective.
 MdStatus md_domain_shrink_wrap(MdSim *sim);
+// Replaces a box that leans further than sim->flip_beyond by the equivalent, more upright one.
+MdStatus md_domain_flip(MdSim *sim);
 // Wraps the atoms, appends those that arrive and marks those that left or are lost; `remaining` is the count after the
 // sort that must follow.
 MdStatus md_domain_migrate(MdSim *sim, int *remaining);

@@ -44,7 +44,8 @@ struct MdFix {
     // MD_FIELD_RESTART.
     double *state;
     int state_count;
-    double *virial; // 6 device values that `fix_modify virial yes` makes the source's; NULL if the style has none
+    unsigned box_parts; // that it changes: a bit for each of lx, ly, lz, xy, xz and yz
+    double *virial;     // 6 device values that `fix_modify virial yes` makes the source's; NULL if the style has none
 };
 
 #define MD_FIX_STYLE(name) const MdFixStyle md_fix_style_##name

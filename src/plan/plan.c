@@ -60,6 +60,7 @@ static MdStatus append_op(MdSim *sim, MdItem item, const void *params) {
     memcpy(plan->params + item.op.offset, params, item.op.bytes);
     plan->param_bytes += (item.op.bytes + 7) / 8 * 8;
     plan->epoch += (item.op.uses & (MD_STORE_X | MD_STORE_V | MD_STORE_F)) != 0;
+    plan->velocity_epoch += (item.op.uses & MD_STORE_V) != 0;
     return append(sim, item);
 }
 
@@ -85,6 +86,16 @@ MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction) {
 
 MdStatus md_plan_share(MdSim *sim, MdFieldSet fields) {
     return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
+}
+
+uint64_t md_plan_next_ticket(const MdSim *sim) {
+    return sim->plan->first_ticket + (uint64_t)sim->plan->count;
+}
+
+bool md_plan_withdraw(MdSim *sim, uint64_t ticket) {
+    bool last = sim->plan->count > 0 && ticket + 1 == md_plan_next_ticket(sim);
+    sim->plan->count -= last;
+    return last;
 }
 
 MdStatus md_plan_setup(MdSim *sim) {
@@ -172,6 +183,10 @@ void md_plan_new_epoch(MdSim *sim) {
     sim->plan->epoch++;
 }
 
+uint64_t md_plan_velocity_epoch(const MdSim *sim) {
+    return sim->plan->velocity_epoch;
+}
+
 MdStatus md_plan_sync(MdSim *sim) {
     MdPlan *plan = sim->plan;
     MdGlobals *globals = &sim->globals;
@@ -223,6 +238,7 @@ MdStatus md_edit_atoms(MdSim *sim) {
     MD_TRY(md_host_atoms(sim));
     sim->atoms.device_current = plan->settings_sent = plan->has_cells = false;
     plan->tallied = plan->tallied ? MD_TALLY_TOTALS : MD_TALLY_NONE;
+    plan->velocity_epoch++;
     plan->epoch++;
     return MD_OK;
 }

@@ -42,6 +42,11 @@ MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction);
 // Copies these fields of the owned atoms to their ghosts.
 MdStatus md_plan_share(MdSim *sim, MdFieldSet fields);
 
+// The ticket that the next item will get. Given that ticket, md_plan_withdraw removes the item again, provided that it
+// has not run and nothing has been planned after it. A fix can so move scalar operations into an earlier launch.
+uint64_t md_plan_next_ticket(const MdSim *sim);
+bool md_plan_withdraw(MdSim *sim, uint64_t ticket);
+
 // ---- The fixed parts of a step
 
 // Rebuilds at once, as at the start of a run, for the force field in sim->forces.
@@ -65,6 +70,8 @@ void md_plan_keep_reports(MdSim *sim);
 uint64_t md_plan_epoch(const MdSim *sim);
 // For changes that the planner cannot see, such as to a kept field or, by a scalar operation, to the box.
 void md_plan_new_epoch(MdSim *sim);
+// Rises with each operation or edit that may change velocities, and with nothing else.
+uint64_t md_plan_velocity_epoch(const MdSim *sim);
 
 // ---- The host. These stall the device: not for every step.
 

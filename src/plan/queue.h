@@ -50,7 +50,7 @@ typedef struct MdPlan {
     size_t param_bytes, param_capacity;
 
     // Planning
-    uint64_t epoch;
+    uint64_t epoch, velocity_epoch;
     bool settings_sent, mirror_current, has_cells;
     MdRebuildOrder next_order;
     int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has run

@@ -46,6 +46,8 @@ MdStatus md_rebuild(MdSim *sim, bool afresh) {
     bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_domain_shrinks(sim);
     if (sim->box_changes)
         MD_TRY(md_device_copy(sim, &sim->box, view->box, sizeof sim->box));
+    if (sim->box_changes && sim->flip_beyond > 0)
+        MD_TRY(md_domain_flip(sim));
     if (shrinks)
         MD_TRY(md_domain_shrink_wrap(sim));
     if (afresh || sim->box_changes || shrinks || split)

@@ -16,6 +16,7 @@ MdStatus md_run_prepare(MdSim *sim) {
     if (sim->neighbor.delay % sim->neighbor.every != 0)
         return md_fail("neigh_modify: delay must be 0 or a multiple of every");
     sim->wrap.remap_velocity = false;
+    sim->flip_beyond = 0;
     MD_TRY(md_pair_init(sim));
     MD_TRY(md_computes_init(sim));
     MD_TRY(md_fixes_call(sim, MD_INIT));

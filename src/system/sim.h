@@ -61,6 +61,7 @@ struct MdSim {
     bool has_box;
     MdBox box;              // while box_changes, current only after md_plan_sync
     bool box_changes;       // a fix changes it on the device during this run
+    double flip_beyond;     // rebuilds then flip a tilt above this fraction of its edge; 0 for never
     char boundary[3][2];    // p, f, s or m for the lower and upper face
     double least_box[3][2]; // of m faces
     double shrink_margin[3];

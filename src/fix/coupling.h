@@ -1,0 +1,55 @@
+// What thermostats and barostats share: the computes that they watch, their targets and their noise.
+#ifndef MD_FIX_COUPLING_H
+#define MD_FIX_COUPLING_H
+
+#include "compute/thermometer.h"
+#include "expr/value.h"
+#include "fix/fix.h"
+#include "kernel/op/thermostat.h"
+
+typedef struct {
+    char *id;   // NULL for none
+    bool owned; // the fix made it, and deletes it
+} MdWatched;
+
+typedef struct {
+    MdFix fix;
+    MdWatched temperature, pressure;
+    MdValue start; // a temperature that ramps to `stop`, or a variable
+    double stop;
+} MdCoupling;
+
+// Makes the compute ID_temp of this style and group, and for a barostat ID_press. With no style it makes none.
+MdStatus md_coupling_create(MdSim *sim, MdCoupling *coupling, const char *style, uint32_t group, bool barostat);
+// A style's `modify`, for the keywords temp and press.
+MdStatus md_coupling_modify(MdSim *sim, MdFix *fix, MdArgs *args);
+
+MdStatus md_coupling_thermometer(const MdSim *sim, const MdCoupling *coupling, MdThermometer **thermometer);
+MdStatus md_coupling_pressure(const MdSim *sim, const MdCoupling *coupling, MdCompute **pressure);
+// Plans the bias and gives its field, which is MD_NO_BIAS for a plain temperature or none.
+MdStatus md_coupling_bias(MdSim *sim, const MdCoupling *coupling, int *bias);
+
+// Takes Tstart, which may be a variable, and Tstop.
+MdStatus md_coupling_target_arg(MdArgs *args, MdCoupling *coupling);
+MdStatus md_coupling_target(MdSim *sim, const MdCoupling *coupling, MdShape shape, MdOperand *target);
+
+static inline double md_ramp(const MdSim *sim, double start, double stop) {
+    return start + md_sim_progress(sim) * (stop - start);
+}
+
+// Noise is keyed by the step. So that reset_timestep does not make it repeat, going back starts another round.
+typedef struct {
+    MdNoiseKey key;
+    double *rounds; // in the fix's state; 0 before the first run
+} MdNoise;
+
+MdStatus md_noise_seed_arg(MdArgs *args, MdNoise *noise);
+// Before each run. `resumed` tells whether the fix has run before, here or in the run that wrote a restart file.
+MdStatus md_noise_begin(MdSim *sim, MdNoise *noise, bool *resumed);
+
+static inline MdNoiseKey md_noise_key(const MdSim *sim, MdNoise *noise) {
+    noise->key.step = sim->step;
+    return noise->key;
+}
+
+#endif

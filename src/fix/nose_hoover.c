@@ -1,0 +1,265 @@
+// fix nvt, npt, nph and nvt/sllod. A step has two halves, which mirror each other around the forces:
+//
+//     opening: chains, scale v, push the box's rates, strain v, kick, half of the box's move, drift, the other half
+//     closing: kick, strain v, measure, push the box's rates, chains, scale v
+//
+// The opening needs no new measurement, for scaling the velocities only scales the last one. So, unless someone has
+// looked in between, its scalar work goes before the closing's `scale v`, and a step is three launches: the forces; the
+// closing up to the sum, with all scalar work; and the rest.
+#include "fix/nose_hoover.h"
+
+#include "compute/pressure.h"
+#include "fix/coupling.h"
+#include "kernel/op/nose_hoover.h"
+#include "kernel/op/verlet.h"
+
+#include <string.h>
+
+typedef struct {
+    MdCoupling coupling;
+    MdNoseHooverSettings settings;
+    MdNoseHoover *state;     // in device memory
+    double atoms; // at the start of the run
+    uint64_t scale_ticket;   // of the last closing's `scale v`
+    uint64_t velocity_epoch; // when state->reading was last true
+} NoseHoover;
+
+// What one half of a step works with.
+typedef struct {
+    NoseHoover *self;
+    const MdNoseHooverSettings *settings;
+    MdThermometer *thermometer;
+    MdCompute *pressure; // NULL without a barostat
+    uint32_t group;
+    bool opening;
+} Half;
+
+static MdStatus begin_half(const MdSim *sim, MdFix *fix, bool opening, Half *half) {
+    NoseHoover *self = (NoseHoover *)fix;
+    *half = (Half){self, &self->settings, .group = fix->source.group, .opening = opening};
+    MD_TRY(md_coupling_thermometer(sim, &self->coupling, &half->thermometer));
+    return self->settings.barostat ? md_coupling_pressure(sim, &self->coupling, &half->pressure) : MD_OK;
+}
+
+static MdChainRule chain_rule(const MdSim *sim, const MdChainSettings *chain, double drag) {
+    double dt = sim->dt / chain->loops;
+    return (MdChainRule){chain->links, chain->loops, dt, drag > 0 ? 1 - dt * drag / chain->period : 1, chain->period};
+}
+
+static MdChains chains_of(const MdSim *sim, const Half *half, const MdReading *from) {
+    const MdNoseHooverSettings *settings = half->settings;
+    return (MdChains){
+        half->self->state,
+        chain_rule(sim, &settings->atoms, settings->drag),
+        chain_rule(sim, &settings->box, settings->drag),
+        from,
+        .boltzmann = sim->units->boltzmann,
+        .kT = sim->units->boltzmann * md_ramp(sim, settings->start, settings->stop),
+        .opening = half->opening,
+    };
+}
+
+static MdBarostat barostat_of(const MdSim *sim, const Half *half) {
+    const MdNoseHooverSettings *settings = half->settings;
+    MdNoseHoover *state = half->self->state;
+    return (MdBarostat){
+        &state->piston,
+        md_pressure_goal(sim, &settings->control, half->pressure),
+        settings->scaled_tilts,
+        settings->mtk,
+        settings->control.by_part,
+        .resets = settings->reset_every && (sim->step - sim->run.start) % settings->reset_every == 0,
+        .opening = half->opening,
+        .half_dt = 0.5 * sim->dt,
+        .drag = chain_rule(sim, &settings->box, settings->drag).drag,
+        .atoms = half->self->atoms,
+        .boltzmann = sim->units->boltzmann,
+        .nktv2p = sim->units->nktv2p,
+        .tracked = half->opening ? &state->reading : half->thermometer->reading,
+        .measured = half->thermometer->reading,
+        .too_tilted = "the barostat has tilted the box by more than 1.5 lengths: it is too far from equilibrium",
+    };
+}
+
+static MdStatus push_box(MdSim *sim, const Half *half) {
+    MdBarostat barostat = barostat_of(sim, half);
+    MD_TRY(md_thermometer_update(sim, half->thermometer));
+    MD_TRY(md_source_update(sim, &half->pressure->source, MD_VECTOR));
+    return md_plan_scalar(sim, barostat, &barostat);
+}
+
+static MdStatus scale_velocities(MdSim *sim, const Half *half, bool opening) {
+    const MdNoseHooverSettings *settings = half->settings;
+    MdScaleThermal scale = {&half->self->state->factor[opening], half->thermometer->bias};
+    if (!settings->thermostat)
+        return MD_OK;
+    if (opening)
+        MD_TRY(md_thermometer_find_bias(sim, half->thermometer));
+    if (!settings->sllod)
+        return md_plan_atoms(sim, scale_thermal, half->group, &scale, MD_NO_SUM);
+    MdSllod sllod = {scale.factor, sim->wrap.rate, 0.5 * sim->dt, scale.bias, settings->whole_velocity};
+    return md_plan_atoms(sim, sllod, half->group, &sllod, MD_NO_SUM);
+}
+
+static MdStatus strain_velocities(MdSim *sim, const Half *half) {
+    MdStrainVelocity strain = {&half->self->state->piston.on_velocity, half->thermometer->bias};
+    MD_TRY(md_thermometer_find_bias(sim, half->thermometer));
+    return md_plan_atoms(sim, strain_velocity, half->group, &strain, MD_NO_SUM);
+}
+
+// Whether the remembered reading, rescaled, is all that the pressure needs. It must not depend on who has looked.
+static bool knows_pressure(const MdSim *sim, const Half *half) {
+    const MdSource *temperature = &half->thermometer->compute.source;
+    const char *used = md_pressure_temperature(half->pressure);
+    return half->self->velocity_epoch == md_plan_velocity_epoch(sim) && half->thermometer->bias == MD_NO_BIAS &&
+           (half->group == MD_GROUP_ALL || half->group == temperature->group) &&
+           !(temperature->group & sim->groups.dynamic) && (!used || strcmp(used, temperature->id) == 0);
+}
+
+// The opening up to the second `scale v` and the push of the box, which come in whichever order is possible.
+static MdStatus open_baths(MdSim *sim, const Half *half) {
+    bool push_early = half->pressure && knows_pressure(sim, half);
+    bool withdrawn = half->settings->thermostat && md_plan_withdraw(sim, half->self->scale_ticket);
+    MdChains chains = chains_of(sim, half, &half->self->state->reading);
+    chains.copy = push_early ? half->thermometer->reading : NULL;
+    MD_TRY(md_plan_scalar(sim, chains, &chains));
+    if (push_early) {
+        md_plan_new_epoch(sim);
+        md_thermometer_mark_current(sim, half->thermometer);
+        MD_TRY(push_box(sim, half));
+    }
+    if (withdrawn)
+        MD_TRY(scale_velocities(sim, half, false));
+    MD_TRY(scale_velocities(sim, half, true));
+    return half->pressure && !push_early ? push_box(sim, half) : MD_OK;
+}
+
+static MdStatus initial_integrate(MdSim *sim, MdFix *fix) {
+    Half half;
+    MdVerlet verlet = md_fix_verlet(sim);
+    MD_TRY(begin_half(sim, fix, true, &half));
+    MD_TRY(open_baths(sim, &half));
+    if (!half.pressure)
+        return md_plan_atoms(sim, kick_drift, half.group, &verlet, MD_NO_SUM);
+    const MdAffine *half_step = half.self->state->piston.half_step;
+    MD_TRY(strain_velocities(sim, &half));
+    MD_TRY(md_plan_atoms(sim, follow_box, half.settings->dilated, &(MdFollowBox){&half_step[0]}, MD_NO_SUM));
+    MD_TRY(md_plan_atoms(sim, kick_drift, half.group, &verlet, MD_NO_SUM));
+    return md_plan_atoms(sim, follow_box, half.settings->dilated, &(MdFollowBox){&half_step[1]}, MD_NO_SUM);
+}
+
+static MdStatus final_integrate(MdSim *sim, MdFix *fix) {
+    Half half;
+    MdVerlet verlet = md_fix_verlet(sim);
+    MD_TRY(begin_half(sim, fix, false, &half));
+    MD_TRY(md_plan_atoms(sim, kick, half.group, &verlet, MD_NO_SUM));
+    if (half.pressure) {
+        MD_TRY(strain_velocities(sim, &half));
+        MD_TRY(push_box(sim, &half));
+    }
+    MdChains chains = chains_of(sim, &half, half.thermometer->reading);
+    MD_TRY(md_thermometer_update(sim, half.thermometer));
+    MD_TRY(md_plan_scalar(sim, chains, &chains));
+    half.self->scale_ticket = md_plan_next_ticket(sim);
+    MD_TRY(scale_velocities(sim, &half, false));
+    half.self->velocity_epoch = md_plan_velocity_epoch(sim);
+    return MD_OK;
+}
+
+static MdStatus check_sllod(const MdSim *sim, const Half *half) {
+    if (!sim->wrap.remap_velocity)
+        return md_fail("fix nvt/sllod: it needs a fix deform with 'remap v'");
+    if (half->thermometer->bias == MD_NO_BIAS)
+        return md_fail("fix nvt/sllod: its temperature must have a bias, as that of compute temp/deform has");
+    return MD_OK;
+}
+
+static MdStatus setup(MdSim *sim, MdFix *fix) {
+    Half half;
+    MD_TRY(begin_half(sim, fix, true, &half));
+    const MdNoseHooverSettings *settings = half.settings;
+    half.self->atoms = (double)sim->atom_count;
+    MdNoseHooverStart start = {
+        chains_of(sim, &half, half.thermometer->reading),
+        .too_cold = "fix nph: the temperature is too close to zero to give the box a mass; use the keyword ptemp",
+    };
+    memcpy(start.period, settings->control.period, sizeof start.period);
+    memcpy(start.fixed_point, settings->fixed_point, sizeof start.fixed_point);
+    if (settings->sllod)
+        MD_TRY(check_sllod(sim, &half));
+    if (half.pressure) {
+        start.barostat = barostat_of(sim, &half);
+        MD_TRY(md_source_update(sim, &half.pressure->source, MD_VECTOR));
+        if (settings->flips && sim->box.triclinic && sim->flip_beyond == 0)
+            sim->flip_beyond = 0.6;
+    }
+    MD_TRY(md_thermometer_update(sim, half.thermometer));
+    half.self->velocity_epoch = md_plan_velocity_epoch(sim);
+    return md_plan_scalar(sim, nose_hoover_start, &start);
+}
+
+static MdStatus init(MdSim *sim, MdFix *fix) {
+    MD_TRY(md_pressure_control_check(sim, &((NoseHoover *)fix)->settings.control, fix->source.style));
+    return md_box_claim(sim, fix);
+}
+
+static int listed_parts(const MdSim *sim, const MdPressureControl *control) {
+    if (!control->parts)
+        return 0;
+    return control->parts & MD_BOX_TILTS ? MD_BOX_PARTS : md_pressure_control_isotropic(sim, control) ? 1 : 3;
+}
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const NoseHoover *self = (NoseHoover *)source;
+    const MdNoseHooverSettings *settings = &self->settings;
+    MdNoseHooverReport report = {
+        self->state,
+        source->scalar,
+        source->vector,
+        settings->atoms.links,
+        settings->box.links,
+        settings->control.parts,
+        listed_parts(sim, &settings->control),
+        sim->units->nktv2p,
+    };
+    return md_plan_scalar(sim, nose_hoover_report, &report);
+}
+
+static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
+    NoseHoover *self = (NoseHoover *)fix;
+    MdNoseHooverSettings *settings = &self->settings;
+    MdSource *source = &fix->source;
+    settings->sllod = strcmp(source->style, "nvt/sllod") == 0;
+    settings->thermostat = strcmp(source->style, "nph") != 0;
+    settings->barostat = strncmp(source->style, "np", 2) == 0;
+    MD_TRY(md_nose_hoover_args(sim, args, settings));
+    fix->box_parts = settings->control.parts;
+    fix->state_count = sizeof(MdNoseHoover) / sizeof(double);
+    MD_TRY(md_source_values(sim, source, (size_t)fix->state_count, &fix->state));
+    self->state = (MdNoseHoover *)fix->state;
+
+    // The strain energy ends the vector, but is listed only for a target that may need it.
+    int entries = 4 * (settings->atoms.links + listed_parts(sim, &settings->control) + settings->box.links);
+    source->length = entries + settings->control.by_part;
+    source->scalar_extensive = source->is_reservoir = true;
+    source->update = update;
+    MD_TRY(md_source_values(sim, source, 1, &source->scalar));
+    MD_TRY(md_source_values(sim, source, (size_t)entries + 1, &source->vector));
+    return md_coupling_create(sim, &self->coupling, settings->sllod ? "temp/deform" : "temp",
+                              settings->barostat ? MD_GROUP_ALL : source->group, settings->barostat);
+}
+
+#define NOSE_HOOVER_STYLE(name)                                                                                        \
+    {                                                                                                                  \
+        name, sizeof(NoseHoover), create,                                                                              \
+            .hook = {[MD_INIT] = init,                                                                                 \
+                     [MD_SETUP] = setup,                                                                               \
+                     [MD_INITIAL_INTEGRATE] = initial_integrate,                                                       \
+                     [MD_FINAL_INTEGRATE] = final_integrate},                                                          \
+            .modify = md_coupling_modify                                                                               \
+    }
+
+MD_FIX_STYLE(nvt) = NOSE_HOOVER_STYLE("nvt");
+MD_FIX_STYLE(npt) = NOSE_HOOVER_STYLE("npt");
+MD_FIX_STYLE(nph) = NOSE_HOOVER_STYLE("nph");
+MD_FIX_STYLE(nvt_sllod) = NOSE_HOOVER_STYLE("nvt/sllod");

@@ -1,0 +1,119 @@
+// Thermostats that leave the integration to another fix: the rescaling ones and Langevin's.
+#ifndef MD_KERNEL_OP_THERMOSTAT_H
+#define MD_KERNEL_OP_THERMOSTAT_H
+
+#include "kernel/op/temperature.h"
+#include "kernel/operand.h"
+#include "kernel/philox.h"
+
+// The arguments of md_philox_uniform, but for the ID.
+typedef struct {
+    uint32_t seed, round;
+    int64_t step;
+} MdNoiseKey;
+
+// ---- Rescaling
+
+typedef enum { MD_RESCALE_WINDOW, MD_RESCALE_BERENDSEN, MD_RESCALE_CANONICAL } MdRescaleLaw;
+
+typedef struct {
+    MdRescaleLaw law;
+    double fraction; // of the way to the target that one call goes
+    double window;
+    MdNoiseKey noise;
+    MdOperand target;
+    const MdReading *reading;
+    double boltzmann;
+    double *factor, *energy;
+    const char *negative, *frozen; // fault messages
+} MdRescale;
+
+// A sum of `count` squared normal numbers, from the gamma sampler of Marsaglia and Tsang (ACM TOMS 26, 363).
+// It draws with the IDs from 1 on.
+MD_INLINE double md_chi_squared(const MdNoiseKey *key, double count) {
+    double shape = 0.5 * count, d = shape + (shape < 1) - 1.0 / 3, u[4];
+    for (int64_t attempt = 1; count > 0; attempt++) {
+        md_philox_uniform(key->seed, key->step, attempt, key->round, u);
+        double normal = md_normal_from(u[0], u[1]), root = 1 + normal / sqrt(9 * d), cube = root * root * root;
+        if (root > 0 && log(u[2]) < 0.5 * normal * normal + d * (1 - cube + log(cube)))
+            return 2 * d * cube * (shape < 1 ? pow(u[3], 1 / shape) : 1);
+    }
+    return 0;
+}
+
+// The ratio of the new kinetic energy to the old in the scheme of Bussi, Donadio and Parrinello (JCP 126, 014101).
+MD_INLINE double md_canonical_ratio(const MdRescale *p, double target_ratio, double dof) {
+    double u[4], gain = p->fraction * target_ratio / dof;
+    md_philox_uniform(p->noise.seed, p->noise.step, 0, p->noise.round, u);
+    double along = sqrt(1 - p->fraction) + sqrt(gain) * md_normal_from(u[0], u[1]);
+    return along * along + gain * md_chi_squared(&p->noise, dof - 1);
+}
+
+MD_SCALAR_OP(rescale, MdRescale) {
+    double temperature = p->reading->temperature, dof = p->reading->dof, target = md_operand(&p->target, s, 0);
+    double ratio = 1;
+    if (!(target >= 0))
+        md_fault(s, p->negative, 0);
+    else if (dof >= 1 && temperature == 0)
+        md_fault(s, p->frozen, 0);
+    else if (dof >= 1 && p->law == MD_RESCALE_CANONICAL)
+        ratio = md_canonical_ratio(p, target / temperature, dof);
+    else if (dof >= 1 && (p->law == MD_RESCALE_BERENDSEN || fabs(temperature - target) > p->window))
+        ratio = 1 + p->fraction * (target / temperature - 1);
+    *p->factor = sqrt(ratio);
+    *p->energy += 0.5 * dof * p->boltzmann * temperature * (1 - ratio);
+}
+
+// ---- Langevin: F = -friction u + sqrt(24 kT friction / dt) (uniform - 1/2), for the thermal velocity u
+
+typedef struct {
+    MdNoiseKey noise;
+    MdOperand target;
+    double friction;      // per mass
+    double variance;      // per friction and temperature
+    const double *scale;  // of the friction, by type; may be NULL
+    int bias, force;      // fields; the second keeps the force
+    const char *negative; // a fault message
+} MdLangevin;
+
+// Stores the force. The sums are the random force, then the atoms.
+MD_ATOM_OP(langevin, MdLangevin, MD_READ_V) {
+    double flow[3], thermal[3], uniform[4], target = md_operand(&p->target, s, a->i);
+    double friction = p->friction * s->mass[a->type] * (p->scale ? p->scale[a->type] : 1);
+    double width = sqrt(p->variance * friction * target);
+    int64_t id = md_ids(s)[a->i];
+    if (!(target >= 0))
+        md_fault(s, p->negative, id);
+    md_philox_uniform(p->noise.seed, p->noise.step, id, p->noise.round, uniform);
+    md_split_velocity(s, p->bias, a, flow, thermal);
+    for (int d = 0; d < 3; d++) {
+        bool still = d >= s->box->dimension || (p->bias != MD_NO_BIAS && isnan(md_reals(s, p->bias, d)[a->i]));
+        double random = still ? 0 : width * (uniform[d] - 0.5);
+        md_reals(s, p->force, d)[a->i] = random - friction * thermal[d];
+        sum[d] += random;
+    }
+    sum[3] += 1;
+}
+
+typedef struct {
+    int force;
+    const double *sums;
+} MdLangevinForce;
+
+// Takes the mean random force off each atom.
+MD_ATOM_OP(langevin_zero, MdLangevinForce, 0) {
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->force, d)[a->i] -= p->sums[d] / p->sums[3];
+}
+
+MD_ATOM_OP(langevin_apply, MdLangevinForce, MD_WRITE_F) {
+    for (int d = 0; d < 3; d++)
+        a->f[d] += md_reals(s, p->force, d)[a->i];
+}
+
+MD_ATOM_OP(langevin_power, MdLangevinForce, MD_READ_V) {
+    for (int d = 0; d < 3; d++)
+        sum[0] += md_reals(s, p->force, d)[a->i] * a->v[d];
+}
+
+#endif

@@ -53,6 +53,7 @@ static void add_check(MdSim *sim, MdPass *pass) {
     MdPlan *plan = sim->plan;
     pass->check = plan->checks_in_flight = true;
     pass->check_ticket = plan->checked = plan->first_ticket + (uint64_t)plan->next;
+    plan->items[plan->next].neighbor.positions = sim->backend->view.field[MD_X];
     pass->uses |= MD_READ_X;
     pass->skin = sim->neighbor.skin;
     pass->box_changes = sim->box_changes;

@@ -106,6 +106,6 @@ MdPressureGoal md_pressure_goal(const MdSim *sim, const MdPressureControl *contr
     MdPressureGoal goal = {control->parts, control->coupled, md_pressure_control_isotropic(sim, control),
                            pressure->source.scalar, pressure->source.vector};
     for (int k = 0; k < MD_BOX_PARTS; k++)
-        goal.target[k] = md_ramp(sim, control->start[k], control->stop[k]);
+        goal.target[k] = md_target_now(sim, control->start[k], control->stop[k]);
     return goal;
 }

@@ -33,7 +33,7 @@ MdStatus md_coupling_bias(MdSim *sim, const MdCoupling *coupling, int *bias);
 MdStatus md_coupling_target_arg(MdArgs *args, MdCoupling *coupling);
 MdStatus md_coupling_target(MdSim *sim, const MdCoupling *coupling, MdShape shape, MdOperand *target);
 
-static inline double md_ramp(const MdSim *sim, double start, double stop) {
+static inline double md_target_now(const MdSim *sim, double start, double stop) {
     return start + md_sim_progress(sim) * (stop - start);
 }
 

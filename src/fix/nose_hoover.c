@@ -19,7 +19,7 @@ typedef struct {
     MdCoupling coupling;
     MdNoseHooverSettings settings;
     MdNoseHoover *state;     // in device memory
-    double atoms; // at the start of the run
+    double atoms;            // at the start of the run
     uint64_t scale_ticket;   // of the last closing's `scale v`
     uint64_t velocity_epoch; // when state->reading was last true
 } NoseHoover;
@@ -54,7 +54,7 @@ static MdChains chains_of(const MdSim *sim, const Half *half, const MdReading *f
         chain_rule(sim, &settings->box, settings->drag),
         from,
         .boltzmann = sim->units->boltzmann,
-        .kT = sim->units->boltzmann * md_ramp(sim, settings->start, settings->stop),
+        .kT = sim->units->boltzmann * md_target_now(sim, settings->start, settings->stop),
         .opening = half->opening,
     };
 }

@@ -4,6 +4,7 @@
 #define MD_KERNEL_OP_TEMPERATURE_H
 
 #include "kernel/op.h"
+#include "kernel/ramp.h"
 #include "kernel/region.h"
 
 enum { MD_NO_BIAS = -1 }; // as a field
@@ -128,14 +129,14 @@ MD_ATOM_OP(drift_bias, MdDriftBias, 0) {
 }
 
 typedef struct {
-    int bias, component, axis;
-    double speed[2], at[2];
+    int bias;
+    MdRamp ramp;
 } MdRampBias;
 
 MD_ATOM_OP(ramp_bias, MdRampBias, MD_READ_X) {
-    double fraction = fmin(fmax((md_component(a->x, p->axis) - p->at[0]) / (p->at[1] - p->at[0]), 0.0), 1.0);
+    double speed = md_ramp_at(&p->ramp, md_component(a->x, p->ramp.axis));
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[a->i] = d == p->component ? p->speed[0] + fraction * (p->speed[1] - p->speed[0]) : 0;
+        md_reals(s, p->bias, d)[a->i] = d == p->ramp.component ? speed : 0;
 }
 
 // How much faster a deforming box streams at points that are `fraction` further along its edges.

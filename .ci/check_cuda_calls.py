@@ -12,14 +12,14 @@ from pathlib import Path
 COMMENT_OR_LITERAL = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 CALL = re.compile(r"\b(cuda[A-Z]\w*|cub::Device\w+::\w+)\s*(?:<[^;()]*>\s*)?\(|<<<")
 CHECKED = re.compile(r"\bMD_CUDA(?:_RELEASE|_TOLERATE)?\([\s\\]*\Z")
-RETURN_TEXT = {"cudaGetErrorName", "cudaGetErrorString"}
+CANNOT_FAIL = {"cudaGetErrorName", "cudaGetErrorString", "cudaGetLastError"}
 
 
 def unchecked(source: str) -> Iterator[tuple[int, str]]:
     """The line and name of each unchecked call."""
     code = COMMENT_OR_LITERAL.sub(lambda match: "\n" * match[0].count("\n"), source)
     for call in CALL.finditer(code):
-        if call[1] is None or (call[1] not in RETURN_TEXT and not CHECKED.search(code, 0, call.start())):
+        if call[1] is None or (call[1] not in CANNOT_FAIL and not CHECKED.search(code, 0, call.start())):
             yield code.count("\n", 0, call.start()) + 1, call[1] or call[0]
 
 

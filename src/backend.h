@@ -18,7 +18,8 @@ typedef enum { MD_MIXED, MD_DOUBLE } MdPrecision;
 
 typedef enum {
     MD_DEVICE_MEMORY,
-    MD_PINNED_MEMORY // host memory that operations can read and write at the same address
+    MD_SHARED_MEMORY, // device memory that `share` accepts
+    MD_PINNED_MEMORY  // host memory that operations can read and write at the same address
 } MdMemoryKind;
 
 typedef struct {
@@ -60,7 +61,7 @@ typedef struct {
     // The mark is reached when the copy ends.
     MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
 
-    // Lets another process on this node write into a whole block of device memory. NULL where there is no such thing.
+    // Lets another process on this node write into a whole block of MD_SHARED_MEMORY. One process may attach it, once.
     // `attach` gives a NULL block, not an error, if that process's device is out of reach. Detach before the release.
     MdStatus (*share)(MdBackend *b, void *block, MdSharedHandle *handle);
     MdStatus (*attach)(MdBackend *b, const MdSharedHandle *handle, void **block);

@@ -4,8 +4,12 @@
 #include "base/memory.h"
 
 #include <limits.h>
+#include <math.h>
 #include <mpi.h>
+#include <string.h>
 #include <unistd.h>
+
+#include <mpi-ext.h> // after mpi.h
 
 // MPI's default handler ends the job when a call fails, so return codes carry no information here.
 
@@ -13,20 +17,64 @@ enum { TAG_DATA, TAG_FAILED };
 enum { LARGEST_PIECE = 1 << 30 }; // MPI counts are ints
 static const double PATIENCE = 3; // seconds for which a failed rank waits for the others
 
+// What each rank puts into an agreement. It has one size, so a failed rank can join without knowing what it is for.
+enum { BALLOT_VALUES = 12 };
+
+typedef struct {
+    int lowest_failed; // or the number of ranks
+    int count;         // of values to reduce on the way
+    MdCommOp op;
+    bool integers;
+    union {
+        double real;
+        int64_t integer;
+    } value[BALLOT_VALUES];
+} Ballot;
+
 static int rank, size = 1, node_rank;
+static MPI_Group everyone, node_mates;
 static MPI_Comm failures; // keeps agreements apart from whatever collective a healthy rank is in
 static MPI_Comm world;
+static MPI_Datatype ballot_type;
+static MPI_Op ballot_op;
 static bool agreed;
 static MdTraffic traffic;
+
+static void merge_ballot(const Ballot *from, Ballot *into) {
+    if (from->lowest_failed < into->lowest_failed)
+        into->lowest_failed = from->lowest_failed;
+    for (int k = 0; k < into->count && into->lowest_failed == size; k++) {
+        bool larger = into->integers ? from->value[k].integer > into->value[k].integer
+                                     : from->value[k].real > into->value[k].real;
+        if (into->op == MD_COMM_SUM && into->integers)
+            into->value[k].integer += from->value[k].integer;
+        else if (into->op == MD_COMM_SUM)
+            into->value[k].real += from->value[k].real;
+        else if (!into->integers && isunordered(from->value[k].real, into->value[k].real))
+            into->value[k].real = NAN; // in either order, so that all ranks agree
+        else if (larger == (into->op == MD_COMM_MAX))
+            into->value[k] = from->value[k];
+    }
+}
+
+static void merge_ballots(void *from, void *into, int *count, __attribute__((unused)) MPI_Datatype *type) {
+    for (int k = 0; k < *count; k++)
+        merge_ballot((const Ballot *)from + k, (Ballot *)into + k);
+}
 
 void md_comm_start(void) {
     world = MPI_COMM_WORLD;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_dup(MPI_COMM_WORLD, &failures);
+    MPI_Type_contiguous(sizeof(Ballot) / sizeof(int64_t), MPI_INT64_T, &ballot_type);
+    MPI_Type_commit(&ballot_type);
+    MPI_Op_create(merge_ballots, true, &ballot_op);
     MPI_Comm node;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
+    MPI_Comm_group(node, &node_mates);
+    MPI_Comm_group(MPI_COMM_WORLD, &everyone);
     MPI_Comm_free(&node);
 }
 
@@ -47,8 +95,30 @@ int md_comm_node_rank(void) {
     return node_rank;
 }
 
+bool md_comm_on_this_node(int other) {
+    int there = MPI_UNDEFINED;
+    MPI_Group_translate_ranks(everyone, 1, &other, node_mates, &there);
+    return there != MPI_UNDEFINED;
+}
+
+bool md_comm_cuda_aware(void) {
+#ifdef MPIX_CUDA_AWARE_SUPPORT // even as 0, since the library that runs may not be the one that was built against
+    return MPIX_Query_cuda_support();
+#else
+    return false;
+#endif
+}
+
 MdTraffic *md_comm_traffic(void) {
     return &traffic;
+}
+
+double md_comm_begin_exchange(void) {
+    return md_clock() - traffic.wait_seconds;
+}
+
+void md_comm_end_exchange(double began) {
+    traffic.exchange_seconds += md_clock() - traffic.wait_seconds - began;
 }
 
 static void wait_for(MPI_Request *requests, int count) {
@@ -62,19 +132,23 @@ static void share_message(int from) {
     agreed = true;
 }
 
-MdStatus md_comm_agree(void) {
+static MdStatus vote(Ballot *ballot) {
     if (size == 1)
         return MD_OK;
     if (agreed)
         return MD_ERROR;
-    int lowest_failed = size;
+    ballot->lowest_failed = size;
     MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &lowest_failed, 1, MPI_INT, MPI_MIN, failures, &request);
+    MPI_Iallreduce(MPI_IN_PLACE, ballot, 1, ballot_type, ballot_op, failures, &request);
     wait_for(&request, 1);
-    if (lowest_failed == size)
+    if (ballot->lowest_failed == size)
         return MD_OK;
-    share_message(lowest_failed);
+    share_message(ballot->lowest_failed);
     return MD_ERROR;
+}
+
+MdStatus md_comm_agree(void) {
+    return vote(&(Ballot){0});
 }
 
 static bool completes_within(MPI_Request *request, double seconds) {
@@ -88,12 +162,12 @@ static bool completes_within(MPI_Request *request, double seconds) {
 MdFailure md_comm_agree_on_failure(void) {
     if (size == 1 || agreed)
         return MD_FAILURE_SHARED;
-    static int lowest_failed; // outlives an agreement that never completes
-    lowest_failed = rank;
+    static Ballot ballot; // outlives an agreement that never completes
+    ballot.lowest_failed = rank;
     MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &lowest_failed, 1, MPI_INT, MPI_MIN, failures, &request);
+    MPI_Iallreduce(MPI_IN_PLACE, &ballot, 1, ballot_type, ballot_op, failures, &request);
     if (completes_within(&request, PATIENCE)) {
-        share_message(lowest_failed);
+        share_message(ballot.lowest_failed);
         return MD_FAILURE_SHARED;
     }
     for (int higher = rank + 1; higher < size; higher++)
@@ -104,8 +178,15 @@ MdFailure md_comm_agree_on_failure(void) {
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static MdStatus reduce(void *values, int count, MPI_Datatype type, MdCommOp op) {
-    if (size == 1)
+    if (size == 1 || !count)
+        return md_comm_agree();
+    if (count <= BALLOT_VALUES) {
+        Ballot ballot = {.count = count, .op = op, .integers = type == MPI_INT64_T};
+        memcpy(ballot.value, values, (size_t)count * sizeof *ballot.value);
+        MD_TRY(vote(&ballot));
+        memcpy(values, ballot.value, (size_t)count * sizeof *ballot.value);
         return MD_OK;
+    }
     MD_TRY(md_comm_agree());
     MPI_Op operation = op == MD_COMM_SUM ? MPI_SUM : op == MD_COMM_MAX ? MPI_MAX : MPI_MIN;
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, world);
@@ -186,18 +267,22 @@ static void lay_out(MdMessage *messages, const void *rows, const int *counts, si
     }
 }
 
+MdStatus md_comm_exchange_rows(const void *rows, const int *sent, void *into, const int *received, size_t row_bytes) {
+    MD_SCOPED MdMessage *messages = NULL;
+    MD_TRY(MD_NEW(messages, 2 * size));
+    lay_out(messages, rows, sent, row_bytes);
+    lay_out(messages + size, into, received, row_bytes);
+    return md_comm_exchange(messages, size, messages + size, size);
+}
+
 MdStatus md_comm_route(const void *rows, const int *counts, size_t row_bytes, void **received, int64_t *received_rows) {
     MD_SCOPED int *incoming = NULL;
-    MD_SCOPED MdMessage *messages = NULL;
     MD_TRY(MD_NEW(incoming, size));
-    MD_TRY(MD_NEW(messages, 2 * size));
     MD_TRY(md_comm_transpose(counts, incoming));
     *received_rows = 0;
     for (int r = 0; r < size; r++)
         *received_rows += incoming[r];
     MD_TRY(md_reallocate(received, (size_t)*received_rows, row_bytes));
-    lay_out(messages, rows, counts, row_bytes);
-    lay_out(messages + size, *received, incoming, row_bytes);
     MD_TRY(md_comm_agree());
-    return md_comm_exchange(messages, size, messages + size, size);
+    return md_comm_exchange_rows(rows, counts, *received, incoming, row_bytes);
 }

@@ -28,6 +28,9 @@ int md_comm_rank(void);
 int md_comm_size(void);
 // This rank's position among those that share its node.
 int md_comm_node_rank(void);
+bool md_comm_on_this_node(int other);
+// Whether messages may be in CUDA device memory.
+bool md_comm_cuda_aware(void);
 
 // What communication has cost this rank. The calls below count their waiting and their messages; src/domain/ adds its
 // own work. Zero it to start a measurement.
@@ -38,6 +41,9 @@ typedef struct {
 } MdTraffic;
 
 MdTraffic *md_comm_traffic(void);
+// The time between these two, less any waiting inside MPI, counts as exchange.
+double md_comm_begin_exchange(void);
+void md_comm_end_exchange(double began);
 
 // Collective: fails if any rank has.
 MdStatus md_comm_agree(void);
@@ -50,7 +56,7 @@ typedef enum {
 
 MdFailure md_comm_agree_on_failure(void);
 
-// Collectives. Reductions are in place and give every rank the same bits.
+// Collectives. Reductions are in place and give every rank the same bits; a small one travels with its agreement.
 MdStatus md_comm_reduce(double *values, int count, MdCommOp op);
 MdStatus md_comm_reduce_long(int64_t *values, int count, MdCommOp op);
 // The sum of `value` over the lower ranks, and over all.
@@ -64,6 +70,9 @@ MdStatus md_comm_transpose(const int *send, int *receive);
 // Sends and receives, at most one each way for a peer, and waits for all. It has no agreement of its own, so that the
 // halo of each step costs no collective.
 MdStatus md_comm_exchange(const MdMessage *sends, int send_count, const MdMessage *receives, int receive_count);
+
+// The same for rows that lie in rank order: sent[r] for each rank r, and received[r] from it.
+MdStatus md_comm_exchange_rows(const void *rows, const int *sent, void *into, const int *received, size_t row_bytes);
 
 // Collective. `rows` holds counts[r] rows for each rank r in turn; *received is allocated and filled in rank order.
 MdStatus md_comm_route(const void *rows, const int *counts, size_t row_bytes, void **received, int64_t *received_rows);

@@ -9,6 +9,8 @@
 enum { ALIGNMENT = 64 };
 
 static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
+    if (kind == MD_SHARED_MEMORY)
+        return md_cpu_allocate_shared(b, bytes, block);
     if (posix_memalign(block, ALIGNMENT, bytes ? bytes : 1) != 0)
         return md_fail("Out of host memory: cannot allocate %zu bytes", bytes);
     memset(*block, 0, bytes);
@@ -17,6 +19,10 @@ static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
 }
 
 static void release(MdBackend *b, MdMemoryKind kind, void *block) {
+    if (kind == MD_SHARED_MEMORY) {
+        md_cpu_release_shared(b, block);
+        return;
+    }
     b->bytes_held -= kind == MD_DEVICE_MEMORY ? malloc_usable_size(block) : 0;
     free(block);
 }
@@ -74,6 +80,9 @@ static const MdBackendOps ops = {
     .release = release,
     .copy = copy,
     .copy_aside = copy_aside,
+    .share = md_cpu_share,
+    .attach = md_cpu_attach,
+    .detach = md_cpu_detach,
     .pass = md_cpu_pass,
     .map = md_cpu_map,
     .sort = md_cpu_sort,

@@ -19,6 +19,12 @@ typedef struct {
     double marks[MD_MARKS];
 } MdCpu;
 
+MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block);
+void md_cpu_release_shared(MdBackend *b, void *block);
+MdStatus md_cpu_share(MdBackend *b, void *block, MdSharedHandle *handle);
+MdStatus md_cpu_attach(MdBackend *b, const MdSharedHandle *handle, void **block);
+void md_cpu_detach(MdBackend *b, void *block);
+
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass);
 MdStatus md_cpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
 MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job);

@@ -6,7 +6,8 @@ enum {
     CELLS_PER_RADIUS_X = 4,
     CROWDED = 300,        // neighbours from which rows of half the width pay
     SMALL_GRID = 1 << 16, // cells allowed whatever the atom count
-    LARGEST_REACH = 100   // periods; list entries hold 8-bit shifts
+    MOST_GHOST_LAYERS = 16,
+    LARGEST_REACH = 100 // periods; list entries hold 8-bit shifts
 };
 
 MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
@@ -41,6 +42,8 @@ MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
     for (int d = 0; d < 3; d++) {
         bool split = domain->grid.ranks[d] > 1;
         double reach = d < box->dimension ? ceil(radius * cells[d] / width[d]) : 0;
+        // Only a sub-domain of one thin cell needs more layers. The outermost then takes all ghosts beyond it.
+        reach = split ? fmin(reach, MOST_GHOST_LAYERS) : reach;
         grid->cells[d] = (int)cells[d];
         grid->scale[d] = cells[d] / fraction[d];
         grid->wraps[d] = box->periodic[d] && !split;

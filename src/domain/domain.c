@@ -7,6 +7,7 @@
 
 MdStatus md_domain_new(MdSim *sim) {
     MD_TRY(MD_NEW(sim->domain, 1));
+    sim->domain->outgoing.kind = sim->domain->incoming.kind = MD_PINNED_MEMORY;
     MD_TRY(md_globals_new(sim, 6, &sim->domain->extent));
     return md_halo_new(sim);
 }
@@ -16,8 +17,9 @@ void md_domain_free(MdSim *sim) {
     if (!domain)
         return;
     md_halo_free(sim);
-    md_buffer_free(sim, &domain->device_cuts);
+    md_table_free(sim, &domain->device_cuts);
     md_buffer_free(sim, &domain->counts);
+    md_buffer_free(sim, &domain->rows);
     md_buffer_free(sim, &domain->outgoing);
     md_buffer_free(sim, &domain->incoming);
     free(domain->cuts);
@@ -142,7 +144,7 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
         if (owner[i] == rank)
             owner[staying++] = i;
         else
-            md_row_pack(host, sim->atoms.hosted, i, rows + (int64_t)next[owner[i]]++ * words);
+            md_row_pack(host, sim->atoms.hosted, i, rows + (int64_t)next[owner[i]]++ * words, 1);
     MD_TRY(md_atoms_select(sim, owner, staying));
 
     MD_SCOPED MdWord *arrived = NULL;
@@ -150,7 +152,7 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
     MD_TRY(md_comm_route(rows, counts, (size_t)words * sizeof(MdWord), (void **)&arrived, &arrivals));
     MD_TRY(md_atoms_reserve(sim, staying + arrivals));
     for (int64_t k = 0; k < arrivals; k++)
-        md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words);
+        md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words, 1);
     return MD_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef MD_DOMAIN_DOMAIN_H
 #define MD_DOMAIN_DOMAIN_H
 
+#include "domain/table.h"
 #include "kernel/op/exchange.h"
 #include "system/sim.h"
 
@@ -11,7 +12,8 @@ typedef struct MdDomain {
     int at[3];    // this rank's place
     double *cuts; // grid.cuts; whoever moves them forces a rebuild
     struct MdHalo *halo;
-    MdBuffer device_cuts, counts, outgoing, incoming;
+    MdTable device_cuts;
+    MdBuffer counts, rows, outgoing, incoming; // of migration; the last two stage the rows on the host
     double *extent;
     bool warned_of_loss;
 } MdDomain;

@@ -4,7 +4,7 @@
 #ifndef MD_DOMAIN_HALO_H
 #define MD_DOMAIN_HALO_H
 
-#include "system/sim.h"
+#include "domain/links.h"
 
 MdStatus md_halo_new(MdSim *sim);
 void md_halo_free(MdSim *sim);
@@ -14,5 +14,8 @@ MdStatus md_halo_build(MdSim *sim, double radius);
 // Refreshes some fields of the ghosts. Work launched between the two calls overlaps the exchange.
 MdStatus md_halo_begin(MdSim *sim, MdFieldSet fields);
 MdStatus md_halo_finish(MdSim *sim);
+
+// As of the last md_halo_build. This rank is in turn a peer of each.
+const MdPeer *md_halo_peers(const MdSim *sim, int *count);
 
 #endif

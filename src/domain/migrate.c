@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "domain/domain.h"
+#include "domain/halo.h"
 
 #include <inttypes.h>
 
@@ -41,45 +42,81 @@ MdStatus md_domain_shrink_wrap(MdSim *sim) {
     return md_device_copy(sim, b->view.box, box, sizeof *box);
 }
 
-static MdStatus count_lost(MdSim *sim, int lost_here) {
-    int64_t lost = lost_here;
-    if (sim->lost == MD_LOST_ERROR)
-        return MD_OK;
-    MD_TRY(md_comm_reduce_long(&lost, 1, MD_COMM_SUM));
+static void count_lost(MdSim *sim, int64_t lost) {
     if (lost && sim->lost == MD_LOST_WARN && !sim->domain->warned_of_loss) {
         md_warn("Lost atoms: original %" PRId64 " current %" PRId64, sim->atom_count, sim->atom_count - lost);
         sim->domain->warned_of_loss = true;
     }
     sim->atom_count -= lost;
-    return MD_OK;
 }
 
-// Sends counts[r] atoms to each rank r, and appends those that arrive.
-static MdStatus trade(MdSim *sim, const MdRankGrid *grid, const int *counts, int *remaining) {
+static int64_t sum_over_ranks(const int *counts) {
+    int64_t sum = 0;
+    for (int r = 0; r < md_comm_size(); r++)
+        sum += counts[r];
+    return sum;
+}
+
+static int64_t leaving_past_peers(const MdSim *sim, const int *leaving) {
+    int count = 0;
+    const MdPeer *peers = md_halo_peers(sim, &count);
+    int64_t far = sum_over_ranks(leaving);
+    for (int p = 0; p < count; p++)
+        far -= leaving[peers[p].rank];
+    return far;
+}
+
+// Atoms nearly always go to a peer of the halo, and then only peers need to tell each other how many come.
+static MdStatus count_arrivals(const MdSim *sim, bool any_far, int *leaving, int *arriving) {
+    if (any_far)
+        return md_comm_transpose(leaving, arriving);
+    int count = 0;
+    const MdPeer *peers = md_halo_peers(sim, &count);
+    MD_SCOPED MdMessage *messages = NULL;
+    MD_TRY(MD_NEW(messages, 2 * count));
+    for (int p = 0; p < count; p++) {
+        messages[p] = (MdMessage){peers[p].rank, &leaving[peers[p].rank], sizeof(int)};
+        messages[count + p] = (MdMessage){peers[p].rank, &arriving[peers[p].rank], sizeof(int)};
+    }
+    return md_comm_exchange(messages, count, messages + count, count);
+}
+
+// Into domain->outgoing, in the order of their new ranks.
+static MdStatus pack_leavers(MdSim *sim, const MdRankGrid *grid, const int *leaving, int words) {
     MdDomain *domain = sim->domain;
-    MdView *view = &sim->backend->view;
-    int size = md_comm_size(), words = md_row_words(view, sim->atoms.kept);
-    size_t row_bytes = (size_t)words * sizeof(MdWord);
+    int size = md_comm_size();
     MD_SCOPED int *first = NULL;
     MD_TRY(MD_NEW(first, size + 1));
     for (int r = 0; r < size; r++)
-        first[r + 1] = first[r] + counts[r];
-    domain->outgoing.kind = MD_PINNED_MEMORY;
-    MD_TRY(md_buffer_reserve(sim, &domain->outgoing, (size_t)first[size] * row_bytes));
+        first[r + 1] = first[r] + leaving[r];
+    if (!first[size])
+        return MD_OK;
+    size_t bytes = (size_t)first[size] * (size_t)words * sizeof(MdWord);
+    MD_TRY(md_buffer_reserve(sim, &domain->rows, bytes));
+    MD_TRY(md_buffer_reserve(sim, &domain->outgoing, bytes));
     MD_TRY(md_buffer_upload(sim, &domain->counts, first, (size_t)size * sizeof(int)));
-    MdPackLeavers pack = {*grid, md_comm_rank(), words, sim->atoms.kept, domain->counts.data, domain->outgoing.data};
-    MD_TRY(md_device_map(sim, pack_leavers, &pack, first[size] ? view->count : 0));
-    MD_TRY(sim->backend->ops->wait(sim->backend, -1));
+    MdPackLeavers pack = {*grid, md_comm_rank(), words, sim->atoms.kept, domain->counts.data, domain->rows.data};
+    MD_TRY(md_device_map(sim, pack_leavers, &pack, sim->backend->view.count));
+    return md_device_copy(sim, domain->outgoing.data, domain->rows.data, bytes);
+}
 
-    MD_SCOPED void *rows = NULL;
-    int64_t arrivals = 0;
-    MD_TRY(md_comm_route(domain->outgoing.data, counts, row_bytes, &rows, &arrivals));
+// Sends the leavers and appends the atoms that arrive.
+static MdStatus trade(MdSim *sim, const MdRankGrid *grid, const int *leaving, const int *arriving) {
+    MdDomain *domain = sim->domain;
+    MdView *view = &sim->backend->view;
+    int words = md_row_words(view, sim->atoms.kept);
+    int64_t arrivals = sum_over_ranks(arriving);
+    size_t row_bytes = (size_t)words * sizeof(MdWord), bytes = (size_t)arrivals * row_bytes;
+    MD_TRY(pack_leavers(sim, grid, leaving, words));
+    MD_TRY(md_buffer_reserve(sim, &domain->incoming, bytes));
+    MD_TRY(md_comm_exchange_rows(domain->outgoing.data, leaving, domain->incoming.data, arriving, row_bytes));
+    if (!arrivals)
+        return MD_OK;
     MD_TRY(md_atoms_reserve_device(sim, view->count + arrivals));
-    MD_TRY(md_buffer_upload(sim, &domain->incoming, rows, (size_t)arrivals * row_bytes));
-    MdUnpackRows unpack = {sim->atoms.kept, words, view->count, NULL, domain->incoming.data};
+    MD_TRY(md_buffer_upload(sim, &domain->rows, domain->incoming.data, bytes));
+    MdUnpackRows unpack = {sim->atoms.kept, words, view->count, domain->rows.data};
     MD_TRY(md_device_map(sim, unpack_rows, &unpack, (int)arrivals));
     view->count += (int)arrivals;
-    *remaining += (int)arrivals - first[size];
     return MD_OK;
 }
 
@@ -89,21 +126,30 @@ MdStatus md_domain_migrate(MdSim *sim, int *remaining) {
     int size = md_comm_size();
     MdRankGrid grid = domain->grid;
     size_t cut_bytes = (size_t)(grid.ranks[0] + grid.ranks[1] + grid.ranks[2] + 3) * sizeof(double);
-    MD_TRY(md_buffer_upload(sim, &domain->device_cuts, domain->cuts, cut_bytes));
-    grid.cuts = domain->device_cuts.data;
+    MD_TRY(md_table_update(sim, &domain->device_cuts, domain->cuts, cut_bytes));
+    grid.cuts = domain->device_cuts.device.data;
 
-    MD_SCOPED int *counts = NULL;
+    MD_SCOPED int *leaving = NULL; // for each rank, then the atoms lost
+    MD_SCOPED int *arriving = NULL;
     size_t count_bytes = (size_t)(size + 1) * sizeof(int);
-    MD_TRY(MD_NEW(counts, size + 1));
-    MD_TRY(md_buffer_upload(sim, &domain->counts, counts, count_bytes));
+    MD_TRY(MD_NEW(leaving, size + 1));
+    MD_TRY(MD_NEW(arriving, size));
+    MD_TRY(md_buffer_upload(sim, &domain->counts, leaving, count_bytes));
+    double began = md_comm_begin_exchange(); // the upload has waited for the steps before
     MdFindLeavers find = {sim->wrap, grid, md_comm_rank(), size, domain->counts.data};
     MD_TRY(md_device_map(sim, find_leavers, &find, view->count));
-    MD_TRY(md_device_copy(sim, counts, domain->counts.data, count_bytes));
+    MD_TRY(md_device_copy(sim, leaving, domain->counts.data, count_bytes));
     uint64_t halt = 0;
     MD_TRY(md_device_wait(sim, -1, &halt));
 
+    // The one collective of a rebuild, which also tells every rank of a fault.
+    int64_t lost_and_far[2] = {leaving[size], leaving_past_peers(sim, leaving)};
+    MD_TRY(md_comm_reduce_long(lost_and_far, 2, MD_COMM_SUM));
+    count_lost(sim, lost_and_far[0]);
     view->ghosts = 0;
-    *remaining = view->count - counts[size];
-    MD_TRY(count_lost(sim, counts[size]));
-    return size > 1 ? trade(sim, &grid, counts, remaining) : MD_OK;
+    MD_TRY(count_arrivals(sim, lost_and_far[1] > 0, leaving, arriving));
+    MD_TRY(trade(sim, &grid, leaving, arriving));
+    *remaining = view->count - (int)sum_over_ranks(leaving) - leaving[size];
+    md_comm_end_exchange(began);
+    return MD_OK;
 }

@@ -153,7 +153,9 @@ static MdStatus run_forces(MdSim *sim, MdForceJob *job) {
     if (sim->plan->halo_in_flight) {
         job->part = MD_INTERIOR;
         MD_TRY(b->ops->forces(b, job));
+        MD_TRY(md_meter_end(meter, b));
         MD_TRY(md_launch_finish_halo(sim));
+        MD_TRY(md_meter_resume(meter, b));
         job->part = MD_BOUNDARY;
     }
     MD_TRY(b->ops->forces(b, job));

@@ -32,6 +32,15 @@ MdStatus md_meter_end(MdMeter *meter, MdBackend *b) {
     return timer < 0 ? MD_OK : b->ops->mark(b, timer + 1);
 }
 
+MdStatus md_meter_resume(MdMeter *meter, MdBackend *b) {
+    MdMeterLaunch *launch = &meter->pending[meter->pending_count++];
+    *launch = (MdMeterLaunch){.kernel = launch[-1].kernel, .timer = -1, .ticket = launch[-1].ticket};
+    if (launch[-1].timer < 0)
+        return MD_OK;
+    launch->timer = MD_MARK_TIMERS + 2 * meter->timers++;
+    return b->ops->mark(b, launch->timer);
+}
+
 void md_meter_discard(MdMeter *meter, uint64_t ticket) {
     for (; meter->pending_count; meter->pending_count--) {
         MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];

@@ -41,6 +41,8 @@ void md_meter_reset(MdMeter *meter, const MdBackend *b);
 // Around a launch. `read` and `written` are bytes for each atom and call, without the neighbour list.
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
+// After md_meter_end: more work of the same launch follows, up to the next md_meter_end.
+MdStatus md_meter_resume(MdMeter *meter, MdBackend *b);
 // Forgets what the device skipped after halting at this ticket.
 void md_meter_discard(MdMeter *meter, uint64_t ticket);
 // When full, collect before the next item, at a moment when no halt is outstanding.

@@ -1,4 +1,4 @@
-// Choosing and packing the atoms that go to other ranks. Their order in a message is arbitrary; the receiver's sort
+// Choosing and packing the atoms that move to other ranks. Their order in a message is arbitrary; the receiver's sort
 // by cell and ID makes the result the same every time.
 #ifndef MD_KERNEL_OP_EXCHANGE_H
 #define MD_KERNEL_OP_EXCHANGE_H
@@ -6,7 +6,8 @@
 #include "kernel/op.h"
 #include "kernel/wrap.h"
 
-// A row holds every column of a set of fields, one to a word. MD_X comes first if it is in the set.
+// A row holds every column of a set of fields, one to a word, `pitch` words apart. MD_X comes first if it is in the
+// set.
 typedef union {
     double real;
     int64_t bits;
@@ -19,18 +20,18 @@ MD_INLINE int md_row_words(const MdView *s, MdFieldSet fields) {
     return words;
 }
 
-MD_INLINE void md_row_pack(const MdView *s, MdFieldSet fields, int i, MdWord *row) {
+MD_INLINE void md_row_pack(const MdView *s, MdFieldSet fields, int i, MdWord *row, int pitch) {
     for (int f = 0; f < MD_MAX_FIELDS && fields >> f; f++)
-        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row++)
+        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row += pitch)
             if (s->wide >> f & 1)
                 row->real = md_reals(s, f, c)[i];
             else
                 row->bits = md_ints(s, f, c)[i];
 }
 
-MD_INLINE void md_row_unpack(const MdView *s, MdFieldSet fields, int i, const MdWord *row) {
+MD_INLINE void md_row_unpack(const MdView *s, MdFieldSet fields, int i, const MdWord *row, int pitch) {
     for (int f = 0; f < MD_MAX_FIELDS && fields >> f; f++)
-        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row++)
+        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row += pitch)
             if (s->wide >> f & 1)
                 md_reals(s, f, c)[i] = row->real;
             else
@@ -88,83 +89,19 @@ MD_MAP_OP(pack_leavers, MdPackLeavers) {
     int owner = md_rank_at(&p->grid, fraction);
     if (owner == p->rank || !md_types(s)[i])
         return;
-    md_row_pack(s, p->fields, i, p->rows + (int64_t)md_atomic_add_int(&p->next[owner], 1) * p->words);
+    md_row_pack(s, p->fields, i, p->rows + (int64_t)md_atomic_add_int(&p->next[owner], 1) * p->words, 1);
     md_types(s)[i] = 0;
 }
 
-// Row i goes to atom slots[i], or without slots to atom first + i.
+// Row i becomes atom first + i.
 typedef struct {
     MdFieldSet fields;
     int words, first;
-    const int *slots;
     const MdWord *rows;
 } MdUnpackRows;
 
 MD_MAP_OP(unpack_rows, MdUnpackRows) {
-    md_row_unpack(s, p->fields, p->slots ? p->slots[i] : p->first + i, p->rows + (int64_t)i * p->words);
-}
-
-// One image of a peer's sub-domain: the atoms in a fractional window are its ghosts, `shift` periods from here.
-typedef struct {
-    double lo[3], hi[3];
-    int shift[3];
-    int peer; // position in the list of peers
-} MdHaloLink;
-
-typedef struct {
-    int atom, link;
-} MdHaloEntry;
-
-typedef struct {
-    const MdHaloLink *links;
-    int link_count;
-    double inner_lo[3], inner_hi[3]; // no window reaches in here
-    int *next;                       // each peer's next free entry
-    MdHaloEntry *entries;            // NULL only counts
-} MdFindBorder;
-
-MD_MAP_OP(find_border, MdFindBorder) {
-    double x[3], f[3];
-    md_get3(s, MD_X, i, x);
-    md_box_fraction(s->box, x, f);
-    bool inner = true;
-    for (int d = 0; d < 3; d++)
-        inner &= f[d] > p->inner_lo[d] && f[d] < p->inner_hi[d];
-    for (int k = 0; k < p->link_count && !inner; k++) {
-        const MdHaloLink *link = &p->links[k];
-        bool inside = true;
-        for (int d = 0; d < 3; d++)
-            inside &= f[d] >= link->lo[d] && f[d] <= link->hi[d];
-        if (!inside)
-            continue;
-        int at = md_atomic_add_int(&p->next[link->peer], 1);
-        if (p->entries) {
-            p->entries[at].atom = i;
-            p->entries[at].link = k;
-        }
-    }
-}
-
-typedef struct {
-    const MdHaloLink *links;
-    const MdHaloEntry *entries;
-    MdFieldSet fields;
-    int words;
-    MdWord *rows;
-} MdPackBorder;
-
-MD_MAP_OP(pack_border, MdPackBorder) {
-    MdHaloEntry entry = p->entries[i];
-    MdWord *row = p->rows + (int64_t)i * p->words;
-    MdFieldSet others = p->fields & ~MD_FIELD(MD_X);
-    if (others != p->fields) {
-        const int *periods = p->links[entry.link].shift;
-        double shift[3];
-        md_box_vector(s->box, periods[0], periods[1], periods[2], shift);
-        for (int d = 0; d < 3; d++, row++)
-            row->real = md_reals(s, MD_X, d)[entry.atom] + shift[d];
-    }
-    md_row_pack(s, others, entry.atom, row);
+    md_row_unpack(s, p->fields, p->first + i, p->rows + (int64_t)i * p->words, 1);
 }
 
 typedef struct {

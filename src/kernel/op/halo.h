@@ -1,0 +1,118 @@
+// Choosing, packing and unpacking ghosts. A message holds one column after another, so that neighbouring threads
+// write neighbouring words: that is what makes writing to a peer's device, or to the host, fast.
+#ifndef MD_KERNEL_OP_HALO_H
+#define MD_KERNEL_OP_HALO_H
+
+#include "kernel/op/exchange.h"
+
+// One image of a peer's sub-domain: the atoms in a fractional window are its ghosts, `shift` periods from here.
+typedef struct {
+    double lo[3], hi[3];
+    int shift[3];
+    int peer; // position in the list of peers
+} MdHaloLink;
+
+typedef struct {
+    int atom, link;
+} MdHaloEntry;
+
+// What goes one way between this rank and a peer.
+typedef struct {
+    int first, count; // rows, numbered on through all peers
+    MdWord *words[2]; // for even and odd exchanges
+} MdMailbox;
+
+enum { MD_OUTBOX, MD_INBOX };
+
+typedef struct {
+    int rank;
+    int first_entry;
+    MdMailbox box[2];
+} MdPeer;
+
+// The peer that an outgoing or incoming row belongs to.
+MD_INLINE const MdPeer *md_peer_of_row(const MdPeer *peers, int count, int box, int row) {
+    while (count > 1) {
+        int half = count / 2;
+        peers += peers[half].box[box].first <= row ? half : 0;
+        count -= half;
+    }
+    return peers;
+}
+
+// A peer's part of the entries. `next` counts on past `end` when they do not fit.
+typedef struct {
+    int next, end;
+} MdHaloCursor;
+
+typedef struct {
+    const MdHaloLink *links;
+    int link_count;
+    double inner_lo[3], inner_hi[3]; // no window reaches in here
+    MdHaloCursor *cursors;
+    MdHaloEntry *entries;
+} MdFindBorder;
+
+MD_MAP_OP(find_border, MdFindBorder) {
+    double x[3], f[3];
+    md_get3(s, MD_X, i, x);
+    md_box_fraction(s->box, x, f);
+    bool inner = true;
+    for (int d = 0; d < 3; d++)
+        inner &= f[d] > p->inner_lo[d] && f[d] < p->inner_hi[d];
+    for (int k = 0; k < p->link_count && !inner; k++) {
+        const MdHaloLink *link = &p->links[k];
+        bool inside = true;
+        for (int d = 0; d < 3; d++)
+            inside &= f[d] >= link->lo[d] && f[d] <= link->hi[d];
+        if (!inside)
+            continue;
+        MdHaloCursor *cursor = &p->cursors[link->peer];
+        int at = md_atomic_add_int(&cursor->next, 1);
+        if (at < cursor->end) {
+            p->entries[at].atom = i;
+            p->entries[at].link = k;
+        }
+    }
+}
+
+typedef struct {
+    const MdPeer *peers;
+    int peer_count, turn;
+    MdFieldSet fields;
+    const MdHaloLink *links;
+    const MdHaloEntry *entries;
+} MdPackBorder;
+
+MD_MAP_OP(pack_border, MdPackBorder) {
+    const MdPeer *peer = md_peer_of_row(p->peers, p->peer_count, MD_OUTBOX, i);
+    const MdMailbox *box = &peer->box[MD_OUTBOX];
+    MdHaloEntry entry = p->entries[peer->first_entry + (i - box->first)];
+    MdWord *row = box->words[p->turn] + (i - box->first);
+    MdFieldSet others = p->fields & ~MD_FIELD(MD_X);
+    int pitch = box->count;
+    if (others != p->fields) {
+        const int *periods = p->links[entry.link].shift;
+        double shift[3];
+        md_box_vector(s->box, periods[0], periods[1], periods[2], shift);
+        for (int d = 0; d < 3; d++, row += pitch)
+            row->real = md_reals(s, MD_X, d)[entry.atom] + shift[d];
+    }
+    md_row_pack(s, others, entry.atom, row, pitch);
+}
+
+// Row i goes to atom slots[i], or without slots to ghost i.
+typedef struct {
+    const MdPeer *peers;
+    int peer_count, turn;
+    MdFieldSet fields;
+    const int *slots;
+} MdUnpackGhosts;
+
+MD_MAP_OP(unpack_ghosts, MdUnpackGhosts) {
+    const MdMailbox *box = &md_peer_of_row(p->peers, p->peer_count, MD_INBOX, i)->box[MD_INBOX];
+    int atom = p->slots ? p->slots[i] : s->count + i;
+    md_row_unpack(s, p->fields, atom, box->words[p->turn] + (i - box->first), box->count);
+}
+
+#endif

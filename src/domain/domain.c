@@ -33,6 +33,11 @@ double *md_domain_cuts(const MdDomain *domain, int d) {
     return cuts;
 }
 
+size_t md_domain_cut_bytes(const MdDomain *domain) {
+    const int *ranks = domain->grid.ranks;
+    return (size_t)(ranks[0] + ranks[1] + ranks[2] + 3) * sizeof(double);
+}
+
 // The grid with the least surface; ties go to fewer ranks along x, then along y.
 static MdStatus choose_ranks(const MdSim *sim, int ranks[3]) {
     const int *wanted = sim->domain->wanted;
@@ -58,7 +63,7 @@ static MdStatus decompose(MdSim *sim) {
     MdDomain *domain = sim->domain;
     int *ranks = domain->grid.ranks;
     MD_TRY(choose_ranks(sim, ranks));
-    MD_TRY(MD_RESIZE(domain->cuts, ranks[0] + ranks[1] + ranks[2] + 3));
+    MD_TRY(MD_RESIZE(domain->cuts, md_domain_cut_bytes(domain) / sizeof(double)));
     domain->grid.cuts = domain->cuts;
     for (int d = 2, rank = md_comm_rank(); d >= 0; rank /= ranks[d--]) {
         domain->at[d] = rank % ranks[d];

@@ -12,6 +12,7 @@ typedef struct MdDomain {
     int at[3];    // this rank's place
     double *cuts; // grid.cuts; whoever moves them forces a rebuild
     struct MdHalo *halo;
+    struct MdBalancer *balancer; // of a fix balance, or NULL
     MdTable device_cuts;
     MdBuffer counts, rows, outgoing, incoming; // of migration; the last two stage the rows on the host
     double *extent;
@@ -26,6 +27,8 @@ void md_domain_free(MdSim *sim);
 MdStatus md_domain_create_box(MdSim *sim, int types);
 // The ranks[d] + 1 cuts along one axis.
 double *md_domain_cuts(const MdDomain *domain, int d);
+// Of the cuts along all axes.
+size_t md_domain_cut_bytes(const MdDomain *domain);
 // Brings a point into the box by any number of periods, which it counts in `image`.
 void md_domain_remap(const MdBox *box, double x[3], int image[3]);
 // Collective, on the host copy: wraps atoms by any number of periods and sends each to its owner.

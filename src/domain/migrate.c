@@ -125,8 +125,7 @@ MdStatus md_domain_migrate(MdSim *sim, int *remaining) {
     MdView *view = &sim->backend->view;
     int size = md_comm_size();
     MdRankGrid grid = domain->grid;
-    size_t cut_bytes = (size_t)(grid.ranks[0] + grid.ranks[1] + grid.ranks[2] + 3) * sizeof(double);
-    MD_TRY(md_table_update(sim, &domain->device_cuts, domain->cuts, cut_bytes));
+    MD_TRY(md_table_update(sim, &domain->device_cuts, domain->cuts, md_domain_cut_bytes(domain)));
     grid.cuts = domain->device_cuts.device.data;
 
     MD_SCOPED int *leaving = NULL; // for each rank, then the atoms lost

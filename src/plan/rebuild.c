@@ -1,5 +1,6 @@
 // A rebuild: wrap, migrate, sort, fetch ghosts, list. On one rank in a fixed box the host waits for none of it.
 #include "comm/comm.h"
+#include "domain/balance.h"
 #include "domain/domain.h"
 #include "domain/halo.h"
 #include "plan/queue.h"
@@ -50,6 +51,8 @@ MdStatus md_rebuild(MdSim *sim, bool afresh) {
         MD_TRY(md_domain_flip(sim));
     if (shrinks)
         MD_TRY(md_domain_shrink_wrap(sim));
+    if (sim->domain->balancer)
+        MD_TRY(md_balance_before(sim, sim->domain->balancer));
     if (afresh || sim->box_changes || shrinks || split)
         MD_TRY(md_domain_choose_cells(sim, radius, &view->grid));
 
@@ -58,6 +61,8 @@ MdStatus md_rebuild(MdSim *sim, bool afresh) {
         MD_TRY(md_domain_migrate(sim, &remaining));
     MD_TRY(sort_owned(sim, !migrates));
     view->count = remaining;
+    if (sim->domain->balancer)
+        MD_TRY(md_balance_after(sim, sim->domain->balancer));
     if (split)
         MD_TRY(md_halo_build(sim, radius));
     return md_rebuild_lists(sim, afresh || split, afresh);

@@ -1,5 +1,6 @@
 // Takes the place of gpu/ in a test build: the CPU back end, described as H100s. As with CUDA_VISIBLE_DEVICES, each
-// digit of MOCK_GPUS makes that card visible; card 9 has a compute capability that does not exist.
+// digit of MOCK_GPUS makes that card visible; card 9 has a compute capability that does not exist, and card 8
+// cannot reach the memory of another.
 #include "backend.h"
 
 #include <stdlib.h>
@@ -36,7 +37,17 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return MD_OK;
 }
 
+static MdStatus attach_nothing(MD_UNUSED MdBackend *b, MD_UNUSED const MdSharedHandle *handle, void **block) {
+    *block = NULL;
+    return MD_OK;
+}
+
 MdStatus md_gpu_open(int device, MD_UNUSED int rank, MdPrecision precision, MdBackend **backend) {
     MD_TRY(md_cpu_open(precision, backend));
+    static MdBackendOps ops;
+    ops = *(*backend)->ops;
+    if (visible_cards()[device] == '8')
+        ops.attach = attach_nothing;
+    (*backend)->ops = &ops;
     return md_gpu_describe(device, &(*backend)->info);
 }

@@ -1,0 +1,71 @@
+"""The tools that measure and predict speed and drift, and CI's check of CUDA calls."""
+
+import json
+import re
+import sys
+
+import pytest
+from harness import BINARY, DEVICE, MPIRUN, ROOT, execute
+
+TINY = ["--mdrun", BINARY, "--device", DEVICE, "--cells", 4]
+BRIEF = [*TINY, "--repeats", 3, "--seconds", 1e-6]
+
+
+def tool(folder, name, *arguments):
+    return execute([sys.executable, ROOT / name, *arguments], folder)
+
+
+def test_bench_reports_a_failing_case_and_goes_on(tmp_path):
+    launcher = " ".join([*MPIRUN, "-np"])
+    cases = ["cpu-mixed", "melt-4k", "slab", "weak-2"]
+    run = tool(tmp_path, "tools/bench.py", *cases, *BRIEF, "--launcher", launcher, "--ranks", 2)
+    assert run.status == 1, run.err
+    failed, melt, slab, weak = json.loads((tmp_path / "bench.json").read_text())
+    assert failed["error"] == "needs --lammps" and "FAILED: needs --lammps" in run.out
+    assert melt["figure"] == sorted(melt["timings"][0]["rates"])[1]
+    assert [timing["atoms"] for timing in weak["timings"]] == [512, 256]
+    assert slab["figure"] > 0
+    assert (tmp_path / "bench.png").read_bytes().startswith(b"\x89PNG")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bench.json", "bench.png"]
+
+
+def test_bench_variants_run(tmp_path):
+    cases = ["memory", "setup", "double", "check", "kob-andersen", "cutoff-5", "nvt-4k", "langevin-4k", "npt-4k"]
+    run = tool(tmp_path, "tools/bench.py", *cases, "thermo", "h5md", "rdf-msd", "green-kubo", *BRIEF, "--repeats", 1)
+    assert run.status == 0, run.out + run.err
+    assert len(json.loads((tmp_path / "bench.json").read_text())) == 13
+
+
+def test_drift_is_the_slope_of_the_energy(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    import drift
+
+    log = "Step TotEng\n0 9\n5 1\nLoop time\nStep TotEng\n0 -4.0\n1000 -4.001\nWARNING: x\n2000 -4.002\nLoop time of 1"
+    assert drift.slope(log) == pytest.approx(-0.1)
+    run = tool(tmp_path, "tools/drift.py", *TINY, "--steps", 100, "--seeds", 2)
+    here, far = (re.findall(rf"{place} +(?:mixed|double) +(\S+) \+-", run.out) for place in ("origin", "away"))
+    assert len(here) == 2, run.out + run.err
+    assert list(map(float, far)) == pytest.approx(list(map(float, here)), rel=0.1)
+
+
+def test_the_scaling_model_recovers_its_costs(tmp_path):
+    for name, atoms, seconds in [("small", 10**4, 11e-6), ("large", 10**6, 110e-6), ("split", 10**4, 31e-6)]:
+        run = {"atoms": atoms, "steps": 100, "seconds": 100 * seconds, "builds": 0}
+        (tmp_path / name).write_text(json.dumps({"runs": [run]}))
+    run = tool(tmp_path, "tools/scaling.py", "small", "large", "split", "--gpus", 8, "--weak", 2e6)
+    assert "10.0 us + 0.100 ns for each atom, and 20.0 us more" in run.out
+    # Over InfiniBand the interior forces hide this halo: 8 * 2e6 atoms in 10 + 200 + 20 us.
+    assert run.out.splitlines()[-1].split(" | ")[2] == "69.57 (87%)"
+
+
+def test_unchecked_cuda_calls_fail_ci(tmp_path):
+    (tmp_path / "good.cu").write_text(
+        '// cudaFree(p)\nMD_CUDA(\n  cudaMalloc(&p, 1), "cudaMalloc(p)");\ncudaStream_t s;'
+    )
+    assert tool(tmp_path, ".ci/check_cuda_calls.py", ".").status == 0
+    (tmp_path / "bad.cu").write_text(
+        "cudaFree(p);\nk<<<1, 1>>>();\nMD_CUDA(f(), cudaDeviceReset());\ncudaMalloc<int>(&p, 1);"
+    )
+    run = tool(tmp_path, ".ci/check_cuda_calls.py", ".")
+    assert run.status == 1
+    assert re.findall(r"bad.cu:(\d): unchecked", run.out) == ["1", "2", "3", "4"]

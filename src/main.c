@@ -34,6 +34,7 @@ static MdStatus run_script(Job *job) {
         MD_TRY(md_report_open(options->report, options->script));
     MD_TRY(md_check_ahead(options, &job->reader));
     MD_TRY(md_devices_open(options->device, options->precision, &job->backend));
+    MD_TRY(md_transport_start(job->backend, options->transport));
     MD_TRY(md_simulation_start(&job->sim, job->backend));
     MD_TRY(md_options_preset(options, &job->sim));
     job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
@@ -101,8 +102,9 @@ int main(int argc, char **argv) {
     md_variables_free(&job.sim);
     md_reader_close(&job.reader);
     free(job.options.variables);
+    md_transport_stop();
+    MPI_Finalize();
     if (job.backend)
         job.backend->ops->close(job.backend);
-    MPI_Finalize();
     return status == MD_OK ? job.script.exit_status : EXIT_FAILURE;
 }

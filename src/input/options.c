@@ -13,6 +13,7 @@ const char md_options_help[] =
     "\n"
     "  --device auto|cpu|gpu        where to run (auto: on a GPU if there is one)\n"
     "  --precision mixed|double     of the pair arithmetic (mixed)\n"
+    "  --transport auto|ipc|direct|staged   of ghosts between ranks (auto: the fastest for each pair)\n"
     "  --devices                    describe the GPUs and exit\n"
     "  --check                      list what is wrong or unsupported; run no steps, write no file\n"
     "  --report FILE                write timings, rates, bandwidth and devices as JSON\n"
@@ -25,12 +26,13 @@ const char md_options_help[] =
     "  -echo, -e none|screen|log|both   where commands are repeated (log)\n"
     "  -sf, -pk, -k, -nocite        accepted for the sake of job scripts; they change nothing\n";
 
-enum { SCRIPT = 1, DEVICE, PRECISION, REPORT, VAR, LOG, SCREEN, ECHO, IGNORED, IGNORED_LIST, UNSUPPORTED };
+enum { SCRIPT = 1, DEVICE, PRECISION, TRANSPORT, REPORT, VAR, LOG, SCREEN, ECHO, IGNORED, IGNORED_LIST, UNSUPPORTED };
 enum { ACTION = 256 }; // plus an MdAction
 
 static const struct option known[] = {
     {"device", required_argument, NULL, DEVICE},
     {"precision", required_argument, NULL, PRECISION},
+    {"transport", required_argument, NULL, TRANSPORT},
     {"devices", no_argument, NULL, ACTION + MD_ACTION_DEVICES},
     {"check", no_argument, NULL, ACTION + MD_ACTION_CHECK},
     {"report", required_argument, NULL, REPORT},
@@ -91,6 +93,10 @@ static MdStatus set(MdOptions *options, int option, const char *word) {
     case PRECISION:
         MD_TRY(choose("--precision", "mixed double", &choice));
         options->precision = (MdPrecision)choice;
+        return MD_OK;
+    case TRANSPORT:
+        MD_TRY(choose("--transport", MD_TRANSPORT_NAMES, &choice));
+        options->transport = (MdTransport)choice;
         return MD_OK;
     case ECHO:
         MD_TRY(choose("-echo", MD_LOG_TARGETS, &choice));

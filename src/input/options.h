@@ -4,6 +4,7 @@
 
 #include "base/args.h"
 #include "base/log.h"
+#include "domain/transport.h"
 #include "run/devices.h"
 #include "system/sim.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const char *log, *screen, *report;
     MdDeviceChoice device;
     MdPrecision precision;
+    MdTransport transport;
     MdLogTarget echo;
     MdArgs *variables; // the words of each -var; free it, even after a failure
     int variable_count;

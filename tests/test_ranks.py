@@ -24,10 +24,10 @@ create_box 1 box
 create_atoms 1 region slab
 mass 1 1.0
 velocity all create 1.0 1
-displace_atoms all random 0.02 0.02 0.02 5
 pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 fix 1 all nve
+run 5 # off the lattice planes
 """
 
 
@@ -84,8 +84,9 @@ def test_a_very_thin_sub_domain(mdrun, axis):
 
 def test_balance_spreads_a_slab(mdrun):
     run = mdrun(SLAB + "balance 1.1 shift z 10 1.0\nrun 0", ranks=4)
-    assert "initial/final maximal load/proc = 4" in run.log  # three quarters of 512, and half a plane
-    assert re.search(r"Nlocal: +128 ave +128 max +128 min", run.log)
+    before, after = map(float, re.search(r"imbalance factor += (.*)", run.log)[1].split())
+    assert before > 2.8 and after < 1.02
+    assert f"{128 * after:11g} max" in run.log.rpartition("Nlocal:")[2].splitlines()[0]
 
 
 def test_balance_leaves_a_load_below_the_threshold(mdrun):

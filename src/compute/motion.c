@@ -1,5 +1,12 @@
 #include "compute/motion.h"
 
+MdStatus md_motion_new(MdSim *sim, MdSource *owner, MdMotion **motion) {
+    double *values = NULL;
+    MD_TRY(md_source_values(sim, owner, sizeof(MdMotion) / sizeof(double), &values));
+    *motion = (MdMotion *)values;
+    return MD_OK;
+}
+
 MdStatus md_motion_measure(MdSim *sim, uint32_t group, MdMotion *motion) {
     return md_plan_atoms(sim, sum_linear_motion, group, &(MdMotionJob){motion}, MD_SUM(&motion->mass, MD_LINEAR_SUMS));
 }

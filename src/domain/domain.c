@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "domain/halo.h"
+#include "system/boundary.h"
 
 MdStatus md_domain_new(MdSim *sim) {
     MD_TRY(MD_NEW(sim->domain, 1));
@@ -75,16 +76,7 @@ static MdStatus decompose(MdSim *sim) {
 }
 
 MdStatus md_domain_create_box(MdSim *sim, int types) {
-    MdBox *box = &sim->box;
-    for (int d = 0; d < 3; d++) {
-        if (!(md_box_length(box, d) > 0) || !isfinite(md_box_length(box, d)))
-            return md_fail("The box must have a positive, finite length along %c", "xyz"[d]);
-        sim->shrink_margin[d] = 1e-4 * md_box_length(box, d);
-        sim->least_box[d][0] = box->lo[d];
-        sim->least_box[d][1] = box->hi[d];
-        box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;
-        box->hi[d] += sim->boundary[d][1] == 's' ? sim->shrink_margin[d] : 0;
-    }
+    MD_TRY(md_boundary_apply(sim));
     if (!sim->has_box)
         MD_TRY(MD_NEW(sim->mass, types + 1));
     sim->types = types;
@@ -161,12 +153,17 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
     return MD_OK;
 }
 
-MdStatus md_domain_settle(MdSim *sim) {
+MdStatus md_domain_fit(MdSim *sim) {
     if (md_domain_shrinks(sim)) {
         MD_TRY(md_atoms_upload(sim));
         MD_TRY(md_device_send_settings(sim));
         MD_TRY(md_domain_shrink_wrap(sim));
         sim->atoms.device_current = false;
     }
+    return MD_OK;
+}
+
+MdStatus md_domain_settle(MdSim *sim) {
+    MD_TRY(md_domain_fit(sim));
     return md_domain_distribute(sim);
 }

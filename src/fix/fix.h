@@ -21,6 +21,8 @@ typedef enum {
     MD_END_OF_STEP,
     // Once again
     MD_POST_RUN,
+    // In a minimisation, after each evaluation of the forces, the first included
+    MD_MIN_POST_FORCE,
     MD_HOOKS
 } MdHook;
 

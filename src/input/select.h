@@ -9,9 +9,15 @@
 // Collective. Makes the host copy current and allocates, for each of its atoms, whether it is in the group and the
 // region, which may be NULL.
 MdStatus md_select_atoms(MdSim *sim, uint32_t group, MdRegion *region, bool **chosen);
+// The same for the atoms for which a variable is not zero. It takes the name.
+MdStatus md_select_by_variable(MdSim *sim, MdArgs *args, bool **chosen);
 // Takes the name of a variable that is written without its v_.
 MdStatus md_variable_name_arg(MdArgs *args, MdValue *value);
 // Collective. As md_value_get_atoms, but leaves *numbers NULL for a constant.
 MdStatus md_select_values(MdSim *sim, const MdValue *value, double **numbers);
+
+// Collective, after atoms or the box have been moved on the host copy: wraps the atoms, fits shrink-wrapped faces and
+// sends each atom to its owner.
+MdStatus md_settle_atoms(MdSim *sim);
 
 #endif

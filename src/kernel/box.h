@@ -49,6 +49,30 @@ MD_INLINE double md_box_width(const MdBox *box, int d) {
     return md_box_length(box, d) / sqrt(d == 0 ? 1 + xy * xy + xz * xz : d == 1 ? 1 + yz * yz : 1);
 }
 
+// Widens the corners of a tilted box or prism to those of the upright box around it.
+MD_INLINE void md_tilted_bounds(const double tilt[3], double lo[3], double hi[3]) {
+    for (int k = 0; k < 3; k++) {
+        lo[k == MD_YZ] += fmin(tilt[k], 0.0);
+        hi[k == MD_YZ] += fmax(tilt[k], 0.0);
+    }
+}
+
+MD_INLINE void md_box_bounds(const MdBox *box, double lo[3], double hi[3]) {
+    for (int d = 0; d < 3; d++)
+        lo[d] = box->lo[d], hi[d] = box->hi[d];
+    md_tilted_bounds(box->tilt, lo, hi);
+}
+
+// Shortens a vector by whole periods along c, then b, then a.
+MD_INLINE void md_box_nearest_image(const MdBox *box, double vector[3]) {
+    for (int edge = 2; edge >= 0; edge--) {
+        double periods = box->periodic[edge] ? rint(vector[edge] / md_box_length(box, edge)) : 0, shift[3];
+        md_box_vector(box, edge == 0 ? periods : 0, edge == 1 ? periods : 0, edge == 2 ? periods : 0, shift);
+        for (int d = 0; d < 3; d++)
+            vector[d] -= shift[d];
+    }
+}
+
 // Moves a point by whole periods, keeping its unwrapped position.
 MD_INLINE void md_box_shift(const MdBox *box, const int periods[3], double x[3], int image[3]) {
     double vector[3];

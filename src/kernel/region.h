@@ -98,11 +98,12 @@ MD_INLINE bool md_in_region(const MdRegionTest *region, const double x[3]) {
     while (at >= 0) {
         const MdRegionNode *node = region->nodes + at;
         double y[3] = {x[0], x[1], x[2]};
-        for (; node->solid == MD_SOLID_MOTION; node++) {
+        if (node->solid == MD_SOLID_MOTION) {
             for (int d = 0; d < 3; d++)
                 y[d] -= node->p[d];
             if (node->p[3] != 0)
                 md_rotate_about(node->p + 4, node->p + 7, -node->p[3], y);
+            node++;
         }
         at = node->next[md_in_solid(node, y)];
     }

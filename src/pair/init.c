@@ -146,6 +146,11 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
         rule->radius = fmax(rule->radius, radius);
         uniform &= cutoff > 0 && radius2[e] == radius2[0];
     }
+    for (int k = 0; k < sim->neighbor.type_exclusions; k++) {
+        int i = sim->neighbor.excluded_types[k][0] - 1, j = sim->neighbor.excluded_types[k][1] - 1;
+        radius2[i * sim->types + j] = radius2[j * sim->types + i] = -1;
+        uniform = false;
+    }
     if (!uniform) {
         MD_TRY(md_buffer_upload(sim, &sim->pair->radius2, radius2, (size_t)count * sizeof *radius2));
         rule->radius2 = sim->pair->radius2.data;

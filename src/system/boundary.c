@@ -1,6 +1,7 @@
 #include "system/boundary.h"
 
 #include "base/log.h"
+#include "kernel/region.h"
 
 #include <string.h>
 
@@ -21,6 +22,20 @@ MdStatus md_boundary_arg(MdSim *sim, MdArgs *args) {
     return MD_OK;
 }
 
+MdStatus md_boundary_apply(MdSim *sim) {
+    MdBox *box = &sim->box;
+    for (int d = 0; d < 3; d++) {
+        if (!(md_box_length(box, d) > 0) || !isfinite(md_box_length(box, d)))
+            return md_fail("The box must have a positive, finite length along %c", "xyz"[d]);
+        sim->shrink_margin[d] = 1e-4 * md_box_length(box, d);
+        sim->least_box[d][0] = box->lo[d];
+        sim->least_box[d][1] = box->hi[d];
+        box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;
+        box->hi[d] += sim->boundary[d][1] == 's' ? sim->shrink_margin[d] : 0;
+    }
+    return MD_OK;
+}
+
 MdStatus md_box_check(const MdSim *sim, const char *user) {
     const MdBox *box = &sim->box;
     if (box->dimension == 3)
@@ -30,6 +45,11 @@ MdStatus md_box_check(const MdSim *sim, const char *user) {
     if (box->tilt[MD_XZ] != 0 || box->tilt[MD_YZ] != 0)
         return md_fail("%s: a 2d box cannot have xz or yz tilt", user);
     return box->lo[2] < 0 && box->hi[2] > 0 ? MD_OK : md_fail("%s: the z bounds of a 2d box must straddle 0", user);
+}
+
+void md_box_rounded_fraction(const MdBox *box, const double x[3], double s[3]) {
+    double length[3] = {md_box_length(box, 0), md_box_length(box, 1), md_box_length(box, 2)};
+    md_prism_fraction(box->lo, length, box->tilt, x, s);
 }
 
 void md_box_log(const MdBox *box, const char *title) {

@@ -61,12 +61,6 @@ void md_regions_free(MdSim *sim) {
         md_region_delete(sim, sim->regions);
 }
 
-typedef struct {
-    const MdSim *sim;
-    MdRegion *root;
-    const MdRegion *path[DEEPEST]; // from the root to the region in hand
-} Compiler;
-
 static MdStatus add_node(MdRegion *root, const MdRegionPart *part) {
     if (root->count == MOST_NODES)
         return md_fail("Region %s has more than the limit of %d parts", root->id, MOST_NODES);
@@ -80,16 +74,13 @@ static MdStatus add_node(MdRegion *root, const MdRegionPart *part) {
 }
 
 // Adds the nodes of a region, which jump to `miss` for a point outside it and to `hit` for one inside.
-static MdStatus emit(Compiler *compiler, const MdRegion *region, int depth, int miss, int hit) {
-    MdRegion *root = compiler->root;
+static MdStatus emit(const MdSim *sim, MdRegion *root, const MdRegion *region, int depth, int miss, int hit) {
     if (depth == DEEPEST)
         return md_fail("Region %s contains itself, or is nested more than %d deep", root->id, DEEPEST);
-    compiler->path[depth] = region;
     int target[2] = {region->outside ? hit : miss, region->outside ? miss : hit};
     if (region->kind == MD_REGION_SOLID) {
-        for (int k = 0; k <= depth; k++)
-            if (compiler->path[k]->moves)
-                MD_TRY(add_node(root, &compiler->path[k]->motion));
+        if (region->moves)
+            MD_TRY(add_node(root, &region->motion));
         MD_TRY(add_node(root, &region->solid));
         memcpy(root->nodes[root->count - 1].next, target, sizeof target);
         return MD_OK;
@@ -101,8 +92,8 @@ static MdStatus emit(Compiler *compiler, const MdRegion *region, int depth, int 
         int first = root->count, jump[2] = {target[0], target[1]};
         if (m + 1 < region->member_count)
             jump[open] = label;
-        MD_TRY(md_region_need(compiler->sim, region->members[m], "region", &member));
-        MD_TRY(emit(compiler, member, depth + 1, jump[0], jump[1]));
+        MD_TRY(md_region_need(sim, region->members[m], "region", &member));
+        MD_TRY(emit(sim, root, member, depth + 1, jump[0], jump[1]));
         for (int n = first; n < root->count; n++)
             for (int answer = 0; answer < 2; answer++)
                 if (root->nodes[n].next[answer] == label)
@@ -115,19 +106,11 @@ MdStatus md_region_compile(MdSim *sim, MdRegion *region) {
     if (region->count)
         return MD_OK;
     region->varies = false;
-    if (emit(&(Compiler){sim, region}, region, 0, MD_REGION_OUTSIDE, MD_REGION_INSIDE) != MD_OK) {
+    if (emit(sim, region, region, 0, MD_REGION_OUTSIDE, MD_REGION_INSIDE) != MD_OK) {
         region->count = 0;
         return MD_ERROR;
     }
     return md_buffer_upload(sim, &region->device, region->nodes, (size_t)region->count * sizeof *region->nodes);
-}
-
-void md_tilted_bounds(const double tilt[3], double lo[3], double hi[3]) {
-    for (int k = 0; k < 3; k++) {
-        int d = k == MD_YZ;
-        lo[d] += fmin(tilt[k], 0);
-        hi[d] += fmax(tilt[k], 0);
-    }
 }
 
 static void round_bounds(const MdRegionNode *node, double lo[3], double hi[3]) {

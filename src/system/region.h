@@ -52,7 +52,5 @@ void md_regions_free(MdSim *sim);
 MdStatus md_region_compile(MdSim *sim, MdRegion *region);
 // The box around a compiled region, from the values that its nodes now have; infinite where there is none.
 void md_region_bounds(const MdSim *sim, const MdRegion *region, double lo[3], double hi[3]);
-// The box around a prism or a tilted simulation box.
-void md_tilted_bounds(const double tilt[3], double lo[3], double hi[3]);
 
 #endif

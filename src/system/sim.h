@@ -9,13 +9,15 @@
 #include "system/lattice.h"
 #include "system/units.h"
 
-enum { MD_MAX_TYPES = 1024, MD_MAX_FORMULAS = 16 };
+enum { MD_MAX_TYPES = 1024, MD_MAX_FORMULAS = 16, MD_MAX_TYPE_EXCLUSIONS = 256 };
 
 typedef struct {
     double skin;
     int every, delay;
     bool check, once;
     double ghost_cutoff; // cells and ghosts reach at least this far
+    int type_exclusions; // pairs of types that do not interact
+    int excluded_types[MD_MAX_TYPE_EXCLUSIONS][2];
 } MdNeighborSettings;
 
 // The pair style as the device needs it, set before each run.

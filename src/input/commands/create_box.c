@@ -1,4 +1,5 @@
 // create_box, and the commands that must come before it.
+#include "compute/compute.h"
 #include "domain/domain.h"
 #include "expr/region.h"
 #include "input/command.h"
@@ -14,7 +15,11 @@ MD_COMMAND(atom_style) {
 
 MD_COMMAND(dimension) {
     MD_TRY(md_sim_needs_no_box(sim, args->command));
-    return md_args_int(args, "the dimension", 2, 3, &sim->box.dimension);
+    MD_TRY(md_args_int(args, "the dimension", 2, 3, &sim->box.dimension));
+    for (MdSource *source = sim->sources; source; source = source->next)
+        if (source->kind == 'c')
+            ((MdCompute *)source)->extra_dof = sim->box.dimension;
+    return MD_OK;
 }
 
 MD_COMMAND(boundary) {

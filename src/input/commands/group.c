@@ -87,16 +87,6 @@ static MdStatus choose_by_number(MdSim *sim, MdArgs *args, Style style, bool *ch
     return MD_OK;
 }
 
-static MdStatus choose_by_variable(MdSim *sim, MdArgs *args, bool *chosen) {
-    MD_SCOPED double *numbers = NULL;
-    MdValue value;
-    MD_TRY(md_variable_name_arg(args, &value));
-    MD_TRY(md_select_values(sim, &value, &numbers));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        chosen[i] = numbers[i] != 0;
-    return MD_OK;
-}
-
 static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *chosen) {
     uint32_t first = 0, others = 0, bit = 0;
     MD_TRY(md_group_arg(&sim->groups, args, &first));
@@ -116,6 +106,8 @@ static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *ch
 
 static MdStatus choose(MdSim *sim, MdArgs *args, Style style, bool **chosen) {
     MdRegion *region = NULL;
+    if (style == VARIABLE)
+        return md_select_by_variable(sim, args, chosen);
     if (style == REGION) {
         MD_TRY(md_region_arg(sim, args, &region));
         return md_select_atoms(sim, MD_GROUP_ALL, region, chosen);
@@ -124,8 +116,6 @@ static MdStatus choose(MdSim *sim, MdArgs *args, Style style, bool **chosen) {
     MD_TRY(MD_NEW(*chosen, sim->atoms.host.count));
     if (style <= MOLECULE)
         return choose_by_number(sim, args, style, *chosen);
-    if (style == VARIABLE)
-        return choose_by_variable(sim, args, *chosen);
     return style <= INTERSECT ? choose_by_groups(sim, args, style, *chosen) : MD_OK;
 }
 

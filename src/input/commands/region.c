@@ -197,6 +197,8 @@ MD_COMMAND(region) {
     double unit[3];
     MD_TRY(region->kind == MD_REGION_SOLID ? read_solid(&reader) : read_members(sim, args, region));
     MD_TRY(read_keywords(sim, args, region, unit));
+    if (region->moves && region->kind != MD_REGION_SOLID)
+        return md_fail("region: a union or an intersection cannot move or rotate");
     for (int d = 0; d < 3; d++)
         region->motion.node.p[4 + d] *= unit[d];
     return scale_solid(&reader, unit);

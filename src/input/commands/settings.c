@@ -31,25 +31,36 @@ MD_COMMAND(mass) {
     return MD_OK;
 }
 
-MD_COMMAND(neighbor) {
-    int style = 0; // all list the same pairs
-    MD_TRY(md_args_nonnegative(args, "the skin", &sim->neighbor.skin));
-    return md_args_choice(args, "style", "bin nsq multi", &style);
+// As in LAMMPS, the time follows a jump forwards, and starts again from 0 after a jump back.
+MD_COMMAND(reset_timestep) {
+    int64_t old = sim->step;
+    MD_TRY(md_args_long(args, "the step", 0, INT64_MAX / 2, &sim->step));
+    bool given = md_args_take(args, "time");
+    if (given || sim->step < old) {
+        sim->time_base = 0;
+        sim->time_step = sim->step;
+    }
+    return given ? md_args_real(args, "the time", &sim->time_base) : MD_OK;
 }
 
-MD_COMMAND(neigh_modify) {
-    MdNeighborSettings *settings = &sim->neighbor;
+// These keywords say how LAMMPS stores atoms, which mdrun decides for itself.
+MD_COMMAND(atom_modify) {
     do {
-        if (md_args_take(args, "every"))
-            MD_TRY(md_args_int(args, "every", 1, INT32_MAX, &settings->every));
-        else if (md_args_take(args, "delay"))
-            MD_TRY(md_args_int(args, "delay", 0, INT32_MAX, &settings->delay));
-        else if (md_args_take(args, "check"))
-            MD_TRY(md_args_bool(args, "check", &settings->check));
-        else if (md_args_take(args, "once"))
-            MD_TRY(md_args_bool(args, "once", &settings->once));
-        else
+        const char *word = NULL;
+        int number = 0;
+        double size = 0;
+        if (md_args_take(args, "id")) {
+            MD_TRY(md_args_choice(args, "id", "yes on true", &number));
+        } else if (md_args_take(args, "map")) {
+            MD_TRY(md_args_choice(args, "map", "yes array hash", &number));
+        } else if (md_args_take(args, "first")) {
+            MD_TRY(md_args_word(args, "the group", &word));
+        } else if (md_args_take(args, "sort")) {
+            MD_TRY(md_args_int(args, "the sorting interval", 0, INT32_MAX, &number));
+            MD_TRY(md_args_nonnegative(args, "the bin size", &size));
+        } else {
             return md_args_unknown(args);
+        }
     } while (md_args_more(args));
     return MD_OK;
 }

@@ -25,7 +25,8 @@ typedef struct {
     MdThermometer *given; // by the keyword `temp`
 
     MdThermometer *plain; // of the group; it owns the device values below
-    double *motion, *factor;
+    MdMotion *motion;
+    double *factor;
 } Job;
 
 static MdStatus read_values(MdSim *sim, MdArgs *args, Style style, Job *job) {
@@ -111,8 +112,8 @@ static MdStatus rescale(MdSim *sim, const Job *job, MdThermometer *thermometer, 
 }
 
 static MdStatus stop(MdSim *sim, const Job *job, bool drift, bool spin) {
-    MD_TRY(md_motion_measure(sim, job->group, (MdMotion *)job->motion));
-    return md_motion_stop(sim, job->group, (MdMotion *)job->motion, drift ? MD_ALL_AXES : 0, spin);
+    MD_TRY(md_motion_measure(sim, job->group, job->motion));
+    return md_motion_stop(sim, job->group, job->motion, drift ? MD_ALL_AXES : 0, spin);
 }
 
 static MdStatus create(MdSim *sim, const Job *job) {
@@ -149,7 +150,7 @@ static MdStatus act_with_masses(MdSim *sim, Style style, Job *job) {
     MD_TRY(md_compute_define(sim, "%s %s temp", ID, md_group_name(&sim->groups, job->group)));
     MD_TRY(md_thermometer_need(sim, ID, "velocity", &job->plain));
     MdSource *owner = &job->plain->compute.source;
-    MD_TRY(md_source_values(sim, owner, MD_MOTION_VALUES, &job->motion));
+    MD_TRY(md_motion_new(sim, owner, &job->motion));
     MD_TRY(md_source_values(sim, owner, 1, &job->factor));
     if (job->given && job->given->compute.style->init)
         MD_TRY(job->given->compute.style->init(sim, &job->given->compute));

@@ -8,6 +8,7 @@
 #include "input/command.h"
 #include "input/create/create.h"
 #include "input/select.h"
+#include "system/boundary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,8 +34,7 @@ MdStatus md_creation_allows(MdSim *sim, const MdCreation *job, const double x[3]
 bool md_creation_between(const MdBox *box, const double lo[3], const double hi[3], const double x[3]) {
     double at[3] = {x[0], x[1], x[2]};
     if (box->triclinic)
-        md_prism_fraction(box->lo, (double[]){md_box_length(box, 0), md_box_length(box, 1), md_box_length(box, 2)},
-                          box->tilt, x, at);
+        md_box_rounded_fraction(box, x, at);
     return at[0] >= lo[0] && at[0] < hi[0] && at[1] >= lo[1] && at[1] < hi[1] && at[2] >= lo[2] && at[2] < hi[2];
 }
 
@@ -86,9 +86,7 @@ static MdStatus read_place(MdSim *sim, MdArgs *args, Style style, MdCreation *jo
     if (style == REGION || (style == RANDOM && !md_args_take(args, "NULL")))
         MD_TRY(md_region_arg(sim, args, &region));
     MD_TRY(md_region_on_host(sim, region, &job->region));
-    memcpy(job->lo, sim->box.lo, sizeof job->lo);
-    memcpy(job->hi, sim->box.hi, sizeof job->hi);
-    md_tilted_bounds(sim->box.tilt, job->lo, job->hi);
+    md_box_bounds(&sim->box, job->lo, job->hi);
     if (region) {
         double lo[3], hi[3];
         md_region_bounds(sim, region, lo, hi);

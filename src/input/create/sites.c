@@ -42,6 +42,8 @@ static Sites find_sites(const MdSim *sim, const MdCreation *job) {
         sites.lo[d] = (box->triclinic ? 0 : box->lo[d]) - margin;
         sites.hi[d] = (box->triclinic ? 1 : box->hi[d]) - 2 * margin;
     }
+    if (box->dimension == 2)
+        sites.first[2] = 0, sites.cells[2] = 1;
     return sites;
 }
 

@@ -1,0 +1,27 @@
+#include "fix/dynamic_group.h"
+
+#include "expr/region.h"
+#include "expr/value.h"
+#include "kernel/op/selection.h"
+
+static MdStatus update(MdSim *sim, uint32_t group, const MdGroupRule *rule) {
+    MdRegroup job = {group, rule->parent, .allowed.constant = 1};
+    MdRegion *region = NULL;
+    MdValue value;
+    if (rule->region)
+        MD_TRY(md_region_need(sim, rule->region, "group dynamic", &region));
+    MD_TRY(md_region_plan(sim, region, &job.region));
+    if (rule->variable) {
+        MD_TRY(md_value_parse(rule->variable, MD_VALUE_VARIABLE, "group dynamic", &value));
+        MD_TRY(md_value_plan(sim, &value, MD_PER_ATOM, &job.allowed));
+    }
+    md_plan_new_epoch(sim);
+    return md_plan_map(sim, regroup, MD_OWNED, 0, &job, MD_NO_SUM);
+}
+
+MdStatus md_dynamic_groups_update(MdSim *sim, bool all) {
+    for (int k = 0; k < MD_MAX_GROUPS; k++)
+        if (sim->groups.dynamic >> k & 1 && (all || sim->step % sim->groups.rule[k].every == 0))
+            MD_TRY(update(sim, 1U << k, &sim->groups.rule[k]));
+    return MD_OK;
+}

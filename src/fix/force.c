@@ -1,0 +1,17 @@
+#include "fix/force.h"
+
+MdStatus md_force_outputs(MdSim *sim, MdFix *fix, int length, int count) {
+    MdSource *source = &fix->source;
+    MD_TRY(md_source_values(sim, source, (size_t)count, &source->scalar));
+    source->vector = length ? source->scalar + 1 : NULL;
+    source->length = length;
+    source->scalar_extensive = true;
+    source->vector_extensive = ~0ULL;
+    return MD_OK;
+}
+
+MdStatus md_force_operands(MdSim *sim, const MdValue *values, int count, MdShape shape, MdOperand *operands) {
+    for (int k = 0; k < count; k++)
+        MD_TRY(md_value_plan(sim, &values[k], shape, &operands[k]));
+    return MD_OK;
+}

@@ -1,0 +1,94 @@
+// Commands about neighbour lists and ghosts.
+#include "input/command.h"
+
+MD_COMMAND(neighbor) {
+    int style = 0; // all list the same pairs
+    MD_TRY(md_args_nonnegative(args, "the skin", &sim->neighbor.skin));
+    return md_args_choice(args, "style", "bin nsq multi multi/old", &style);
+}
+
+static MdStatus read_exclusion(MdSim *sim, MdArgs *args) {
+    enum { NONE, TYPE, GROUP };
+    MdNeighborSettings *settings = &sim->neighbor;
+    MdListRule *rule = &sim->forces.rule;
+    int kind = 0;
+    MD_TRY(md_args_choice(args, "exclude", "none type group", &kind));
+    if (kind == NONE) {
+        settings->type_exclusions = rule->exclusions = 0;
+        return MD_OK;
+    }
+    MD_TRY(md_sim_needs_box(sim, "neigh_modify exclude"));
+    int *count = kind == TYPE ? &settings->type_exclusions : &rule->exclusions;
+    if (*count == (kind == TYPE ? (int)MD_MAX_TYPE_EXCLUSIONS : (int)MD_MAX_EXCLUSIONS))
+        return md_fail("neigh_modify: there are more than the limit of %d exclusions of this kind", *count);
+    for (int k = 0; k < 2; k++)
+        MD_TRY(kind == TYPE ? md_args_int(args, "the type", 1, sim->types, &settings->excluded_types[*count][k])
+                            : md_group_arg(&sim->groups, args, &rule->excluded[*count][k]));
+    ++*count;
+    return MD_OK;
+}
+
+// These size LAMMPS's bins and pages, and cannot change which pairs are listed.
+static MdStatus skip_tuning(MdArgs *args) {
+    const char *word = NULL;
+    int count = 0;
+    double size = 0;
+    bool yes = false;
+    if (md_args_take(args, "one") || md_args_take(args, "page"))
+        return md_args_int(args, "a number of neighbours", 1, INT32_MAX, &count);
+    if (md_args_take(args, "binsize"))
+        return md_args_nonnegative(args, "binsize", &size);
+    if (md_args_take(args, "cluster"))
+        return md_args_bool(args, "cluster", &yes);
+    if (!md_args_take(args, "collection/type") && !md_args_take(args, "collection/interval"))
+        return md_args_unknown(args);
+    MD_TRY(md_args_int(args, "the number of collections", 1, INT32_MAX, &count));
+    while (count--)
+        MD_TRY(md_args_word(args, "a collection", &word));
+    return MD_OK;
+}
+
+MD_COMMAND(neigh_modify) {
+    MdNeighborSettings *settings = &sim->neighbor;
+    do {
+        if (md_args_take(args, "every"))
+            MD_TRY(md_args_int(args, "every", 1, INT32_MAX, &settings->every));
+        else if (md_args_take(args, "delay"))
+            MD_TRY(md_args_int(args, "delay", 0, INT32_MAX, &settings->delay));
+        else if (md_args_take(args, "check"))
+            MD_TRY(md_args_bool(args, "check", &settings->check));
+        else if (md_args_take(args, "once"))
+            MD_TRY(md_args_bool(args, "once", &settings->once));
+        else if (md_args_take(args, "exclude"))
+            MD_TRY(read_exclusion(sim, args));
+        else if (md_args_take(args, "include"))
+            MD_TRY(md_args_choice(args, "include", "all", &(int){0}));
+        else
+            MD_TRY(skip_tuning(args));
+    } while (md_args_more(args));
+    return MD_OK;
+}
+
+// All ghosts reach as far as the largest cutoff that is asked for, and get the fields that styles need.
+MD_COMMAND(comm_modify) {
+    do {
+        const char *types = NULL;
+        double cutoff = 0;
+        if (md_args_take(args, "cutoff")) {
+            MD_TRY(md_args_nonnegative(args, "the cutoff", &sim->neighbor.ghost_cutoff));
+        } else if (md_args_take(args, "cutoff/multi")) {
+            MD_TRY(md_args_word(args, "the collections", &types));
+            MD_TRY(md_args_nonnegative(args, "the cutoff", &cutoff));
+            sim->neighbor.ghost_cutoff = fmax(sim->neighbor.ghost_cutoff, cutoff);
+        } else if (md_args_take(args, "mode")) {
+            MD_TRY(md_args_choice(args, "mode", "single multi multi/old", &(int){0}));
+        } else if (md_args_take(args, "vel")) {
+            MD_TRY(md_args_bool(args, "vel", &(bool){false}));
+        } else if (md_args_take(args, "group")) {
+            MD_TRY(md_args_choice(args, "group", "all", &(int){0}));
+        } else if (!md_args_take(args, "reduce/multi")) {
+            return md_args_unknown(args);
+        }
+    } while (md_args_more(args));
+    return MD_OK;
+}

@@ -1,0 +1,213 @@
+// Forces from outside the system. Where an operation has an energy, that is its first sum.
+#ifndef MD_KERNEL_OP_EXTERNAL_H
+#define MD_KERNEL_OP_EXTERNAL_H
+
+#include "kernel/op/motion.h"
+#include "kernel/operand.h"
+
+// ---- setforce, addforce and aveforce
+
+typedef struct {
+    MdOperand force[3], energy;
+    MdOperand inside; // 0 for atoms outside the region
+    int axes;         // bit d: the component is not NULL
+    bool has_energy;
+    const double *totals; // of `total_force`
+} MdGivenForce;
+
+// The sums are the force as it was.
+MD_ATOM_OP(set_force, MdGivenForce, MD_WRITE_F) {
+    if (md_operand(&p->inside, s, a->i) == 0)
+        return;
+    for (int d = 0; d < 3; d++) {
+        sum[d] += a->f[d];
+        if (p->axes >> d & 1)
+            a->f[d] = md_operand(&p->force[d], s, a->i);
+    }
+}
+
+// After the energy come the force as it was and the virial.
+enum { MD_ADD_FORCE_VIRIAL = 4, MD_ADD_FORCE_SUMS = 10 };
+
+MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F) {
+    double x[3], f[3];
+    if (md_operand(&p->inside, s, a->i) == 0)
+        return;
+    md_unwrap(s, a->i, a->x, x);
+    for (int d = 0; d < 3; d++) {
+        f[d] = md_operand(&p->force[d], s, a->i);
+        sum[1 + d] += a->f[d];
+        sum[MD_ADD_FORCE_VIRIAL + d] += f[d] * x[d];
+        a->f[d] += f[d];
+    }
+    sum[0] += p->has_energy ? md_operand(&p->energy, s, a->i) : -md_dot(f, x);
+    sum[MD_ADD_FORCE_VIRIAL + 3] += f[0] * x[1];
+    sum[MD_ADD_FORCE_VIRIAL + 4] += f[0] * x[2];
+    sum[MD_ADD_FORCE_VIRIAL + 5] += f[1] * x[2];
+}
+
+// The force, then the number of atoms.
+MD_ATOM_OP(total_force, MdGivenForce, MD_READ_F) {
+    if (md_operand(&p->inside, s, a->i) == 0)
+        return;
+    for (int d = 0; d < 3; d++)
+        sum[d] += a->f[d];
+    sum[3] += 1;
+}
+
+MD_ATOM_OP(average_force, MdGivenForce, MD_WRITE_F) {
+    for (int d = 0; d < 3; d++)
+        if (p->axes >> d & 1 && md_operand(&p->inside, s, a->i) != 0)
+            a->f[d] = p->totals[d] / p->totals[3] + md_operand(&p->force[d], s, a->i);
+}
+
+// ---- spring
+
+typedef struct {
+    const MdMotion *own, *other; // `other` is NULL for a tether
+    double stiffness, rest, point[3];
+    int axes;
+    double *outputs; // the energy, the force on the fix's group, and its size, which is negative under compression
+} MdSpring;
+
+MD_SCALAR_OP(stretch_spring, MdSpring) {
+    double pull[3];
+    for (int d = 0; d < 3; d++) {
+        double own = md_motion_centre(p->own, d);
+        pull[d] = !(p->axes >> d & 1) ? 0
+                  : p->other          ? md_motion_centre(p->other, d) - own - p->point[d]
+                                      : p->point[d] - own;
+    }
+    double length = fmax(sqrt(md_dot(pull, pull)), 1e-10), stretch = length - p->rest, *force = p->outputs + 1;
+    for (int d = 0; d < 3; d++)
+        force[d] = p->stiffness * pull[d] * stretch / length;
+    p->outputs[0] = 0.5 * p->stiffness * stretch * stretch;
+    p->outputs[4] = copysign(sqrt(md_dot(force, force)), stretch);
+}
+
+typedef struct {
+    const MdMotion *group;
+    const double *force;
+    double sign;
+} MdShareForce;
+
+MD_ATOM_OP(share_force_by_mass, MdShareForce, MD_WRITE_F) {
+    for (int d = 0; d < 3; d++)
+        a->f[d] += p->sign * p->force[d] / p->group->mass * s->mass[a->type];
+}
+
+// ---- spring/self
+
+typedef struct {
+    int anchor; // field: the unwrapped position at the start
+    int axes;
+    MdOperand stiffness;
+} MdSelfSpring;
+
+MD_MAP_OP(anchor_atoms, MdSelfSpring) {
+    double x[3];
+    md_get3(s, MD_X, i, x);
+    md_unwrap(s, i, x, x);
+    md_set3(s, p->anchor, i, x);
+}
+
+MD_ATOM_OP(self_spring, MdSelfSpring, MD_READ_X | MD_WRITE_F) {
+    double x[3], stiffness = md_operand(&p->stiffness, s, a->i);
+    md_unwrap(s, a->i, a->x, x);
+    for (int d = 0; d < 3; d++) {
+        double stretch = p->axes >> d & 1 ? x[d] - md_reals(s, p->anchor, d)[a->i] : 0;
+        a->f[d] -= stiffness * stretch;
+        sum[0] += 0.5 * stiffness * stretch * stretch;
+    }
+}
+
+// ---- viscous
+
+typedef struct {
+    const double *gamma; // by type
+} MdViscous;
+
+MD_ATOM_OP(viscous_drag, MdViscous, MD_READ_V | MD_WRITE_F) {
+    for (int d = 0; d < 3; d++)
+        a->f[d] -= p->gamma[a->type] * a->v[d];
+}
+
+// ---- gravity
+
+typedef enum { MD_GRAVITY_CHUTE, MD_GRAVITY_SPHERICAL, MD_GRAVITY_VECTOR } MdGravityStyle;
+
+// `given` is the magnitude, then the angle of the chute, phi and theta, or the vector. Angles are in degrees.
+MD_INLINE void md_gravity_vector(int style, int dimension, const double given[4], double g[3]) {
+    double phi = style == MD_GRAVITY_CHUTE ? 0 : given[1] * (M_PI / 180);
+    double theta = (style == MD_GRAVITY_CHUTE ? 180 - given[1] : given[2]) * (M_PI / 180);
+    if (style == MD_GRAVITY_VECTOR) {
+        g[0] = given[1], g[1] = given[2], g[2] = dimension == 3 ? given[3] : 0;
+    } else if (dimension == 3) {
+        g[0] = sin(theta) * cos(phi), g[1] = sin(theta) * sin(phi), g[2] = cos(theta);
+    } else {
+        g[0] = sin(theta), g[1] = cos(theta), g[2] = 0;
+    }
+    double length = sqrt(md_dot(g, g));
+    for (int d = 0; d < 3; d++)
+        g[d] = length > 0 ? given[0] * (g[d] / length) : 0;
+}
+
+typedef struct {
+    int style;
+    MdOperand given[4];
+    double *g;
+} MdAimGravity;
+
+MD_SCALAR_OP(aim_gravity, MdAimGravity) {
+    double given[4];
+    for (int k = 0; k < 4; k++)
+        given[k] = md_operand(&p->given[k], s, 0);
+    md_gravity_vector(p->style, s->box->dimension, given, p->g);
+}
+
+typedef struct {
+    MdOperand g[3]; // force for each unit of mass
+} MdGravity;
+
+MD_ATOM_OP(gravity, MdGravity, MD_READ_X | MD_WRITE_F) {
+    for (int d = 0; d < 3; d++) {
+        double weight = s->mass[a->type] * md_operand(&p->g[d], s, 0);
+        a->f[d] += weight;
+        sum[0] -= weight * a->x[d];
+    }
+}
+
+// ---- indent
+
+// A sphere is measured along three axes, a cylinder along two, and a plane along one.
+typedef struct {
+    MdOperand given[4]; // the centre, then the radius
+    int axes;
+    bool is_plane;
+    double side; // 1 if atoms are kept outside, or above a plane; else -1
+    double stiffness;
+    uint32_t group;
+} MdIndenter;
+
+// E = K/3 depth^3. After the energy comes the force on the indenter.
+MD_MAP_OP(indent, MdIndenter) {
+    double arm[3];
+    if (!(md_masks(s)[i] & p->group))
+        return;
+    for (int d = 0; d < 3; d++)
+        arm[d] = p->axes >> d & 1 ? md_reals(s, MD_X, d)[i] - md_operand(&p->given[d], s, 0) : 0;
+    if (!p->is_plane)
+        md_box_nearest_image(s->box, arm);
+    double r = p->is_plane ? arm[0] + arm[1] + arm[2] : sqrt(md_dot(arm, arm));
+    double depth = p->side * (md_operand(&p->given[3], s, 0) - r);
+    if (!(depth > 0))
+        return;
+    sum[0] += p->stiffness / 3 * depth * depth * depth;
+    for (int d = 0; d < 3 && r != 0; d++) {
+        double force = p->side * p->stiffness * depth * depth * arm[d] / r;
+        md_reals(s, MD_F, d)[i] += force;
+        sum[1 + d] -= force;
+    }
+}
+
+#endif

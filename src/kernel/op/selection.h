@@ -1,0 +1,46 @@
+// Regions and dynamic groups during a run.
+#ifndef MD_KERNEL_OP_SELECTION_H
+#define MD_KERNEL_OP_SELECTION_H
+
+#include "kernel/op.h"
+#include "kernel/operand.h"
+#include "kernel/region.h"
+
+typedef struct {
+    double *into; // a number of a node
+    MdOperand value;
+    double scale;
+} MdRegionValue;
+
+MD_SCALAR_OP(set_region_value, MdRegionValue) {
+    *p->into = p->scale * md_operand(&p->value, s, 0);
+}
+
+MD_INLINE bool md_atom_in_region(const MdRegionTest *region, const MdView *s, int i) {
+    double x[3];
+    md_get3(s, MD_X, i, x);
+    return md_in_region(region, x);
+}
+
+typedef struct {
+    MdRegionTest region;
+    int field; // gets 1 for atoms inside, else 0
+} MdMarkRegion;
+
+MD_MAP_OP(mark_region, MdMarkRegion) {
+    md_reals(s, p->field, 0)[i] = md_atom_in_region(&p->region, s, i);
+}
+
+typedef struct {
+    uint32_t group, parent;
+    MdRegionTest region;
+    MdOperand allowed;
+} MdRegroup;
+
+MD_MAP_OP(regroup, MdRegroup) {
+    uint32_t mask = md_masks(s)[i];
+    bool member = mask & p->parent && md_operand(&p->allowed, s, i) != 0 && md_atom_in_region(&p->region, s, i);
+    md_masks(s)[i] = member ? mask | p->group : mask & ~p->group;
+}
+
+#endif

@@ -79,6 +79,11 @@ MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int col
     return MD_OK;
 }
 
+MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns) {
+    source->atom_columns = columns > 1 ? columns : 0;
+    return md_source_field(sim, source, "values", columns, MD_FIELD_SCRATCH, &source->field);
+}
+
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
     if (source->kind == 'f')
         md_plan_keep_reports(sim);

@@ -49,6 +49,8 @@ void md_source_delete(MdSim *sim, MdSource *source);
 // Zeroed device memory and per-atom fields of doubles that last as long as the source.
 MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **values);
 MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field);
+// Gives the source its per-atom values: a vector for one column, else an array.
+MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns);
 
 // Collective. Plans whatever is needed for that shape to be current at this point of the queue.
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape);

@@ -143,6 +143,7 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
     for (int e = 0; e < count; e++) {
         double cutoff = cutoffs[e], radius = cutoff + sim->neighbor.skin;
         radius2[e] = cutoff > 0 ? radius * radius : -1;
+        sim->forces.cutoff = fmax(sim->forces.cutoff, cutoff);
         rule->radius = fmax(rule->radius, radius);
         uniform &= cutoff > 0 && radius2[e] == radius2[0];
     }
@@ -162,7 +163,7 @@ MdStatus md_pair_init(MdSim *sim) {
     MdPair *pair = sim->pair;
     MdForceField *forces = &sim->forces;
     forces->formulas = 0;
-    forces->tail_energy = forces->tail_virial = 0;
+    forces->cutoff = forces->tail_energy = forces->tail_virial = 0;
     forces->rule.radius = sim->neighbor.skin;
     forces->rule.radius2 = NULL;
     forces->rule.types = sim->types;

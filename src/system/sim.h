@@ -25,6 +25,7 @@ typedef struct {
     int formulas;
     MdPairTable table[MD_MAX_FORMULAS];
     MdListRule rule;
+    double cutoff;                   // the largest
     double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
 } MdForceField;
 

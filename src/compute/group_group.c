@@ -1,0 +1,59 @@
+// compute group/group: the pair energy between two groups, and the force on the first.
+#include "kernel/op/group_group.h"
+#include "compute/nearby.h"
+#include "kernel/op/values.h"
+
+enum { SUMS = 4 };
+
+typedef struct {
+    MdCompute compute;
+    uint32_t other;
+    bool pair;
+    double *part; // of one formula
+} GroupGroup;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const GroupGroup *own = (GroupGroup *)source;
+    MdGroupGroup terms = {.other = own->other, .mixed = sim->backend->precision == MD_MIXED};
+    if (!own->pair)
+        return MD_OK;
+    MD_TRY(md_nearby_get(sim, source, 0, &terms.nearby));
+    for (int k = 0; k < sim->forces.formulas; k++) {
+        MdCombine add = {source->scalar, own->part, SUMS, .keep = k > 0, .factor = 1};
+        terms.pair = sim->forces.table[k];
+        MD_TRY(md_plan_map(sim, group_group, MD_OWNED, 0, &terms, MD_SUM(own->part, SUMS)));
+        MD_TRY(md_plan_scalar(sim, combine, &add));
+    }
+    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
+    return MD_OK;
+}
+
+static MdStatus take_keyword(GroupGroup *own, MdArgs *args) {
+    bool yes = false;
+    int choice = 0;
+    if (md_args_take(args, "pair"))
+        return md_args_bool(args, "pair", &own->pair);
+    if (md_args_take(args, "boundary")) // of the long-range part
+        return md_args_bool(args, "boundary", &yes);
+    if (md_args_take(args, "molecule"))
+        return md_args_choice(args, "molecule", "off", &choice);
+    return md_args_take(args, "kspace") ? md_args_choice(args, "kspace", "no", &choice) : md_args_unknown(args);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    GroupGroup *own = (GroupGroup *)compute;
+    MdSource *source = &compute->source;
+    own->pair = true;
+    MD_TRY(md_group_arg(&sim->groups, args, &own->other));
+    while (md_args_more(args))
+        MD_TRY(take_keyword(own, args));
+    source->update = update;
+    source->length = 3;
+    source->scalar_extensive = true;
+    source->vector_extensive = UINT64_MAX;
+    MD_TRY(md_source_values(sim, source, SUMS, &source->scalar));
+    source->vector = source->scalar + 1;
+    return md_source_values(sim, source, SUMS, &own->part);
+}
+
+MD_COMPUTE_STYLE(group_group) = {"group/group", sizeof(GroupGroup), create};

@@ -1,0 +1,54 @@
+// compute msd: the mean squared displacement along each axis, and their sum.
+#include "compute/com.h"
+#include "compute/origin.h"
+#include "kernel/op/transport.h"
+
+typedef struct {
+    MdOriginCompute base;
+    bool averages;    // the origin is the mean of the first position and of one for each step of use
+    int64_t samples;  // in that mean
+    int64_t last_use; // in this run, or -1
+} Msd;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    Msd *msd = (Msd *)source;
+    MdSquaredDisplacement squares = {{msd->base.centre}, msd->base.origin};
+    MdWeightedSums sums = {source->vector, 4};
+    if (msd->averages && msd->last_use != sim->step)
+        squares.weight = 1 / (double)++msd->samples;
+    msd->last_use = sim->step;
+    if (msd->base.centre)
+        MD_TRY(md_com_plan(sim, source->group, msd->base.centre));
+    MD_TRY(md_plan_atoms(sim, squared_displacement, source->group, &squares, MD_SUM(source->vector, 5)));
+    return md_plan_scalar(sim, divide_by_weight, &sums);
+}
+
+static MdStatus init(MdSim *sim, MdCompute *compute) {
+    ((Msd *)compute)->last_use = -1;
+    return md_origin_init(sim, compute);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    Msd *msd = (Msd *)compute;
+    MdSource *source = &compute->source;
+    bool com = false;
+    while (md_args_more(args)) {
+        if (md_args_take(args, "com"))
+            MD_TRY(md_args_bool(args, "com", &com));
+        else if (md_args_take(args, "average"))
+            MD_TRY(md_args_bool(args, "average", &msd->averages));
+        else
+            return md_args_unknown(args);
+    }
+    if (source->group & sim->groups.dynamic)
+        return md_fail("compute msd: the group must not be dynamic");
+    msd->samples = 1;
+    source->update = update;
+    source->length = 4;
+    MD_TRY(md_source_values(sim, source, 5, &source->vector));
+    if (com)
+        MD_TRY(md_source_values(sim, source, MD_COM_VALUES, &msd->base.centre));
+    return md_origin_create(sim, &msd->base);
+}
+
+MD_COMPUTE_STYLE(msd) = {"msd", sizeof(Msd), create, init};

@@ -1,0 +1,43 @@
+// compute property/atom: attributes of atoms as per-atom values.
+#include "comm/comm.h"
+#include "compute/compute.h"
+#include "expr/value.h"
+#include "kernel/op/per_atom.h"
+
+typedef struct {
+    MdCompute compute;
+    MdAtomProperties properties;
+} Properties;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    return md_plan_map(sim, atom_properties, MD_OWNED, 0, &((Properties *)source)->properties, MD_NO_SUM);
+}
+
+static MdStatus take_property(MdArgs *args, MdOperand *property) {
+    MdValue value;
+    if (md_args_take(args, "proc")) {
+        *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank()};
+        return MD_OK;
+    }
+    if (!md_value_matches(md_args_peek(args), MD_VALUE_ATTRIBUTE))
+        return md_args_unknown(args);
+    MD_TRY(md_value_parse(args->word[args->next++], MD_VALUE_ATTRIBUTE, args->command, &value));
+    *property = value.attribute;
+    return MD_OK;
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    MdAtomProperties *properties = &((Properties *)compute)->properties;
+    do {
+        if (properties->count == MD_MOST_PROPERTIES)
+            return md_fail("compute property/atom: the limit is %d properties", MD_MOST_PROPERTIES);
+        MD_TRY(take_property(args, &properties->property[properties->count++]));
+    } while (md_args_more(args));
+    compute->source.update = update;
+    MD_TRY(md_source_per_atom(sim, &compute->source, properties->count));
+    properties->out = compute->source.field;
+    properties->group = compute->source.group;
+    return MD_OK;
+}
+
+MD_COMPUTE_STYLE(property_atom) = {"property/atom", sizeof(Properties), create};

@@ -1,0 +1,66 @@
+// compute rdf: g(r) and the running coordination number, for pairs of type ranges.
+#include "kernel/op/rdf.h"
+#include "base/memory.h"
+#include "compute/nearby.h"
+
+#include <string.h>
+
+enum { MOST_SLOTS = 1 << 22, MOST_COPIES = 128 };
+
+typedef struct {
+    MdCompute compute;
+    MdRdf histogram;
+    double cutoff;
+    int slots;
+} Rdf;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    Rdf *rdf = (Rdf *)source;
+    MdRdf *histogram = &rdf->histogram;
+    MD_TRY(md_nearby_get(sim, source, rdf->cutoff, &histogram->nearby));
+    MD_TRY(md_plan_map(sim, rdf_count, MD_OWNED, 0, histogram, MD_NO_SUM));
+    MD_TRY(md_plan_map(sim, rdf_gather, rdf->slots, 0, histogram, MD_NO_SUM));
+    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(histogram->totals, rdf->slots)));
+    return md_plan_map(sim, rdf_normalise, histogram->pairs, 0, histogram, MD_NO_SUM);
+}
+
+static MdStatus take_pairs(MdSim *sim, Rdf *rdf, MdArgs *args) {
+    MD_SCOPED MdRdfPair *pairs = NULL;
+    MD_TRY(MD_NEW(pairs, args->count));
+    pairs[0] = (MdRdfPair){{1, 1}, {sim->types, sim->types}};
+    int count = 0;
+    for (; md_args_more(args) && strchr("0123456789*", md_args_peek(args)[0]); count++)
+        for (int k = 0; k < 2; k++)
+            MD_TRY(md_args_range(args, "type", sim->types, &pairs[count].first[k], &pairs[count].last[k]));
+    rdf->histogram.pairs = md_max(count, 1);
+
+    size_t bytes = (size_t)rdf->histogram.pairs * sizeof *pairs;
+    double *block = NULL;
+    MD_TRY(md_source_values(sim, &rdf->compute.source, bytes / sizeof *block, &block));
+    rdf->histogram.pair = (const MdRdfPair *)block;
+    return md_plan_write(sim, block, pairs, bytes);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    Rdf *rdf = (Rdf *)compute;
+    MdRdf *histogram = &rdf->histogram;
+    MdSource *source = &compute->source;
+    MD_TRY(md_args_int(args, "the number of bins", 1, MOST_SLOTS, &histogram->bins));
+    MD_TRY(take_pairs(sim, rdf, args));
+    if (md_args_take(args, "cutoff"))
+        MD_TRY(md_args_nonnegative(args, "the cutoff", &rdf->cutoff));
+    if ((int64_t)histogram->pairs * histogram->bins > MOST_SLOTS)
+        return md_fail("compute rdf: the limit is %d bins for all pairs together", MOST_SLOTS);
+    rdf->slots = histogram->pairs * histogram->bins + sim->types;
+    histogram->copies = md_max(1, md_min(MOST_COPIES, MOST_SLOTS / rdf->slots));
+    source->update = update;
+    source->rows = histogram->bins;
+    source->columns = 1 + 2 * histogram->pairs;
+    MD_TRY(md_source_values(sim, source, (size_t)rdf->slots * (size_t)histogram->copies, &histogram->counts));
+    MD_TRY(md_source_values(sim, source, (size_t)rdf->slots, &histogram->totals));
+    MD_TRY(md_source_values(sim, source, (size_t)source->rows * (size_t)source->columns, &source->array));
+    histogram->array = source->array;
+    return MD_OK;
+}
+
+MD_COMPUTE_STYLE(rdf) = {"rdf", sizeof(Rdf), create};

@@ -1,0 +1,66 @@
+// compute stress/atom: each atom's share of minus the pressure tensor times the volume.
+#include "base/memory.h"
+#include "compute/thermometer.h"
+#include "kernel/op/per_atom.h"
+
+typedef struct {
+    MdCompute compute;
+    char *temperature; // the ID of the one whose bias is removed, or NULL
+    bool kinetic, pair, fixes;
+} Stress;
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const Stress *stress = (Stress *)source;
+    MdAtomTerms terms = {source->field,
+                         source->group,
+                         .tallies = -1,
+                         .bias = MD_NO_BIAS,
+                         .mvv2e = stress->kinetic ? sim->units->mvv2e : 0,
+                         .nktv2p = sim->units->nktv2p};
+    if (stress->pair)
+        MD_TRY(md_plan_tally_atoms(sim, &terms.tallies));
+    if (stress->kinetic && stress->temperature) {
+        MdThermometer *thermometer = NULL;
+        MD_TRY(md_thermometer_need(sim, stress->temperature, "compute stress/atom", &thermometer));
+        MD_TRY(md_thermometer_find_bias(sim, thermometer));
+        terms.bias = thermometer->bias;
+    }
+    return md_plan_atoms(sim, atom_stress, MD_GROUP_ALL, &terms, MD_NO_SUM);
+}
+
+static MdStatus init(MdSim *sim, MdCompute *compute) {
+    for (const MdSource *fix = sim->sources; fix && ((Stress *)compute)->fixes; fix = fix->next)
+        if (fix->virial)
+            return md_fail("compute stress/atom: the virial of fix %s is not supported for single atoms; name the "
+                           "terms ke and pair to leave it out",
+                           fix->style);
+    return MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+    free(((Stress *)source)->temperature);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    enum { KE, PAIR, FIX, VIRIAL };
+    Stress *stress = (Stress *)compute;
+    compute->source.update = update;
+    compute->source.destroy = destroy;
+    if (!md_args_take(args, "NULL")) {
+        const char *id = NULL;
+        MdThermometer *thermometer = NULL;
+        MD_TRY(md_args_word(args, "the temperature compute", &id));
+        MD_TRY(md_thermometer_need(sim, id, args->command, &thermometer));
+        MD_TRY(md_text_set(&stress->temperature, "%s", id));
+    }
+    stress->kinetic = stress->pair = stress->fixes = !md_args_more(args);
+    for (int term = 0; md_args_more(args);) {
+        MD_TRY(md_args_choice(args, "term", "ke pair fix virial bond angle dihedral improper kspace", &term));
+        stress->kinetic |= term == KE;
+        stress->pair |= term == PAIR || term == VIRIAL;
+        stress->fixes |= term == FIX || term == VIRIAL;
+    }
+    return md_source_per_atom(sim, &compute->source, 6);
+}
+
+MD_COMPUTE_STYLE(stress_atom) = {"stress/atom", sizeof(Stress), create, init};

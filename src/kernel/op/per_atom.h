@@ -1,0 +1,67 @@
+// Energies, stresses and attributes of single atoms, and the heat flux that follows from them. All but the last are
+// planned for every atom, since those outside the group get zeros. The four of a heat flux fuse into one pass.
+#ifndef MD_KERNEL_OP_PER_ATOM_H
+#define MD_KERNEL_OP_PER_ATOM_H
+
+#include "kernel/op/temperature.h"
+#include "kernel/operand.h"
+
+typedef struct {
+    int out;
+    uint32_t group;
+    int tallies; // a field, or -1 to leave out the pair terms
+    int bias;
+    double mvv2e; // 0 to leave out the kinetic term
+    double nktv2p;
+} MdAtomTerms;
+
+MD_ATOM_OP(atom_kinetic_energy, MdAtomTerms, MD_READ_V) {
+    md_reals(s, p->out, 0)[a->i] = a->mask & p->group ? 0.5 * p->mvv2e * s->mass[a->type] * md_dot(a->v, a->v) : 0;
+}
+
+MD_ATOM_OP(atom_potential_energy, MdAtomTerms, 0) {
+    md_reals(s, p->out, 0)[a->i] = a->mask & p->group && p->tallies >= 0 ? md_reals(s, p->tallies, 0)[a->i] : 0;
+}
+
+// -(m u u + virial), in units of pressure times volume.
+MD_ATOM_OP(atom_stress, MdAtomTerms, MD_READ_V) {
+    double flow[3], thermal[3], stress[6];
+    for (int k = 0; k < 6; k++)
+        stress[k] = p->tallies >= 0 ? md_reals(s, p->tallies, 1 + k)[a->i] : 0;
+    md_split_velocity(s, p->bias, a, flow, thermal);
+    md_add_kinetic(p->mvv2e * s->mass[a->type], thermal, stress);
+    for (int k = 0; k < 6; k++)
+        md_reals(s, p->out, k)[a->i] = a->mask & p->group ? -p->nktv2p * stress[k] : 0;
+}
+
+typedef struct {
+    int kinetic, potential, stress; // fields
+    double per_nktv2p;
+} MdHeatFlux;
+
+// J = sum(e v - S v), then its convective part sum(e v).
+MD_ATOM_OP(heat_flux, MdHeatFlux, MD_READ_V) {
+    double energy = md_reals(s, p->kinetic, 0)[a->i] + md_reals(s, p->potential, 0)[a->i];
+    for (int d = 0; d < 3; d++) {
+        double work = 0;
+        for (int e = 0; e < 3; e++) // the columns are xx yy zz xy xz yz
+            work += md_reals(s, p->stress, d == e ? d : 2 + d + e)[a->i] * a->v[e];
+        sum[d] += energy * a->v[d] - work * p->per_nktv2p;
+        sum[3 + d] += energy * a->v[d];
+    }
+}
+
+enum { MD_MOST_PROPERTIES = 48 };
+
+typedef struct {
+    int out, count;
+    uint32_t group;
+    MdOperand property[MD_MOST_PROPERTIES];
+} MdAtomProperties;
+
+MD_MAP_OP(atom_properties, MdAtomProperties) {
+    for (int k = 0; k < p->count; k++)
+        md_reals(s, p->out, k)[i] = md_masks(s)[i] & p->group ? md_operand_or_attribute(&p->property[k], s, i) : 0;
+}
+
+#endif

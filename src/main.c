@@ -80,7 +80,11 @@ static void print_error(void) {
 }
 
 int main(int argc, char **argv) {
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0); // without mpirun, start no daemon
+    // Without a launcher, start no daemon and make no session folder: runs that start together would race for it.
+    if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    }
     int threads = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
     md_comm_start();

@@ -130,7 +130,7 @@ static void list_atom(Lister *l, int i, int slot) {
     l->x[0][slot] = x[0];
     if (l->always_check || closest <= 2 * l->margin)
         count = check(l, i, entries, count);
-    memset(entries + count, 0, MD_MOST_LANES * sizeof *entries);
+    memset(entries + count, 0, 2 * MD_MOST_LANES * sizeof *entries);
     l->neighbors[i] = count;
     l->tiles->entry_count += (size_t)((count + l->unit->lanes - 1) & -l->unit->lanes);
 }
@@ -146,7 +146,7 @@ static MdStatus list_row(Lister *l, const MdRun *own, int y, int z) {
     for (int x = 0; x < l->tile->hi[0] - l->tile->lo[0]; x++) {
         if (home[x] == home[x + 1])
             continue;
-        size_t most = MD_MOST_LANES;
+        size_t most = 2 * MD_MOST_LANES;
         l->search.rows = 0;
         for (int dz = 0; dz <= 2 * reach[2]; dz++)
             for (int dy = 0; dy <= 2 * reach[1]; dy++) {

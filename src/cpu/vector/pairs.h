@@ -78,20 +78,23 @@ MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKi
     const Real *stage = work->stage, *table = pair->table;
     bool typed = kind == MD_LOOP_TALLY ? pair->coeffs != NULL : kind == MD_LOOP_TYPED,
          many = typed && pair->types > LANES;
+    // Fetching one vector ahead, even past the last list, shortens the chain that the processor has to wait on.
+    Vector next[4];
+    OF(fetch)(stage, entries, next);
     for (int a = 0; a < count; a++) {
         const Real *own = stage + 4 * (slot + a);
         const Vector *few = (const Vector *)work->few + (typed && !many ? (int)own[3] * MD_MAX_COEFFS : 0);
         Vector x[3] = {OF(spread)(own[0]), OF(spread)(own[1]), OF(spread)(own[2])};
         Vector f[3] = {0}, energy = {0}, virial[6] = {0}, gathered[MD_MAX_COEFFS];
-        for (const uint16_t *at = entries, *end = entries + neighbors[a]; at < end; at += LANES) {
-            Vector other[4], c[MD_MAX_COEFFS], pair_energy;
-            OF(fetch)(stage, at, other);
+        for (const uint16_t *end = entries + ((neighbors[a] + FLOAT_LANES - 1) & -FLOAT_LANES); entries < end;) {
+            Vector d[3] = {x[0] - next[0], x[1] - next[1], x[2] - next[2]}, r2 = OF(square)(d), type = next[3];
+            Vector c[MD_MAX_COEFFS], pair_energy;
+            OF(fetch)(stage, entries += LANES, next);
             if (__builtin_expect(many, false))
-                OF(gather)(pair, width, (int)own[3], other[3], gathered);
+                OF(gather)(pair, width, (int)own[3], type, gathered);
             UNROLLED
             for (int k = 0; k < width; k++)
-                c[k] = !typed ? few[k] : many ? gathered[k] : OF(pick)(few + k, other[3]);
-            Vector d[3] = {x[0] - other[0], x[1] - other[1], x[2] - other[2]}, r2 = OF(square)(d);
+                c[k] = !typed ? few[k] : many ? gathered[k] : OF(pick)(few + k, type);
             OF(Mask) inside = r2 < c[0];
             // Padding would drive the formula into the slow paths of underflow.
             Vector force = (Vector)(inside & (OF(Mask))formula(c, table, OF(lesser)(r2, c[0]), &pair_energy));
@@ -105,7 +108,6 @@ MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKi
             for (int k = 0; k < 6; k++) // xx, yy, zz, xy, xz, yz
                 virial[k] = OF(fused)(force * d[k < 3 ? k : k / 5], d[k < 3 ? k : md_min(k - 2, 2)], virial[k]);
         }
-        entries += (neighbors[a] + FLOAT_LANES - 1) & -FLOAT_LANES;
         double *out = (double *)&sums[a];
         OF(add_up)(f[0], f[1], f[2], energy, out);
         if (kind == MD_LOOP_TALLY) {

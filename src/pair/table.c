@@ -5,13 +5,35 @@
 #include "pair/style.h"
 #include "pair/table_file.h"
 
-enum { JOIN, POINTS };           // options
-enum { LOOKUP, LINEAR, SPLINE }; // ways to join
-enum { FIRST_BIN, BINS, TYPICAL_ENERGY, INNER, CUTOFF };
+enum { JOIN, SIZE };                                           // options
+enum { LOOKUP, LINEAR, SPLINE, BITMAP };                       // ways to join
+enum { FIRST_BIN, BINS, TYPICAL_ENERGY, START, STEP, CUTOFF }; // START and STEP are values of r^2
 
 static MdStatus read_settings(MdPairTerm *term, MdArgs *args) {
-    MD_TRY(md_args_choice(args, "the interpolation", "lookup linear spline", &term->option[JOIN]));
-    return md_args_int(args, "the number of points", 2, MD_MOST_TABLE_POINTS, &term->option[POINTS]);
+    MD_TRY(md_args_choice(args, "the interpolation", "lookup linear spline bitmap", &term->option[JOIN]));
+    if (term->option[JOIN] == BITMAP)
+        return md_args_int(args, "the number of bits", 3, 32, &term->option[SIZE]);
+    return md_args_int(args, "the number of points", 2, MD_MOST_TABLE_POINTS, &term->option[SIZE]);
+}
+
+// A bitmap joins by lines the values of r^2 that have few enough binary digits, so its spacing doubles with each power
+// of two. Bins as narrow as its first ones describe the same lines. Returns the digits after the leading one.
+static int bitmap_digits(int bits, double inner, double cutoff) {
+    double octaves = log2(cutoff * cutoff) - ilogb(inner * inner);
+    return bits - (octaves > 1 ? (int)ceil(log2(octaves)) : 0);
+}
+
+static void choose_bins(const MdPairTerm *term, double inner, double *p) {
+    double cutsq = p[CUTOFF] * p[CUTOFF];
+    if (term->option[JOIN] == BITMAP) {
+        p[STEP] = ldexp(1, ilogb(inner * inner) - bitmap_digits(term->option[SIZE], inner, p[CUTOFF]));
+        p[START] = ceil(inner * inner / p[STEP]) * p[STEP];
+        p[BINS] = fmax(ceil((cutsq - p[START]) / p[STEP]), 1);
+    } else {
+        p[START] = inner * inner;
+        p[BINS] = term->option[SIZE] - 1;
+        p[STEP] = (cutsq - p[START]) / p[BINS];
+    }
 }
 
 typedef struct {
@@ -61,26 +83,41 @@ static MdStatus join_by_splines(const Sampler *sampler, MdPairBin *bins) {
     return MD_OK;
 }
 
-static MdStatus fill_bins(const MdTableSection *file, double cutoff, int join, int count, MdPairBin *bins) {
+static void sample(const Sampler *sampler, int k, double r2, double weight) {
+    sampler->sampled_energy[k] += weight * md_spline_at(&sampler->energy, sqrt(r2));
+    sampler->sampled_force[k] += weight * force_over_r(sampler, r2);
+}
+
+static void sample_bitmap(const Sampler *sampler, int k, int digits) {
+    double r2 = sampler->r2[k], spacing = ldexp(1, ilogb(r2) - digits), past = fmod(r2, spacing);
+    sample(sampler, k, r2 - past, 1 - past / spacing);
+    sample(sampler, k, r2 - past + spacing, past / spacing);
+}
+
+static MdStatus fill_bins(const MdPairTerm *term, const MdTableSection *file, const double *p, MdPairBin *bins) {
+    int join = term->option[JOIN], count = (int)p[BINS] + 1;
     MD_SCOPED double *block = NULL;
     MD_TRY(MD_NEW(block, 2 * file->count + 4 * count));
-    double inner2 = file->inner * file->inner, *r2 = block + 2 * file->count, *energy = r2 + count,
-           *force = energy + count;
-    Sampler sampler = {file,
-                       {file->count, file->r, file->energy, block},
-                       {file->count, file->r, file->force, block + file->count},
-                       cutoff,
-                       (cutoff * cutoff - inner2) / (count - 1),
-                       count,
-                       r2,
-                       energy,
-                       force,
-                       force + count};
+    double *r2 = block + 2 * file->count, *energy = r2 + count, *force = energy + count;
+    Sampler sampler = {
+        .file = file,
+        .energy = {file->count, file->r, file->energy, block},
+        .force = {file->count, file->r, file->force, block + file->count},
+        .cutoff = p[CUTOFF],
+        .step = p[STEP],
+        .count = count,
+        .r2 = r2,
+        .sampled_energy = energy,
+        .sampled_force = force,
+        .curvature = force + count,
+    };
     MD_TRY(fit_file(&sampler));
     for (int k = 0; k < count; k++) {
-        r2[k] = inner2 + (k + (join == LOOKUP ? 0.5 : 0)) * sampler.step;
-        energy[k] = md_spline_at(&sampler.energy, sqrt(r2[k]));
-        force[k] = force_over_r(&sampler, r2[k]);
+        r2[k] = p[START] + (k + (join == LOOKUP ? 0.5 : 0)) * p[STEP];
+        if (join == BITMAP)
+            sample_bitmap(&sampler, k, bitmap_digits(term->option[SIZE], file->inner, p[CUTOFF]));
+        else
+            sample(&sampler, k, r2[k], 1);
     }
     if (join == SPLINE)
         return join_by_splines(&sampler, bins);
@@ -103,22 +140,20 @@ static double typical_energy(const MdTableSection *file) {
 }
 
 static MdStatus add_table(MdPairTerm *term, const MdTableSection *file, MdArgs *args, double *p) {
-    int bins = term->option[POINTS] - 1;
     p[CUTOFF] = file->outer;
     if (md_args_more(args))
         MD_TRY(md_args_real(args, "the cutoff", &p[CUTOFF]));
     if (p[CUTOFF] <= file->inner || p[CUTOFF] > file->outer)
         return md_fail("%s: the cutoff %g is outside the table, which spans %g to %g", args->command, p[CUTOFF],
                        file->inner, file->outer);
-    if (term->bin_count + bins > MD_MOST_TABLE_POINTS)
+    choose_bins(term, file->inner, p);
+    if (term->bin_count + p[BINS] > MD_MOST_TABLE_POINTS)
         return md_fail("%s: the tables together pass the limit of %d points", args->command, MD_MOST_TABLE_POINTS);
-    MD_TRY(MD_RESIZE(term->bins, term->bin_count + bins));
-    MD_TRY(fill_bins(file, p[CUTOFF], term->option[JOIN], bins + 1, term->bins + term->bin_count));
+    MD_TRY(MD_RESIZE(term->bins, term->bin_count + (int)p[BINS]));
+    MD_TRY(fill_bins(term, file, p, term->bins + term->bin_count));
     p[FIRST_BIN] = term->bin_count;
-    p[BINS] = bins;
     p[TYPICAL_ENERGY] = typical_energy(file);
-    p[INNER] = file->inner;
-    term->bin_count += bins;
+    term->bin_count += (int)p[BINS];
     return MD_OK;
 }
 
@@ -135,14 +170,13 @@ static MdStatus read_coeff(MdSim *sim, MdPairTerm *term, MdArgs *args, double *p
 }
 
 static void derive(const double *p, void *coeffs) {
-    double cutsq = p[CUTOFF] * p[CUTOFF], inner2 = p[INNER] * p[INNER];
     *(MdCoeffs_table_d *)coeffs =
-        (MdCoeffs_table_d){cutsq, inner2, p[BINS] / (cutsq - inner2), p[FIRST_BIN], p[BINS] - 1};
+        (MdCoeffs_table_d){p[CUTOFF] * p[CUTOFF], p[START], 1 / p[STEP], p[FIRST_BIN], p[BINS] - 1};
 }
 
 MD_PAIR_STYLE(table) = {
     "table",
-    {{"the first bin"}, {"the bins"}, {"a typical energy", 0, 1}, {"the inner cutoff", 1}, {"the cutoff", 1}},
+    {{"the first bin"}, {"the bins"}, {"a typical energy", 0, 1}, {"the start", 2}, {"the step", 2}, {"the cutoff", 1}},
     MD_FORMULA(table),
     .absent_from_data_files = true,
     .read_settings = read_settings,

@@ -6,6 +6,10 @@ PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' $(PYTHON) -m pytest -q \
          $(shell $(PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
 TEST_JOBS ?= auto
 
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+  OBJECTS += $(BUILD)/tests/leak_check.o
+endif
+
 .PHONY: test test-unit test-gpu cmocka
 
 test: test-unit $(BUILD)/mdrun $(MOCK_GPU)
@@ -32,15 +36,14 @@ $(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.
 $(MOCK_GPU): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
 
-# The recorded LAMMPS cases on one rank, the hard cases of the decomposition, and the unit tests.
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks"
 test-sanitized:
-	LSAN_OPTIONS=suppressions='$(CURDIR)/tests/leaks.txt':print_suppressions=0 \
-	    $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' TESTS='$(TESTS)'
+	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' TESTS='$(TESTS)'
 
-TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/*.c tests/unit/*.c))
+TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/unit/*.c))
 .PHONY: test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)
 $(TIDIED): tidy/%:
-	clang-tidy --quiet $* -- $(filter-out -W%,$(MD_CFLAGS)) $(INSTRUCTIONS) -w
+	clang-tidy --quiet $* -- $(filter-out -W%,$(MD_CFLAGS)) -w

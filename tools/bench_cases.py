@@ -65,7 +65,7 @@ def slab(cells: Cells) -> str:
 units lj
 lattice fcc {DENSITY}
 region box block 0 {x} 0 {y} 0 {3 * z}
-region liquid block INF INF INF INF 0 {z - 0.25}
+region liquid block 0 {x} 0 {y} 0 {z - 0.25}
 region vapour block 0.5 {x - 0.5} 0.5 {y - 0.5} {z + 1} {3 * z - 1}
 create_box 1 box
 create_atoms 1 region liquid

@@ -24,7 +24,7 @@ static const struct {
     {"fix", "charges and long-range solvers", "efield* qeq* acks2/* electrode/* polarize/* tune/kspace"},
     {"fix", "particles of finite size", "*/sphere */asphere* */body* nve/@(line|tri) wall/gran* pour freeze srd"},
     {"fix", "Monte Carlo moves", "gcmc widom atom/swap mol/swap sgcmc tfmc"},
-    {"fix", "other programs and plug-ins", "python/* external mdi/* plumed colvars imd ipi"},
+    {"fix", "other programs and plug-ins", "python python/* external mdi/* plumed colvars imd ipi"},
     {"fix", "several replicas", "neb neb/spin pimd* hyper/* alchemy grem"},
     {"compute", "bonds and molecules", "@(bond|angle|dihedral|improper)?(/local) fragment/atom aggregate/atom"},
     {"compute", "charges and long-range solvers", "dipole* efield/*"},
@@ -32,13 +32,17 @@ static const struct {
     {"pair_style", "charges and long-range solvers", "*coul* *tip4p* *dipole* */long*"},
     {"pair_style", "many-body potentials",
      "eam* meam* adp eim tersoff* sw sw/* airebo* rebo* bop comb comb3 reax* vashishta* edip* lcbop polymorphic gw "
-     "gw/* nb3b/* threebody/* local/density"},
-    {"pair_style", "machine-learned potentials", "snap mliap pace* quip hdnnp pod rann uf3 agni"},
+     "gw/* atm e3b extep nb3b/* threebody/* local/density"},
+    {"pair_style", "machine-learned potentials", "snap mliap mlip m3gnet* pace* quip hdnnp pod rann uf3 agni"},
     {"pair_style", "particles of finite size", "gran/* granular gayberne resquared lubricate* brownian* body/* */lj"},
     {"pair_style", "other programs and plug-ins", "python kim"},
     {"atom_style", "bonds and molecules", "bond angle template"},
     {"atom_style", "charges and long-range solvers", "dipole"},
     {"atom_style", "particles of finite size", "sphere ellipsoid line tri body"},
+    // Others that would pass for a misspelling
+    {"fix", NULL, "nphug nvk temp/csld"},
+    {"compute", NULL, "adf cna/atom cnp/atom pair"},
+    {"pair_style", NULL, "beck born lj/mdf nm/cut wf/cut"},
 };
 
 bool md_name_matches(const char *patterns, const char *name) {
@@ -53,11 +57,12 @@ bool md_name_matches(const char *patterns, const char *name) {
     return false;
 }
 
-static const char *absent_feature(const char *command, const char *name) {
+// -1 if it is not in that table.
+static int find_absent(const char *command, const char *name) {
     for (int k = 0; k < MD_COUNT(absent); k++)
         if (strcmp(absent[k].command, command) == 0 && md_name_matches(absent[k].patterns, name))
-            return absent[k].feature;
-    return NULL;
+            return k;
+    return -1;
 }
 
 static int least(int a, int b) {
@@ -118,9 +123,13 @@ MdStatus md_name_find(const char *command, const char *name, const void *entries
         if (strcmp(name_at(entries, *position), stem) == 0)
             return MD_OK;
     MD_TRY(md_text_set(&subject, "%s%s '%.100s'", command ? command : "Command", command ? ": style" : "", name));
-    const char *feature = absent_feature(command ? command : "", stem), *meant = nearest(stem, entries, count);
-    if (feature)
-        return md_fail("%s is not supported: it is a LAMMPS feature for %s, which are out of scope", subject, feature);
+    int known = find_absent(command ? command : "", stem);
+    if (known >= 0 && absent[known].feature)
+        return md_fail("%s is not supported: it is a LAMMPS feature for %s, which are out of scope", subject,
+                       absent[known].feature);
+    if (known >= 0)
+        return md_fail("%s is not supported: it is a LAMMPS feature that mdrun lacks", subject);
+    const char *meant = nearest(stem, entries, count);
     if (meant)
         return md_fail("%s is not supported; did you mean '%s'?", subject, meant);
     return md_fail("%s is not supported", subject);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MOST_SUBSTITUTIONS = 10000 }; // ends a variable whose text names itself
-
 size_t md_quote_length(const char *text) {
     return strncmp(text, "\"\"\"", 3) == 0 ? 3 : *text == '"' || *text == '\'';
 }
@@ -40,7 +38,9 @@ MdStatus md_look_up(void *context, const char *what, bool is_formula, char **tex
     return is_formula ? md_formula_text(context, what, text) : md_variable_text(context, what, text);
 }
 
-static MdStatus replace(char **text, size_t dollar, MdLookUp *look_up, void *context) {
+// Replaces what starts with the $ at *position, and moves that past the value.
+static MdStatus replace(char **text, size_t *position, MdLookUp *look_up, void *context) {
+    size_t dollar = *position;
     const char *first = *text + dollar + 1;
     bool bracketed = *first == '{' || *first == '(';
     const char *last = bracketed ? closing(first) : first;
@@ -52,18 +52,15 @@ static MdStatus replace(char **text, size_t dollar, MdLookUp *look_up, void *con
     MD_TRY(look_up(context, what, *first == '(', &value));
     if (dollar + strlen(value) + strlen(last + 1) > MD_LONGEST_LINE)
         return md_fail("With its variables, the command is longer than the limit of %d characters", MD_LONGEST_LINE);
+    *position += strlen(value);
     return md_text_set(text, "%.*s%s%s", (int)dollar, *text, value, last + 1);
 }
 
 MdStatus md_substitute(char **text, MdLookUp *look_up, void *context) {
-    size_t at = 0;
-    for (int done = 0; done <= MOST_SUBSTITUTIONS; done++) {
-        if (!strchr(*text + at, '$'))
-            return MD_OK;
+    for (size_t at = 0; strchr(*text + at, '$');) {
         MD_TRY(md_find_unquoted(*text, at, '$', &at));
-        if (!(*text)[at])
-            return MD_OK;
-        MD_TRY(replace(text, at, look_up, context));
+        if ((*text)[at])
+            MD_TRY(replace(text, &at, look_up, context));
     }
-    return md_fail("One command has more than %d substitutions. A variable's text may name itself", MOST_SUBSTITUTIONS);
+    return MD_OK;
 }

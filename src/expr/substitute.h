@@ -16,8 +16,7 @@ typedef MdStatus MdLookUp(void *context, const char *what, bool is_formula, char
 // The true values; the context is the simulation.
 MdLookUp md_look_up;
 
-// Collective. Replaces *text, which is from the heap. What stands in quotes is left alone; what is put in is searched
-// again.
+// Collective. Replaces *text, which is from the heap. What stands in quotes is left alone, and so is what is put in.
 MdStatus md_substitute(char **text, MdLookUp *look_up, void *context);
 
 #endif

@@ -47,13 +47,31 @@ static bool is_harmless(const char *command) {
                            command);
 }
 
-MdStatus md_script_dispatch(MdScript *script, MdArgs *args) {
+static MdStatus run_command(MdScript *script, MdArgs *args) {
     int position = 0;
     script->undisturbed = script->undisturbed && is_harmless(args->command);
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
     MD_TRY(commands[position]->run(script->sim, args, script));
     MD_TRY(md_args_end(args));
     return md_plan_end_command(script->sim);
+}
+
+static bool is_ascii(const char *word) {
+    while (*word && isascii(*word))
+        word++;
+    return !*word;
+}
+
+MdStatus md_script_dispatch(MdScript *script, MdArgs *args) {
+    if (run_command(script, args) == MD_OK)
+        return MD_OK;
+    // Text pasted from a document can hold spaces, dashes and quotation marks that only look right.
+    for (int k = -1; k < args->count; k++) {
+        const char *word = k < 0 ? args->command : args->word[k];
+        if (!is_ascii(word) && !strpbrk(word, "/ ") && strstr(md_error()->message, word))
+            return md_fail_within("'%s' holds a character that is not ASCII", word);
+    }
+    return MD_ERROR;
 }
 
 static bool is_label(const char *line) {

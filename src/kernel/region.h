@@ -3,7 +3,7 @@
 #ifndef MD_KERNEL_REGION_H
 #define MD_KERNEL_REGION_H
 
-#include "kernel/portable.h"
+#include "kernel/box.h"
 
 // With the meaning of MdRegionNode.p. Lengths are in box units.
 typedef enum {
@@ -29,6 +29,7 @@ typedef struct {
 // For the parameters of an operation. A zeroed one holds every point.
 typedef struct {
     const MdRegionNode *nodes;
+    const MdBox *box;
 } MdRegionTest;
 
 // Fractional coordinates by the inverse matrix, which rounds as LAMMPS does for lattice sites on a face.
@@ -93,8 +94,13 @@ MD_INLINE void md_rotate_about(const double point[3], const double axis[3], doub
         x[d] = point[d] + along * axis[d] + (across[d] * cosine + ahead[d] * sine);
 }
 
-MD_INLINE bool md_in_region(const MdRegionTest *region, const double x[3]) {
-    int at = region->nodes ? 0 : (int)MD_REGION_INSIDE;
+// A point that has crossed a periodic face since the last rebuild counts where it comes back in.
+MD_INLINE bool md_in_region(const MdRegionTest *region, const double point[3]) {
+    if (!region->nodes)
+        return true;
+    double x[3] = {point[0], point[1], point[2]}, fraction[3];
+    int image[3] = {0, 0, 0}, at = 0;
+    md_box_wrap(region->box, x, image, fraction);
     while (at >= 0) {
         const MdRegionNode *node = region->nodes + at;
         double y[3] = {x[0], x[1], x[2]};

@@ -62,7 +62,7 @@ static MdStatus choose_ranks(const MdSim *sim, int ranks[3]) {
 
 static MdStatus decompose(MdSim *sim) {
     MdDomain *domain = sim->domain;
-    int *ranks = domain->grid.ranks;
+    int *ranks = domain->grid.ranks, before[2] = {ranks[0], ranks[1]};
     MD_TRY(choose_ranks(sim, ranks));
     MD_TRY(MD_RESIZE(domain->cuts, md_domain_cut_bytes(domain) / sizeof(double)));
     domain->grid.cuts = domain->cuts;
@@ -71,7 +71,8 @@ static MdStatus decompose(MdSim *sim) {
         for (int k = 0; k <= ranks[d]; k++)
             md_domain_cuts(domain, d)[k] = (double)k / ranks[d];
     }
-    md_log("  %d by %d by %d MPI processor grid\n", ranks[0], ranks[1], ranks[2]);
+    if (ranks[0] != before[0] || ranks[1] != before[1])
+        md_log("  %d by %d by %d MPI processor grid\n", ranks[0], ranks[1], ranks[2]);
     return MD_OK;
 }
 

@@ -30,6 +30,16 @@ void md_outputs_announce(MdSim *sim) {
             md_plan_force_rebuild(sim, true);
 }
 
+MdStatus md_outputs_catch_up(MdSim *sim) {
+    MdStatus status = MD_OK;
+    sim->step--;
+    for (MdOutput *output = sim->outputs; output && status == MD_OK; output = output->next)
+        if (output->schedule && output->due <= sim->step)
+            status = output->schedule(sim, output);
+    sim->step++;
+    return status;
+}
+
 MdStatus md_outputs_write(MdSim *sim, bool last_step) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->due == sim->step || (last_step && output->at_end && output->written != sim->step)) {

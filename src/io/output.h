@@ -15,6 +15,7 @@ struct MdOutput {
     int64_t written; // the step of the last write in this run, or -1
     MdStatus (*begin)(MdSim *sim, MdOutput *output); // after set-up; `write` follows if that step is due
     MdStatus (*write)(MdSim *sim, MdOutput *output);
+    MdStatus (*schedule)(MdSim *sim, MdOutput *output); // makes the first of its steps after this one due
     MdStatus (*end)(MdSim *sim, MdOutput *output);
     void (*destroy)(MdSim *sim, MdOutput *output); // frees it
 };
@@ -31,6 +32,8 @@ void md_output_delete(MdSim *sim, MdOutput *output);
 MdStatus md_outputs_begin(MdSim *sim);
 // Before the step's md_plan_neighbor.
 void md_outputs_announce(MdSim *sim);
+// After the step has jumped ahead, as in a rerun.
+MdStatus md_outputs_catch_up(MdSim *sim);
 // Those that are due.
 MdStatus md_outputs_write(MdSim *sim, bool last_step);
 MdStatus md_outputs_end(MdSim *sim);

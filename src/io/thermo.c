@@ -83,7 +83,10 @@ static void print_line(const MdSim *sim, const MdThermo *thermo) {
     md_log("%s\n", thermo->layout == MD_THERMO_YAML ? "]" : "");
 }
 
-static MdStatus measure(MdSim *sim, MdThermo *thermo) {
+MdStatus md_thermo_measure(MdSim *sim) {
+    MdThermo *thermo = sim->thermo;
+    if (thermo->measured == md_plan_epoch(sim))
+        return MD_OK;
     MD_TRY(md_values_get(sim, thermo->values, thermo->shown, thermo->numbers));
     MD_TRY(md_plan_sync(sim)); // even if the host knows every column, a line stands for steps that were done
     for (int k = 0; k < thermo->shown; k++) {
@@ -97,6 +100,7 @@ static MdStatus measure(MdSim *sim, MdThermo *thermo) {
             return md_fail("Step %" PRId64 ": %s is not finite. Atoms may overlap, or the timestep may be too long",
                            sim->step, title_of(thermo, k));
     }
+    thermo->measured = md_plan_epoch(sim);
     return MD_OK;
 }
 
@@ -120,11 +124,15 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
     return MD_OK;
 }
 
+static MdStatus schedule(MdSim *sim, MdOutput *output) {
+    return md_interval_next(sim, &sim->thermo->interval, &output->due);
+}
+
 static MdStatus write_line(MdSim *sim, MdOutput *output) {
-    MD_TRY(measure(sim, sim->thermo));
+    MD_TRY(md_thermo_measure(sim));
     print_line(sim, sim->thermo);
     MD_TRY(md_log_flush());
-    return sim->step == sim->run.last ? MD_OK : md_interval_next(sim, &sim->thermo->interval, &output->due);
+    return sim->step == sim->run.last ? MD_OK : schedule(sim, output);
 }
 
 static MdStatus end(MdSim *sim, MD_UNUSED MdOutput *output) {
@@ -154,8 +162,8 @@ static void destroy(MdSim *sim, MD_UNUSED MdOutput *output) {
 
 MdStatus md_thermo_new(MdSim *sim) {
     MD_TRY(MD_NEW(sim->thermo, 1));
-    sim->thermo->output =
-        (MdOutput){.at_end = true, .begin = begin, .write = write_line, .end = end, .destroy = destroy};
+    sim->thermo->output = (MdOutput){
+        .at_end = true, .begin = begin, .write = write_line, .schedule = schedule, .end = end, .destroy = destroy};
     md_output_add(sim, &sim->thermo->output);
     return md_thermo_style(sim, &(MdArgs){"thermo_style", (char *[]){"one"}, 1});
 }

@@ -23,12 +23,15 @@ typedef struct MdThermo {
     MdValue *values;
     MdThermoColumn *columns;
     double *numbers;
-    char *format[2]; // for real numbers and for integers
+    uint64_t measured; // their epoch
+    char *format[2];   // for real numbers and for integers
 } MdThermo;
 
 MdStatus md_thermo_new(MdSim *sim);
 // Fails unless all that the columns name exists.
 MdStatus md_thermo_check(const MdSim *sim);
+// Collective, during a run. Brings `numbers` up to date.
+MdStatus md_thermo_measure(MdSim *sim);
 void md_thermo_free_columns(MdThermo *thermo);
 
 static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {

@@ -37,7 +37,7 @@ static void run_first_job(void) {
 }
 
 static void *work(void *nothing) {
-    // Signals are for the main thread. A write past the limit on file size then simply fails.
+    // Signals are for the main thread.
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);

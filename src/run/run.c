@@ -39,7 +39,7 @@ static MdStatus advance(MdSim *sim) {
     return md_outputs_write(sim, sim->step == sim->run.last || sim->run.stops);
 }
 
-static MdStatus set_up(MdSim *sim) {
+MdStatus md_run_set_up(MdSim *sim) {
     MD_TRY(md_run_prepare(sim));
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
@@ -66,7 +66,7 @@ MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     if (sim->dry)
         return pretend(sim);
     if (!request.continues)
-        MD_TRY(set_up(sim));
+        MD_TRY(md_run_set_up(sim));
     MD_TRY(md_outputs_begin(sim));
     MD_TRY(md_plan_reset_counts(sim));
 

@@ -104,6 +104,15 @@ static inline double md_sim_time(const MdSim *sim) {
     return sim->time_base + (double)(sim->step - sim->time_step) * sim->dt;
 }
 
+// The time follows a jump ahead, and starts anew after a jump back.
+static inline void md_sim_set_step(MdSim *sim, int64_t step) {
+    if (step < sim->step) {
+        sim->time_base = 0;
+        sim->time_step = step;
+    }
+    sim->step = step;
+}
+
 // From 0 at the start of the run to 1 at its end.
 static inline double md_sim_progress(const MdSim *sim) {
     int64_t span = sim->run.stop - sim->run.start;

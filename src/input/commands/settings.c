@@ -33,14 +33,13 @@ MD_COMMAND(mass) {
 
 // As in LAMMPS, the time follows a jump forwards, and starts again from 0 after a jump back.
 MD_COMMAND(reset_timestep) {
-    int64_t old = sim->step;
-    MD_TRY(md_args_long(args, "the step", 0, INT64_MAX / 2, &sim->step));
-    bool given = md_args_take(args, "time");
-    if (given || sim->step < old) {
-        sim->time_base = 0;
-        sim->time_step = sim->step;
-    }
-    return given ? md_args_real(args, "the time", &sim->time_base) : MD_OK;
+    int64_t step = 0;
+    MD_TRY(md_args_long(args, "the step", 0, INT64_MAX / 2, &step));
+    md_sim_set_step(sim, step);
+    if (!md_args_take(args, "time"))
+        return MD_OK;
+    sim->time_step = step;
+    return md_args_real(args, "the time", &sim->time_base);
 }
 
 // These keywords say how LAMMPS stores atoms, which mdrun decides for itself.

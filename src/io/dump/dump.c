@@ -1,0 +1,202 @@
+// Making and deleting dumps, and choosing their steps.
+#include "io/dump/dump.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/names.h"
+#include "comm/comm.h"
+#include "io/writer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const MdDumpStyle image = {"image", sizeof(MdDump)}, movie = {"movie", sizeof(MdDump)};
+static const MdDumpStyle *const styles[] = {&md_dump_atom, &md_dump_custom, &md_dump_xyz,
+                                            &md_dump_h5md, &image,          &movie};
+
+static MdStatus schedule(MdSim *sim, MdOutput *output) {
+    const MdDump *dump = (MdDump *)output;
+    if (dump->every_time == 0)
+        return md_interval_next(sim, &dump->interval, &output->due);
+    double now = md_sim_time(sim) + 1e-6 * sim->dt; // a time that rounds to just below a multiple has reached it
+    double steps = ceil((dump->every_time - fmod(now, dump->every_time)) / sim->dt);
+    output->due = sim->step + (int64_t)fmin(steps, 0x1p61);
+    return MD_OK;
+}
+
+static MdStatus prepare(MdSim *sim, MdDump *dump) {
+    MD_TRY(md_writer_finish());
+    MD_TRY(dump->style->begin(sim, dump));
+    for (int k = 0; k < dump->column_count; k++)
+        MD_TRY(md_value_check(sim, &dump->columns[k], MD_PER_ATOM, NULL));
+    if (abs(dump->sort) > dump->column_count)
+        return md_fail("dump %s: cannot sort by column %d of %d", dump->id, abs(dump->sort), dump->column_count);
+    return MD_OK;
+}
+
+static MdStatus begin(MdSim *sim, MdOutput *output) {
+    MdDump *dump = (MdDump *)output;
+    output->due = INT64_MAX;
+    if (!dump->style->write)
+        return MD_OK;
+    MD_TRY(prepare(sim, dump));
+    bool on_time = dump->every_time > 0 && fmod(md_sim_time(sim), dump->every_time) == 0;
+    bool on_step = dump->interval.every && sim->step % dump->interval.every == 0;
+    if (dump->last_step == sim->step || !(on_step || on_time || (dump->first && dump->last_step < 0)))
+        return schedule(sim, output);
+    output->due = sim->step;
+    return MD_OK;
+}
+
+static MdStatus write_frame(MdSim *sim, MdDump *dump) {
+    double skip = 0;
+    if (dump->skip.kind)
+        MD_TRY(md_value_get(sim, &dump->skip, &skip));
+    dump->last_step = sim->step;
+    if (skip != 0 || sim->step < dump->delay || sim->dry)
+        return MD_OK;
+    bool is_first = !dump->survey;
+    MD_TRY(md_dump_gather(sim, dump));
+    // A file that cannot be written at all should stop the run now, and not at the next frame.
+    return md_writer_wait_for(is_first ? dump->ticket : 0);
+}
+
+static MdStatus write_and_schedule(MdSim *sim, MdOutput *output) {
+    MdDump *dump = (MdDump *)output;
+    if (dump->style->write && dump->last_step != sim->step)
+        MD_TRY(write_frame(sim, dump));
+    return schedule(sim, output);
+}
+
+static MdStatus end(MD_UNUSED MdSim *sim, MD_UNUSED MdOutput *output) {
+    MD_TRY(md_writer_finish());
+    return md_comm_agree();
+}
+
+static void destroy(MdSim *sim, MdOutput *output) {
+    MdDump *dump = (MdDump *)output;
+    md_writer_finish(); // jobs remain only if a run has failed; its frames so far are still written
+    if (dump->style->destroy)
+        dump->style->destroy(dump);
+    md_dump_free_buffers(sim, dump);
+    md_dump_drop_thresholds(sim, dump);
+    free(dump->columns);
+    free(dump->region);
+    free(dump->path);
+    free(dump->id);
+    free(dump);
+}
+
+static MdDump *find(const MdSim *sim, const char *id) {
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->destroy == destroy && strcmp(((MdDump *)output)->id, id) == 0)
+            return (MdDump *)output;
+    return NULL;
+}
+
+MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump) {
+    const char *id = NULL;
+    MD_TRY(md_args_word(args, "the ID of a dump", &id));
+    return (*dump = find(sim, id)) ? MD_OK : md_fail("%s: there is no dump with the ID '%s'", args->command, id);
+}
+
+MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump) {
+    for (const MdOutput *output = sim->outputs; output; output = output->next) {
+        const MdDump *other = (const MdDump *)output;
+        if (output->destroy == destroy && other != dump && strcmp(other->path, dump->path) == 0)
+            return md_fail("dump %s writes %s already; undump it first", other->id, dump->path);
+    }
+    return MD_OK;
+}
+
+MdStatus md_dump_add_columns(MdDump *dump, const char *words) {
+    for (int length = 0; *words; words += length + (words[length] == ' ')) {
+        char word[MD_VALUE_TEXT];
+        length = (int)strcspn(words, " ");
+        snprintf(word, sizeof word, "%.*s", length, words);
+        MD_TRY(MD_RESIZE(dump->columns, dump->column_count + 1));
+        MD_TRY(
+            md_value_parse(word, MD_VALUE_ATTRIBUTE | MD_VALUE_CONSTANT, "dump", &dump->columns[dump->column_count]));
+        dump->column_count++;
+    }
+    return MD_OK;
+}
+
+// LAMMPS has variants for compression and parallel writing, which give the same content.
+static MdStatus style_arg(MdArgs *args, const MdDumpStyle **style) {
+    const char *word = NULL;
+    MD_SCOPED char *name = NULL;
+    int position = 0;
+    MD_TRY(md_args_word(args, "the style", &word));
+    MD_TRY(md_text_set(&name, "%s", word));
+    char *variant = strchr(name, '/');
+    if (variant && (strcmp(variant, "/gz") == 0 || strcmp(variant, "/mpiio") == 0))
+        *variant = '\0';
+    MD_TRY(md_name_find(args->command, name, styles, MD_COUNT(styles), &position));
+    *style = styles[position];
+    return MD_OK;
+}
+
+// Takes the group and the style.
+static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
+    const MdDumpStyle *style = NULL;
+    uint32_t group = 0;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(md_group_arg(&sim->groups, args, &group));
+    MD_TRY(style_arg(args, &style));
+    MdDump *dump = *added = md_allocate(1, style->bytes);
+    if (!dump)
+        return MD_ERROR;
+    *dump = (MdDump){.style = style, .group = group, .last_step = -1, .compression = -1};
+    dump->output =
+        (MdOutput){.begin = begin, .write = write_and_schedule, .schedule = schedule, .end = end, .destroy = destroy};
+    md_output_add(sim, &dump->output);
+    return md_text_set(&dump->id, "%s", id);
+}
+
+// Takes the file and the style's arguments.
+static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args, const char *script) {
+    static bool warned;
+    const char *path = NULL;
+    MD_TRY(md_args_word(args, "the file", &path));
+    MD_TRY(md_text_set(&dump->path, "%s", path));
+    dump->script = script;
+    if (dump->style->write)
+        return dump->style->create(sim, dump, args);
+    if (!warned)
+        md_warn("dump image and dump movie are skipped: mdrun draws no pictures during a run");
+    warned |= !sim->dry;
+    args->next = args->count;
+    return MD_OK;
+}
+
+MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script) {
+    const char *id = NULL;
+    MdDump *dump = NULL;
+    MD_TRY(md_args_word(args, "the ID", &id));
+    if (find(sim, id))
+        return md_fail("dump: the ID '%s' is in use; undump it first", id);
+    MD_TRY(add(sim, id, args, &dump));
+    MD_TRY(md_args_long(args, "the interval", 1, INT64_MAX / 2, &dump->interval.every));
+    return create(sim, dump, args, script);
+}
+
+MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {
+    MdDump *dump = NULL;
+    MD_TRY(add(sim, "write_dump", args, &dump));
+    MdArgs own = *args;
+    for (own.count = args->next; own.count < args->count && strcmp(args->word[own.count], "modify") != 0;)
+        own.count++;
+    MD_TRY(create(sim, dump, &own, script));
+    MD_TRY(md_args_end(&own));
+    args->next = own.count;
+    if (md_args_take(args, "modify"))
+        MD_TRY(md_dump_modify(sim, dump, args));
+    if (dump->style->write) {
+        MD_TRY(prepare(sim, dump));
+        MD_TRY(write_frame(sim, dump));
+        MD_TRY(end(sim, &dump->output));
+    }
+    md_output_delete(sim, &dump->output);
+    return MD_OK;
+}

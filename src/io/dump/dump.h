@@ -1,0 +1,107 @@
+// Dumps. On a dump's steps the device packs the chosen atoms into rows (gather.c), which reach the writer thread of
+// rank 0 in sorted pieces; there the dump's style turns them into a file (text.c, h5md.c).
+#ifndef MD_IO_DUMP_DUMP_H
+#define MD_IO_DUMP_DUMP_H
+
+#include "io/dump/rows.h"
+#include "io/interval.h"
+#include "io/output.h"
+
+typedef struct {
+    int64_t step, atoms;
+    double time;
+    MdBox box;
+    char boundary[3][2];
+    double *observed; // the numbers of the thermo line, if the dump observes
+    int observed_count;
+} MdFrame;
+
+// Every frame has at least one.
+typedef struct {
+    MdFrame frame;
+    int64_t first; // how many rows of the frame came before
+    MdRows rows;
+} MdPiece;
+
+static inline bool md_piece_ends_frame(const MdPiece *piece) {
+    return piece->first + piece->rows.count == piece->frame.atoms;
+}
+
+typedef struct MdDump MdDump;
+
+// A style without `write` is skipped, with all its arguments.
+typedef struct {
+    const char *name;
+    size_t bytes; // of the style's struct, which starts with an MdDump
+    MdStatus (*create)(MdSim *sim, MdDump *dump, MdArgs *args);
+    // Takes one dump_modify keyword of its own with its values, or fails with md_args_unknown.
+    MdStatus (*modify)(MdSim *sim, MdDump *dump, MdArgs *args);
+    // Before each run, while the writer thread is idle.
+    MdStatus (*begin)(MdSim *sim, MdDump *dump);
+    MdStatus (*write)(MdDump *dump, const MdPiece *piece); // in the writer thread
+    void (*destroy)(MdDump *dump);                         // the dump may be only partly made
+} MdDumpStyle;
+
+extern const MdDumpStyle md_dump_atom, md_dump_custom, md_dump_xyz, md_dump_h5md;
+
+typedef struct {
+    MdValue value;
+    int relation; // MdRelation
+    double limit;
+    int last_field; // for LAST, else -1
+    bool has_last;
+} MdThreshold;
+
+struct MdDump {
+    MdOutput output;
+    const MdDumpStyle *style;
+    char *id, *path;
+    const char *script; // the text of the script that is running, for the style's `create`
+
+    // When
+    MdInterval interval;
+    double every_time; // counts instead unless it is 0
+    MdValue skip;      // a frame is left out unless this is zero
+    int64_t delay;     // no frames before this step
+    bool first;        // the first step of the first run has a frame
+    int64_t last_step; // of the last frame, or -1
+
+    // Which atoms, in which order
+    uint32_t group;
+    char *region;
+    MdThreshold *thresholds;
+    int threshold_count;
+    int sort; // as MdRows.sort
+
+    // What
+    MdValue *columns;
+    int column_count;
+    bool observes; // the thermo line
+    bool wrap, append;
+    int compression; // 0 to 9, or -1 for the style's default
+
+    // Of gather.c
+    MdBuffer staged, pinned;
+    double *survey;
+    uint64_t ticket; // of its last job
+};
+
+// From the words ID, group, style, interval, file and the style's arguments.
+MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script);
+// From the words group, style, file, the style's arguments, and `modify` with keywords of dump_modify.
+MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script);
+// Takes the ID of a dump that exists.
+MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump);
+// Fails if another dump has the same file.
+MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump);
+MdStatus md_dump_modify(MdSim *sim, MdDump *dump, MdArgs *args);
+void md_dump_drop_thresholds(MdSim *sim, MdDump *dump);
+
+// Appends columns, given as words between spaces.
+MdStatus md_dump_add_columns(MdDump *dump, const char *words);
+
+// Collective. Hands the present frame to the writer thread.
+MdStatus md_dump_gather(MdSim *sim, MdDump *dump);
+void md_dump_free_buffers(MdSim *sim, MdDump *dump);
+
+#endif

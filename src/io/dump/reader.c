@@ -1,0 +1,22 @@
+#include "io/dump/reader.h"
+
+#include "comm/comm.h"
+#include "io/hdf5.h"
+
+const char *const md_dump_field_names[MD_READ_FIELDS] = {"id", "type", "x",  "y",  "z",  "vx", "vy", "vz",
+                                                         "fx", "fy",   "fz", "ix", "iy", "iz", "q"};
+
+MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader) {
+    bool is_h5md = request->format == MD_FORMAT_H5MD;
+    MD_TRY(md_hdf5_acquire());
+    if (request->format == MD_FORMAT_NATIVE && md_comm_rank() == 0)
+        is_h5md = H5Fis_hdf5(path) > 0;
+    MD_TRY(md_comm_broadcast(&is_h5md, sizeof is_h5md, 0));
+    return is_h5md ? md_h5md_reader_open(sim, path, request, reader) : md_text_reader_open(path, request, reader);
+}
+
+void md_dump_reader_close(MdDumpReader **reader) {
+    if (*reader)
+        (*reader)->close(*reader);
+    *reader = NULL;
+}

@@ -1,0 +1,59 @@
+// Reading trajectories frame by frame: text dumps, xyz files and mdrun's H5MD files. Every rank sees every atom, a
+// block at a time, so all calls but the last are collective.
+#ifndef MD_IO_DUMP_READER_H
+#define MD_IO_DUMP_READER_H
+
+#include "system/sim.h"
+
+// The numbers of one atom. Positions, velocities, forces and images take three each.
+enum {
+    MD_READ_ID,
+    MD_READ_TYPE,
+    MD_READ_POSITION,
+    MD_READ_VELOCITY = 5,
+    MD_READ_FORCE = 8,
+    MD_READ_IMAGE = 11,
+    MD_READ_CHARGE = 14,
+    MD_READ_FIELDS
+};
+extern const char *const md_dump_field_names[MD_READ_FIELDS];
+
+typedef double MdDumpAtom[MD_READ_FIELDS];
+
+typedef enum { MD_FORMAT_NATIVE, MD_FORMAT_XYZ, MD_FORMAT_H5MD } MdDumpFormat;
+
+typedef struct {
+    int format; // MdDumpFormat; a native file that is HDF5 counts as H5MD
+    bool wanted[MD_READ_FIELDS];
+    const char *label[MD_READ_FIELDS]; // the title of its column, or NULL for the usual ones
+    bool scaled, unwrapped;            // for positions whose title does not tell
+} MdDumpRequest;
+
+typedef struct MdDumpReader MdDumpReader;
+
+struct MdDumpReader {
+    // Goes to the next frame, whether or not the atoms of this one have been read.
+    MdStatus (*next)(MdDumpReader *reader);
+    // The wanted fields of the frame's next `count` atoms.
+    MdStatus (*read)(MdDumpReader *reader, int count, MdDumpAtom *atoms);
+    void (*close)(MdDumpReader *reader);
+    const char *path;
+    const MdDumpRequest *request;
+
+    // Of the current frame
+    bool ended; // there is none
+    int64_t step, atoms;
+    bool has_box, scaled, unwrapped;
+    MdBox box;
+};
+
+// The path and the request must outlive the reader. Close it also if this fails.
+MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
+// Accepts a pointer to NULL, and leaves one.
+void md_dump_reader_close(MdDumpReader **reader);
+
+// For md_dump_reader_open.
+MdStatus md_text_reader_open(const char *path, const MdDumpRequest *request, MdDumpReader **reader);
+MdStatus md_h5md_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
+
+#endif

@@ -1,0 +1,179 @@
+// Reads what dump atom, custom and xyz write.
+#include "base/memory.h"
+#include "io/dump/reader.h"
+#include "io/lines.h"
+#include "system/region.h"
+
+#include <string.h>
+
+typedef struct {
+    MdDumpReader base;
+    MdLines lines;
+    int64_t unread, frames;
+    int columns, column_of[MD_READ_FIELDS];
+} Reader;
+
+static MdStatus next_line(Reader *reader) {
+    MD_TRY(md_lines_next_words(&reader->lines));
+    return reader->lines.ended ? md_lines_fail(&reader->lines, "the file ends in the middle of a frame") : MD_OK;
+}
+
+static MdStatus blame(const Reader *reader, MdStatus status) {
+    return status == MD_OK ? MD_OK : md_lines_blame(&reader->lines);
+}
+
+static bool take_item(Reader *reader, const char *name) {
+    MdArgs *words = &reader->lines.words;
+    words->next = 0;
+    return md_args_take(words, "ITEM:") && md_args_take(words, name);
+}
+
+static MdStatus need_item(Reader *reader, const char *name) {
+    return take_item(reader, name) ? MD_OK : md_lines_fail(&reader->lines, "expected ITEM: %s", name);
+}
+
+static MdStatus read_count(Reader *reader, const char *item, const char *what, int64_t *count) {
+    MD_TRY(need_item(reader, item));
+    MD_TRY(next_line(reader));
+    MD_TRY(blame(reader, md_args_long(&reader->lines.words, what, 0, INT64_MAX / 2, count)));
+    return next_line(reader);
+}
+
+static MdStatus read_box(Reader *reader) {
+    MdArgs *words = &reader->lines.words;
+    MdBox *box = &reader->base.box;
+    MD_TRY(need_item(reader, "BOX"));
+    md_args_take(words, "BOUNDS");
+    if (md_args_take(words, "abc"))
+        return md_lines_fail(&reader->lines, "general triclinic boxes are not supported");
+    *box = (MdBox){.triclinic = md_args_take(words, "xy")};
+    for (int d = 0; d < 3; d++) {
+        MD_TRY(next_line(reader));
+        MD_TRY(blame(reader, md_args_real(words, "the lower bound", &box->lo[d])));
+        MD_TRY(blame(reader, md_args_real(words, "the upper bound", &box->hi[d])));
+        if (box->triclinic)
+            MD_TRY(blame(reader, md_args_real(words, "the tilt", &box->tilt[d])));
+    }
+    double below[3] = {0}, above[3] = {0};
+    md_tilted_bounds(box->tilt, below, above);
+    for (int d = 0; d < 3; d++) {
+        box->lo[d] -= below[d];
+        box->hi[d] -= above[d];
+        if (!(md_box_length(box, d) > 0))
+            return md_lines_fail(&reader->lines, "the box has no extent in %c", 'x' + d);
+    }
+    return next_line(reader);
+}
+
+// A position may be scaled (xs), unwrapped (xu) or both (xsu): x is preferred, and then the first of those.
+static int find_column(const MdArgs *titles, const char *name, bool is_position, const char **suffix) {
+    int found = -1;
+    for (int k = titles->count - 1; k >= titles->next; k--) {
+        const char *title = titles->word[k], *rest = title + strnlen(title, strlen(name));
+        bool variant = is_position && (strcmp(rest, "s") == 0 || strcmp(rest, "u") == 0 || strcmp(rest, "su") == 0);
+        if (strncmp(title, name, strlen(name)) == 0 && (!*rest || (variant && (found < 0 || **suffix)))) {
+            found = k - titles->next;
+            *suffix = rest;
+        }
+    }
+    return found;
+}
+
+static MdStatus find_columns(Reader *reader, const MdArgs *titles) {
+    MdDumpReader *base = &reader->base;
+    const MdDumpRequest *request = base->request;
+    int positions = 0;
+    reader->columns = titles->count - titles->next;
+    for (int field = 0; field < MD_READ_FIELDS; field++) {
+        const char *label = request->label[field], *name = label ? label : md_dump_field_names[field], *suffix = "";
+        bool is_position = field >= MD_READ_POSITION && field < MD_READ_VELOCITY;
+        if (!request->wanted[field])
+            continue;
+        if ((reader->column_of[field] = find_column(titles, name, is_position && !label, &suffix)) < 0)
+            return md_lines_fail(&reader->lines, "there is no column %s", name);
+        if (!is_position)
+            continue;
+        bool scaled = label ? request->scaled : strchr(suffix, 's') != NULL;
+        bool unwrapped = label ? request->unwrapped : strchr(suffix, 'u') != NULL;
+        if (positions++ && (scaled != base->scaled || unwrapped != base->unwrapped))
+            return md_lines_fail(&reader->lines, "x, y and z must all be scaled and wrapped in the same way");
+        base->scaled = scaled;
+        base->unwrapped = unwrapped;
+    }
+    return MD_OK;
+}
+
+static MdStatus read_native_header(Reader *reader) {
+    while (take_item(reader, "UNITS") || take_item(reader, "TIME")) {
+        MD_TRY(next_line(reader));
+        MD_TRY(next_line(reader));
+    }
+    MD_TRY(read_count(reader, "TIMESTEP", "the step", &reader->base.step));
+    MD_TRY(read_count(reader, "NUMBER", "the number of atoms", &reader->base.atoms));
+    MD_TRY(read_box(reader));
+    MD_TRY(need_item(reader, "ATOMS"));
+    reader->base.has_box = true;
+    return find_columns(reader, &reader->lines.words);
+}
+
+// Atoms are numbered in the order of their lines, and frames from 0.
+static MdStatus read_xyz_header(Reader *reader) {
+    MdArgs *words = &reader->lines.words;
+    MD_TRY(blame(reader, md_args_long(words, "the number of atoms", 0, INT64_MAX / 2, &reader->base.atoms)));
+    MD_TRY(md_lines_next(&reader->lines));
+    reader->base.step = reader->frames++;
+    MD_TRY(find_columns(reader, &(MdArgs){"", (char *[]){"type", "x", "y", "z", "id"}, 5}));
+    reader->columns--;
+    return MD_OK;
+}
+
+static MdStatus next_frame(MdDumpReader *base) {
+    Reader *reader = (Reader *)base;
+    for (; reader->unread > 0; reader->unread--)
+        MD_TRY(next_line(reader));
+    MD_TRY(md_lines_next_words(&reader->lines));
+    if ((base->ended = reader->lines.ended))
+        return MD_OK;
+    MD_TRY(base->request->format == MD_FORMAT_XYZ ? read_xyz_header(reader) : read_native_header(reader));
+    reader->unread = base->atoms;
+    return MD_OK;
+}
+
+static MdStatus read_atom(Reader *reader, MdDumpAtom atom) {
+    MdArgs *words = &reader->lines.words;
+    const MdDumpRequest *request = reader->base.request;
+    if (words->count < reader->columns || (words->count > reader->columns && request->format != MD_FORMAT_XYZ))
+        return md_fail("expected %d numbers for an atom, found %d words", reader->columns, words->count);
+    atom[MD_READ_ID] = (double)(reader->base.atoms - reader->unread);
+    for (int field = 0; field < MD_READ_FIELDS; field++) {
+        words->next = reader->column_of[field];
+        if (request->wanted[field] && words->next < reader->columns)
+            MD_TRY(md_args_real(words, md_dump_field_names[field], &atom[field]));
+    }
+    return MD_OK;
+}
+
+static MdStatus read_atoms(MdDumpReader *base, int count, MdDumpAtom *atoms) {
+    Reader *reader = (Reader *)base;
+    for (int k = 0; k < count; k++) {
+        MD_TRY(next_line(reader));
+        reader->unread--;
+        MD_TRY(blame(reader, read_atom(reader, atoms[k])));
+    }
+    return MD_OK;
+}
+
+static void close_reader(MdDumpReader *base) {
+    md_lines_close(&((Reader *)base)->lines);
+    free(base);
+}
+
+MdStatus md_text_reader_open(const char *path, const MdDumpRequest *request, MdDumpReader **opened) {
+    Reader *reader = NULL;
+    MD_TRY(MD_NEW(reader, 1));
+    reader->base = (MdDumpReader){next_frame, read_atoms, close_reader, path, request};
+    *opened = &reader->base;
+    MD_TRY(md_lines_open(&reader->lines, path));
+    reader->lines.words.command = "dump file";
+    return MD_OK;
+}

@@ -1,0 +1,31 @@
+// The file of a text dump, or with * in its name one file for each frame. Names that end in .gz are compressed.
+#ifndef MD_IO_DUMP_STREAM_H
+#define MD_IO_DUMP_STREAM_H
+
+#include "io/dump/dump.h"
+
+#include <zlib.h>
+
+typedef struct {
+    int pad;  // digits of the step in a name
+    int keep; // how many of the newest files, if positive
+
+    gzFile gz; // NULL while closed
+    int descriptor;
+    char *path;
+    int64_t frames;
+    off_t whole; // bytes up to the end of the last frame
+    bool in_frame;
+    int64_t *kept_steps;
+    int kept;
+} MdDumpStream;
+
+// Does nothing if it is open.
+MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t step);
+// Between these two, print to file->gz.
+MdStatus md_dump_stream_begin_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
+MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
+// Cuts off a frame that has not ended.
+void md_dump_stream_free(MdDumpStream *file);
+
+#endif

@@ -1,0 +1,344 @@
+// Dump styles atom, custom and xyz.
+#include "base/format.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "io/dump/stream.h"
+#include "system/atom_style.h"
+#include "system/region.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef enum { REAL, INTEGER, ELEMENT, KINDS } Kind;
+
+typedef struct {
+    Kind kind;
+    char *title, *given_format; // from dump_modify, or NULL
+    char *format;               // for this run, with what follows the value
+} Column;
+
+typedef struct {
+    MdDump dump;
+    MdDumpStream file;
+    Column *columns;
+    int column_count, types;
+    char **elements; // by type, from 1
+    char *line_format, *kind_format[KINDS];
+    bool unscaled, images, no_header, shows_time, shows_units;
+    const char *units;
+} Text;
+
+// ---- Writing
+
+static void print_box(gzFile stream, const MdFrame *frame) {
+    const MdBox *box = &frame->box;
+    double below[3] = {0}, above[3] = {0};
+    md_tilted_bounds(box->tilt, below, above);
+    gzprintf(stream, "ITEM: BOX BOUNDS%s %.2s %.2s %.2s\n", box->triclinic ? " xy xz yz" : "", frame->boundary[0],
+             frame->boundary[1], frame->boundary[2]);
+    for (int d = 0; d < 3; d++) {
+        gzprintf(stream, "%.16e %.16e", box->lo[d] + below[d], box->hi[d] + above[d]);
+        if (box->triclinic)
+            gzprintf(stream, " %.16e", box->tilt[d]);
+        gzputc(stream, '\n');
+    }
+}
+
+static void print_header(const Text *text, const MdFrame *frame) {
+    gzFile stream = text->file.gz;
+    if (text->shows_units && !text->file.frames)
+        gzprintf(stream, "ITEM: UNITS\n%s\n", text->units);
+    if (text->shows_time)
+        gzprintf(stream, "ITEM: TIME\n%.16g\n", frame->time);
+    gzprintf(stream, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64 "\n", frame->step, frame->atoms);
+    print_box(stream, frame);
+    gzputs(stream, "ITEM: ATOMS");
+    for (int c = 0; c < text->dump.column_count; c++)
+        gzprintf(stream, " %s", text->columns[c].title ? text->columns[c].title : text->dump.columns[c].text);
+    gzputc(stream, '\n');
+}
+
+static void print_xyz_header(const Text *text, const MdFrame *frame) {
+    gzprintf(text->file.gz, "%" PRId64 "\n Atoms. Timestep: %" PRId64, frame->atoms, frame->step);
+    gzprintf(text->file.gz, text->shows_time ? " Time: %.6f\n" : "\n", frame->time);
+}
+
+static void print_row(const Text *text, const double *values) {
+    for (int c = 0; c < text->dump.column_count; c++) {
+        const Column *column = &text->columns[c];
+        if (column->kind == REAL)
+            gzprintf(text->file.gz, column->format, values[c]);
+        else if (column->kind == INTEGER)
+            gzprintf(text->file.gz, column->format, (int64_t)values[c]);
+        else
+            gzprintf(text->file.gz, column->format, text->elements[(int)values[c]]);
+    }
+}
+
+// A stream remembers its first failure, which the end of the frame reports.
+static MdStatus write_piece(MdDump *dump, const MdPiece *piece) {
+    Text *text = (Text *)dump;
+    if (piece->first == 0) {
+        MD_TRY(md_dump_stream_begin_frame(&text->file, dump, piece->frame.step));
+        if (!text->no_header)
+            (dump->style == &md_dump_xyz ? print_xyz_header : print_header)(text, &piece->frame);
+    }
+    for (int k = 0; k < piece->rows.count; k++)
+        print_row(text, md_row(&piece->rows, k) + 1);
+    return md_piece_ends_frame(piece) ? md_dump_stream_end_frame(&text->file, dump, piece->frame.step) : MD_OK;
+}
+
+// ---- Formats
+
+static MdStatus set_format(char **format, const char *given, Kind kind) {
+    if (kind != ELEMENT)
+        return md_format_set(format, given, kind == INTEGER, "dump_modify");
+    if (fnmatch("*([!%])%?(-)?([0-9])?([0-9])?(.[0-9]?([0-9]))s*([!%])", given, FNM_EXTMATCH) != 0)
+        return md_fail("dump_modify: the format '%s' must have one conversion for an element's name, such as %%4s",
+                       given);
+    return md_text_set(format, "%s", given);
+}
+
+// Cuts one column's part off a line format. Dump custom takes it word by word; the others keep all its text.
+static MdStatus take_part(const char **line, bool by_words, bool last, char **part) {
+    const char *start = *line + (by_words ? strspn(*line, " \t") : 0), *end = start + strcspn(start, " \t");
+    if (!by_words) {
+        const char *conversion = md_format_next_conversion(start);
+        end = conversion && !last ? md_format_next_conversion(conversion + 1) : NULL;
+        end = end ? end : start + strlen(start);
+    }
+    *line = end;
+    if (start == end)
+        return md_fail("dump_modify: the format line has fewer conversions than the dump has columns");
+    return md_text_set(part, "%.*s", (int)(end - start), start);
+}
+
+static MdStatus settle_formats(Text *text) {
+    static const char *const defaults[KINDS] = {"%g", "%d", "%s"};
+    const char *line = text->line_format;
+    bool by_words = text->dump.style == &md_dump_custom;
+    for (int c = 0; c < text->dump.column_count; c++) {
+        Column *column = &text->columns[c];
+        bool last = c == text->dump.column_count - 1;
+        MD_SCOPED char *part = NULL;
+        if (line)
+            MD_TRY(take_part(&line, by_words, last, &part));
+        const char *format = column->given_format ? column->given_format : text->kind_format[column->kind];
+        MD_TRY(set_format(&column->format, format ? format : part ? part : defaults[column->kind], column->kind));
+        MD_TRY(md_text_set(&column->format, "%s%s", column->format, last ? "\n" : by_words || !line ? " " : ""));
+    }
+    return MD_OK;
+}
+
+static MdStatus begin(MdSim *sim, MdDump *dump) {
+    Text *text = (Text *)dump;
+    text->units = sim->units->name;
+    MD_TRY(settle_formats(text));
+    if (md_comm_rank() == 0 && !sim->dry && !strchr(dump->path, '*'))
+        MD_TRY(md_dump_stream_open(&text->file, dump, sim->step));
+    return md_comm_agree();
+}
+
+// ---- Columns
+
+// Describes the dump's columns that have no description yet.
+static MdStatus describe_columns(Text *text) {
+    MD_TRY(MD_RESIZE(text->columns, md_max(text->column_count, text->dump.column_count)));
+    for (; text->column_count < text->dump.column_count; text->column_count++) {
+        const char *name = text->dump.columns[text->column_count].text;
+        Kind kind = fnmatch("@(id|type|i[xyz]|mol|proc|procp1)", name, FNM_EXTMATCH) == 0 ? INTEGER : REAL;
+        text->columns[text->column_count] = (Column){strcmp(name, "element") == 0 ? ELEMENT : kind};
+    }
+    return MD_OK;
+}
+
+static MdStatus add_column_as(MdDump *dump, const char *name, const char *value) {
+    MD_TRY(md_dump_add_columns(dump, value));
+    snprintf(dump->columns[dump->column_count - 1].text, MD_VALUE_TEXT, "%s", name);
+    return MD_OK;
+}
+
+static MdStatus add_field_as(const MdSim *sim, MdDump *dump, const char *name, const char *field_name) {
+    int field = 0;
+    MD_TRY(md_atom_style_field(sim, field_name, "dump", &field));
+    MD_TRY(add_column_as(dump, name, "x"));
+    dump->columns[dump->column_count - 1].attribute = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field};
+    return MD_OK;
+}
+
+static MdStatus set_atom_columns(Text *text) {
+    text->dump.column_count = 0;
+    MD_TRY(md_dump_add_columns(&text->dump, text->unscaled ? "id type x y z" : "id type xs ys zs"));
+    MD_TRY(md_dump_add_columns(&text->dump, text->images ? "ix iy iz" : ""));
+    return describe_columns(text);
+}
+
+static MdStatus number_elements(Text *text, const char *format) {
+    for (int type = 1; type <= text->types; type++)
+        MD_TRY(md_text_set(&text->elements[type], format, type));
+    return MD_OK;
+}
+
+static MdStatus create(MdSim *sim, Text *text) {
+    if (fnmatch("*.@(bin|lammpsbin|zst)", text->dump.path, FNM_EXTMATCH) == 0)
+        return md_fail("dump: binary and zstd files such as %s are not supported; use .gz or the style h5md",
+                       text->dump.path);
+    MD_TRY(MD_NEW(text->elements, sim->types + 1));
+    text->types = sim->types;
+    MD_TRY(number_elements(text, text->dump.style == &md_dump_xyz ? "%d" : "C"));
+    return describe_columns(text);
+}
+
+static MdStatus create_atom(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
+    MD_TRY(set_atom_columns((Text *)dump));
+    return create(sim, (Text *)dump);
+}
+
+static MdStatus create_xyz(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
+    MD_TRY(add_column_as(dump, "element", "type"));
+    MD_TRY(md_dump_add_columns(dump, "x y z"));
+    return create(sim, (Text *)dump);
+}
+
+static MdStatus take_columns(MdSim *sim, MdDump *dump, MdArgs *args) {
+    // Ranks are those of a run on one rank.
+    static const char *const aliases[][2] = {{"element", "type"}, {"proc", "0"}, {"procp1", "1"}};
+    for (int k = 0; k < MD_COUNT(aliases); k++)
+        if (md_args_take(args, aliases[k][0]))
+            return add_column_as(dump, aliases[k][0], aliases[k][1]);
+    if (md_args_take(args, "q"))
+        return add_field_as(sim, dump, "q", "q");
+    if (md_args_take(args, "mol"))
+        return add_field_as(sim, dump, "mol", "molecule");
+    unsigned kinds = MD_VALUE_ATTRIBUTE | MD_VALUE_REFERENCE;
+    if (!md_value_matches(md_args_peek(args), kinds))
+        return md_fail("%s: the per-atom column '%s' is not supported", args->command, md_args_peek(args));
+    return md_values_arg(sim, args, kinds, MD_PER_ATOM, &dump->columns, &dump->column_count);
+}
+
+static MdStatus create_custom(MdSim *sim, MdDump *dump, MdArgs *args) {
+    while (md_args_more(args))
+        MD_TRY(take_columns(sim, dump, args));
+    return dump->column_count ? create(sim, (Text *)dump) : md_fail("%s: expected at least one column", args->command);
+}
+
+// ---- dump_modify
+
+static void forget(char **text) {
+    free(*text);
+    *text = NULL;
+}
+
+static MdStatus text_arg(MdArgs *args, const char *what, char **text) {
+    enum { LONGEST = 65536 }; // within the buffer of the stream
+    const char *word = NULL;
+    MD_TRY(md_args_word(args, what, &word));
+    if (strlen(word) > LONGEST)
+        return md_fail("%s: %s has more than %d characters", args->command, what, LONGEST);
+    return md_text_set(text, "%s", word);
+}
+
+static MdStatus modify_format(Text *text, MdArgs *args) {
+    if (md_args_take(args, "none")) {
+        forget(&text->line_format);
+        forget(&text->kind_format[REAL]);
+        forget(&text->kind_format[INTEGER]);
+        for (int c = 0; c < text->column_count; c++)
+            forget(&text->columns[c].given_format);
+        return MD_OK;
+    }
+    if (md_args_take(args, "line"))
+        return text_arg(args, "the format", &text->line_format);
+    if (text->dump.style != &md_dump_custom)
+        return md_fail("%s: dump %s has only 'format line' and 'format none'", args->command, text->dump.style->name);
+    if (md_args_take(args, "float"))
+        return text_arg(args, "the format", &text->kind_format[REAL]);
+    if (md_args_take(args, "int"))
+        return text_arg(args, "the format", &text->kind_format[INTEGER]);
+    int number = 0;
+    MD_TRY(md_args_int(args, "line, int, float, none or a column", 1, text->dump.column_count, &number));
+    return text_arg(args, "the format", &text->columns[number - 1].given_format);
+}
+
+static MdStatus modify_title(Text *text, MdArgs *args) {
+    int count = text->dump.column_count, number = 0;
+    if (md_args_take(args, "default")) {
+        for (int c = 0; c < text->column_count; c++)
+            forget(&text->columns[c].title);
+        return MD_OK;
+    }
+    for (int c = 0; c < count && !number; c++)
+        number = md_args_take(args, text->dump.columns[c].text) ? c + 1 : 0;
+    if (!number)
+        MD_TRY(md_args_int(args, "the name or number of a column", -count, count, &number));
+    if (!number)
+        return md_fail("%s: columns are numbered from 1", args->command);
+    return text_arg(args, "the title", &text->columns[number < 0 ? count + number : number - 1].title);
+}
+
+static MdStatus modify_elements(Text *text, MdArgs *args) {
+    for (int type = 1; type <= text->types; type++)
+        MD_TRY(text_arg(args, "an element's name for each type", &text->elements[type]));
+    return MD_OK;
+}
+
+static MdStatus opposite_arg(MdArgs *args, const char *what, bool *value) {
+    MD_TRY(md_args_bool(args, what, value));
+    *value = !*value;
+    return MD_OK;
+}
+
+static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
+    Text *text = (Text *)dump;
+    if (md_args_take(args, "sort")) {
+        dump->sort = 0;
+        bool by_id = md_args_take(args, "id") || md_args_take(args, "off");
+        return by_id ? MD_OK : md_args_int(args, "id, off or a column", -INT32_MAX, INT32_MAX, &dump->sort);
+    }
+    if (md_args_take(args, "format"))
+        return modify_format(text, args);
+    if (md_args_take(args, "colname"))
+        return modify_title(text, args);
+    if (md_args_take(args, "element"))
+        return modify_elements(text, args);
+    if (md_args_take(args, "header"))
+        return opposite_arg(args, "header", &text->no_header);
+    if (md_args_take(args, "time"))
+        return md_args_bool(args, "time", &text->shows_time);
+    if (md_args_take(args, "units"))
+        return md_args_bool(args, "units", &text->shows_units);
+    if (md_args_take(args, "pad"))
+        return md_args_int(args, "the number of digits", 0, 100, &text->file.pad);
+    if (strchr(dump->path, '*') && md_args_take(args, "maxfiles"))
+        return md_args_int(args, "the number of files", -INT32_MAX, INT32_MAX, &text->file.keep);
+    if (dump->style == &md_dump_atom && md_args_take(args, "scale"))
+        MD_TRY(opposite_arg(args, "scale", &text->unscaled));
+    else if (dump->style == &md_dump_atom && md_args_take(args, "image"))
+        MD_TRY(md_args_bool(args, "image", &text->images));
+    else
+        return md_args_unknown(args);
+    return set_atom_columns(text);
+}
+
+static void destroy(MdDump *dump) {
+    Text *text = (Text *)dump;
+    md_dump_stream_free(&text->file);
+    for (int c = 0; c < text->column_count; c++) {
+        free(text->columns[c].title);
+        free(text->columns[c].given_format);
+        free(text->columns[c].format);
+    }
+    for (int type = 1; type <= text->types; type++)
+        free(text->elements[type]);
+    for (int kind = 0; kind < KINDS; kind++)
+        free(text->kind_format[kind]);
+    free(text->columns);
+    free(text->elements);
+    free(text->line_format);
+}
+
+const MdDumpStyle md_dump_atom = {"atom", sizeof(Text), create_atom, modify, begin, write_piece, destroy};
+const MdDumpStyle md_dump_custom = {"custom", sizeof(Text), create_custom, modify, begin, write_piece, destroy};
+const MdDumpStyle md_dump_xyz = {"xyz", sizeof(Text), create_xyz, modify, begin, write_piece, destroy};

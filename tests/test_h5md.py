@@ -1,0 +1,370 @@
+"""dump h5md. Its numbers are compared with those of text dumps, which tests/cases/dumps/ compares with LAMMPS."""
+
+import gzip
+import os
+import shutil
+import struct
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from harness import ROOT, execute, mdrun_command
+from interpose import preload
+
+
+def liquid(cells=2, region="block", tilts=""):
+    return f"""
+lattice fcc 0.8442
+region box {region} -1 {cells - 1} 0 {cells} 0 {cells} {tilts}
+create_box 2 box
+create_atoms 1 box
+set type 1 type/fraction 2 0.4 11
+mass 1 1.0
+mass 2 2.0
+velocity all create 3.0 87287 loop geom
+pair_style lj/cut 1.3
+pair_coeff * * 1.0 1.0
+fix move all nve
+thermo_modify format float %.15g
+"""
+
+
+def text_dump(group, every, columns):
+    return f"dump text {group} custom {every} a.dump {columns}\ndump_modify text format float %.17g\n"
+
+
+def text_frames(path):
+    """frames x atoms x columns"""
+    frames = path.read_text().split("ITEM: TIMESTEP")[1:]
+    return np.array([np.loadtxt(frame.splitlines()[9:], ndmin=2) for frame in frames])
+
+
+def contents(path):
+    """Every dataset, by each of its paths."""
+
+    def walk(group):
+        for item in group.values():
+            yield from walk(item) if isinstance(item, h5py.Group) else [(item.name, item[()])]
+
+    with h5py.File(path) as file:
+        return dict(walk(file))
+
+
+def values(path, name):
+    with h5py.File(path) as file:
+        return file[f"particles/trajectory/{name}"][()]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_layout(mdrun, tmp_path, ranks):
+    script = liquid(8, "prism", "0.5 -0.25 1") + text_dump("all", 10, "id type x y z ix iy iz vx vy vz fx fy fz v_e")
+    script = "variable e atom x*vy\n" + script
+    script += """
+dump 1 all h5md 10 a.h5md species position image velocity force v_e author "Zoë %s"
+thermo 10
+run 20
+timestep 0.001
+run 10
+"""
+    run = mdrun(script, ranks=ranks)
+    text = text_frames(tmp_path / "a.dump")
+    assert text[:, :, 0].tolist() == [list(range(1, 2049))] * 4 and text[:, :, 5:8].any()
+    with h5py.File(tmp_path / "a.h5md") as file:
+        group, parameters = file["particles/all"], file["parameters"]
+        assert file.get("particles/trajectory", getlink=True).path == "/particles/all"
+        columns = {"species": 1, "position": slice(2, 5), "image": slice(5, 8), "velocity": slice(8, 11)}
+        columns |= {"force": slice(11, 14), "v_e": 14}
+        assert set(group) == {"box", *columns}
+        for name, where in columns.items():
+            assert np.array_equal(group[name]["value"], text[:, :, where]), name
+            assert group[name]["step"] == group["box/edges/step"] and "unit" not in group[name]["value"].attrs
+        assert group["position/step"].dtype == "<i8" and group["position/step"][:].tolist() == [0, 10, 20, 30]
+        assert group["position/time"][:] == pytest.approx([0, 0.05, 0.1, 0.11])
+        spacing = (4 / 0.8442) ** (1 / 3)
+        edges = spacing * np.array([[8, 0, 0], [0.5, 8, 0], [-0.25, 1, 8]])
+        assert group["box/edges/value"][:] == pytest.approx(np.array([edges] * 4))
+        assert group["box"].attrs["dimension"] == 3 and list(group["box"].attrs["boundary"]) == ["periodic"] * 3
+        assert parameters["particles/all/origin/value"][3] == pytest.approx([-spacing, 0, 0])
+        assert np.array_equal(parameters["particles/all/id"], text[0, :, 0]) and list(parameters["mass"]) == [1, 2]
+        assert parameters.attrs["script"] == script and parameters.attrs["format_version"] == 1
+        assert list(file["h5md"].attrs["version"]) == [1, 1] and file["h5md/author"].attrs["name"] == "Zoë %s"
+        assert set(file["observables"]) == {"temp", "epair", "emol", "etotal", "press"}
+        logged = run.column("TotEng", 0) + run.column("TotEng", 1)[1:]
+        assert file["observables/etotal/value"][:] == pytest.approx(logged, rel=1e-13)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_group_with_gaps_in_single_precision_compressed(mdrun, tmp_path, ranks):
+    script = liquid(5) + "group b type 2\n" + text_dump("b", 5, "id xu yu zu")
+    script += "dump 1 b h5md 5 a.h5md position\ndump_modify 1 precision single compression_level 4 unwrap yes\nrun 10"
+    mdrun(script, ranks=ranks)
+    text = text_frames(tmp_path / "a.dump")
+    with h5py.File(tmp_path / "a.h5md") as file:
+        assert file["particles/b/position/value"].compression == "gzip"
+        assert np.array_equal(file["particles/b/position/value"], text[:, :, 1:].astype(np.float32))
+        assert list(file["parameters/particles/b/id"]) == sorted(text[0, :, 0])
+
+
+def test_frames_of_several_chunks(mdrun, tmp_path):
+    script = "lattice sc 1\nregion box block 0 41 0 41 0 41\ncreate_box 1 box\ncreate_atoms 1 box\n"
+    mdrun(script + "write_dump all h5md a.h5md position", ranks=2)
+    assert np.array_equal(
+        values(tmp_path / "a.h5md", "position/value")[0], np.indices([41] * 3).reshape(3, -1).T[:, ::-1]
+    )
+
+
+def test_intervals_shared_file_and_changing_thermo(mdrun, tmp_path):
+    script = """
+group b type 2
+reset_timestep 4294967290
+dump 1 all h5md 5 a.h5md velocity every 2 position
+dump 2 b h5md 10 a.h5md file_from 1 position
+thermo_style custom step temp dt
+run 10
+write_dump all h5md a.h5md file_from 1 species
+thermo_style custom step pe temp
+run 10
+"""
+    mdrun(liquid() + script)
+    got = contents(tmp_path / "a.h5md")
+    steps = {
+        name: (got[f"/particles/{name}/step"] - 4294967290).tolist()
+        for name in ("all/position", "all/velocity", "all/species", "b/box/edges")
+    }
+    assert list(steps.values()) == [[0, 5, 10, 15, 20], [0, 10, 20], [10], [0, 10, 20]]
+    is_b = got["/particles/all/species/value"][0] == 2
+    assert np.array_equal(got["/particles/b/position/value"], got["/particles/all/position/value"][::2, is_b])
+    assert np.isnan(got["/observables/pe/value"]).tolist() == [True] * 3 + [False] * 2
+    assert np.array_equal(got["/observables/timestep/value"], [0.005] * 3 + [np.nan] * 2, equal_nan=True)
+
+
+# One unit of length, time and force of each system in MDAnalysis's Angstrom, ps and kJ/(mol Angstrom).
+UNITS = {
+    "lj": (1, 1, 1),
+    "real": (1, 1e-3, 4.184),
+    "metal": (1, 1, 96.4853),
+    "si": (1e10, 1e12, 6.02214e10),
+    "cgs": (1e8, 1e12, 6.02214e5),
+    "electron": (0.529177, 1e-3, 2625.50 / 0.529177),
+    "micro": (1e4, 1e6, 60.2214),
+    "nano": (10, 1e3, 0.0602214),
+}
+
+
+@pytest.mark.filterwarnings("ignore:there is no reference attributes")
+def test_mdanalysis_reads_every_unit_system(mdrun, tmp_path):
+    analysis = pytest.importorskip("MDAnalysis")
+    script = """
+clear
+units {0}
+dimension 2
+region box prism 0 8 0 6 -0.5 0.5 6 0 0
+create_box 1 box
+create_atoms 1 single 2 1 0
+create_atoms 1 single 3 1 0
+mass 1 1
+velocity all set 0.5 0 0
+pair_style lj/cut 2.5
+pair_coeff * * 1 1
+timestep 0.25
+dump 1 all h5md 2 {0}.h5md position image velocity force species
+thermo_style custom step time dt pe
+thermo_modify norm no
+run 4
+"""
+    mdrun("".join(map(script.format, UNITS)))
+    for name, (length, time, force) in UNITS.items():
+        reduced = {"n_atoms": 2, "convert_units": False} if name == "lj" else {}
+        universe = analysis.Universe(tmp_path / f"{name}.h5md", **reduced)
+        assert [frame.time for frame in universe.trajectory] == pytest.approx([0, 0.5 * time, time]), name
+        frame = universe.trajectory[2]
+        assert frame.dimensions == pytest.approx([8 * length, 72**0.5 * length, length, 90, 90, 45], rel=1e-5)
+        assert frame.positions[1] == pytest.approx([3 * length, length, 0], rel=1e-5)
+        assert frame.velocities[0, 0] == pytest.approx(0.5 * length / time, rel=1e-5)
+        assert frame.forces[:, 0] == pytest.approx([-24 * force, 24 * force], rel=1e-5)
+        assert frame.data["step"] == 4 and frame.data["pe"] == pytest.approx(0, abs=1e-5)
+
+
+DUMP = "dump 1 all h5md 5 a.h5md position velocity\ndump_modify 1 append yes\n"
+
+
+def test_append(mdrun, tmp_path):
+    path = tmp_path / "a.h5md"
+    mdrun(liquid() + DUMP + "run 10\nrun 10\nrun 10")
+    whole = contents(path)
+    path.unlink()
+    mdrun(liquid() + DUMP + "run 10\nrun 10")
+    # As after a kill, this run takes up from an earlier step than the last in the file.
+    run = mdrun(liquid() + "run 10\n" + DUMP + "run 10\nundump 1\n" + DUMP + "run 10")
+    assert run.out.count("WARNING: a.h5md has frames up to step 20 already") == 1
+    np.testing.assert_equal(contents(path), whole)
+    assert "start over" in mdrun(liquid() + DUMP + "run 5").out
+    assert values(path, "position/step").tolist() == [*range(0, 35, 5), 0, 5]
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        (liquid(3) + DUMP, "its frames have 32 atoms, and this one has 108"),
+        (liquid() + DUMP.replace(" velocity", ""), "have 'box position velocity', not 'box position'"),
+        ("units real\n" + liquid().replace("0.8442", "1.7") + DUMP, "its units are lj, not real"),
+        (liquid() + "group none empty\ndump 1 none h5md 5 a.h5md position\n", "has no atoms"),
+    ],
+    ids=["atoms", "elements", "units", "empty"],
+)
+def test_failure_leaves_the_old_file(mdrun, tmp_path, script, error):
+    mdrun(liquid() + DUMP + "run 10")
+    before = (tmp_path / "a.h5md").read_bytes()
+    mdrun(script + "reset_timestep 20\nrun 0", error=f"Cannot write step 20 to the dump file a.h5md: .*{error}")
+    assert (tmp_path / "a.h5md").read_bytes() == before and len(list(tmp_path.glob("a.h5md*"))) == 1
+
+
+def test_files_of_others_are_not_appended_to(mdrun, tmp_path):
+    (tmp_path / "a.h5md").write_text("notes")
+    mdrun(liquid() + DUMP + "run 0", error="HDF5 cannot open it")
+    assert (tmp_path / "a.h5md").read_text() == "notes"
+    h5py.File(tmp_path / "a.h5md", "w").close()
+    mdrun(liquid() + DUMP + "run 0", error="another program has written it")
+
+
+def test_replacing_a_file_that_a_reader_holds(mdrun, tmp_path):
+    script = liquid() + "dump 1 all h5md 5 a.h5md position\nrun {}"
+    mdrun(script.format(10))
+    with h5py.File(tmp_path / "a.h5md") as old:
+        mdrun(script.format(5))
+        assert np.isfinite(old["particles/all/position/value"][2]).all()
+    assert values(tmp_path / "a.h5md", "position/step").tolist() == [0, 5]
+
+
+@pytest.mark.parametrize(
+    ("lines", "error"),
+    [
+        ("dump 1 all h5md 5 no/a.h5md position", "no/a.h5md: No such file"),
+        ("dump 1 all h5md 5 . position", "not a regular file"),
+        ("dump 1 all h5md 5 a.*.h5md position", "one file"),
+        ("dump 1 all h5md 5 a.h5md velocity image", "image needs position"),
+        ("dump 1 all h5md 5 a.h5md position charge", "charge"),
+        ("dump 1 all h5md 5 a.h5md position\ndump 2 all h5md 5 a.h5md force", "dump 1 writes a.h5md"),
+        ("variable v atom id==step+1\ndump 1 all h5md 5 a.h5md position\ndump_modify 1 thresh v_v > 0", "other atoms"),
+    ],
+)
+def test_errors(mdrun, lines, error):
+    mdrun(liquid() + lines + "\nrun 10", error=error)
+
+
+def test_full_disk_keeps_the_earlier_frames(mdrun, tmp_path):
+    mdrun(liquid(5) + "dump 1 all h5md 1 a.h5md position\nrun 400")
+    whole = values(tmp_path / "a.h5md", "position/value")
+    limited = ["prlimit", f"--fsize={whole.nbytes}", *mdrun_command(), "-in", "test.in"]
+    run = execute(limited, tmp_path)
+    kept = values(tmp_path / "a.h5md", "position/value")
+    assert run.status == 1 and run.errors == [
+        f"ERROR: Cannot write step {len(kept)} to the dump file a.h5md: File too large"
+    ]
+    assert len(kept) > 300 and np.array_equal(kept, whole[: len(kept)])
+
+
+def journal(path):
+    data, at = path.read_bytes(), 0
+    while at < len(data):
+        kind, offset, size = struct.unpack_from("qqq", data, at)
+        at += 24 + size
+        yield ("write", "resize", "rename")[kind], offset, data[at - size : at]
+
+
+def assert_first_frames(path, whole):
+    """Gives their number."""
+    with h5py.File(path) as file:
+        got = {name: file[name][()] for name in whole}
+    frames = len(got["/particles/all/position/step"])
+    assert all(np.array_equal(got[name], whole[name][:frames]) for name in whole), f"with {frames} frames"
+    return frames
+
+
+def test_kill_before_each_write(mdrun, tmp_path):
+    """The root of the index of chunks splits at frame 257, and a leaf at frame 512."""
+    script = liquid(1) + "thermo_style custom step temp\ndump 1 all h5md 1 a.h5md position\n{}run 515"
+    (tmp_path / "test.in").write_text(script.format(""))
+    assert execute([*preload("journal", tmp_path), *mdrun_command(), "-in", "test.in"], tmp_path).status == 0
+    names = ["position/step", "position/time", "position/value", "box/edges/value"]
+    whole = contents(tmp_path / "a.h5md")
+    whole = {name: whole[name] for name in ["/observables/temp/value", *(f"/particles/all/{name}" for name in names)]}
+
+    killed, seen, commits, in_split = tmp_path / "killed", [], 0, []
+    with killed.open("wb", buffering=0) as file:
+        for kind, offset, data in journal(tmp_path / "journal"):
+            if kind == "resize":
+                file.truncate(offset)
+            os.pwrite(file.fileno(), data, offset)
+            commits += kind == "write" and offset == 0
+            if (seen or kind == "rename") and (commits <= 205 or 255 <= commits <= 258 or commits >= 510):
+                seen.append(assert_first_frames(killed, whole))
+                assert seen[-1] >= commits - 1
+                if commits == 512 and data.startswith(b"TREE"):
+                    in_split.append(shutil.copyfile(killed, tmp_path / f"split{len(in_split)}"))
+    assert killed.read_bytes() == (tmp_path / "a.h5md").read_bytes(), "the journal has every write"
+    assert set(range(1, 205)) <= set(seen) and seen[-1] == 516 and len(in_split) == 2
+
+    for path in in_split:
+        path.rename(tmp_path / "a.h5md")
+        mdrun(script.format("dump_modify 1 append yes delay 1\n"))
+        assert assert_first_frames(tmp_path / "a.h5md", whole) == 516
+
+
+def test_reading_during_a_run_and_after_a_kill(tmp_path):
+    path = tmp_path / "a.h5md"
+    (tmp_path / "test.in").write_text(liquid(3) + "dump 1 all h5md 20 a.h5md position\nrun 1000000000")
+    with subprocess.Popen([*mdrun_command(), "-in", "test.in"], cwd=tmp_path, stdout=subprocess.DEVNULL) as job:
+        try:
+            counts = set()
+            while len(counts) < 5:
+                assert job.poll() is None
+                if path.exists():
+                    positions = values(path, "position/value")
+                    assert np.isfinite(positions[:-1]).all()
+                    counts.add(len(positions))
+        finally:
+            job.kill()
+    got = contents(path)
+    assert np.isfinite(got["/particles/all/position/value"]).all()
+    assert len(got["/particles/all/position/value"]) >= max(counts)
+
+
+@pytest.mark.parametrize(("units", "ranks"), [("lj", 1), ("nano", 3)])
+def test_rerun_gives_what_the_text_dump_gives(mdrun, units, ranks):
+    script = f"units {units}\ntimestep 0.005\n" + liquid(3, "prism", "0.5 0 0").replace(
+        "0.8442", "1.7" if units != "lj" else "0.8442"
+    )
+    script += text_dump("all", 10, "id type x y z vx vy vz ix iy iz")
+    script += """
+dump 1 all h5md 10 a.h5md position image velocity species
+variable far equal xcm(all,x)
+thermo_style custom step temp pe press xlo xy v_far
+thermo_modify format float %.15g
+thermo 10
+run 30
+undump text
+undump 1
+rerun a.dump dump x y z vx vy vz ix iy iz
+dump 1 all h5md 10 b.h5md force
+rerun a.h5md dump x y z vx vy vz ix iy iz
+undump 1
+read_dump a.h5md 10 x y z vx vy vz ix iy iz purge yes replace no add keep
+run 0
+"""
+    text, h5md, single = (np.array(table[1:]) for table in mdrun(script, ranks=ranks).tables[1:])
+    assert len(text) == 4 and h5md == pytest.approx(text, rel=1e-10, abs=1e-12)
+    assert single[0] == pytest.approx(text[1], rel=1e-10, abs=1e-12)
+
+
+def test_version_1_file(mdrun, tmp_path):
+    """It has steps 0 and 5 of DUMP for liquid(), whose temperature LAMMPS gives."""
+    path = tmp_path / "a.h5md"
+    path.write_bytes(gzip.decompress((ROOT / "tests" / "formats" / "trajectory_1.h5md.gz").read_bytes()))
+    script = liquid() + "read_dump a.h5md 5 x y z vx vy vz\n" + DUMP + "run 5"
+    assert mdrun(script).column("Temp") == pytest.approx([2.87589786904588, 2.36568348100451], rel=1e-9)
+    assert values(path, "velocity/step").tolist() == [0, 5, 10]
+    with h5py.File(path, "r+") as file:
+        file["parameters"].attrs["format_version"] = 2
+    mdrun(script, error="a.h5md: it has format version 2")

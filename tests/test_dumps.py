@@ -43,7 +43,8 @@ def test_dumps_do_not_change_the_trajectory(mdrun):
 
 
 def test_pictures_are_skipped_with_one_warning(mdrun, tmp_path):
-    dumps = "dump 1 all image 5 a.*.jpg type type zoom 1.6\ndump_modify 1 pad 3 adiam 1 2\ndump 2 all movie 5 a.mpg type type\n"
+    dumps = "dump 1 all image 5 a.*.jpg type type zoom 1.6\ndump_modify 1 pad 3 adiam 1 2\n"
+    dumps += "dump 2 all movie 5 a.mpg type type\n"
     run = mdrun(liquid() + dumps + "run 5\nundump 1\nwrite_dump all image b.jpg type type modify backcolor white")
     assert run.out.count("WARNING") == 1 and not list(tmp_path.glob("*pg"))
 

@@ -18,9 +18,9 @@ def findings(run):
 
 def test_lists_every_problem_with_its_line(mdrun, tmp_path):
     (tmp_path / "part.in").write_text("\nbond_style harmonic\n")
-    script = """atom_style full
-        read_data missing.data
-        group water molecule 1
+    script = """atom_style sphere
+        read_data missing.data many
+        group water residue 1
         include part.in
         pair_style eam
         pair_coeff * * Cu.eam
@@ -38,7 +38,7 @@ def test_lists_every_problem_with_its_line(mdrun, tmp_path):
         timestep long
     """
     found = findings(mdrun(script, "--check", error="found 11 problems"))
-    expected = [(1, "full"), (2, "missing.data"), (3, "molecule"), (2, "bond_style"), (5, "eam"), (9, "gently"),
+    expected = [(1, "sphere"), (2, "many"), (3, "residue"), (2, "bond_style"), (5, "eam"), (9, "gently"),
                 (10, "shake"), (13, "cna/atom"), (13, "kspace_style"), (17, "colour"), (18, "long")]  # fmt: skip
     for (place, message), (line, word) in zip(found, expected, strict=True):
         assert place == f"{'part' if word == 'bond_style' else 'test'}.in:{line}" and word in message

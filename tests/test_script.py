@@ -176,7 +176,9 @@ data:|
 @pytest.mark.parametrize("style", SHAPES)
 def test_table_has_the_shape_of_lammps(mdrun, style):
     log = mdrun(f"{CRYSTAL}thermo_style {style}\nrun 0").log
-    table = re.search(r"^Per MPI rank memory allocation \(min/avg/max\) = .* Mbytes(\n.*)Loop time of", log, re.M | re.S)
+    table = re.search(
+        r"^Per MPI rank memory allocation \(min/avg/max\) = .* Mbytes(\n.*)Loop time of", log, re.M | re.S
+    )
     assert table[1] == SHAPES[style].replace("|", "")
 
 

@@ -2,22 +2,32 @@
 #include "kernel/op/group_group.h"
 #include "compute/nearby.h"
 #include "kernel/op/values.h"
+#include "system/atom_style.h"
 
 enum { SUMS = 4 };
+enum { ANY_MOLECULE, INTER, INTRA };
 
 typedef struct {
     MdCompute compute;
     uint32_t other;
     bool pair;
+    int molecule;
     double *part; // of one formula
 } GroupGroup;
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const GroupGroup *own = (GroupGroup *)source;
-    MdGroupGroup terms = {.other = own->other, .mixed = sim->backend->precision == MD_MIXED};
+    MdGroupGroup terms = {.other = own->other,
+                          .molecules = -1,
+                          .same_molecule = own->molecule == INTRA,
+                          .mixed = sim->backend->precision == MD_MIXED};
     if (!own->pair)
         return MD_OK;
     MD_TRY(md_nearby_get(sim, source, 0, &terms.nearby));
+    if (own->molecule != ANY_MOLECULE) {
+        MD_TRY(md_atom_style_field(sim, "molecule", "compute group/group", &terms.molecules));
+        MD_TRY(md_plan_share(sim, MD_FIELD(terms.molecules)));
+    }
     for (int k = 0; k < sim->forces.formulas; k++) {
         MdCombine add = {source->scalar, own->part, SUMS, .keep = k > 0, .factor = 1};
         terms.pair = sim->forces.table[k];
@@ -36,7 +46,7 @@ static MdStatus take_keyword(GroupGroup *own, MdArgs *args) {
     if (md_args_take(args, "boundary")) // of the long-range part
         return md_args_bool(args, "boundary", &yes);
     if (md_args_take(args, "molecule"))
-        return md_args_choice(args, "molecule", "off", &choice);
+        return md_args_choice(args, "molecule", "off inter intra", &own->molecule);
     return md_args_take(args, "kspace") ? md_args_choice(args, "kspace", "no", &choice) : md_args_unknown(args);
 }
 

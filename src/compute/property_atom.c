@@ -3,6 +3,7 @@
 #include "compute/compute.h"
 #include "expr/value.h"
 #include "kernel/op/per_atom.h"
+#include "system/atom_style.h"
 
 typedef struct {
     MdCompute compute;
@@ -13,10 +14,17 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     return md_plan_map(sim, atom_properties, MD_OWNED, 0, &((Properties *)source)->properties, MD_NO_SUM);
 }
 
-static MdStatus take_property(MdArgs *args, MdOperand *property) {
+static MdStatus take_property(const MdSim *sim, MdArgs *args, MdOperand *property) {
     MdValue value;
     if (md_args_take(args, "proc")) {
         *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank()};
+        return MD_OK;
+    }
+    bool molecule = md_args_take(args, "mol");
+    if (molecule || md_args_take(args, "q")) {
+        int field = 0;
+        MD_TRY(md_atom_style_field(sim, molecule ? "molecule" : "q", args->command, &field));
+        *property = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field};
         return MD_OK;
     }
     if (!md_value_matches(md_args_peek(args), MD_VALUE_ATTRIBUTE))
@@ -31,7 +39,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     do {
         if (properties->count == MD_MOST_PROPERTIES)
             return md_fail("compute property/atom: the limit is %d properties", MD_MOST_PROPERTIES);
-        MD_TRY(take_property(args, &properties->property[properties->count++]));
+        MD_TRY(take_property(sim, args, &properties->property[properties->count++]));
     } while (md_args_more(args));
     compute->source.update = update;
     MD_TRY(md_source_per_atom(sim, &compute->source, properties->count));

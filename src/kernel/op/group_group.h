@@ -30,7 +30,9 @@ typedef struct {
     MdNearby nearby;
     MdPairTable pair;
     uint32_t other;
-    bool mixed; // the precision of the coefficients
+    int molecules;      // a field with ghosts, or -1 to count all pairs
+    bool same_molecule; // which of them count otherwise
+    bool mixed;         // the precision of the coefficients
 } MdGroupGroup;
 
 #define MD_ONE_PAIR_CASE(name)                                                                                         \
@@ -52,6 +54,9 @@ MD_MAP_OP(group_group, MdGroupGroup) {
     for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);) {
         uint32_t other = md_masks(s)[w.j];
         if (!(other & p->other))
+            continue;
+        if (p->molecules >= 0 &&
+            (md_reals(s, p->molecules, 0)[i] == md_reals(s, p->molecules, 0)[w.j]) != p->same_molecule)
             continue;
         int entry = (md_types(s)[i] - 1) * p->pair.types + md_types(s)[w.j] - 1;
         double energy = 0, force = md_one_pair(p, entry, w.r2 * per_area, &energy);

@@ -1,5 +1,10 @@
-# Loops over x, y and z must be unrolled for their arrays to live in registers. Clang does this unasked.
-LOOP_FLAGS := -fopenmp-simd -fno-trapping-math -ftree-vectorize $(if $(findstring clang,$(shell $(CC) --version)),,-fpeel-loops)
+LOOP_FLAGS := -fopenmp-simd -fno-trapping-math -ftree-vectorize
+ifneq ($(findstring clang,$(shell $(CC) --version)),)
+  LOOP_FLAGS += -Wno-pass-failed
+else
+  # Loops over x, y and z must be unrolled for their arrays to live in registers.
+  LOOP_FLAGS += -fpeel-loops
+endif
 $(BUILD)/src/cpu/%.o: OBJECT_CFLAGS = $(LOOP_FLAGS)
 
 # Lists and forces are optimised whatever CFLAGS says, and each vector unit is built for its own instruction set.

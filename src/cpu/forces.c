@@ -50,12 +50,15 @@ typedef struct {
     double totals[MD_TALLIES];
 } Evaluation;
 
-static void finish_atoms(Evaluation *e, int first, int count, MdAtomSums *sums) {
+static void finish_atoms(Evaluation *e, int first, int count, const MdAtomSums *sums) {
     const MdView *s = &e->cpu->base.view;
     if (e->job->steps) {
-        const MdForceJob job = *e->job; // which no store can change, so that the loop need not read it again
-        for (int k = 0; k < count; k++)
-            md_force_step(&job, s, e->step, first + k, sums[k].f, e->cpu->base.spare[MD_X]);
+        // No store can change this copy, so the loop need not read it again.
+        const MdForceJob job = *e->job;
+        for (int k = 0; k < count; k++) {
+            double f[3] = {sums[k].f[0], sums[k].f[1], sums[k].f[2]};
+            md_force_step(&job, s, e->step, first + k, f, e->cpu->base.spare[MD_X]);
+        }
     } else {
         for (int k = 0; k < count; k++)
             md_force_store(e->job, s, first + k, sums[k].f, sums[k].tally, e->totals);

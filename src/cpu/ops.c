@@ -2,6 +2,8 @@
 #include "cpu/cpu.h"
 #include "kernel/interpret.h"
 
+#include <string.h>
+
 #define DEFINE_ID(name) const MdOpId md_op_id_##name = MD_OP_##name;
 MD_EACH_OP(DEFINE_ID)
 
@@ -18,15 +20,15 @@ static void store_sums(const MdReduction *reduction, const double sum[MD_MAX_SUM
 // A pass takes a block of atoms through one operation after another, while the block stays in the nearest cache.
 enum { BLOCK = 256 };
 
-MD_INLINE MdAtom load_atom(const MdView *s, int i, unsigned uses) {
-    MdAtom a = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}, i, md_types(s)[i], md_masks(s)[i]};
-    if (uses & MD_READ_X)
-        md_get3(s, MD_X, i, a.x);
-    if (uses & MD_READ_V)
-        md_get3(s, MD_V, i, a.v);
-    if (uses & MD_READ_F)
-        md_get3(s, MD_F, i, a.f);
-    return a;
+MD_INLINE void load_atom(const MdView *s, int i, unsigned uses, MdAtom *a) {
+    for (int d = 0; d < 3; d++) {
+        a->x[d] = uses & MD_READ_X ? md_reals(s, MD_X, d)[i] : NAN;
+        a->v[d] = uses & MD_READ_V ? md_reals(s, MD_V, d)[i] : NAN;
+        a->f[d] = uses & MD_READ_F ? md_reals(s, MD_F, d)[i] : NAN;
+    }
+    a->i = i;
+    a->type = md_types(s)[i];
+    a->mask = md_masks(s)[i];
 }
 
 MD_INLINE void store_atom(const MdView *s, const MdAtom *a, unsigned uses) {
@@ -38,15 +40,21 @@ MD_INLINE void store_atom(const MdView *s, const MdAtom *a, unsigned uses) {
         md_set3(s, MD_F, a->i, a->f);
 }
 
+// The copies tell the compiler that storing an atom changes neither the parameters nor the sums.
 #define DEFINE_BLOCK(name)                                                                                             \
-    static void block_##name(const void *restrict params, const MdView *restrict s, uint32_t group, int first,         \
-                             int end, double *restrict sum) {                                                          \
-        for (int i = first; i < end; i++)                                                                              \
-            if (md_masks(s)[i] & group) {                                                                              \
-                MdAtom a = load_atom(s, i, MD_USES_##name);                                                            \
-                md_op_##name(params, s, &a, sum);                                                                      \
+    static void block_##name(const void *params, const MdView *s, uint32_t group, int first, int end, double *sum) {   \
+        const MdParams_##name p = *(const MdParams_##name *)params;                                                    \
+        double own[MD_MAX_SUMS];                                                                                       \
+        memcpy(own, sum, sizeof own);                                                                                  \
+        for (int i = first; i < end; i++) {                                                                            \
+            MdAtom a;                                                                                                  \
+            load_atom(s, i, MD_USES_##name, &a);                                                                       \
+            if (a.mask & group) {                                                                                      \
+                md_op_##name(&p, s, &a, own);                                                                          \
                 store_atom(s, &a, MD_USES_##name);                                                                     \
             }                                                                                                          \
+        }                                                                                                              \
+        memcpy(sum, own, sizeof own);                                                                                  \
     }
 MD_EACH_ATOM_OP(DEFINE_BLOCK)
 

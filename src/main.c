@@ -7,6 +7,7 @@
 #include "input/script.h"
 #include "run/report.h"
 #include "run/simulation.h"
+#include "run/stop.h"
 #include "run/summary.h"
 
 #include <mpi.h>
@@ -39,6 +40,7 @@ static MdStatus run_script(Job *job) {
     MD_TRY(md_simulation_start(&job->sim, job->backend));
     MD_TRY(md_options_preset(options, &job->sim));
     job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
+    md_stop_catch_signals();
     MD_TRY(md_script_run(&job->script, &job->reader));
     md_summary_wall_time(md_clock() - began);
     return MD_OK;

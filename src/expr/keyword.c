@@ -76,6 +76,13 @@ static MdStatus timing(MdBuilder *builder, int which) {
     return md_push_constant(builder, value);
 }
 
+static MdStatus time_left(MdBuilder *builder, MD_UNUSED int which) {
+    const MdTimer *timer = &builder->sim->timer;
+    double seconds = timer->limited ? fmax(0, timer->deadline - md_clock()) : 0;
+    MD_TRY(md_comm_broadcast(&seconds, sizeof seconds, 0));
+    return md_push_constant(builder, seconds);
+}
+
 static MdStatus builds(MdBuilder *builder, int dangerous) {
     const MdSim *sim = builder->sim;
     MdPlanCounts counts = {0};
@@ -260,6 +267,7 @@ static const MdKeyword keywords[] = {
     {"spcpu", "S/CPU", timing, STEP_RATE, .stalls = true},
     {"cpuuse", "%CPU", timing, PROCESSOR_USE, .stalls = true},
     {"cpuremain", "CPULeft", timing, SECONDS_LEFT, .stalls = true},
+    {"timeremain", "TimeoutLeft", time_left},
     {"part", "Part", zero, .integer = true},
     {"nbuild", "Nbuild", builds, false, .integer = true, .stalls = true},
     {"ndanger", "Ndanger", builds, true, .integer = true, .stalls = true},

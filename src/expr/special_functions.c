@@ -55,6 +55,10 @@ static MdStatus is_os(MdBuilder *builder, const MdWord *call) {
     return md_push_constant(builder, matches);
 }
 
+static MdStatus is_timeout(MdBuilder *builder, MD_UNUSED const MdWord *call) {
+    return md_push_constant(builder, builder->sim->timer.expired);
+}
+
 static MdStatus is_defined(MdBuilder *builder, const MdWord *call) {
     const MdSim *sim = builder->sim;
     const char *id = call->name[1];
@@ -87,6 +91,7 @@ const MdFunction md_special_functions[] = {
     {"next", 1, 1, next_line, 0, MD_TAKES_NAMES},
     {"is_file", 1, 1, is_file, 0, MD_TAKES_NAMES},
     {"is_os", 1, 1, is_os, 0, MD_TAKES_NAMES},
+    {"is_timeout", 0, 0, is_timeout},
     {"is_defined", 2, 2, is_defined, 0, MD_TAKES_NAMES},
     {"extract_setting", 1, 1, extract_setting, 0, MD_TAKES_NAMES},
     {0},

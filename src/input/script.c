@@ -7,6 +7,7 @@
 #include "expr/substitute.h"
 #include "input/dry.h"
 #include "plan/plan.h"
+#include "run/stop.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -53,7 +54,8 @@ static MdStatus run_command(MdScript *script, MdArgs *args) {
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
     MD_TRY(commands[position]->run(script->sim, args, script));
     MD_TRY(md_args_end(args));
-    return md_plan_end_command(script->sim);
+    MD_TRY(md_plan_end_command(script->sim));
+    return md_stop_after_command(script->sim, &script->quits, &script->exit_status);
 }
 
 static bool is_ascii(const char *word) {

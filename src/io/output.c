@@ -40,6 +40,13 @@ MdStatus md_outputs_catch_up(MdSim *sim) {
     return status;
 }
 
+MdStatus md_outputs_before_forces(MdSim *sim) {
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->due == sim->step && output->before_forces)
+            MD_TRY(output->before_forces(sim, output));
+    return MD_OK;
+}
+
 MdStatus md_outputs_write(MdSim *sim, bool last_step) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->due == sim->step || (last_step && output->at_end && output->written != sim->step)) {

@@ -13,7 +13,8 @@ struct MdOutput {
     bool rebuilds;   // its steps rebuild the lists as the start of a run would
     bool at_end;     // also writes on the last step of a run, planned or not
     int64_t written; // the step of the last write in this run, or -1
-    MdStatus (*begin)(MdSim *sim, MdOutput *output); // after set-up; `write` follows if that step is due
+    MdStatus (*begin)(MdSim *sim, MdOutput *output);         // after set-up; `write` follows if that step is due
+    MdStatus (*before_forces)(MdSim *sim, MdOutput *output); // on a step of dynamics that is due
     MdStatus (*write)(MdSim *sim, MdOutput *output);
     MdStatus (*schedule)(MdSim *sim, MdOutput *output); // makes the first of its steps after this one due
     MdStatus (*end)(MdSim *sim, MdOutput *output);
@@ -34,6 +35,7 @@ MdStatus md_outputs_begin(MdSim *sim);
 void md_outputs_announce(MdSim *sim);
 // After the step has jumped ahead, as in a rerun.
 MdStatus md_outputs_catch_up(MdSim *sim);
+MdStatus md_outputs_before_forces(MdSim *sim);
 // Those that are due.
 MdStatus md_outputs_write(MdSim *sim, bool last_step);
 MdStatus md_outputs_end(MdSim *sim);

@@ -7,6 +7,7 @@
 #include "io/thermo.h"
 #include "pair/pair.h"
 #include "run/progress.h"
+#include "run/stop.h"
 #include "run/summary.h"
 
 MdStatus md_run_prepare(MdSim *sim) {
@@ -17,6 +18,7 @@ MdStatus md_run_prepare(MdSim *sim) {
         return md_fail("neigh_modify: delay must be 0 or a multiple of every");
     sim->wrap.remap_velocity = false;
     sim->flip_beyond = 0;
+    sim->backend->precision = sim->run.minimizes ? MD_DOUBLE : sim->precision;
     MD_TRY(md_pair_init(sim));
     MD_TRY(md_computes_init(sim));
     MD_TRY(md_fixes_call(sim, MD_INIT));
@@ -24,6 +26,7 @@ MdStatus md_run_prepare(MdSim *sim) {
 }
 
 static MdStatus advance(MdSim *sim) {
+    MD_TRY(md_stop_poll(sim));
     sim->step++;
     md_plan_new_epoch(sim);
     MD_TRY(md_fixes_call(sim, MD_INITIAL_INTEGRATE));
@@ -31,6 +34,7 @@ static MdStatus advance(MdSim *sim) {
     MD_TRY(md_fixes_call(sim, MD_PRE_NEIGHBOR));
     md_outputs_announce(sim);
     MD_TRY(md_plan_neighbor(sim));
+    MD_TRY(md_outputs_before_forces(sim));
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
     MD_TRY(md_fixes_call(sim, MD_POST_FORCE));

@@ -15,11 +15,13 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
     const MdUnits *units = md_units_find("lj");
     *sim = (MdSim){
         .backend = backend,
+        .precision = backend->precision,
         .units = units,
         .box = {.lo = {-0.5, -0.5, -0.5}, .hi = {0.5, 0.5, 0.5}, .periodic = {true, true, true}, .dimension = 3},
         .boundary = {{'p', 'p'}, {'p', 'p'}, {'p', 'p'}},
         .lattice.spacing = {1, 1, 1},
         .dt = units->timestep,
+        .timer.every = 10,
         .neighbor = {.skin = units->skin, .every = 1, .check = true},
         .variables = sim->variables,
         .dry = sim->dry,
@@ -53,5 +55,7 @@ void md_simulation_stop(MdSim *sim) {
     md_device_stop(sim);
     md_groups_free(&sim->groups);
     free(sim->mass);
+    free(sim->minimizer);
+    sim->backend->precision = sim->precision;
     *sim = (MdSim){.variables = sim->variables, .dry = sim->dry};
 }

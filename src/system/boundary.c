@@ -27,7 +27,7 @@ MdStatus md_boundary_apply(MdSim *sim) {
     for (int d = 0; d < 3; d++) {
         if (!(md_box_length(box, d) > 0) || !isfinite(md_box_length(box, d)))
             return md_fail("The box must have a positive, finite length along %c", "xyz"[d]);
-        sim->shrink_margin[d] = 1e-4 * md_box_length(box, d);
+        sim->shrink_margin[d] = MD_SHRINK_MARGIN * md_box_length(box, d);
         sim->least_box[d][0] = box->lo[d];
         sim->least_box[d][1] = box->hi[d];
         box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;

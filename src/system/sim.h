@@ -37,9 +37,20 @@ typedef struct {
     bool halts;          // likewise, but without the output of a last step
     bool continues;      // `pre no`: lists, forces and fixes are as the last run left them
     bool brief;          // `post no`
+    bool minimizes;      // its steps are iterations of a minimiser
+    int64_t next_poll;   // the step on which ranks next ask whether to stop
     bool box_changed;    // box_changes of the last run
     double began;        // md_clock() at the first step
 } MdRunState;
+
+// The timer command.
+typedef struct {
+    bool limited, expired;
+    double deadline; // by this rank's md_clock()
+    int every;       // a run stops only after a multiple of this many steps
+} MdTimer;
+
+#define MD_SHRINK_MARGIN 1e-4 // between the atoms and a shrink-wrapped face, relative to the box as it was defined
 
 typedef enum { MD_LOST_ERROR, MD_LOST_WARN, MD_LOST_IGNORE } MdLostRule;
 
@@ -57,6 +68,7 @@ typedef struct {
 
 struct MdSim {
     MdBackend *backend;
+    MdPrecision precision; // as chosen. The back end's is double from a minimisation until the next run
     const MdUnits *units;
     int64_t looks; // how often the host has asked for atoms or device values
     bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file
@@ -86,6 +98,7 @@ struct MdSim {
     int64_t time_step;
     MdRunState run;
     bool skips_runs; // after a soft halt or a time-out
+    MdTimer timer;
     MdNeighborSettings neighbor;
     MdForceField forces;
     MdKeywordState keywords;
@@ -98,6 +111,7 @@ struct MdSim {
     struct MdOutput *outputs;
     struct MdThermo *thermo;
     struct MdPair *pair;
+    struct MdMinSettings *minimizer;
 };
 
 static inline double md_sim_time(const MdSim *sim) {

@@ -2,15 +2,21 @@
 #include "compute/compute.h"
 #include "fix/fix.h"
 #include "input/command.h"
+#include "state/restart.h"
+
+static MdStatus define_source(MdSim *sim, MdArgs *args, char kind) {
+    const char *id = md_args_peek(args);
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(kind == 'f' ? md_fix_create(sim, args) : md_compute_create(sim, args));
+    return md_restart_restore(sim, md_source_find(sim, kind, id));
+}
 
 MD_COMMAND(fix) {
-    MD_TRY(md_sim_needs_box(sim, args->command));
-    return md_fix_create(sim, args);
+    return define_source(sim, args, 'f');
 }
 
 MD_COMMAND(compute) {
-    MD_TRY(md_sim_needs_box(sim, args->command));
-    return md_compute_create(sim, args);
+    return define_source(sim, args, 'c');
 }
 
 static MdStatus take_source(MdSim *sim, MdArgs *args, char kind, MdSource **source) {

@@ -1,0 +1,97 @@
+// read_data and write_data.
+#include "state/data.h"
+#include "base/memory.h"
+#include "domain/domain.h"
+#include "input/command.h"
+#include "plan/plan.h"
+#include "state/path.h"
+
+#include <fnmatch.h>
+
+static MdStatus take_add(const MdSim *sim, MdArgs *args, MdDataOptions *options) {
+    options->mode = md_args_take(args, "append") ? MD_DATA_APPEND : MD_DATA_ADD;
+    if (options->mode == MD_DATA_APPEND || md_args_take(args, "merge"))
+        return MD_OK;
+    MD_TRY(md_args_long(args, "the ID offset (or append or merge)", 0, INT64_MAX / 4, &options->id_offset));
+    if (md_field_find(sim, "molecule") >= 0)
+        MD_TRY(md_args_long(args, "the molecule ID offset", 0, INT32_MAX, &options->molecule_offset));
+    return MD_OK;
+}
+
+static MdStatus take_read_keyword(MdSim *sim, MdArgs *args, MdDataOptions *options) {
+    static const char unused_space[] = "extra/@(bond|angle|dihedral|improper|special)/@(types|per/atom)";
+    const char *word = NULL;
+    int unused = 0;
+    if (md_args_take(args, "add")) {
+        MD_TRY(take_add(sim, args, options));
+    } else if (md_args_take(args, "offset")) {
+        for (int k = 0; k < 5; k++) // the last four are for bonds, angles, dihedrals and impropers
+            MD_TRY(md_args_int(args, "a type offset", 0, MD_MAX_TYPES, k ? &unused : &options->type_offset));
+    } else if (md_args_take(args, "shift")) {
+        for (int d = 0; d < 3; d++)
+            MD_TRY(md_args_real(args, "the shift", &options->shift[d]));
+    } else if (md_args_take(args, "extra/atom/types")) {
+        MD_TRY(md_args_int(args, "extra/atom/types", 0, MD_MAX_TYPES, &options->extra_types));
+    } else if (fnmatch(unused_space, md_args_peek(args), FNM_EXTMATCH) == 0) {
+        MD_TRY(md_args_word(args, "a keyword", &word));
+        MD_TRY(md_args_int(args, word, 0, INT32_MAX, &unused));
+    } else if (md_args_take(args, "group")) {
+        MD_TRY(md_args_word(args, "the group", &word));
+        MD_TRY(md_group_define(&sim->groups, word, &options->group));
+    } else if (md_args_take(args, "nocoeff")) {
+        options->skips_coeffs = true;
+    } else {
+        return md_args_unknown(args);
+    }
+    return MD_OK;
+}
+
+static MdStatus check_options(const MdSim *sim, const MdDataOptions *options) {
+    bool adds = options->mode != MD_DATA_NEW;
+    if (adds && !sim->has_box)
+        return md_fail("read_data: the keyword add needs a simulation box to add to");
+    if (!adds && sim->has_box)
+        return md_fail("read_data: once the simulation box is defined, the keyword add is needed");
+    if (!adds && (options->type_offset || md_dot(options->shift, options->shift) > 0))
+        return md_fail("read_data: offset and shift need the keyword add");
+    if (adds && options->extra_types)
+        return md_fail("read_data: extra/atom/types is only possible when the file defines the box");
+    if (sim->box.dimension == 2 && options->shift[2] != 0)
+        return md_fail("read_data: the shift along z must be 0 in 2d");
+    return MD_OK;
+}
+
+MD_COMMAND(read_data) {
+    const char *path = NULL;
+    MdDataOptions options = {MD_DATA_NEW};
+    MD_TRY(md_args_word(args, "the file", &path));
+    while (md_args_more(args))
+        MD_TRY(take_read_keyword(sim, args, &options));
+    MD_TRY(check_options(sim, &options));
+    return md_data_read(sim, path, &options);
+}
+
+MD_COMMAND(write_data) {
+    const char *name = NULL;
+    int pairs = MD_COEFFS_II, types = 0;
+    bool coeffs = true;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(md_args_word(args, "the file", &name));
+    while (md_args_more(args)) {
+        if (md_args_take(args, "pair"))
+            MD_TRY(md_args_choice(args, "pair", "ii ij", &pairs));
+        else if (md_args_take(args, "types"))
+            MD_TRY(md_args_choice(args, "types", "numeric", &types));
+        else if (md_args_take(args, "nocoeff"))
+            coeffs = false;
+        else if (!md_args_take(args, "noinit") && !md_args_take(args, "nofix") && !md_args_take(args, "nolabelmap"))
+            return md_args_unknown(args);
+    }
+    if (sim->dry)
+        return MD_OK;
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_path_for_step(&path, name, sim->step));
+    MD_TRY(md_edit_atoms(sim));
+    MD_TRY(md_domain_settle(sim));
+    return md_data_write(sim, path, coeffs ? pairs : MD_COEFFS_NONE);
+}

@@ -1,0 +1,117 @@
+// replicate: a larger box filled with copies of the atoms.
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "domain/domain.h"
+#include "input/command.h"
+#include "plan/plan.h"
+#include "system/atom_style.h"
+#include "system/boundary.h"
+#include "system/capacity.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    int along[3];
+    int64_t copies;
+    int64_t id_step, molecule_step; // from one copy to the next
+    int molecule;                   // its field, or -1
+    MdBox cell;                     // the old box
+} Tiling;
+
+static MdStatus check_fields(const MdSim *sim) {
+    for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
+        if (sim->atoms.kept >> f & 1 && f != md_field_find(sim, "q") && f != md_field_find(sim, "molecule"))
+            return md_fail("replicate: not possible while a fix, compute or variable keeps values for each atom (%s)",
+                           sim->atoms.name[f]);
+    return MD_OK;
+}
+
+// Copies count along x first. Each starts from the unwrapped position, so image flags become whole cells.
+static void add_copy(MdSim *sim, const Tiling *tiling, const MdWord *row, int64_t copy) {
+    MdView *host = &sim->atoms.host, old = *host;
+    int i = host->count++;
+    double x[3], cell[3], shift[3];
+    md_row_unpack(host, sim->atoms.hosted, i, row, 1);
+    md_ids(host)[i] += copy * tiling->id_step;
+    if (tiling->molecule >= 0 && md_reals(host, tiling->molecule, 0)[i] > 0)
+        md_reals(host, tiling->molecule, 0)[i] += (double)copy * (double)tiling->molecule_step;
+
+    old.box = (MdBox *)&tiling->cell;
+    md_get3(host, MD_X, i, x);
+    md_unwrap(&old, i, x, x);
+    for (int d = 0; d < 3; copy /= tiling->along[d++])
+        cell[d] = (double)(copy % tiling->along[d]);
+    md_box_vector(&tiling->cell, cell[0], cell[1], cell[2], shift);
+    for (int d = 0; d < 3; d++) {
+        md_reals(host, MD_X, d)[i] = x[d] + shift[d];
+        md_ints(host, MD_IMAGE, d)[i] = 0;
+    }
+}
+
+// Each rank in turn shows its atoms to all, and every rank makes an equal part of their copies.
+static MdStatus make_copies(MdSim *sim, const Tiling *tiling) {
+    MdView *host = &sim->atoms.host;
+    int size = md_comm_size(), rank = md_comm_rank(), owned = host->count;
+    int64_t words = md_row_words(host, sim->atoms.hosted);
+    MD_SCOPED MdWord *mine = NULL, *others = NULL;
+    MD_TRY(MD_NEW(mine, owned * words));
+    for (int i = 0; i < owned; i++)
+        md_row_pack(host, sim->atoms.hosted, i, mine + i * words, 1);
+    MD_TRY(md_atoms_select(sim, NULL, 0));
+    MD_TRY(md_atoms_reserve(sim, sim->atom_count * tiling->copies / size + size));
+
+    for (int root = 0; root < size; root++) {
+        int count = owned;
+        MD_TRY(md_comm_broadcast(&count, sizeof count, root));
+        if (root != rank)
+            MD_TRY(MD_RESIZE(others, count * words));
+        MdWord *rows = root == rank ? mine : others;
+        MD_TRY(md_comm_broadcast(rows, (size_t)(count * words) * sizeof *rows, root));
+        for (int64_t k = rank; k < count * tiling->copies; k += size)
+            add_copy(sim, tiling, rows + k % count * words, k / count);
+    }
+    return MD_OK;
+}
+
+static MdStatus grow_box(MdSim *sim, const int along[3]) {
+    MdBox *box = &sim->box;
+    for (int d = 0; d < 3; d++)
+        box->hi[d] = box->lo[d] + along[d] * md_box_length(box, d);
+    box->tilt[MD_XY] *= along[1];
+    box->tilt[MD_XZ] *= along[2];
+    box->tilt[MD_YZ] *= along[2];
+    md_box_log(box, "  ");
+    return md_domain_create_box(sim, sim->types);
+}
+
+MD_COMMAND(replicate) {
+    Tiling tiling = {.molecule = md_field_find(sim, "molecule"), .cell = sim->box};
+    int *along = tiling.along;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    for (int d = 0; d < 3; d++) {
+        MD_TRY(md_args_int(args, "the number of copies", 1, d < sim->box.dimension ? INT32_MAX : 1, &along[d]));
+        if (along[d] > 1 && !sim->box.periodic[d])
+            md_warn("replicate: the box is not periodic along %c", "xyz"[d]);
+    }
+    md_args_take(args, "bbox"); // only makes LAMMPS faster
+    MD_TRY(md_args_end(args));
+    MD_TRY(check_fields(sim));
+
+    MD_TRY(md_edit_atoms(sim));
+    if (sim->dry)
+        return grow_box(sim, along);
+    MD_TRY(md_atoms_largest_id(sim, &tiling.id_step));
+    MD_TRY(md_atom_style_largest_molecule(sim, &tiling.molecule_step));
+    if ((double)along[0] * along[1] * along[2] * (double)(tiling.id_step + 1) > 0x1p62)
+        return md_fail("replicate: the atom IDs would pass the limit of 2^62");
+    tiling.copies = (int64_t)along[0] * along[1] * along[2];
+    MD_TRY(md_capacity_check(sim, (double)sim->atom_count * (double)tiling.copies, args->command));
+    md_log("Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1], along[2],
+           tiling.copies);
+    MD_TRY(make_copies(sim, &tiling));
+    MD_TRY(grow_box(sim, along));
+    MD_TRY(md_atoms_recount(sim));
+    md_log("  %" PRId64 " atoms\n", sim->atom_count);
+    return md_domain_distribute(sim);
+}

@@ -1,0 +1,71 @@
+// write_restart, read_restart and restart.
+#include "state/restart.h"
+#include "base/memory.h"
+#include "domain/domain.h"
+#include "input/command.h"
+#include "state/path.h"
+
+#include <string.h>
+
+// With % in the name, LAMMPS writes a file "base" and one for each rank. Here the first holds everything.
+static MdStatus take_name(MdArgs *args, char **name) {
+    const char *word = NULL;
+    MD_TRY(md_args_word(args, "the file", &word));
+    const char *mark = strchr(word, '%');
+    return mark ? md_text_set(name, "%.*sbase%s", (int)(mark - word), word, mark + 1) : md_text_set(name, "%s", word);
+}
+
+// They say how many files LAMMPS would spread the atoms over, and whether it would check the set-up first.
+static MdStatus skip_keywords(MdArgs *args) {
+    for (int files = 0; md_args_more(args);)
+        if (md_args_take(args, "nfile") || md_args_take(args, "fileper"))
+            MD_TRY(md_args_int(args, "the number of files or ranks", 1, INT32_MAX, &files));
+        else if (!md_args_take(args, "noinit"))
+            return md_args_unknown(args);
+    return MD_OK;
+}
+
+MD_COMMAND(write_restart) {
+    MD_SCOPED char *name = NULL, *path = NULL;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(take_name(args, &name));
+    MD_TRY(skip_keywords(args));
+    MD_TRY(md_path_for_step(&path, name, sim->step));
+    MD_TRY(md_edit_atoms(sim));
+    MD_TRY(md_domain_settle(sim));
+    return md_restart_write(sim, path, false);
+}
+
+MD_COMMAND(read_restart) {
+    MD_SCOPED char *name = NULL, *path = NULL;
+    MD_TRY(md_sim_needs_no_box(sim, args->command));
+    MD_TRY(take_name(args, &name));
+    if (!md_args_take(args, "remap")) // atoms always go to the rank that owns them
+        md_args_take(args, "noremap");
+    MD_TRY(md_args_end(args));
+    MD_TRY(md_path_latest(&path, name));
+    return md_restart_read(sim, path);
+}
+
+MD_COMMAND(restart) {
+    MD_SCOPED char *name = NULL, *other_name = NULL;
+    MdValue every = {MD_VALUE_CONSTANT};
+    if (md_value_matches(md_args_peek(args), MD_VALUE_VARIABLE)) {
+        MD_TRY(md_value_arg(args, "the interval", &every));
+    } else {
+        int64_t steps = 0;
+        MD_TRY(md_args_long(args, "the interval", 0, INT64_MAX / 4, &steps));
+        if (!steps) {
+            md_restart_cancel(sim);
+            return MD_OK;
+        }
+        every.constant = (double)steps;
+    }
+    MD_TRY(take_name(args, &name));
+    if ((args->count - args->next) % 2)
+        MD_TRY(take_name(args, &other_name));
+    else if (!strchr(name, '*'))
+        MD_TRY(md_text_set(&name, "%s.*", name));
+    MD_TRY(skip_keywords(args));
+    return md_restart_schedule(sim, &every, name, other_name);
+}

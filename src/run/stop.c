@@ -1,0 +1,76 @@
+#include "run/stop.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "state/path.h"
+#include "state/restart.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static const char CHECKPOINT[] = "checkpoint.*.restart";
+// Polls are this far apart: rare enough to cost nothing on a GPU, and a fraction of a second apart on a CPU.
+enum { MOST_STEPS = 100, ATOM_STEPS = 500000 };
+
+static volatile sig_atomic_t received;
+static int64_t checkpoint_step = -1; // once the ranks have agreed on one
+
+static void note(int signal) {
+    received = signal;
+}
+
+void md_stop_catch_signals(void) {
+    struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    action.sa_flags |= SA_RESETHAND;
+    sigaction(SIGINT, &action, NULL);
+}
+
+static int64_t steps_to_next_poll(const MdSim *sim) {
+    int64_t steps = ATOM_STEPS / (sim->atom_count / md_comm_size() + 1) + 1;
+    int64_t to_timer = sim->timer.every - (sim->step + 1 - sim->run.first) % sim->timer.every;
+    steps = steps < MOST_STEPS ? steps : MOST_STEPS;
+    return sim->timer.limited && to_timer < steps ? to_timer : steps;
+}
+
+MdStatus md_stop_poll_now(MdSim *sim) {
+    enum { SIGNAL, LATE, NEWS };
+    MdTimer *timer = &sim->timer;
+    bool timer_due = timer->limited && (sim->step + 1 - sim->run.first) % timer->every == 0;
+    int64_t news[NEWS] = {[SIGNAL] = received, [LATE] = timer_due && md_clock() >= timer->deadline};
+    MD_TRY(md_comm_reduce_long(news, NEWS, MD_COMM_MAX));
+    sim->run.next_poll = sim->step + steps_to_next_poll(sim);
+    if (!news[SIGNAL] && !news[LATE])
+        return MD_OK;
+    sim->run.stops = sim->skips_runs = true;
+    if (!news[SIGNAL]) {
+        timer->expired = true;
+        md_warn("Wall time limit reached");
+        return MD_OK;
+    }
+    checkpoint_step = sim->step + 1;
+    return md_restart_on_next_step(sim, CHECKPOINT);
+}
+
+MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
+    int64_t signal = received;
+    MD_TRY(md_comm_reduce_long(&signal, 1, MD_COMM_MAX));
+    if (!signal || *quits)
+        return MD_OK;
+    *quits = true;
+    *exit_status = signal == SIGUSR1 ? 0 : 128 + (int)signal;
+    const char *name = signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
+    if (!sim->has_box || sim->dry) {
+        md_log("Stopped by %s, with no system to save\n", name);
+        return md_log_flush();
+    }
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_path_for_step(&path, CHECKPOINT, sim->step));
+    if (checkpoint_step != sim->step)
+        MD_TRY(md_restart_write(sim, path, true));
+    md_log("Stopped by %s at step %" PRId64 ". Checkpoint: %s\n", name, sim->step, path);
+    return md_log_flush();
+}

@@ -1,0 +1,22 @@
+// Ending a run early: at the time limit of `timer`, and with a checkpoint on SIGUSR1, SIGTERM or SIGINT.
+// A signal may reach any of the ranks at any moment, so they compare notes on steps that all of them know beforehand.
+#ifndef MD_RUN_STOP_H
+#define MD_RUN_STOP_H
+
+#include "system/sim.h"
+
+// From now on these signals are noted rather than fatal. A second SIGINT is still fatal.
+void md_stop_catch_signals(void);
+
+MdStatus md_stop_poll_now(MdSim *sim);
+
+// Collective, before each step is planned. Sets run.stops if that step is to be the last.
+static inline MdStatus md_stop_poll(MdSim *sim) {
+    return sim->step < sim->run.next_poll ? MD_OK : md_stop_poll_now(sim);
+}
+
+// Collective, after each command. If a signal has come, sees that there is a checkpoint and says that the script is to
+// end with this exit status.
+MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status);
+
+#endif

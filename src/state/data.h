@@ -1,0 +1,29 @@
+// LAMMPS data files. Both calls are collective, and stream: no rank holds more than its share of the atoms.
+#ifndef MD_STATE_DATA_H
+#define MD_STATE_DATA_H
+
+#include "system/sim.h"
+
+typedef enum {
+    MD_DATA_NEW,   // the file defines the box
+    MD_DATA_ADD,   // its atoms join those there are
+    MD_DATA_APPEND // the same, with IDs that follow the largest in use
+} MdDataMode;
+
+typedef struct {
+    MdDataMode mode;
+    int64_t id_offset, molecule_offset;
+    int type_offset, extra_types;
+    double shift[3];
+    uint32_t group; // that the atoms join, or 0
+    bool skips_coeffs;
+} MdDataOptions;
+
+MdStatus md_data_read(MdSim *sim, const char *path, const MdDataOptions *options);
+
+typedef enum { MD_COEFFS_II, MD_COEFFS_IJ, MD_COEFFS_NONE } MdDataCoeffs;
+
+// After md_edit_atoms.
+MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs);
+
+#endif

@@ -1,0 +1,46 @@
+// What the parts of read_data share.
+#ifndef MD_STATE_DATA_READER_H
+#define MD_STATE_DATA_READER_H
+
+#include "io/lines.h"
+#include "state/data.h"
+
+typedef struct {
+    int64_t id;
+    int64_t line; // of the file; 0 for an atom that was there before
+    int slot;     // in the host copy
+    bool has_velocity;
+} MdDataAtom;
+
+typedef struct {
+    MdSim *sim;
+    MdDataOptions options;
+    MdLines lines;
+
+    // From the header
+    int64_t atom_count;
+    int types;
+    MdBox box;
+    bool rotates; // the file gives three edge vectors, which `rotation` turns into the usual orientation
+    double rotation[3][3];
+
+    char *label[MD_MAX_TYPES + 1]; // of the file's types, or NULL
+    int charge, molecule;          // fields, or -1
+    MdDataAtom *index;             // of the IDs that this rank looks after; sorted once the atoms are read
+    int64_t indexed, index_capacity;
+    int64_t dropped_images;
+} MdDataReader;
+
+// Reads up to the title of the first section, and makes or widens the simulation box.
+MdStatus md_data_header(MdDataReader *reader);
+
+// Takes a type of the file, as a number or a label, and gives the type in the simulation.
+MdStatus md_data_type(MdDataReader *reader, int *type);
+
+// Each takes the current line of its section.
+MdStatus md_data_atom(MdDataReader *reader);
+MdStatus md_data_velocity(MdDataReader *reader);
+// Collective, after the last line of Atoms.
+MdStatus md_data_index_atoms(MdDataReader *reader);
+
+#endif

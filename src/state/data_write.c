@@ -1,0 +1,201 @@
+// write_data. Atoms appear in order of ID, so the file is the same on any number of ranks.
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "io/replace.h"
+#include "pair/pair.h"
+#include "state/data.h"
+#include "system/atom_style.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { BATCH_ATOMS = 1 << 16 }; // that rank 0 holds at once
+
+typedef struct {
+    MdSim *sim;
+    const char *path;
+    MdReplacement replacement;
+    gzFile file; // on rank 0
+    int charge, molecule;
+} Writer;
+
+typedef struct {
+    int64_t id;
+    int type, image[3];
+    double molecule, charge, vector[3];
+} Row;
+
+static MdStatus check_writes(const Writer *writer, int code) {
+    return code == Z_OK ? MD_OK : md_fail("Cannot write %s: %s", writer->path, strerror(errno));
+}
+
+// With the fewest digits that give the value back.
+static void print_exact(const Writer *writer, double value, const char *after) {
+    char text[32];
+    for (int digits = 15; digits == 15 || strtod(text, NULL) != value; digits++)
+        snprintf(text, sizeof text, "%.*g", digits, value);
+    gzprintf(writer->file, "%s%s", text, after);
+}
+
+static void write_header(const Writer *writer) {
+    static const char *const bounds[] = {" xlo xhi\n", " ylo yhi\n", " zlo zhi\n"};
+    const MdSim *sim = writer->sim;
+    // Readers recognise this title. The version is that of the LAMMPS whose format this is.
+    gzprintf(writer->file, "LAMMPS data file via write_data, version 22 Jul 2025, timestep = %" PRId64 ", units = %s\n",
+             sim->step, sim->units->name);
+    gzprintf(writer->file, "\n%" PRId64 " atoms\n%d atom types\n\n", sim->atom_count, sim->types);
+    for (int d = 0; d < 3; d++) {
+        print_exact(writer, sim->box.lo[d], " ");
+        print_exact(writer, sim->box.hi[d], bounds[d]);
+    }
+    for (int d = 0; d < 3 && sim->box.triclinic; d++)
+        print_exact(writer, sim->box.tilt[d], d < 2 ? " " : " xy xz yz\n");
+}
+
+static void write_masses(const Writer *writer) {
+    const MdSim *sim = writer->sim;
+    for (int type = 1; type <= sim->types; type++)
+        if (sim->mass[type] == 0) {
+            md_warn("write_data: type %d has no mass yet, so the file has no Masses section", type);
+            return;
+        }
+    gzputs(writer->file, "\nMasses\n\n");
+    for (int type = 1; type <= sim->types; type++) {
+        gzprintf(writer->file, "%d ", type);
+        print_exact(writer, sim->mass[type], "\n");
+    }
+}
+
+// LAMMPS keeps six digits of a coefficient. A script that reads the file again gives its results only if we do too.
+static MdStatus write_pair(const Writer *writer, int i, int j, bool all_pairs, bool *rounded) {
+    MD_SCOPED char *values = NULL;
+    MD_TRY(md_pair_describe_types(writer->sim, i, j, all_pairs, &values));
+    gzprintf(writer->file, "%d", i);
+    if (all_pairs)
+        gzprintf(writer->file, " %d", j);
+    char *rest = NULL, text[32];
+    for (char *word = strtok_r(values, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        double value = strtod(word, NULL);
+        snprintf(text, sizeof text, "%g", value);
+        *rounded |= fabs(strtod(text, NULL) - value) > 1e-14 * fabs(value);
+        gzprintf(writer->file, " %s", text);
+    }
+    gzputc(writer->file, '\n');
+    return MD_OK;
+}
+
+static MdStatus write_coeffs(const Writer *writer, bool all_pairs) {
+    const char *style = md_pair_data_style(writer->sim);
+    int types = writer->sim->types;
+    bool rounded = false;
+    if (!style)
+        return MD_OK;
+    gzprintf(writer->file, "\n%s Coeffs # %s\n\n", all_pairs ? "PairIJ" : "Pair", style);
+    for (int i = 1; i <= types; i++)
+        for (int j = i; j <= (all_pairs ? types : i); j++)
+            MD_TRY(write_pair(writer, i, j, all_pairs, &rounded));
+    if (rounded)
+        md_warn("write_data: pair coefficients are rounded to 6 digits, as in LAMMPS");
+    return MD_OK;
+}
+
+static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
+    MD_TRY(md_replace_begin(&writer->replacement, writer->path));
+    writer->file = gzopen(writer->replacement.draft, fnmatch("*.gz", writer->path, 0) == 0 ? "wb" : "wbT");
+    MD_TRY(check_writes(writer, writer->file ? Z_OK : Z_ERRNO));
+    write_header(writer);
+    write_masses(writer);
+    return coeffs == MD_COEFFS_NONE ? MD_OK : write_coeffs(writer, coeffs == MD_COEFFS_IJ);
+}
+
+static Row row_of(const Writer *writer, int field, int i) {
+    const MdView *host = &writer->sim->atoms.host;
+    Row row = {md_ids(host)[i], md_types(host)[i]};
+    md_get3(host, field, i, row.vector);
+    for (int d = 0; d < 3; d++)
+        row.image[d] = md_ints(host, MD_IMAGE, d)[i];
+    row.molecule = writer->molecule >= 0 ? md_reals(host, writer->molecule, 0)[i] : 0;
+    row.charge = writer->charge >= 0 ? md_reals(host, writer->charge, 0)[i] : 0;
+    return row;
+}
+
+static void print_row(const Writer *writer, int field, const Row *row) {
+    gzFile file = writer->file;
+    gzprintf(file, "%" PRId64, row->id);
+    if (field == MD_X && writer->molecule >= 0)
+        gzprintf(file, " %.0f", row->molecule);
+    if (field == MD_X)
+        gzprintf(file, writer->charge >= 0 ? " %d %.17g" : " %d", row->type, row->charge);
+    gzprintf(file, field == MD_X ? " %.17g %.17g %.17g %d %d %d\n" : " %.17g %.17g %.17g\n", row->vector[0],
+             row->vector[1], row->vector[2], row->image[0], row->image[1], row->image[2]);
+}
+
+static int by_id(const void *a, const void *b) {
+    int64_t first = ((const Row *)a)->id, second = ((const Row *)b)->id;
+    return (first > second) - (first < second);
+}
+
+static MdStatus print_rows(const Writer *writer, int field, Row *rows, int64_t count) {
+    int code = Z_OK;
+    qsort(rows, (size_t)count, sizeof *rows, by_id);
+    for (int64_t k = 0; k < count; k++)
+        print_row(writer, field, &rows[k]);
+    gzerror(writer->file, &code);
+    return check_writes(writer, code);
+}
+
+// A section with the vectors of MD_X or MD_V. In each round, all ranks send their atoms below the lowest ID at which
+// one of them has used up its part of a batch.
+static MdStatus write_atoms(const Writer *writer, int field) {
+    const MdView *host = &writer->sim->atoms.host;
+    int part = BATCH_ATOMS / md_comm_size() + 1, next = 0;
+    MD_SCOPED Row *mine = NULL, *all = NULL;
+    MD_SCOPED int *counts = NULL;
+    MD_TRY(MD_NEW(mine, part));
+    MD_TRY(MD_NEW(counts, md_comm_size()));
+    if (writer->file && field == MD_X)
+        gzprintf(writer->file, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
+    else if (writer->file)
+        gzputs(writer->file, "\nVelocities\n\n");
+    for (int64_t bound = 0, arrived = 0; bound < INT64_MAX;) {
+        bound = host->count - next > part ? md_ids(host)[next + part] : INT64_MAX;
+        MD_TRY(md_comm_reduce_long(&bound, 1, MD_COMM_MIN));
+        for (counts[0] = 0; next < host->count && md_ids(host)[next] < bound; next++)
+            mine[counts[0]++] = row_of(writer, field, next);
+        MD_TRY(md_comm_route(mine, counts, sizeof *mine, (void **)&all, &arrived));
+        if (writer->file)
+            MD_TRY(print_rows(writer, field, all, arrived));
+    }
+    return MD_OK;
+}
+
+static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
+    MD_TRY(md_atoms_sort_by_id(writer->sim));
+    if (md_comm_rank() == 0)
+        MD_TRY(write_top(writer, coeffs));
+    if (writer->sim->atom_count) {
+        MD_TRY(write_atoms(writer, MD_X));
+        MD_TRY(write_atoms(writer, MD_V));
+    }
+    if (writer->file) {
+        int code = gzclose(writer->file);
+        writer->file = NULL;
+        MD_TRY(check_writes(writer, code));
+        MD_TRY(md_replace_commit(&writer->replacement));
+    }
+    return md_comm_agree();
+}
+
+MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs) {
+    Writer writer = {sim, path, .charge = md_field_find(sim, "q"), .molecule = md_field_find(sim, "molecule")};
+    MdStatus status = write_file(&writer, coeffs);
+    if (writer.file)
+        gzclose(writer.file);
+    md_replace_end(&writer.replacement);
+    return status;
+}

@@ -1,0 +1,25 @@
+// Restart files. Every call is collective.
+#ifndef MD_STATE_RESTART_H
+#define MD_STATE_RESTART_H
+
+#include "expr/source.h"
+#include "expr/value.h"
+
+// A kept field that a restart from within a run has: the velocities at the time of that step's forces.
+#define MD_FORCE_VELOCITY "force_velocity"
+
+// `within_run` says that the file is to continue a run exactly.
+MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run);
+MdStatus md_restart_read(MdSim *sim, const char *path);
+
+// Gives a fix or compute that has just been defined the state that a restart file held for its ID and style.
+MdStatus md_restart_restore(MdSim *sim, MdSource *source);
+
+// The restart command: one name with a * for the step, or two to use in turn. One rule of each kind can be in force.
+// `every` is a number of steps, or a variable that gives the next step.
+MdStatus md_restart_schedule(MdSim *sim, const MdValue *every, const char *name, const char *other_name);
+void md_restart_cancel(MdSim *sim);
+// Writes a file at the end of the next step, which is about to be planned.
+MdStatus md_restart_on_next_step(MdSim *sim, const char *path);
+
+#endif

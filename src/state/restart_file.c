@@ -1,0 +1,248 @@
+// The content of a restart file; docs/data-and-restarts.md lists it. A change here needs a new version in archive.c.
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "domain/domain.h"
+#include "pair/pair.h"
+#include "state/restart.h"
+#include "state/restart_saved.h"
+#include "system/atom_style.h"
+#include "system/boundary.h"
+#include "system/capacity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+// The settings that cannot be read straight into the simulation.
+typedef struct {
+    int types, ranks[3];
+    double least_box[3][2], shrink_margin[3];
+} Layout;
+
+static MdStatus pass_numbers(MdSim *sim, MdArchive *archive, Layout *layout) {
+    MdBox *box = &sim->box;
+    const struct {
+        const char *name;
+        MdArchiveType type;
+        int count;
+        void *values;
+    } table[] = {
+        {"step", MD_ARCHIVE_LONG, 1, &sim->step},
+        {"timestep", MD_ARCHIVE_REAL, 1, &sim->dt},
+        {"time_base", MD_ARCHIVE_REAL, 1, &sim->time_base},
+        {"time_base_step", MD_ARCHIVE_LONG, 1, &sim->time_step},
+        {"atom_count", MD_ARCHIVE_LONG, 1, &sim->atom_count},
+        {"types", MD_ARCHIVE_INT, 1, &layout->types},
+        {"ghost_cutoff", MD_ARCHIVE_REAL, 1, &sim->neighbor.ghost_cutoff},
+        {"ranks", MD_ARCHIVE_INT, 3, layout->ranks},
+        {"box/dimension", MD_ARCHIVE_INT, 1, &box->dimension},
+        {"box/triclinic", MD_ARCHIVE_INT, 1, &box->triclinic},
+        {"box/boundary", MD_ARCHIVE_CHAR, 6, sim->boundary},
+        {"box/lo", MD_ARCHIVE_REAL, 3, box->lo},
+        {"box/hi", MD_ARCHIVE_REAL, 3, box->hi},
+        {"box/tilt", MD_ARCHIVE_REAL, 3, box->tilt},
+        {"box/least", MD_ARCHIVE_REAL, 6, layout->least_box},
+        {"box/shrink_margin", MD_ARCHIVE_REAL, 3, layout->shrink_margin},
+    };
+    for (int k = 0; k < MD_COUNT(table); k++)
+        MD_TRY(md_archive_values(archive, table[k].name, table[k].type, table[k].count, table[k].values));
+    return MD_OK;
+}
+
+static MdStatus pass_cuts(const MdSim *sim, MdArchive *archive) {
+    int64_t count = (int64_t)(md_domain_cut_bytes(sim->domain) / sizeof(double));
+    return md_archive_values(archive, "cuts", MD_ARCHIVE_REAL, count, sim->domain->cuts);
+}
+
+static MdStatus pass_field(MdSim *sim, MdArchive *archive, const char *name, int field) {
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_text_set(&path, "atoms/%s", name));
+    return md_archive_field(archive, path, &sim->atoms.host, field);
+}
+
+// ---- Writing
+
+static MdStatus write_names(const MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *text = NULL;
+    MD_TRY(md_text_set(&text, "%s", sim->units->name));
+    MD_TRY(md_archive_text(archive, "units", &text));
+    MD_TRY(md_text_set(&text, "%s", md_atom_style_name(sim)));
+    return md_archive_text(archive, "atom_style", &text);
+}
+
+// One line for each bit of the mask.
+static MdStatus write_groups(const MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *text = NULL;
+    for (int k = 0; k < MD_MAX_GROUPS; k++)
+        MD_TRY(md_text_set(&text, "%s%s\n", text ? text : "", sim->groups.name[k] ? sim->groups.name[k] : ""));
+    return md_archive_text(archive, "groups", &text);
+}
+
+// "fields" has a line for each, with the bytes of an element, the columns and the name.
+static MdStatus write_atoms(MdSim *sim, MdArchive *archive) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED char *list = NULL;
+    for (int f = 0; f < MD_MAX_FIELDS; f++)
+        if ((sim->atoms.restart & sim->atoms.kept) >> f & 1) {
+            MD_TRY(md_text_set(&list, "%s%d %d %s\n", list ? list : "", host->wide >> f & 1 ? 8 : 4, host->columns[f],
+                               sim->atoms.name[f]));
+            MD_TRY(pass_field(sim, archive, sim->atoms.name[f], f));
+        }
+    return md_archive_text(archive, "fields", &list);
+}
+
+static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
+    Layout layout = {sim->types};
+    memcpy(layout.ranks, sim->domain->grid.ranks, sizeof layout.ranks);
+    memcpy(layout.least_box, sim->least_box, sizeof layout.least_box);
+    for (int d = 0; d < 3; d++) // LAMMPS derives the margin anew from the box that it reads
+        layout.shrink_margin[d] = within_run ? sim->shrink_margin[d] : MD_SHRINK_MARGIN * md_box_length(&sim->box, d);
+    MD_SCOPED char *pair = NULL;
+    MD_TRY(md_pair_describe(sim, &pair));
+
+    MD_TRY(write_names(sim, archive));
+    MD_TRY(pass_numbers(sim, archive, &layout));
+    MD_TRY(pass_cuts(sim, archive));
+    MD_TRY(md_archive_values(archive, "masses", MD_ARCHIVE_REAL, sim->types, sim->mass + 1));
+    MD_TRY(write_groups(sim, archive));
+    MD_TRY(md_archive_text(archive, "pair", &pair));
+    MD_TRY(write_atoms(sim, archive));
+    return md_saved_write(sim, archive);
+}
+
+MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run) {
+    __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
+    if (sim->dry)
+        return MD_OK;
+    MD_TRY(md_host_atoms(sim));
+    MD_TRY(md_archive_create(&archive, path));
+    MD_TRY(write_content(sim, &archive, within_run));
+    return md_archive_commit(&archive);
+}
+
+// ---- Reading
+
+static MdStatus read_names(MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *text = NULL;
+    MD_TRY(md_archive_text(archive, "units", &text));
+    const MdUnits *units = md_units_find(text);
+    if (!units)
+        return md_archive_damaged(archive, "units");
+    if (units != sim->units)
+        sim->neighbor.skin = units->skin;
+    sim->units = units;
+    MD_TRY(md_archive_text(archive, "atom_style", &text));
+    return md_atom_style_set(sim, text);
+}
+
+// As many ranks as wrote the file divide the box as those did, unless the script says otherwise.
+static MdStatus lay_out_ranks(MdSim *sim, MdArchive *archive, const Layout *layout) {
+    int *wanted = sim->domain->wanted;
+    bool as_before = (double)layout->ranks[0] * layout->ranks[1] * layout->ranks[2] == md_comm_size() && !wanted[0] &&
+                     !wanted[1] && !wanted[2];
+    if (!as_before)
+        return md_domain_create_box(sim, layout->types);
+    memcpy(wanted, layout->ranks, sizeof layout->ranks);
+    MD_TRY(md_domain_create_box(sim, layout->types));
+    memset(wanted, 0, sizeof layout->ranks);
+    return pass_cuts(sim, archive);
+}
+
+static MdStatus read_box(MdSim *sim, MdArchive *archive) {
+    Layout layout = {0};
+    MD_TRY(pass_numbers(sim, archive, &layout));
+    if (layout.types < 1 || layout.types > MD_MAX_TYPES)
+        return md_archive_damaged(archive, "types");
+    for (int d = 0; d < 3; d++)
+        sim->box.periodic[d] = sim->boundary[d][0] == 'p';
+    MdBox box = sim->box;
+    md_box_log(&box, "  ");
+    MD_TRY(lay_out_ranks(sim, archive, &layout));
+    sim->box = box; // it has its margins already
+    memcpy(sim->least_box, layout.least_box, sizeof layout.least_box);
+    memcpy(sim->shrink_margin, layout.shrink_margin, sizeof layout.shrink_margin);
+    return md_archive_values(archive, "masses", MD_ARCHIVE_REAL, sim->types, sim->mass + 1);
+}
+
+static MdStatus read_groups(MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *text = NULL;
+    MD_TRY(md_archive_text(archive, "groups", &text));
+    char *rest = text, *name = NULL;
+    for (int k = 0; k < MD_MAX_GROUPS && (name = strsep(&rest, "\n")); k++)
+        if (name[0])
+            MD_TRY(md_text_set(&sim->groups.name[k], "%s", name));
+    return MD_OK;
+}
+
+static MdStatus run_pair_command(MdSim *sim, const MdArchive *archive, char *line) {
+    MD_SCOPED char **words = NULL;
+    MD_TRY(MD_NEW(words, strlen(line) + 1));
+    MdArgs args = {strsep(&line, " "), words};
+    while (line)
+        words[args.count++] = strsep(&line, " ");
+    if (strcmp(args.command, "pair_style") == 0) {
+        md_pair_free(sim);
+        return md_pair_style(sim, &args);
+    }
+    if (strcmp(args.command, "pair_modify") == 0)
+        return md_pair_modify(sim, &args);
+    return strcmp(args.command, "pair_coeff") == 0 ? md_pair_coeff(sim, &args) : md_archive_damaged(archive, "pair");
+}
+
+static MdStatus read_pair(MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *text = NULL;
+    MD_TRY(md_archive_text(archive, "pair", &text));
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        MD_TRY(run_pair_command(sim, archive, line));
+    return MD_OK;
+}
+
+static MdStatus read_field(MdSim *sim, MdArchive *archive, char *line) {
+    long bytes = strtol(line, &line, 10), columns = strtol(line, &line, 10);
+    if ((bytes != 4 && bytes != 8) || columns < 1 || columns > UINT16_MAX || *line++ != ' ')
+        return md_archive_damaged(archive, "fields");
+    int field = md_field_find(sim, line);
+    if (field < 0) {
+        MD_SCOPED char *saved = NULL;
+        MD_TRY(md_text_set(&saved, MD_SAVED_FIELD "%s", line));
+        MD_TRY(md_field_add(sim, saved, (int)bytes, (int)columns, MD_FIELD_KEPT, &field));
+    }
+    return pass_field(sim, archive, line, field);
+}
+
+static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
+    MdView *host = &sim->atoms.host;
+    MD_SCOPED char *list = NULL;
+    MD_TRY(md_archive_text(archive, "fields", &list));
+    if (sim->atom_count < 0)
+        return md_archive_damaged(archive, "atom_count");
+    MD_TRY(md_capacity_check(sim, (double)sim->atom_count, "read_restart"));
+    int64_t share = sim->atom_count / md_comm_size() + (md_comm_rank() < sim->atom_count % md_comm_size());
+    MD_TRY(md_atoms_reserve(sim, share));
+    host->count = (int)share;
+    char *rest = NULL;
+    for (char *line = strtok_r(list, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        MD_TRY(read_field(sim, archive, line));
+    for (int i = 0; i < host->count; i++)
+        if (md_types(host)[i] < 1 || md_types(host)[i] > sim->types)
+            return md_archive_damaged(archive, "atoms/type");
+    return md_domain_distribute(sim);
+}
+
+MdStatus md_restart_read(MdSim *sim, const char *path) {
+    __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
+    md_log("Reading restart file %s ...\n", path);
+    MD_TRY(md_edit_atoms(sim));
+    MD_TRY(md_archive_open(&archive, path));
+    MD_TRY(read_names(sim, &archive));
+    MD_TRY(read_box(sim, &archive));
+    MD_TRY(read_groups(sim, &archive));
+    MD_TRY(read_pair(sim, &archive));
+    if (sim->dry)
+        return md_atoms_recount(sim);
+    MD_TRY(read_atoms(sim, &archive));
+    md_log("  %" PRId64 " atoms at step %" PRId64 "\n", sim->atom_count, sim->step);
+    return md_saved_read(sim, &archive);
+}

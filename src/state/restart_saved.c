@@ -1,0 +1,190 @@
+#include "state/restart_saved.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "fix/fix.h"
+#include "io/output.h"
+#include "kernel/op/fields.h"
+#include "state/restart.h"
+
+#include <string.h>
+
+// The list "sources" has a line "kind ID style count" for each fix or compute that keeps anything.
+typedef struct {
+    const char *kind, *id, *style;
+    int count;
+    double *state;
+    bool used;
+} Entry;
+
+typedef struct {
+    MdOutput output; // never due: it only learns when a run begins
+    char *list;
+    Entry *entries;
+    int count;
+    int64_t step;
+    uint64_t velocities; // their fingerprint
+} Saved;
+
+static MdStatus pass_state(MdArchive *archive, const Entry *entry) {
+    MD_SCOPED char *name = NULL;
+    MD_TRY(md_text_set(&name, "fixes/%s", entry->id));
+    return entry->count ? md_archive_values(archive, name, MD_ARCHIVE_REAL, entry->count, entry->state) : MD_OK;
+}
+
+static MdStatus write_state(MdSim *sim, MdArchive *archive, const MdFix *fix) {
+    MD_SCOPED double *state = NULL;
+    MD_TRY(MD_NEW(state, fix->state_count));
+    MD_TRY(md_plan_read(sim, state, fix->state, (size_t)fix->state_count * sizeof *state));
+    return pass_state(archive, &(Entry){.id = fix->source.id, .count = fix->state_count, .state = state});
+}
+
+static int state_count(const MdSource *source) {
+    return source->kind == 'f' ? ((const MdFix *)source)->state_count : 0;
+}
+
+MdStatus md_saved_write(MdSim *sim, MdArchive *archive) {
+    MD_SCOPED char *list = NULL;
+    MD_TRY(md_text_set(&list, "%s", ""));
+    for (const MdSource *source = sim->sources; source; source = source->next) {
+        int count = state_count(source);
+        if (count || source->owned_fields & sim->atoms.restart)
+            MD_TRY(md_text_set(&list, "%s%c %s %s %d\n", list, source->kind, source->id, source->style, count));
+        if (count)
+            MD_TRY(write_state(sim, archive, (const MdFix *)source));
+    }
+    return md_archive_text(archive, "sources", &list);
+}
+
+// Independent of the order of the atoms, and of which rank has them.
+static MdStatus fingerprint_velocities(MdSim *sim, uint64_t *fingerprint) {
+    const MdView *host = &sim->atoms.host;
+    MD_TRY(md_host_atoms(sim));
+    int64_t halves[2] = {host->count, 0};
+    for (int d = 0; d < 3; d++)
+        for (int i = 0; i < host->count; i++) {
+            uint32_t bits[2];
+            memcpy(bits, &md_reals(host, MD_V, d)[i], sizeof bits);
+            halves[0] += bits[0] >> 8;
+            halves[1] += bits[1] >> 8;
+        }
+    MD_TRY(md_comm_reduce_long(halves, 2, MD_COMM_SUM));
+    *fingerprint = (uint64_t)halves[0] + ((uint64_t)halves[1] << 24);
+    return MD_OK;
+}
+
+// A run starts with forces from the velocities as they are. The interrupted run got those of this step half a kick
+// earlier, which matters for any drag. So evaluate them again as it did, unless the script has set new velocities.
+static MdStatus repeat_forces(MdSim *sim, const Saved *saved) {
+    MdFieldPair swap = {MD_V, md_field_find(sim, MD_SAVED_FIELD MD_FORCE_VELOCITY)};
+    uint64_t velocities = 0;
+    if (swap.from < 0 || sim->run.minimizes || sim->step != saved->step)
+        return MD_OK;
+    MD_TRY(fingerprint_velocities(sim, &velocities));
+    if (velocities != saved->velocities)
+        return MD_OK;
+    MD_TRY(md_plan_map(sim, swap_fields, MD_OWNED, MD_WRITE_V, &swap, MD_NO_SUM));
+    MD_TRY(md_plan_forces(sim));
+    MD_TRY(md_fixes_call(sim, MD_POST_FORCE));
+    return md_plan_map(sim, swap_fields, MD_OWNED, MD_WRITE_V, &swap, MD_NO_SUM);
+}
+
+static MdStatus begin_run(MdSim *sim, MdOutput *output) {
+    Saved *saved = (Saved *)output;
+    MD_TRY(repeat_forces(sim, saved));
+    if (saved->step < 0 || sim->run.last == sim->step)
+        return MD_OK;
+    saved->step = -1;
+    for (Entry *entry = saved->entries; entry < saved->entries + saved->count; entry++) {
+        if (!entry->used)
+            md_log("The restart file's state of %s %s (%s) was not used\n", entry->kind[0] == 'f' ? "fix" : "compute",
+                   entry->id, entry->style);
+        entry->used = true;
+    }
+    MD_TRY(md_plan_sync(sim));
+    for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
+        if (sim->atoms.name[f] && strncmp(sim->atoms.name[f], MD_SAVED_FIELD, strlen(MD_SAVED_FIELD)) == 0)
+            md_field_remove(sim, f);
+    return MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
+    Saved *saved = (Saved *)output;
+    for (int k = 0; k < saved->count; k++)
+        free(saved->entries[k].state);
+    free(saved->entries);
+    free(saved->list);
+    free(saved);
+}
+
+static MdStatus read_entry(MdArchive *archive, char *line, Entry *entry) {
+    *entry = (Entry){0};
+    entry->kind = strsep(&line, " ");
+    entry->id = strsep(&line, " ");
+    entry->style = strsep(&line, " ");
+    int64_t count = 0;
+    if (!line || !md_parse_integer(line, &count) || count < 0 || count > INT32_MAX)
+        return md_archive_damaged(archive, "sources");
+    entry->count = (int)count;
+    MD_TRY(MD_NEW(entry->state, count));
+    return pass_state(archive, entry);
+}
+
+MdStatus md_saved_read(MdSim *sim, MdArchive *archive) {
+    Saved *saved = NULL;
+    MD_TRY(MD_NEW(saved, 1));
+    *saved = (Saved){{.due = INT64_MAX, .begin = begin_run, .destroy = destroy}, .step = sim->step};
+    md_output_add(sim, &saved->output);
+    MD_TRY(md_archive_text(archive, "sources", &saved->list));
+    char *rest = NULL;
+    for (char *line = strtok_r(saved->list, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        MD_TRY(MD_RESIZE(saved->entries, saved->count + 1));
+        MD_TRY(read_entry(archive, line, &saved->entries[saved->count++]));
+    }
+    return fingerprint_velocities(sim, &saved->velocities);
+}
+
+static Entry *entry_for(const MdSim *sim, const MdSource *source) {
+    const MdOutput *output = sim->outputs;
+    while (output && output->begin != begin_run)
+        output = output->next;
+    const Saved *saved = (const Saved *)output;
+    for (int k = 0; saved && k < saved->count; k++) {
+        Entry *entry = &saved->entries[k];
+        if (saved->step >= 0 && entry->kind[0] == source->kind && strcmp(entry->id, source->id) == 0 &&
+            strcmp(entry->style, source->style) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+static MdStatus restore_field(MdSim *sim, int field) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED char *name = NULL;
+    MD_TRY(md_text_set(&name, MD_SAVED_FIELD "%s", sim->atoms.name[field]));
+    MdFieldPair copy = {field, md_field_find(sim, name)};
+    if (copy.from < 0 || host->columns[copy.from] != host->columns[field] || !(host->wide >> copy.from & 1)) {
+        md_warn("The restart file has no values that fit %s", sim->atoms.name[field]);
+        return MD_OK;
+    }
+    return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
+}
+
+MdStatus md_restart_restore(MdSim *sim, MdSource *source) {
+    Entry *entry = entry_for(sim, source);
+    if (!entry)
+        return MD_OK;
+    entry->used = true;
+    if (entry->count != state_count(source)) {
+        md_warn("Fix %s has other settings than in the restart file, so it starts afresh", source->id);
+        return MD_OK;
+    }
+    md_log("Restoring the state of %s %s from the restart file\n", source->kind == 'f' ? "fix" : "compute", source->id);
+    if (entry->count)
+        MD_TRY(md_plan_write(sim, ((MdFix *)source)->state, entry->state, (size_t)entry->count * sizeof(double)));
+    for (int f = 0; f < MD_MAX_FIELDS; f++)
+        if ((source->owned_fields & sim->atoms.restart) >> f & 1)
+            MD_TRY(restore_field(sim, f));
+    return MD_OK;
+}

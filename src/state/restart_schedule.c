@@ -1,0 +1,118 @@
+// Restart files written during a run: periodic ones, and the checkpoint after a signal.
+#include "base/memory.h"
+#include "fix/fix.h"
+#include "io/output.h"
+#include "kernel/op/fields.h"
+#include "state/path.h"
+#include "state/restart.h"
+
+#include <inttypes.h>
+
+typedef enum { NUMBERED, ALTERNATING, ONCE } Kind;
+
+typedef struct {
+    MdOutput output;
+    Kind kind;
+    MdValue every;
+    char *name[2];
+    int turn;
+} Schedule;
+
+static MdStatus choose_next(MdSim *sim, MdOutput *output) {
+    const Schedule *schedule = (Schedule *)output;
+    double value = 0;
+    if (schedule->every.kind != MD_VALUE_VARIABLE) {
+        output->due = md_next_multiple(sim->step, (int64_t)schedule->every.constant);
+        return MD_OK;
+    }
+    MD_TRY(md_value_get(sim, &schedule->every, &value));
+    output->due = value < 0x1p63 ? (int64_t)fmax(value, -1) : INT64_MAX;
+    if (output->due <= sim->step)
+        return md_fail("restart: %s is %g on step %" PRId64 ", but must give a later step", schedule->every.text, value,
+                       sim->step);
+    return MD_OK;
+}
+
+static bool fixes_change_forces(const MdSim *sim) {
+    for (const MdSource *source = sim->sources; source; source = source->next)
+        if (source->kind == 'f' && ((const MdFix *)source)->style->hook[MD_POST_FORCE])
+            return true;
+    return false;
+}
+
+static MdStatus keep_velocities(MdSim *sim, MD_UNUSED MdOutput *output) {
+    MdFieldPair copy = {.from = MD_V};
+    if (!fixes_change_forces(sim) || md_field_find(sim, MD_FORCE_VELOCITY) >= 0)
+        return MD_OK;
+    MD_TRY(md_plan_sync(sim));
+    MD_TRY(md_field_add(sim, MD_FORCE_VELOCITY, sizeof(double), 3, MD_FIELD_KEPT | MD_FIELD_RESTART, &copy.to));
+    return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
+}
+
+static void drop_velocities(MdSim *sim) {
+    for (const MdOutput *other = sim->outputs; other; other = other->next)
+        if (other->before_forces == keep_velocities && other->due == sim->step)
+            return;
+    int field = md_field_find(sim, MD_FORCE_VELOCITY);
+    if (field >= 0)
+        md_field_remove(sim, field);
+}
+
+static MdStatus write_file(MdSim *sim, MdOutput *output) {
+    Schedule *schedule = (Schedule *)output;
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_path_for_step(&path, schedule->name[schedule->turn], sim->step));
+    MD_TRY(md_restart_write(sim, path, true));
+    schedule->turn ^= schedule->kind == ALTERNATING;
+    MD_TRY(choose_next(sim, output));
+    drop_velocities(sim);
+    return MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
+    Schedule *schedule = (Schedule *)output;
+    free(schedule->name[0]);
+    free(schedule->name[1]);
+    free(schedule);
+}
+
+static void cancel(MdSim *sim, Kind kind) {
+    MdOutput *output = sim->outputs;
+    while (output && (output->write != write_file || ((Schedule *)output)->kind != kind))
+        output = output->next;
+    if (output)
+        md_output_delete(sim, output);
+}
+
+void md_restart_cancel(MdSim *sim) {
+    cancel(sim, NUMBERED);
+    cancel(sim, ALTERNATING);
+}
+
+static MdStatus add(MdSim *sim, Kind kind, const char *name, Schedule **schedule) {
+    cancel(sim, kind);
+    MD_TRY(MD_NEW(*schedule, 1));
+    (*schedule)->kind = kind;
+    (*schedule)->output = (MdOutput){.due = INT64_MAX,
+                                     .rebuilds = true,
+                                     .begin = choose_next,
+                                     .before_forces = keep_velocities,
+                                     .write = write_file,
+                                     .destroy = destroy};
+    md_output_add(sim, &(*schedule)->output);
+    return md_text_set(&(*schedule)->name[0], "%s", name);
+}
+
+MdStatus md_restart_schedule(MdSim *sim, const MdValue *every, const char *name, const char *other_name) {
+    Schedule *schedule = NULL;
+    MD_TRY(add(sim, other_name ? ALTERNATING : NUMBERED, name, &schedule));
+    schedule->every = *every;
+    return other_name ? md_text_set(&schedule->name[1], "%s", other_name) : MD_OK;
+}
+
+MdStatus md_restart_on_next_step(MdSim *sim, const char *path) {
+    Schedule *schedule = NULL;
+    MD_TRY(add(sim, ONCE, path, &schedule));
+    schedule->output.due = sim->step + 1;
+    return MD_OK;
+}

@@ -1,0 +1,198 @@
+"""Restart files, checkpoints on signals, and the time limit."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from harness import execute, mdrun_command
+
+VERSION_1 = Path(__file__).parent / "formats" / "version_1.restart"
+SYSTEM = """
+lattice fcc 0.8442
+region box block 0 4 0 4 0 4
+create_box 2 box
+create_atoms 1 box
+set atom 1*100 type 2
+group heavy type 2
+mass 1 1.0
+mass 2 2.0
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0
+pair_coeff 2 2 0.7123456789 1.05
+velocity all create 2.0 87287 loop geom
+"""
+FIXES = {
+    "nve": "fix move all nve",
+    "nvt": "fix move all nvt temp 1.0 1.5 0.5",
+    "npt": "fix move all npt temp 1.0 1.0 0.5 aniso 1.0 2.0 2.0",
+    "langevin": "fix move all nve\nfix heat all langevin 1.0 1.5 0.5 48279 zero yes",
+    "csvr": "fix move all nve\nfix heat all temp/csvr 1.0 1.5 0.5 48279",
+    "tethered": "fix move all nve\nfix hold heavy spring/self 5.0\nfix drag all viscous 0.3",
+}
+
+
+def assert_same_state(first, second):
+    with h5py.File(first) as a, h5py.File(second) as b:
+        for name in ["step", "box/lo", "box/hi"]:
+            assert np.array_equal(a[name], b[name]), name
+        orders = [np.argsort(file["atoms/id"]) for file in (a, b)]
+        for name in ["id", "type", "mask", "image", "position", "velocity"]:
+            assert np.array_equal(a["atoms"][name][:][orders[0]], b["atoms"][name][:][orders[1]]), name
+
+
+@pytest.mark.parametrize(
+    ("fixes", "ranks", "precision"),
+    [*((name, 1, "mixed") for name in FIXES), ("npt", 4, "double"), ("langevin", 3, "double")],
+)
+def test_a_continued_run_equals_the_uninterrupted_one(mdrun, tmp_path, fixes, ranks, precision):
+    run = f"{FIXES[fixes]}\nrestart 25 periodic\nrun 80 upto start 0 stop 80\n"
+    script = f"{SYSTEM}{run}write_restart whole\nclear\nread_restart periodic.25\n{run}write_restart continued\n"
+    mdrun(script, ranks=ranks, precision=precision)
+    assert_same_state(tmp_path / "whole", tmp_path / "continued")
+
+
+def test_new_velocities_replace_those_of_the_interrupted_run(mdrun):
+    drag = "fix move all nve\nfix drag all viscous 0.3\nthermo_style custom step fnorm\n"
+    stop = "velocity all set 0 0 0\nrun 0\nunfix drag\nrun 0\n"
+    run = mdrun(f"{SYSTEM}{drag}restart 5 periodic\nrun 5\nclear\nread_restart periodic.5\n{drag}{stop}")
+    assert run.column("Fnorm", -2) == run.column("Fnorm", -1)
+
+
+def test_a_restart_passes_through_any_rank_count(mdrun, tmp_path):
+    mdrun(f"{SYSTEM}fix move all nve\nrun 20\nwrite_restart first", ranks=4)
+    mdrun("read_restart first\nwrite_restart second", ranks=3)
+    assert_same_state(tmp_path / "first", tmp_path / "second")
+
+
+def test_names_and_steps(mdrun, tmp_path):
+    rules = "restart 4 a*b\nrestart 3 even odd\nrun 10\nrestart 0\nrun 2\n"
+    rules += "variable next equal stride(13,100,5)\nrestart v_next by_%\nrun 8\n"
+    run = mdrun(f'{SYSTEM}{rules}clear\nread_restart by_%.*\nprint "RESULT $(step)"')
+    steps = {path.name: h5py.File(path)["step"][0] for path in tmp_path.iterdir() if h5py.is_hdf5(path)}
+    assert steps == {"a4b": 4, "a8b": 8, "even": 9, "odd": 6, "by_base.13": 13, "by_base.18": 18}
+    assert run.results == [[18]]
+
+
+def test_version_1_still_loads(mdrun, tmp_path):
+    """It was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one."""
+    shutil.copy(VERSION_1, tmp_path)
+    run = mdrun(
+        "read_restart version_1.restart\nfix move all nvt temp 1 1 0.5\ncompute heavy heavy temp\n"
+        "thermo_style custom step time c_heavy pe ecouple\nthermo_modify format float %.12g\nrun 10"
+    )
+    assert run.tables[0][-1] == pytest.approx([30, 0.12, 2.3786545248, -1.93866032169, 0.943780268329], rel=1e-8)
+
+
+def test_damage_anywhere_is_noticed_or_harmless(mdrun, tmp_path):
+    script = "read_restart damaged\nfix move all nvt temp 1 1 0.5\nrun 1\nwrite_restart copy"
+    whole = VERSION_1.read_bytes()
+    (tmp_path / "damaged").write_bytes(whole)
+    mdrun(script)
+    (tmp_path / "copy").rename(tmp_path / "intact")
+    with h5py.File(VERSION_1) as file:
+        arrays = [file[name].id.get_offset() for name in ["step", "pair", "atoms/velocity", "fixes/move"]]
+    for offset in [*arrays, *range(10, len(whole), len(whole) // 8)]:
+        (tmp_path / "damaged").write_bytes(whole[:offset] + bytes([whole[offset] ^ 1]) + whole[offset + 1 :])
+        run = execute([*mdrun_command(), "test.in"], tmp_path)
+        if run.status == 0 and offset not in arrays:
+            assert_same_state(tmp_path / "intact", tmp_path / "copy")
+        else:
+            assert run.status == 1 and "is damaged" in run.errors[0], offset
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param(b"LammpS RestartT\0\1\0\0\0", "binary restart file of LAMMPS.*-restart2data", id="lammps"),
+        pytest.param(b"", "not a restart file", id="empty"),
+        pytest.param(None, "damaged", id="cut"),
+    ],
+)
+def test_other_files_are_refused(mdrun, tmp_path, content, message):
+    (tmp_path / "file").write_bytes(VERSION_1.read_bytes()[:-100] if content is None else content)
+    mdrun("read_restart file", error=message)
+
+
+def test_a_later_version_is_refused(mdrun, tmp_path):
+    with h5py.File(shutil.copyfile(VERSION_1, tmp_path / "file"), "r+") as file:
+        file.attrs["mdrun_restart_version"] = 2
+    mdrun("read_restart file", ranks=2, error="format 2, but this mdrun reads format 1")
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (16 << 20, 16 << 20))  # MPI needs some megabytes
+
+    (tmp_path / "state").write_text("old")
+    script = f"{SYSTEM}replicate 12 12 8\nwrite_restart state"
+    done = subprocess.run(
+        mdrun_command(), cwd=tmp_path, input=script, capture_output=True, text=True, preexec_fn=limit_file_size,
+        timeout=60, check=False,
+    )  # fmt: skip
+    assert done.returncode == 1 and re.match("ERROR: Cannot write state.*File too large", done.stderr), done.stderr
+    assert (tmp_path / "state").read_text() == "old"
+    assert not (tmp_path / "state.partial").exists()
+
+
+def interrupt(folder, script, sent, ranks=1):
+    """Signals one rank alone, once the script has made the file `ready`. Gives the status and the checkpoint."""
+    (folder / "test.in").write_text(script)
+    command = mdrun_command(ranks)
+    at = len(command) - len(mdrun_command())
+    command[at:at] = ["sh", "-c", 'echo $$ > pid.${OMPI_COMM_WORLD_RANK:-0}; exec "$@"', "sh"]
+    with subprocess.Popen([*command, "-screen", "none", "test.in"], cwd=folder, stdin=subprocess.DEVNULL) as job:
+        try:
+            deadline = time.monotonic() + 60
+            while not (folder / "ready").exists():
+                assert job.poll() is None and time.monotonic() < deadline
+                time.sleep(0.01)
+            os.kill(int((folder / f"pid.{ranks - 1}").read_text()), sent)
+            status = job.wait(60)
+        finally:
+            job.terminate()
+    log = (folder / "log.lammps").read_text()
+    step, name = re.search(rf"Stopped by {sent.name} at step (\d+)\. Checkpoint: (\S+)", log).groups()
+    assert h5py.File(folder / name)["step"][0] == int(step)
+    assert not (folder / "finished").exists()
+    return status, int(step), name
+
+
+@pytest.mark.parametrize(
+    ("sent", "ranks", "status"), [(signal.SIGUSR1, 3, 0), (signal.SIGTERM, 1, 143), (signal.SIGINT, 1, 130)]
+)
+def test_a_signal_leaves_a_checkpoint_that_continues_exactly(mdrun, tmp_path, sent, ranks, status):
+    fixes = "fix move all nve\nfix heat all langevin 1 1 0.5 48279\n"
+    ready = "variable once equal (step<1)*1+(step>=1)*2000000000\nrestart v_once ready never\n"
+    script = f"{SYSTEM}{fixes}{ready}run 1000000000\nwrite_restart finished"
+    got, step, name = interrupt(tmp_path, script, sent, ranks)
+    assert got == status
+    rest = f"run {step + 10} upto\nwrite_restart"
+    again = f"{SYSTEM}{fixes}{ready}restart {step} periodic\n{rest} whole\n"
+    mdrun(f"{again}clear\nread_restart {name}\n{fixes}restart {step} periodic\n{rest} continued", ranks=ranks)
+    assert_same_state(tmp_path / "whole", tmp_path / "continued")
+
+
+def test_a_signal_between_runs_leaves_a_checkpoint(tmp_path):
+    script = f"{SYSTEM}run 3\necho none\nwrite_restart ready\nlabel wait\njump SELF wait\nwrite_restart finished"
+    assert interrupt(tmp_path, script, signal.SIGUSR1)[:2] == (0, 3)
+
+
+def test_the_time_limit_ends_this_run_and_skips_later_ones(mdrun):
+    report = 'print "RESULT $(step) $(is_timeout()) $(timeremain)"\n'
+    limit = "timer timeout 0:00:00.2 every 7\nrun 1000000000\n"
+    script = (
+        f"{SYSTEM}fix move all nve\n{limit}{report}run 5\nminimize 0 0 5 5\n{report}timer timeout off\nrun 5\n{report}"
+    )
+    stopped, skipped, resumed = mdrun(script, ranks=2).results
+    assert stopped[0] % 7 == 0 and stopped[1:] == [1, 0]
+    assert skipped == stopped
+    assert resumed == [stopped[0] + 5, 0, 0]

@@ -64,9 +64,11 @@ MdStatus md_pressure_control_arg(const MdSim *sim, MdArgs *args, MdPressureContr
     if (part < 0)
         return md_args_unknown(args);
     double start = 0, stop = 0, period = 0;
-    MD_TRY(md_args_real(args, "Pstart", &start));
-    MD_TRY(md_args_real(args, "Pstop", &stop));
-    MD_TRY(md_args_positive(args, "Pdamp", &period));
+    MD_TRY(md_args_real(args, control->steady ? "the pressure" : "Pstart", &start));
+    if (!control->steady) {
+        MD_TRY(md_args_real(args, "Pstop", &stop));
+        MD_TRY(md_args_positive(args, "Pdamp", &period));
+    }
     set_parts(control, whole ? all_lengths(sim) : 1U << part, start, stop, period);
     if (tri)
         set_parts(control, sim->box.dimension == 3 ? MD_BOX_TILTS : 1U << (3 + MD_XY), 0, 0, period);
@@ -93,7 +95,8 @@ MdStatus md_pressure_control_check(const MdSim *sim, const MdPressureControl *co
         if (control->coupled >> k & 1 &&
             (control->start[k] != control->start[first] || control->stop[k] != control->stop[first] ||
              control->period[k] != control->period[first]))
-            return md_fail("%s: axes that are coupled need the same Pstart, Pstop and Pdamp", command);
+            return md_fail("%s: axes that are coupled need the same %s", command,
+                           control->steady ? "pressure" : "Pstart, Pstop and Pdamp");
     }
     return MD_OK;
 }

@@ -20,6 +20,7 @@ MdStatus md_keep_tallies_for_output(MdSim *sim);
 typedef struct {
     unsigned parts, coupled; // a bit for each part
     double start[MD_BOX_PARTS], stop[MD_BOX_PARTS], period[MD_BOX_PARTS];
+    bool steady;  // each keyword takes one pressure and no Pdamp
     bool by_part; // some part was named by itself, so the target need not be hydrostatic
 } MdPressureControl;
 

@@ -1,0 +1,101 @@
+// The per-atom parts of minimisation. The host reads their sums and decides what comes next.
+#ifndef MD_KERNEL_OP_MINIMIZE_H
+#define MD_KERNEL_OP_MINIMIZE_H
+
+#include "kernel/op.h"
+
+MD_INLINE double md_largest_component(const double v[3]) {
+    return fmax(fabs(v[0]), fmax(fabs(v[1]), fabs(v[2])));
+}
+
+// Fields of three columns.
+typedef struct {
+    int a, b;
+} MdVectorFields;
+
+// f.f, f.a, f.b and a.a
+MD_MAP_OP(force_products, MdVectorFields) {
+    double f[3], a[3], b[3];
+    md_get3(s, MD_F, i, f);
+    md_get3(s, p->a, i, a);
+    md_get3(s, p->b, i, b);
+    sum[0] += md_dot(f, f);
+    sum[1] += md_dot(f, a);
+    sum[2] += md_dot(f, b);
+    sum[3] += md_dot(a, a);
+}
+
+typedef struct {
+    int field;
+} MdVectorField;
+
+// Maxima: the size of a component, and the squared length of one atom's vector.
+MD_MAP_OP(largest_vector, MdVectorField) {
+    double v[3];
+    md_get3(s, p->field, i, v);
+    sum[0] = fmax(sum[0], md_largest_component(v));
+    sum[1] = fmax(sum[1], md_dot(v, v));
+}
+
+// The field `origin` has the position at the start of the line, and then its image counts.
+typedef struct {
+    int direction, old_force, origin;
+    double beta;
+} MdStartLine;
+
+// direction = f + beta * direction. Gives the largest component of that.
+MD_MAP_OP(start_line, MdStartLine) {
+    for (int d = 0; d < 3; d++) {
+        double f = md_reals(s, MD_F, d)[i], h = f + p->beta * md_reals(s, p->direction, d)[i];
+        md_reals(s, p->direction, d)[i] = h;
+        md_reals(s, p->old_force, d)[i] = f;
+        md_reals(s, p->origin, d)[i] = md_reals(s, MD_X, d)[i];
+        md_reals(s, p->origin, 3 + d)[i] = md_ints(s, MD_IMAGE, d)[i];
+        sum[0] = fmax(sum[0], fabs(h));
+    }
+}
+
+typedef struct {
+    int direction, origin;
+    double alpha;
+    MdBox start;     // the box at the origin
+    uint32_t dilate; // these atoms keep their fractional coordinates from that box to the present one
+} MdAlongLine;
+
+MD_MAP_OP(along_line, MdAlongLine) {
+    double x[3], periods[3], shift[3], fraction[3];
+    for (int d = 0; d < 3; d++) // rebuilds since may have wrapped the atom
+        periods[d] = md_reals(s, p->origin, 3 + d)[i] - md_ints(s, MD_IMAGE, d)[i];
+    md_box_vector(&p->start, periods[0], periods[1], periods[2], shift);
+    for (int d = 0; d < 3; d++)
+        x[d] = md_reals(s, p->origin, d)[i] + shift[d];
+    if (md_masks(s)[i] & p->dilate) {
+        md_box_fraction(&p->start, x, fraction);
+        md_box_point(s->box, fraction, x);
+    }
+    for (int d = 0; d < s->box->dimension; d++)
+        md_reals(s, MD_X, d)[i] = x[d] + p->alpha * md_reals(s, p->direction, d)[i];
+}
+
+// v = keep * (v + kick * f / m) + steer * f, with no component beyond `limit`.
+typedef struct {
+    double kick, keep, steer, limit;
+} MdSteer;
+
+MD_ATOM_OP(steer_velocity, MdSteer, MD_READ_F | MD_WRITE_V) {
+    for (int d = 0; d < 3; d++) {
+        double v = p->keep * (a->v[d] + p->kick * s->inverse_mass[a->type] * a->f[d]) + p->steer * a->f[d];
+        a->v[d] = fabs(v) > p->limit ? copysign(p->limit, v) : v;
+    }
+}
+
+typedef struct {
+    double time;
+} MdCoast;
+
+MD_ATOM_OP(coast, MdCoast, MD_READ_V | MD_WRITE_X) {
+    for (int d = 0; d < 3; d++)
+        a->x[d] += p->time * a->v[d];
+}
+
+#endif

@@ -44,16 +44,19 @@ MdStatus md_source_new(MdSim *sim, char kind, const char *id, size_t bytes, MdSo
     return MD_OK;
 }
 
+static void free_values(MdSim *sim, MdOwnedValues **link) {
+    MdOwnedValues *owned = *link;
+    *link = owned->next;
+    md_globals_free(sim, owned->values, owned->count);
+    free(owned);
+}
+
 void md_source_delete(MdSim *sim, MdSource *source) {
     *link_to(sim, source) = source->next;
     if (source->destroy)
         source->destroy(sim, source);
-    while (source->owned_values) {
-        MdOwnedValues *owned = source->owned_values;
-        source->owned_values = owned->next;
-        md_globals_free(sim, owned->values, owned->count);
-        free(owned);
-    }
+    while (source->owned_values)
+        free_values(sim, &source->owned_values);
     for (int f = 0; f < MD_MAX_FIELDS; f++)
         if (source->owned_fields >> f & 1)
             md_field_remove(sim, f);
@@ -69,6 +72,23 @@ MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **v
     MD_TRY(md_globals_new(sim, count, &owned->values));
     *values = owned->values;
     return MD_OK;
+}
+
+MdStatus md_source_drop_values(MdSim *sim, MdSource *source, double *values) {
+    if (!values)
+        return MD_OK;
+    MD_TRY(md_plan_sync(sim));
+    MdOwnedValues **link = &source->owned_values;
+    while ((*link)->values != values)
+        link = &(*link)->next;
+    free_values(sim, link);
+    return MD_OK;
+}
+
+MdStatus md_source_renew_values(MdSim *sim, MdSource *source, size_t count, double **values) {
+    MD_TRY(md_source_drop_values(sim, source, *values));
+    *values = NULL;
+    return md_source_values(sim, source, count ? count : 1, values);
 }
 
 MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field) {

@@ -18,7 +18,7 @@ struct MdSource {
 
     double *scalar, *vector, *array; // NULL for what it does not have; the array is stored row by row
     int length, rows, columns;
-    bool varies_in_size; // the length or the rows are known only after an update
+    bool varies_in_size; // the length or the rows change, and the values may then move
     int field;           // of doubles, or -1
     int atom_columns;    // 0 for a per-atom vector
     bool scalar_extensive, array_extensive;
@@ -30,6 +30,8 @@ struct MdSource {
 
     // Plans the operations that bring one shape up to date. NULL if the values always are.
     MdStatus (*update)(MdSim *sim, MdSource *source, MdShape shape);
+    // Keeps the size of the values, and what each row stands for, up to a step. May be NULL.
+    void (*hold)(MdSim *sim, MdSource *source, int64_t until);
     void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
     uint64_t fresh[MD_SHAPES];                     // the epoch of each shape's last update
 
@@ -51,6 +53,10 @@ MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **v
 MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field);
 // Gives the source its per-atom values: a vector for one column, else an array.
 MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns);
+// Frees values early, unless they are NULL. This stalls the device.
+MdStatus md_source_drop_values(MdSim *sim, MdSource *source, double *values);
+// The same, and then replaces them by `count` zeros.
+MdStatus md_source_renew_values(MdSim *sim, MdSource *source, size_t count, double **values);
 
 // Collective. Plans whatever is needed for that shape to be current at this point of the queue.
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape);

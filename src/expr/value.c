@@ -91,6 +91,12 @@ static MdStatus need_source(const MdSim *sim, const MdValue *value, MdSource **s
     return md_source_need(sim, value->kind == MD_VALUE_COMPUTE ? 'c' : 'f', value->id, value->user, source);
 }
 
+// NULL if there is none, or the value is of another kind.
+static MdSource *find_source(const MdSim *sim, const MdValue *value) {
+    char kind = value->kind == MD_VALUE_COMPUTE ? 'c' : value->kind == MD_VALUE_FIX ? 'f' : '\0';
+    return md_source_find(sim, kind, value->id);
+}
+
 // How many values a wildcard after this reference ranges over.
 static MdStatus wildcard_limit(MdSim *sim, const MdValue *stem, MdShape shape, int *limit) {
     MdSource *source = NULL;
@@ -141,6 +147,20 @@ MdStatus md_values_arg(MdSim *sim, MdArgs *args, unsigned kinds, MdShape shape, 
     return MD_OK;
 }
 
+MdStatus md_values_missing(const MdArgs *args) {
+    if (!md_args_more(args))
+        return md_fail("%s: a value is missing", args->command);
+    return md_fail("%s: the value '%s' is not supported here", args->command, md_args_peek(args));
+}
+
+MdStatus md_atom_values_arg(MdSim *sim, MdArgs *args, uint32_t group, MdValue **values, int *count) {
+    int first = *count;
+    MD_TRY(md_values_arg(sim, args, MD_VALUE_REFERENCE | MD_VALUE_ATTRIBUTE, MD_PER_ATOM, values, count));
+    for (int k = first; k < *count; k++)
+        (*values)[k].group = group;
+    return *count > first ? MD_OK : md_values_missing(args);
+}
+
 static MdStatus wrong_shape(const MdValue *value, MdShape shape) {
     const char *wanted = shape == MD_SCALAR ? "a global scalar" : shape == MD_VECTOR ? "a global vector" : "per-atom";
     return md_fail("%s: %s is not %s", value->user, value->text, wanted);
@@ -178,6 +198,13 @@ static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Pl
     if (!outputs[place->shape])
         return wrong_shape(value, shape);
     int64_t offset = md_max(first, 0);
+    // As in LAMMPS, what lies beyond the present end of a growing vector or array is 0.
+    int size = place->shape == MD_VECTOR ? source->length : source->rows;
+    if (source->varies_in_size && shape == MD_SCALAR && first >= size) {
+        place->operand.kind = MD_OPERAND_CONSTANT;
+        place->info.extensive = place->shape == MD_VECTOR ? source->vector_extensive & 1 : source->array_extensive;
+        return check_index(value, 1, source->columns);
+    }
     if (place->shape == MD_SCALAR) {
         place->info.extensive = source->scalar_extensive;
     } else if (place->shape == MD_VECTOR) {
@@ -229,23 +256,15 @@ bool md_value_is_per_atom(const MdSim *sim, const MdValue *value) {
         const MdVariable *variable = md_variable_find(sim, value->id);
         return variable && md_variable_shape(variable) == MD_PER_ATOM;
     }
-    if (value->kind & (MD_VALUE_COMPUTE | MD_VALUE_FIX)) {
-        const MdSource *source = md_source_find(sim, value->kind == MD_VALUE_COMPUTE ? 'c' : 'f', value->id);
-        return source && source->field >= 0;
-    }
-    return value->kind == MD_VALUE_ATTRIBUTE;
+    const MdSource *source = find_source(sim, value);
+    return source ? source->field >= 0 : value->kind == MD_VALUE_ATTRIBUTE;
 }
 
 static MdStatus plan_source(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand, int *length) {
     Place place;
-    MdSource *source = NULL;
-    // An update may change the size and the place of the values, so they are located after it.
-    MD_TRY(need_source(sim, value, &source));
-    int output = shape == MD_PER_ATOM ? MD_PER_ATOM : (int)shape + (value->index[0] > 0) + (value->index[1] > 0);
-    if (!source->varies_in_size)
-        MD_TRY(locate(sim, value, shape, &place));
-    MD_TRY(md_source_update(sim, source, (MdShape)output));
     MD_TRY(locate(sim, value, shape, &place));
+    MD_TRY(md_source_update(sim, place.source, place.shape));
+    MD_TRY(locate(sim, value, shape, &place)); // the update may have changed the size and the place of the values
     *operand = place.operand;
     *length = place.info.length;
     return MD_OK;
@@ -275,6 +294,28 @@ MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperan
 
 MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *operand, int *length) {
     return plan(sim, value, MD_VECTOR, operand, length);
+}
+
+MdStatus md_values_plan(MdSim *sim, const MdValue *values, int count, int first, MdShape shape, MdBatch *batch,
+                        int *length) {
+    *batch = (MdBatch){first, md_min(count - first, MD_BATCH)};
+    for (int k = 0; k < batch->count; k++) {
+        const MdValue *value = &values[first + k];
+        int found = 0;
+        MD_TRY(plan(sim, value, shape, &batch->value[k], &found));
+        if (shape != MD_VECTOR)
+            continue;
+        if (*length >= 0 && found != *length)
+            return md_fail("%s: %s has the length %d, where %d is needed", value->user, value->text, found, *length);
+        *length = found;
+    }
+    return MD_OK;
+}
+
+void md_value_hold(MdSim *sim, const MdValue *value, int64_t until) {
+    MdSource *source = find_source(sim, value);
+    if (source && source->hold)
+        source->hold(sim, source, until);
 }
 
 MdStatus md_operand_read(MdSim *sim, const MdOperand *operand, int count, double *numbers) {

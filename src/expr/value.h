@@ -44,6 +44,10 @@ MdStatus md_value_arg(MdArgs *args, const char *what, MdValue *value);
 // Takes words for as long as they match, expands [*], [2*], [*3] and [2*3] for values of the given shape, and appends
 // to *values, which the caller frees. It does not mind finding none.
 MdStatus md_values_arg(MdSim *sim, MdArgs *args, unsigned kinds, MdShape shape, MdValue **values, int *count);
+// The same for at least one per-atom reference or attribute, wanted for the atoms of a group.
+MdStatus md_atom_values_arg(MdSim *sim, MdArgs *args, uint32_t group, MdValue **values, int *count);
+// Fails because a list has no value.
+MdStatus md_values_missing(const MdArgs *args);
 
 // ---- Shapes: MD_SCALAR, MD_VECTOR (global) or MD_PER_ATOM. So c_ID[2] is an element of a vector, a column of an
 // array or a per-atom column. Numbers and equal-style variables may stand for per-atom values.
@@ -65,6 +69,12 @@ bool md_value_is_per_atom(const MdSim *sim, const MdValue *value);
 
 MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand);
 MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *operand, int *length);
+// Plans values[first] and as many of the rest as fit. Vectors must have the length *length, or set it if it is
+// negative; for other shapes `length` may be NULL.
+MdStatus md_values_plan(MdSim *sim, const MdValue *values, int count, int first, MdShape shape, MdBatch *batch,
+                        int *length);
+// Asks that the value's length, or its chunks, stay as they now are up to this step.
+void md_value_hold(MdSim *sim, const MdValue *value, int64_t until);
 
 // ---- On the host. These stall the device, unless the host knows the value.
 

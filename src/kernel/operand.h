@@ -17,6 +17,14 @@ typedef struct {
     };
 } MdOperand;
 
+// Some of a command's values, from number `first` on, for one operation.
+enum { MD_BATCH = 8 };
+
+typedef struct {
+    int first, count;
+    MdOperand value[MD_BATCH];
+} MdBatch;
+
 // The value for atom or element i; a scalar ignores i. Not for atom attributes.
 MD_INLINE double md_operand(const MdOperand *operand, const MdView *s, int i) {
     if (operand->kind == MD_OPERAND_CONSTANT)

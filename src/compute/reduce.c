@@ -1,0 +1,127 @@
+// compute reduce and reduce/region: sums, means and extremes of per-atom values.
+#include "kernel/op/reduce.h"
+
+#include "base/memory.h"
+#include "compute/compute.h"
+#include "expr/region.h"
+#include "expr/value.h"
+
+#include <string.h>
+
+typedef struct {
+    MdCompute compute;
+    MdReduce settings;
+    char *region; // its ID, or NULL
+    MdValue *values;
+    int *selector; // for each value, from 1, the one whose extreme atom it is taken from; else 0
+    int count;
+} Reduce;
+
+static MdStatus plan_region(MdSim *sim, const Reduce *reduce, MdRegionTest *test) {
+    MdRegion *region = NULL;
+    if (reduce->region)
+        MD_TRY(md_region_need(sim, reduce->region, "compute reduce/region", &region));
+    return md_region_plan(sim, region, test);
+}
+
+static MdStatus replace_value(MdSim *sim, const Reduce *reduce, const MdReduce *job, int k) {
+    int selector = reduce->selector[k] - 1;
+    MdReplace replace = {*job, job->result + selector, job->sums};
+    MdValue pair[] = {reduce->values[k], reduce->values[selector]};
+    MD_TRY(md_values_plan(sim, pair, 2, 0, MD_PER_ATOM, &replace.reduce.batch, NULL));
+    MD_TRY(md_plan_map(sim, find_extreme_atom, MD_OWNED, 0, &replace, MD_MAXIMUM(job->sums, 1)));
+    return md_plan_map(sim, value_of_extreme_atom, MD_OWNED, 0, &replace, MD_SUM(job->result + k, 1));
+}
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const Reduce *reduce = (Reduce *)source;
+    MdReduce job = reduce->settings;
+    bool plain_sum = job.sign == 0 && !job.mean;
+    MD_TRY(plan_region(sim, reduce, &job.region));
+    for (int first = 0; first < reduce->count; first += MD_BATCH) {
+        MD_TRY(md_values_plan(sim, reduce->values, reduce->count, first, MD_PER_ATOM, &job.batch, NULL));
+        MdReduction reduction = plain_sum  ? MD_SUM(job.result + first, job.batch.count)
+                                : job.mean ? MD_SUM(job.sums, MD_BATCH + 1)
+                                           : MD_MAXIMUM(job.sums, job.batch.count);
+        MD_TRY(md_plan_map(sim, reduce_atoms, MD_OWNED, 0, &job, reduction));
+        if (!plain_sum)
+            MD_TRY(md_plan_scalar(sim, reduce_result, &job));
+    }
+    for (int k = 0; k < reduce->count; k++)
+        if (reduce->selector[k])
+            MD_TRY(replace_value(sim, reduce, &job, k));
+    return MD_OK;
+}
+
+static MdStatus init(MdSim *sim, MdCompute *compute) {
+    const Reduce *reduce = (Reduce *)compute;
+    for (int k = 0; k < reduce->count; k++)
+        MD_TRY(md_value_check(sim, &reduce->values[k], MD_PER_ATOM, NULL));
+    return MD_OK;
+}
+
+static MdStatus take_mode(MdReduce *settings, MdArgs *args) {
+    int mode = 0;
+    MD_TRY(md_args_choice(args, "mode", "sum sumsq sumabs ave avesq aveabs min minabs max maxabs", &mode));
+    const char *name = args->word[args->next - 1];
+    settings->transform = strstr(name, "sq") ? MD_REDUCE_SQUARE : strstr(name, "abs") ? MD_REDUCE_ABSOLUTE : 0;
+    settings->sign = strstr(name, "min") ? -1 : strstr(name, "max") ? 1 : 0;
+    settings->mean = strstr(name, "ave");
+    return MD_OK;
+}
+
+static MdStatus take_keyword(Reduce *reduce, MdArgs *args) {
+    int value = 0, selector = 0;
+    if (md_args_take(args, "inputs"))
+        return md_args_choice(args, "inputs", "peratom", &value);
+    if (!md_args_take(args, "replace"))
+        return md_args_unknown(args);
+    MD_TRY(md_args_int(args, "the value to replace", 1, reduce->count, &value));
+    MD_TRY(md_args_int(args, "the value to select by", 1, reduce->count, &selector));
+    if (reduce->settings.sign == 0)
+        return md_fail("%s: replace needs a minimum or a maximum", args->command);
+    bool chained = value == selector || reduce->selector[value - 1] || reduce->selector[selector - 1];
+    for (int k = 0; k < reduce->count; k++)
+        chained |= reduce->selector[k] == value;
+    reduce->selector[value - 1] = selector;
+    return chained ? md_fail("%s: a value that is replaced may appear in replace only once", args->command) : MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+    Reduce *reduce = (Reduce *)source;
+    free(reduce->region);
+    free(reduce->values);
+    free(reduce->selector);
+}
+
+static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    Reduce *reduce = (Reduce *)compute;
+    MdSource *source = &compute->source;
+    MdReduce *settings = &reduce->settings;
+    source->destroy = destroy;
+    source->update = update;
+    settings->group = source->group;
+    MD_TRY(take_mode(settings, args));
+    MD_TRY(md_atom_values_arg(sim, args, source->group, &reduce->values, &reduce->count));
+    MD_TRY(MD_NEW(reduce->selector, reduce->count));
+    while (md_args_more(args))
+        MD_TRY(take_keyword(reduce, args));
+
+    MD_TRY(md_source_values(sim, source, MD_BATCH + 1, &settings->sums));
+    MD_TRY(md_source_values(sim, source, (size_t)reduce->count, &settings->result));
+    *(reduce->count == 1 ? &source->scalar : &source->vector) = settings->result;
+    source->length = reduce->count == 1 ? 0 : reduce->count;
+    source->scalar_extensive = settings->sign == 0 && !settings->mean;
+    source->vector_extensive = source->scalar_extensive ? ~0ULL : 0;
+    return MD_OK;
+}
+
+static MdStatus create_in_region(MdSim *sim, MdCompute *compute, MdArgs *args) {
+    MdRegion *region = NULL;
+    MD_TRY(md_region_arg(sim, args, &region));
+    MD_TRY(md_text_set(&((Reduce *)compute)->region, "%s", region->id));
+    return create(sim, compute, args);
+}
+
+MD_COMPUTE_STYLE(reduce) = {"reduce", sizeof(Reduce), create, init};
+MD_COMPUTE_STYLE(reduce_region) = {"reduce/region", sizeof(Reduce), create_in_region, init};

@@ -1,0 +1,135 @@
+// fix ave/correlate: C_ij(lag) = prefactor <V_i(t) V_j(t + lag)>, for Nrepeat lags that are Nevery steps apart.
+#include "base/memory.h"
+#include "fix/averaging.h"
+#include "kernel/op/average.h"
+
+#include <inttypes.h>
+
+enum { MOST_PENDING = 256 }; // samples whose products have not been added yet
+
+#define TYPES "auto upper lower auto/upper auto/lower full first"
+enum { AUTO, UPPER, LOWER, AUTO_UPPER, AUTO_LOWER, FULL, FIRST };
+
+typedef struct {
+    MdAveraging averaging;
+    int type, lags;
+    int frequency; // of output; the samples follow the schedule of `averaging`
+    double *history;
+    MdCorrelate job; // its samples from `from` to `to` are pending
+} AveCorrelate;
+
+static bool is_pair(int type, int i, int j) {
+    bool wanted[] = {i == j, i<j, i> j, i <= j, i >= j, true, i == 0};
+    return wanted[type];
+}
+
+static MdStatus write_table(MdSim *sim, AveCorrelate *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MdTextFile *file = &averaging->file;
+    const MdSource *source = &averaging->fix.source;
+    MD_SCOPED double *table = NULL;
+    MD_TRY(md_averaging_begin_output(sim, averaging, source->array, (size_t)ave->lags * source->columns, &table));
+    md_text_file_print(file, "%" PRId64 " %d\n", sim->step, ave->lags);
+    for (int lag = 0; lag < ave->lags; lag++) {
+        const double *row = table + (size_t)lag * source->columns;
+        md_text_file_print(file, "%d %.0f %.0f", lag + 1, row[0], row[1]);
+        for (int pair = 0; pair < ave->job.pair_count && row[1] == 0; pair++)
+            md_text_file_print(file, " 0.0");
+        md_averaging_print_row(averaging, row + 2, row[1] == 0 ? 0 : ave->job.pair_count);
+    }
+    return md_text_file_flush(file);
+}
+
+static MdStatus add_products(MdSim *sim, AveCorrelate *ave, double *table) {
+    ave->job.table = table;
+    MD_TRY(md_plan_map(sim, correlate, ave->lags * ave->job.pair_count, 0, &ave->job, MD_NO_SUM));
+    ave->job.from = ave->job.to;
+    return MD_OK;
+}
+
+static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
+    AveCorrelate *ave = (AveCorrelate *)fix;
+    MdAveraging *averaging = &ave->averaging;
+    MdCorrelate *job = &ave->job;
+    if (!md_averaging_due(sim, averaging))
+        return MD_OK;
+    MD_TRY(md_averaging_store(sim, averaging, ave->history + job->to++ % job->capacity * job->values));
+    if (sim->step % ave->frequency)
+        return job->to - job->from == MOST_PENDING ? add_products(sim, ave, NULL) : MD_OK;
+    MD_TRY(add_products(sim, ave, fix->source.array));
+    if (averaging->mode == MD_AVE_ONE) // the last sample of a period is also the first of the next
+        job->origin = job->from = job->to - 1;
+    return averaging->path ? write_table(sim, ave) : MD_OK;
+}
+
+// Sends the list of pairs, and writes the titles that name them.
+static MdStatus list_pairs(MdSim *sim, AveCorrelate *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MD_SCOPED char *first = NULL, *names = NULL;
+    MD_SCOPED double *pairs = NULL;
+    double *on_device = NULL;
+    int count = 0;
+    MD_TRY(md_text_set(&first, "# Time-correlated data for fix %s", averaging->fix.source.id));
+    MD_TRY(md_text_set(&names, "# Index TimeDelta Ncount"));
+    for (int i = 0; i < averaging->count; i++)
+        for (int j = 0; j < averaging->count; j++)
+            if (is_pair(ave->type, i, j)) {
+                MD_TRY(MD_RESIZE(pairs, 2 * count + 2));
+                pairs[2 * count] = i;
+                pairs[2 * count++ + 1] = j;
+                MD_TRY(md_text_set(&names, "%s %s*%s", names, averaging->values[i].text, averaging->values[j].text));
+            }
+    if (!count)
+        return md_fail("fix ave/correlate: the types upper and lower need at least two values");
+    MD_TRY(md_averaging_table(sim, averaging, 2 * count, &on_device));
+    MD_TRY(md_plan_write(sim, on_device, pairs, 2 * (size_t)count * sizeof(double)));
+    ave->job.pairs = on_device;
+    ave->job.pair_count = count;
+    return md_averaging_titles(averaging, first, "# Timestep Number-of-time-windows", names);
+}
+
+static MdStatus allocate(MdSim *sim, AveCorrelate *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MdSource *source = &averaging->fix.source;
+    MdCorrelate *job = &ave->job;
+    source->rows = ave->lags;
+    source->columns = job->pair_count + 2;
+    MD_TRY(md_averaging_table(sim, averaging, (double)source->rows * source->columns, &source->array));
+    MD_TRY(md_averaging_table(sim, averaging, (double)ave->lags * job->pair_count, &job->sums));
+    job->capacity = ave->lags + MOST_PENDING;
+    job->values = averaging->count;
+    job->every = averaging->every;
+    MD_TRY(md_averaging_table(sim, averaging, (double)job->capacity * job->values, &ave->history));
+    job->history = ave->history;
+    return add_products(sim, ave, source->array); // of no samples, which gives the column of times
+}
+
+static MdStatus take_keyword(MdSim *sim, AveCorrelate *ave, MdArgs *args) {
+    if (md_args_take(args, "type"))
+        return md_args_choice(args, "type", TYPES, &ave->type);
+    if (md_args_take(args, "prefactor"))
+        return md_args_real(args, "the prefactor", &ave->job.prefactor);
+    return md_averaging_keyword(sim, &ave->averaging, args);
+}
+
+static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
+    AveCorrelate *ave = (AveCorrelate *)fix;
+    MdAveraging *averaging = &ave->averaging;
+    ave->job.prefactor = 1;
+    MD_TRY(md_averaging_intervals(averaging, args));
+    MD_TRY(md_averaging_values(sim, averaging, args, MD_SCALAR));
+    while (md_args_more(args))
+        MD_TRY(take_keyword(sim, ave, args));
+    ave->lags = averaging->repeats;
+    ave->frequency = averaging->frequency;
+    averaging->repeats = 1;
+    averaging->frequency = averaging->every;
+    if (averaging->mode == MD_AVE_WINDOW)
+        return md_fail("fix ave/correlate: ave must be one or running");
+    if (averaging->mode == MD_AVE_ONE && ave->lags - 1 > ave->frequency / averaging->every)
+        return md_fail("fix ave/correlate: with 'ave one', Nfreq must be at least (Nrepeat - 1) times Nevery");
+    MD_TRY(list_pairs(sim, ave));
+    return allocate(sim, ave);
+}
+
+MD_FIX_STYLE(ave_correlate) = {"ave/correlate", sizeof(AveCorrelate), create, MD_AVERAGING_HOOKS(end_of_step)};

@@ -1,0 +1,170 @@
+// fix ave/time: means over time of global scalars, or of global vectors row by row.
+#include "base/memory.h"
+#include "fix/averaging.h"
+#include "kernel/op/average.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    MdAveraging averaging;
+    bool *latest; // for each value: `off`
+    int rows;
+    double *sums, *means;
+    bool yaml, has_keywords; // the latter once they have been written
+} AveTime;
+
+static MdStatus set_rows(MdSim *sim, AveTime *ave, int rows) {
+    MdAveraging *averaging = &ave->averaging;
+    MdSource *source = &averaging->fix.source;
+    if (ave->sums && rows == ave->rows)
+        return MD_OK;
+    ave->rows = rows;
+    MD_TRY(md_averaging_table(sim, averaging, (double)rows * averaging->count, &ave->sums));
+    MD_TRY(md_averaging_table(sim, averaging, (double)rows * averaging->count, &ave->means));
+    int rank = (averaging->shape == MD_VECTOR) + (averaging->count > 1);
+    *(rank == 0 ? &source->scalar : rank == 1 ? &source->vector : &source->array) = ave->means;
+    source->length = rank == 1 ? rows * averaging->count : 0;
+    source->rows = rank == 2 ? rows : 0;
+    source->columns = rank == 2 ? averaging->count : 0;
+    return MD_OK;
+}
+
+static void print_yaml(const MdSim *sim, AveTime *ave, const double *means) {
+    MdAveraging *averaging = &ave->averaging;
+    MdTextFile *file = &averaging->file;
+    bool scalars = averaging->shape == MD_SCALAR;
+    if (!ave->has_keywords || averaging->overwrites) {
+        md_text_file_print(file, "keywords: [%s", scalars ? "'Step', " : "");
+        for (int k = 0; k < averaging->count; k++)
+            md_text_file_print(file, "'%s', ", averaging->values[k].text);
+        md_text_file_print(file, "]\ndata:\n");
+    }
+    ave->has_keywords = true;
+    md_text_file_print(file, scalars ? "  - [%" PRId64 ", " : "  %" PRId64 ":\n", sim->step);
+    for (int row = 0; row < ave->rows; row++) {
+        md_text_file_print(file, "%s", scalars ? "" : "  - [");
+        for (int k = 0; k < averaging->count; k++)
+            md_averaging_print_exact(averaging, "", *means++, ", ");
+        md_text_file_print(file, "]\n");
+    }
+}
+
+static void print_text(const MdSim *sim, AveTime *ave, const double *means) {
+    MdAveraging *averaging = &ave->averaging;
+    md_text_file_print(&averaging->file, "%" PRId64, sim->step);
+    if (averaging->shape == MD_VECTOR)
+        md_text_file_print(&averaging->file, " %d\n", ave->rows);
+    for (int row = 0; row < ave->rows; row++) {
+        if (averaging->shape == MD_VECTOR)
+            md_text_file_print(&averaging->file, "%d", row + 1);
+        md_averaging_print_row(averaging, means + (size_t)row * averaging->count, averaging->count);
+    }
+}
+
+static MdStatus write_means(MdSim *sim, AveTime *ave) {
+    MD_SCOPED double *means = NULL;
+    MD_TRY(
+        md_averaging_begin_output(sim, &ave->averaging, ave->means, (size_t)ave->rows * ave->averaging.count, &means));
+    (ave->yaml ? print_yaml : print_text)(sim, ave, means);
+    return md_text_file_flush(&ave->averaging.file);
+}
+
+// The first batch of a period sets the number of rows.
+static MdStatus sample_batch(MdSim *sim, AveTime *ave, int first, MdSample *sample) {
+    MdAveraging *averaging = &ave->averaging;
+    int rows = averaging->shape == MD_VECTOR && averaging->taken == 1 && !first ? -1 : ave->rows;
+    MD_TRY(md_values_plan(sim, averaging->values, averaging->count, first, averaging->shape, &sample->batch, &rows));
+    MD_TRY(set_rows(sim, ave, rows));
+    if (md_averaging_ends(averaging) && !first) {
+        MD_TRY(md_averaging_window(sim, averaging, (size_t)rows * averaging->count, &sample->window));
+        sample->means = ave->means;
+    }
+    sample->sums = ave->sums;
+    sample->latest = 0;
+    for (int k = 0; k < sample->batch.count; k++)
+        sample->latest |= (unsigned)ave->latest[first + k] << k;
+    if (averaging->shape == MD_SCALAR)
+        return md_plan_scalar(sim, sample_scalars, sample);
+    return md_plan_map(sim, sample_vectors, rows, 0, sample, MD_NO_SUM);
+}
+
+static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
+    AveTime *ave = (AveTime *)fix;
+    MdAveraging *averaging = &ave->averaging;
+    if (!md_averaging_due(sim, averaging))
+        return MD_OK;
+    MdSample sample = {.columns = averaging->count, .adds = averaging->taken > 1, .samples = averaging->repeats};
+    for (int first = 0; first < averaging->count; first += MD_BATCH)
+        MD_TRY(sample_batch(sim, ave, first, &sample));
+    for (int k = 0; k < averaging->count && averaging->taken == 1 && averaging->shape == MD_VECTOR; k++)
+        md_value_hold(sim, &averaging->values[k], md_averaging_horizon(sim, averaging));
+    return md_averaging_ends(averaging) && averaging->path ? write_means(sim, ave) : MD_OK;
+}
+
+// A mean is extensive if its input is.
+static MdStatus set_outputs(MdSim *sim, AveTime *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MdSource *source = &averaging->fix.source;
+    MdValueInfo info = {0};
+    for (int k = averaging->count - 1; k >= 0; k--) {
+        MD_TRY(md_value_check(sim, &averaging->values[k], averaging->shape, &info));
+        source->vector_extensive = source->vector_extensive << 1 | info.extensive;
+    }
+    source->scalar_extensive = source->array_extensive = info.extensive;
+    source->varies_in_size = averaging->shape == MD_VECTOR && !info.length;
+    if (averaging->shape == MD_VECTOR)
+        source->vector_extensive = info.extensive ? ~0ULL : 0;
+    return set_rows(sim, ave, averaging->shape == MD_VECTOR ? info.length : 1);
+}
+
+static MdStatus write_titles(AveTime *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MD_SCOPED char *first = NULL, *names = NULL;
+    bool scalars = averaging->shape == MD_SCALAR;
+    MD_TRY(md_text_set(&first, "# Time-averaged data for fix %s", averaging->fix.source.id));
+    MD_TRY(md_text_set(&names, "# %s", scalars ? "TimeStep" : "Row"));
+    MD_TRY(md_title_append_values(&names, averaging));
+    MD_TRY(
+        md_averaging_titles(averaging, first, scalars ? names : "# TimeStep Number-of-rows", scalars ? NULL : names));
+    ave->yaml = averaging->path && fnmatch("*.y?(a)ml", averaging->path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    if (ave->yaml)
+        md_text_file_print(&averaging->file, "---\n");
+    return MD_OK;
+}
+
+static MdStatus take_keyword(MdSim *sim, AveTime *ave, MdArgs *args) {
+    int number = 0;
+    if (md_args_take(args, "mode"))
+        return md_args_choice(args, "mode", "scalar vector", &number);
+    if (!md_args_take(args, "off"))
+        return md_averaging_keyword(sim, &ave->averaging, args);
+    MD_TRY(md_args_int(args, "off", 1, ave->averaging.count, &number));
+    ave->latest[number - 1] = true;
+    return MD_OK;
+}
+
+static void destroy(MdSim *sim, MdSource *source) {
+    AveTime *ave = (AveTime *)source;
+    if (ave->yaml)
+        md_text_file_print(&ave->averaging.file, "...\n");
+    free(ave->latest);
+    md_averaging_destroy(sim, source);
+}
+
+static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
+    AveTime *ave = (AveTime *)fix;
+    MdAveraging *averaging = &ave->averaging;
+    MD_TRY(md_averaging_create(averaging, args));
+    fix->source.destroy = destroy;
+    bool vectors = strcmp(md_averaging_look_ahead(args, "mode"), "vector") == 0;
+    MD_TRY(md_averaging_values(sim, averaging, args, vectors ? MD_VECTOR : MD_SCALAR));
+    MD_TRY(MD_NEW(ave->latest, averaging->count));
+    while (md_args_more(args))
+        MD_TRY(take_keyword(sim, ave, args));
+    MD_TRY(set_outputs(sim, ave));
+    return write_titles(ave);
+}
+
+MD_FIX_STYLE(ave_time) = {"ave/time", sizeof(AveTime), create, MD_AVERAGING_HOOKS(end_of_step)};

@@ -1,0 +1,209 @@
+#include "fix/averaging.h"
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "kernel/op/average.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+void md_averaging_destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+    MdAveraging *averaging = (MdAveraging *)source;
+    md_text_file_close(&averaging->file);
+    for (int k = 0; k < MD_TITLES; k++)
+        free(averaging->title[k]);
+    free(averaging->format);
+    free(averaging->path);
+    free(averaging->values);
+}
+
+void md_averaging_start(MdAveraging *averaging) {
+    averaging->fix.source.destroy = md_averaging_destroy;
+    averaging->seen = averaging->next = -1;
+    averaging->repeats = 1;
+}
+
+MdStatus md_averaging_intervals(MdAveraging *averaging, MdArgs *args) {
+    md_averaging_start(averaging);
+    MD_TRY(md_args_int(args, "Nevery", 1, INT32_MAX, &averaging->every));
+    MD_TRY(md_args_int(args, "Nrepeat", 1, INT32_MAX, &averaging->repeats));
+    MD_TRY(md_args_int(args, "Nfreq", 1, INT32_MAX, &averaging->frequency));
+    if (averaging->frequency % averaging->every)
+        return md_fail("%s: Nfreq must be a multiple of Nevery", args->command);
+    return MD_OK;
+}
+
+MdStatus md_averaging_create(MdAveraging *averaging, MdArgs *args) {
+    MD_TRY(md_averaging_intervals(averaging, args));
+    if (averaging->repeats > averaging->frequency / averaging->every)
+        return md_fail("%s: Nrepeat times Nevery must not exceed Nfreq", args->command);
+    return MD_OK;
+}
+
+MdStatus md_averaging_values(MdSim *sim, MdAveraging *averaging, MdArgs *args, MdShape shape) {
+    averaging->shape = shape;
+    if (shape == MD_PER_ATOM)
+        return md_atom_values_arg(sim, args, averaging->fix.source.group, &averaging->values, &averaging->count);
+    MD_TRY(md_values_arg(sim, args, MD_VALUE_REFERENCE, shape, &averaging->values, &averaging->count));
+    return averaging->count ? MD_OK : md_values_missing(args);
+}
+
+static MdStatus take_text(MdArgs *args, const char *what, char **text) {
+    const char *word = NULL;
+    MD_TRY(md_args_word(args, what, &word));
+    return md_text_set(text, "%s", word);
+}
+
+MdStatus md_averaging_keyword(MdSim *sim, MdAveraging *averaging, MdArgs *args) {
+    static const char *const titles[MD_TITLES] = {"title1", "title2", "title3"};
+    for (int k = 0; k < MD_TITLES; k++)
+        if (md_args_take(args, titles[k]))
+            return take_text(args, "the title", &averaging->title[k]);
+    bool append = md_args_take(args, "append");
+    if (append || md_args_take(args, "file")) {
+        MD_TRY(take_text(args, "the file", &averaging->path));
+        return md_text_file_open(sim, &averaging->file, averaging->path, append);
+    }
+    if (md_args_take(args, "overwrite")) {
+        averaging->overwrites = true;
+        return MD_OK;
+    }
+    if (md_args_take(args, "format")) {
+        const char *format = NULL;
+        MD_TRY(md_args_word(args, "the format", &format));
+        return md_format_set(&averaging->format, format, false, args->command);
+    }
+    if (md_args_take(args, "start"))
+        return md_args_long(args, "start", 0, INT64_MAX / 2, &averaging->start);
+    if (!md_args_take(args, "ave"))
+        return md_args_unknown(args);
+    int mode = 0;
+    MD_TRY(md_args_choice(args, "ave", "one running window", &mode));
+    averaging->mode = (MdAveMode)mode;
+    return mode == MD_AVE_WINDOW ? md_args_int(args, "the window", 1, INT32_MAX, &averaging->window) : MD_OK;
+}
+
+const char *md_averaging_look_ahead(const MdArgs *args, const char *keyword) {
+    for (int k = args->count - 2; k >= args->next; k--)
+        if (strcmp(args->word[k], keyword) == 0)
+            return args->word[k + 1];
+    return "";
+}
+
+MdStatus md_averaging_init(MdSim *sim, MdFix *fix) {
+    const MdAveraging *averaging = (MdAveraging *)fix;
+    for (int k = 0; k < averaging->count; k++)
+        MD_TRY(md_value_check(sim, &averaging->values[k], averaging->shape, NULL));
+    return MD_OK;
+}
+
+// The first sample of the first period that has all its samples from `step` on.
+static int64_t first_sample(const MdAveraging *averaging, int64_t step) {
+    int64_t span = (int64_t)(averaging->repeats - 1) * averaging->every, frequency = averaging->frequency;
+    int64_t earliest_end = step + span > averaging->start ? step + span : averaging->start;
+    return (earliest_end + frequency - 1) / frequency * frequency - span;
+}
+
+bool md_averaging_due(const MdSim *sim, MdAveraging *averaging) {
+    if (sim->step < averaging->seen || sim->step > averaging->next) { // at first, or after the step was reset
+        averaging->next = first_sample(averaging, sim->step);
+        averaging->taken = 0;
+    }
+    averaging->seen = sim->step;
+    if (sim->step != averaging->next)
+        return false;
+    averaging->taken = averaging->taken % averaging->repeats + 1;
+    averaging->next =
+        md_averaging_ends(averaging) ? first_sample(averaging, sim->step + 1) : sim->step + averaging->every;
+    return true;
+}
+
+int64_t md_averaging_horizon(const MdSim *sim, const MdAveraging *averaging) {
+    int64_t end = sim->step + (int64_t)(averaging->repeats - averaging->taken) * averaging->every;
+    return averaging->mode == MD_AVE_ONE ? end : INT64_MAX;
+}
+
+MdStatus md_averaging_table(MdSim *sim, MdAveraging *averaging, double count, double **values) {
+    MdSource *source = &averaging->fix.source;
+    if (count > MD_LARGEST_AVERAGE)
+        return md_fail("fix %s: a table of %.0f numbers is beyond the limit of %d", source->style, count,
+                       MD_LARGEST_AVERAGE);
+    return md_source_renew_values(sim, source, (size_t)count, values);
+}
+
+MdStatus md_averaging_window(MdSim *sim, MdAveraging *averaging, size_t size, MdWindow *window) {
+    *window = (MdWindow){.periods = 1};
+    if (averaging->mode == MD_AVE_ONE)
+        return MD_OK;
+    if (!averaging->periods) {
+        averaging->size = size;
+        MD_TRY(md_averaging_table(sim, averaging, (double)size, &averaging->totals));
+        MD_TRY(md_averaging_table(sim, averaging, (double)size * averaging->window, &averaging->recent));
+    }
+    if (size != averaging->size)
+        return md_fail("fix %s: the number of values has changed, which only 'ave one' allows",
+                       averaging->fix.source.style);
+    *window = (MdWindow){averaging->totals, NULL, (double)averaging->periods + 1};
+    if (averaging->mode == MD_AVE_WINDOW) {
+        window->oldest = averaging->recent + (size_t)(averaging->periods % averaging->window) * size;
+        window->periods = fmin(window->periods, averaging->window);
+    }
+    averaging->periods++;
+    return MD_OK;
+}
+
+MdStatus md_averaging_store(MdSim *sim, const MdAveraging *averaging, double *row) {
+    MdSample sample = {.sums = row};
+    for (int first = 0; first < averaging->count; first += MD_BATCH) {
+        MD_TRY(md_values_plan(sim, averaging->values, averaging->count, first, MD_SCALAR, &sample.batch, NULL));
+        MD_TRY(md_plan_scalar(sim, sample_scalars, &sample));
+    }
+    return MD_OK;
+}
+
+MdStatus md_title_append(char **text, const char *word) {
+    return md_text_set(text, "%s %s", *text, word);
+}
+
+MdStatus md_title_append_values(char **text, const MdAveraging *averaging) {
+    for (int k = 0; k < averaging->count; k++)
+        MD_TRY(md_title_append(text, averaging->values[k].text));
+    return MD_OK;
+}
+
+MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const char *second, const char *third) {
+    const char *defaults[MD_TITLES] = {first, second, third};
+    for (int k = 0; k < MD_TITLES && defaults[k]; k++)
+        md_text_file_print(&averaging->file, "%s\n", averaging->title[k] ? averaging->title[k] : defaults[k]);
+    MD_TRY(md_text_file_flush(&averaging->file));
+    averaging->body = averaging->file.stream ? ftell(averaging->file.stream) : 0;
+    return MD_OK;
+}
+
+MdStatus md_averaging_begin_output(MdSim *sim, MdAveraging *averaging, const double *device, size_t count,
+                                   double **numbers) {
+    MD_TRY(MD_NEW(*numbers, count));
+    MD_TRY(md_plan_read(sim, *numbers, device, count * sizeof(double)));
+    FILE *stream = averaging->file.stream;
+    if (stream && averaging->overwrites &&
+        (fseek(stream, averaging->body, SEEK_SET) != 0 || ftruncate(fileno(stream), averaging->body) != 0))
+        return md_fail("Cannot overwrite %s: %s", averaging->path, strerror(errno));
+    return MD_OK;
+}
+
+void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count) {
+    for (int k = 0; k < count; k++)
+        md_text_file_print(&averaging->file, averaging->format ? averaging->format : " %g", numbers[k]);
+    md_text_file_print(&averaging->file, "\n");
+}
+
+void md_averaging_print_exact(MdAveraging *averaging, const char *before, double number, const char *after) {
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    md_text_file_print(&averaging->file, "%s%s%s", before, text, after);
+}

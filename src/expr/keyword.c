@@ -96,11 +96,9 @@ static MdStatus builds(MdBuilder *builder, int dangerous) {
 
 enum { LO = 0, HI = 3, TILT = 6 };
 
-// The host is ahead of the device, so it does not know a box that fixes or shrink-wrapping change.
 static MdStatus box_number(MdBuilder *builder, int which) {
     const MdSim *sim = builder->sim;
-    bool shrinks = memchr(sim->boundary, 's', sizeof sim->boundary) || memchr(sim->boundary, 'm', sizeof sim->boundary);
-    bool on_device = sim->run.active && (sim->box_changes || shrinks);
+    bool on_device = md_sim_box_moves(sim);
     const MdBox *box = on_device ? sim->backend->view.box : &sim->box;
     const double *number = (which >= TILT ? box->tilt : which >= HI ? box->hi : box->lo) + which % 3;
     return on_device ? md_push_address(builder, number) : md_push_constant(builder, *number);

@@ -198,7 +198,7 @@ static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Pl
     if (!outputs[place->shape])
         return wrong_shape(value, shape);
     int64_t offset = md_max(first, 0);
-    // As in LAMMPS, what lies beyond the present end of a growing vector or array is 0.
+    // As in LAMMPS's thermo output, what lies beyond the present end of a growing vector or array is 0.
     int size = place->shape == MD_VECTOR ? source->length : source->rows;
     if (source->varies_in_size && shape == MD_SCALAR && first >= size) {
         place->operand.kind = MD_OPERAND_CONSTANT;

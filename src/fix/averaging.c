@@ -132,6 +132,11 @@ MdStatus md_averaging_table(MdSim *sim, MdAveraging *averaging, double count, do
     return md_source_renew_values(sim, source, (size_t)count, values);
 }
 
+double md_averaging_periods(const MdAveraging *averaging) {
+    double periods = averaging->mode == MD_AVE_ONE ? 1 : (double)averaging->periods;
+    return averaging->mode == MD_AVE_WINDOW ? fmin(periods, averaging->window) : periods;
+}
+
 MdStatus md_averaging_window(MdSim *sim, MdAveraging *averaging, size_t size, MdWindow *window) {
     *window = (MdWindow){.periods = 1};
     if (averaging->mode == MD_AVE_ONE)
@@ -144,12 +149,11 @@ MdStatus md_averaging_window(MdSim *sim, MdAveraging *averaging, size_t size, Md
     if (size != averaging->size)
         return md_fail("fix %s: the number of values has changed, which only 'ave one' allows",
                        averaging->fix.source.style);
-    *window = (MdWindow){averaging->totals, NULL, (double)averaging->periods + 1};
-    if (averaging->mode == MD_AVE_WINDOW) {
+    if (averaging->mode == MD_AVE_WINDOW)
         window->oldest = averaging->recent + (size_t)(averaging->periods % averaging->window) * size;
-        window->periods = fmin(window->periods, averaging->window);
-    }
     averaging->periods++;
+    window->total = averaging->totals;
+    window->periods = md_averaging_periods(averaging);
     return MD_OK;
 }
 
@@ -162,13 +166,9 @@ MdStatus md_averaging_store(MdSim *sim, const MdAveraging *averaging, double *ro
     return MD_OK;
 }
 
-MdStatus md_title_append(char **text, const char *word) {
-    return md_text_set(text, "%s %s", *text, word);
-}
-
 MdStatus md_title_append_values(char **text, const MdAveraging *averaging) {
     for (int k = 0; k < averaging->count; k++)
-        MD_TRY(md_title_append(text, averaging->values[k].text));
+        MD_TRY(md_text_set(text, "%s %s", *text, averaging->values[k].text));
     return MD_OK;
 }
 

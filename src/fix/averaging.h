@@ -65,14 +65,14 @@ static inline bool md_averaging_ends(const MdAveraging *averaging) {
 int64_t md_averaging_horizon(const MdSim *sim, const MdAveraging *averaging);
 // Ends a period with this many results.
 MdStatus md_averaging_window(MdSim *sim, MdAveraging *averaging, size_t size, MdWindow *window);
+// How many periods the last results are the mean of.
+double md_averaging_periods(const MdAveraging *averaging);
 // Zeroed device values in place of *values, or a refusal if they are too many.
 MdStatus md_averaging_table(MdSim *sim, MdAveraging *averaging, double count, double **values);
 // Plans storing the values, as scalars, at `row`.
 MdStatus md_averaging_store(MdSim *sim, const MdAveraging *averaging, double *row);
 
-// Appends a space and a word to a text from the heap.
-MdStatus md_title_append(char **text, const char *word);
-// Appends the names of the values.
+// Appends the names of the values to a text from the heap.
 MdStatus md_title_append_values(char **text, const MdAveraging *averaging);
 // Writes the script's titles, or else these. A NULL default leaves that line out.
 MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const char *second, const char *third);

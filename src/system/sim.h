@@ -133,6 +133,14 @@ static inline double md_sim_progress(const MdSim *sim) {
     return span ? (double)(sim->step - sim->run.start) / (double)span : 0;
 }
 
+// Whether the box may have changed, by a fix or by shrink-wrapping, in steps that are planned but have not run yet.
+static inline bool md_sim_box_moves(const MdSim *sim) {
+    bool moves = sim->box_changes;
+    for (int face = 0; face < 6; face++)
+        moves |= sim->boundary[face / 2][face % 2] == 's' || sim->boundary[face / 2][face % 2] == 'm';
+    return sim->run.active && moves;
+}
+
 static inline MdStatus md_sim_needs_box(const MdSim *sim, const char *command) {
     return sim->has_box ? MD_OK : md_fail("%s: the simulation box is not defined yet", command);
 }

@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "expr/table.h"
-#include "input/command.h"
+#include "input/script.h"
 #include "io/lines.h"
 
 #include <inttypes.h>
@@ -132,8 +132,11 @@ MD_COMMAND(variable) {
     }
     if (variable && (int)variable->style != style)
         return md_fail("variable: '%s' already has another style; delete it first", name);
+    MD_SCOPED char *text = NULL; // of a string, which may name its old value
+    if (style == MD_STYLE_STRING && md_args_more(args))
+        MD_TRY(md_script_substitute(script, args->word[args->next++], &text));
     MD_TRY(md_variable_new(sim, name, (MdVariableStyle)style, &variable));
-    if (take_definition(variable, args) == MD_OK)
+    if ((text ? md_variable_add_word(variable, text) : take_definition(variable, args)) == MD_OK)
         return MD_OK;
     md_variable_delete(sim, name);
     return MD_ERROR;

@@ -1,0 +1,168 @@
+// Assigning atoms to chunks, and sums and averages over chunks. Tables have a row for each chunk.
+#ifndef MD_KERNEL_OP_CHUNK_H
+#define MD_KERNEL_OP_CHUNK_H
+
+#include "kernel/chunk.h"
+#include "kernel/op.h"
+#include "kernel/operand.h"
+#include "kernel/window.h"
+
+typedef struct {
+    MdBins bins;
+    MdOperand number; // without bins
+    uint32_t group;
+    MdRegionTest region;
+    int numbers;   // the largest that counts
+    double *ranks; // with `compress`: the chunk of each number, or 0; else NULL
+    int count;
+    bool collects; // atoms whose number has no chunk go into the last
+    int field;
+} MdAssignChunks;
+
+MD_INLINE bool md_chunk_number(const MdAssignChunks *p, const MdView *s, int i, double *number) {
+    double x[3];
+    md_get3(s, MD_X, i, x);
+    if (!(md_masks(s)[i] & p->group) || !md_in_region(&p->region, x))
+        return false;
+    *number = p->bins.axes ? md_bin_of(&p->bins, s->box, x) : trunc(md_operand_or_attribute(&p->number, s, i));
+    return true;
+}
+
+MD_MAP_OP(largest_chunk_number, MdAssignChunks) {
+    double number = 0;
+    if (md_chunk_number(p, s, i, &number))
+        sum[0] = fmax(sum[0], number);
+}
+
+MD_MAP_OP(mark_chunk_numbers, MdAssignChunks) {
+    double number = 0;
+    if (md_chunk_number(p, s, i, &number) && number >= 1 && number <= p->numbers)
+        md_atomic_add(p->ranks + (int)number - 1, 1);
+}
+
+MD_MAP_OP(assign_chunks, MdAssignChunks) {
+    double number = 0;
+    bool selected = md_chunk_number(p, s, i, &number);
+    double chunk = !(number >= 1 && number <= p->numbers) ? 0 : p->ranks ? p->ranks[(int)number - 1] : number;
+    md_reals(s, p->field, 0)[i] = chunk >= 1 && chunk <= p->count ? chunk : selected && p->collects ? p->count : 0;
+}
+
+typedef enum { MD_CHUNK_PLAIN, MD_CHUNK_TIMES_MASS, MD_CHUNK_KINETIC } MdChunkTerm;
+
+typedef struct {
+    MdBatch batch;
+    uint8_t term[MD_BATCH]; // kinetic ones are m v^2, whatever their operand
+    int bias;               // a field to take from the velocities, or negative
+    uint32_t group;
+    int field, count; // of the chunks
+    double *sums;
+    int columns;
+} MdChunkSums;
+
+MD_MAP_OP(chunk_sums, MdChunkSums) {
+    int chunk = (int)md_reals(s, p->field, 0)[i];
+    if (chunk < 1 || chunk > p->count || !(md_masks(s)[i] & p->group))
+        return;
+    for (int k = 0; k < p->batch.count; k++) {
+        double value = md_operand_or_attribute(&p->batch.value[k], s, i);
+        if (p->term[k] == MD_CHUNK_KINETIC) {
+            double v[3];
+            for (int d = 0; d < 3; d++)
+                v[d] = md_reals(s, MD_V, d)[i] - (p->bias < 0 ? 0 : md_reals(s, p->bias, d)[i]);
+            value = md_dot(v, v);
+        }
+        value *= p->term[k] == MD_CHUNK_PLAIN ? 1 : s->mass[md_types(s)[i]];
+        md_atomic_add(p->sums + (int64_t)(chunk - 1) * p->columns + p->batch.first + k, value);
+    }
+}
+
+typedef struct {
+    const double *sums; // the mass, and a vector times the mass
+    double *means;
+} MdChunkMeans;
+
+MD_MAP_OP(chunk_mass_means, MdChunkMeans) {
+    const double *sums = p->sums + 4 * (int64_t)i;
+    for (int d = 0; d < 3; d++)
+        p->means[3 * (int64_t)i + d] = sums[0] > 0 ? sums[1 + d] / sums[0] : 0;
+}
+
+// What tells a chunk from the others.
+typedef struct {
+    MdBins bins;
+    const double *numbers; // with `compress`: the number that each chunk stands for; else NULL
+} MdChunkLabels;
+
+enum { MD_CHUNK_COUNT, MD_CHUNK_ID, MD_CHUNK_COORDINATE };
+
+MD_INLINE int md_chunk_bin(const MdChunkLabels *labels, int row) {
+    return labels->numbers ? (int)labels->numbers[row] - 1 : row;
+}
+
+MD_INLINE double md_chunk_label(const MdChunkLabels *labels, int row, int property) {
+    int bin = md_chunk_bin(labels, row);
+    return property == MD_CHUNK_ID ? bin + 1 : md_bin_centre(&labels->bins, bin, property - MD_CHUNK_COORDINATE);
+}
+
+enum { MD_CHUNK_PROPERTIES = 16 };
+
+typedef struct {
+    MdChunkLabels labels;
+    const double *counts;
+    int property[MD_CHUNK_PROPERTIES], count;
+    double *table;
+    int columns;
+} MdChunkProperties;
+
+MD_MAP_OP(chunk_properties, MdChunkProperties) {
+    for (int k = 0; k < p->count; k++)
+        p->table[(int64_t)i * p->columns + k] =
+            p->property[k] == MD_CHUNK_COUNT ? p->counts[i] : md_chunk_label(&p->labels, i, p->property[k]);
+}
+
+// What fix ave/chunk divides a sum by.
+typedef enum { MD_PER_SAMPLE, MD_PER_CHUNK_ATOM, MD_PER_BIN_VOLUME, MD_PER_FREEDOM } MdChunkDivisor;
+
+typedef struct {
+    MdChunkLabels labels;
+    int first, count; // of the columns
+    uint8_t divisor[MD_BATCH];
+    double factor[MD_BATCH];
+    double atom_dof, chunk_dof;
+    const double *sums; // column 0 counts the atoms
+    double samples;     // in these sums
+    double *means;      // the sums of the quotients of a period
+    double quotients;   // in a whole period
+    bool adds;
+    int columns;
+    double *table; // at the end of a period: the results, after `label_columns` others
+    int label_columns;
+    MdWindow window;
+} MdChunkAverage;
+
+MD_INLINE double md_chunk_divisor(const MdChunkAverage *p, const MdView *s, int row, int divisor, double atoms) {
+    switch (divisor) {
+    case MD_PER_CHUNK_ATOM:
+        return atoms;
+    case MD_PER_BIN_VOLUME:
+        return p->samples * md_bin_volume(&p->labels.bins, s->box, md_chunk_bin(&p->labels, row));
+    case MD_PER_FREEDOM:
+        return p->samples * p->chunk_dof + atoms * p->atom_dof;
+    default:
+        return p->samples;
+    }
+}
+
+MD_MAP_OP(chunk_average, MdChunkAverage) {
+    double atoms = p->sums[(int64_t)i * p->columns];
+    for (int k = 0; k < p->count; k++) {
+        int64_t at = (int64_t)i * p->columns + p->first + k;
+        double quotient = atoms > 0 ? p->factor[k] * p->sums[at] / md_chunk_divisor(p, s, i, p->divisor[k], atoms) : 0;
+        p->means[at] = (p->adds ? p->means[at] : 0) + quotient;
+        if (p->table)
+            p->table[at + (i + (int64_t)1) * p->label_columns] =
+                md_window_add(&p->window, at, p->means[at] / p->quotients) / p->window.periods;
+    }
+}
+
+#endif

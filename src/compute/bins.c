@@ -140,7 +140,8 @@ static MdStatus lay_out_shells(const MdBox *box, MdBins *bins) {
     }
     for (int d = 0; d < box->dimension && bins->nearest_image; d++) {
         bool across = bins->axes == 1 || d != bins->axis[1].coordinate;
-        if (across && box->periodic[d] && axis->lo + axis->layers * axis->width > 0.5 * (1 + 1e-12) * md_box_length(box, d))
+        if (across && box->periodic[d] &&
+            axis->lo + axis->layers * axis->width > 0.5 * (1 + 1e-12) * md_box_length(box, d))
             return md_fail("compute chunk/atom: with 'pbc yes' the outer radius must be within half the box");
     }
     return MD_OK;

@@ -102,7 +102,8 @@ static MdStatus count_chunks(MdSim *sim, MdChunks *chunks) {
     if (!chunks->compresses)
         job->numbers = job->count;
     chunks->counted = true;
-    return md_plan_scalar(sim, combine, (&(MdCombine){chunks->compute.source.scalar, .count = 1, .constant = job->count}));
+    return md_plan_scalar(sim, combine,
+                          (&(MdCombine){chunks->compute.source.scalar, .count = 1, .constant = job->count}));
 }
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
@@ -159,7 +160,8 @@ static MdStatus take_style(MdSim *sim, MdChunks *chunks, MdArgs *args) {
     if (chunks->settings.bins.axes)
         return MD_OK;
     MD_TRY(md_args_word(args, "the style", &word));
-    return md_value_parse(word, strcmp(word, "type") == 0 ? MD_VALUE_ATTRIBUTE : MD_VALUE_REFERENCE, NAME, &chunks->number);
+    return md_value_parse(word, strcmp(word, "type") == 0 ? MD_VALUE_ATTRIBUTE : MD_VALUE_REFERENCE, NAME,
+                          &chunks->number);
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {

@@ -35,7 +35,8 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MD_TRY(md_chunks_add(sim, chunks, &per->sums));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(per->sums.sums, size)));
     if (!per->job.count)
-        return md_plan_map(sim, chunk_mass_means, rows, 0, (&(MdChunkMeans){per->sums.sums, per->job.table}), MD_NO_SUM);
+        return md_plan_map(sim, chunk_mass_means, rows, 0, (&(MdChunkMeans){per->sums.sums, per->job.table}),
+                           MD_NO_SUM);
     per->job.labels = md_chunks_labels(chunks);
     per->job.counts = per->sums.sums;
     return md_plan_map(sim, chunk_properties, rows, 0, &per->job, MD_NO_SUM);

@@ -16,7 +16,8 @@ typedef struct {
     MdChunkDivisor divisor;
 } Column;
 
-static const Column COUNT = {"Ncount", MD_CHUNK_PLAIN, MD_PER_SAMPLE}, PER_ATOM = {"", MD_CHUNK_PLAIN, MD_PER_CHUNK_ATOM};
+static const Column COUNT = {"Ncount", MD_CHUNK_PLAIN, MD_PER_SAMPLE},
+                    PER_ATOM = {"", MD_CHUNK_PLAIN, MD_PER_CHUNK_ATOM};
 static const Column NAMED[] = {{"density/number", MD_CHUNK_PLAIN, MD_PER_BIN_VOLUME},
                                {"density/mass", MD_CHUNK_TIMES_MASS, MD_PER_BIN_VOLUME},
                                {"temp", MD_CHUNK_KINETIC, MD_PER_FREEDOM}};
@@ -57,7 +58,8 @@ static MdStatus set_rows(MdSim *sim, AveChunk *ave, int rows) {
 
 static MdStatus add_sample(MdSim *sim, AveChunk *ave, const MdChunks *chunks) {
     MdAveraging *averaging = &ave->averaging;
-    MdChunkSums job = {.bias = -1, .group = averaging->fix.source.group, .sums = ave->sums, .columns = averaging->count};
+    MdChunkSums job = {
+        .bias = -1, .group = averaging->fix.source.group, .sums = ave->sums, .columns = averaging->count};
     if (ave->bias) {
         MdThermometer *thermometer = NULL;
         MD_TRY(md_thermometer_need(sim, ave->bias, "fix ave/chunk", &thermometer));

@@ -57,7 +57,8 @@ MD_INLINE int md_bin_of(const MdBins *bins, const MdBox *box, const double x[3])
                           : !bins->reduced   ? inside[d]
                           : box->periodic[d] ? md_bin_wrap(fraction[d], 0, 1)
                                              : fraction[d];
-        double layer = floor((position - axis->lo) * (1 / axis->width)), nearest = fmin(fmax(layer, 0.0), axis->layers - 1.0);
+        double layer = floor((position - axis->lo) * (1 / axis->width)),
+               nearest = fmin(fmax(layer, 0.0), axis->layers - 1.0);
         if (layer != nearest && !axis->clamps[layer > 0])
             return 0;
         bin = bin * axis->layers + (int)nearest;

@@ -117,10 +117,6 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     self->noise.rounds = fix->state + NOISE_ROUNDS;
     source->update = update;
     source->scalar_extensive = source->is_reservoir = true;
-    if (self->tally) {
-        source->field = self->force.force;
-        source->atom_columns = 3;
-    }
     return md_coupling_create(sim, &self->coupling, NULL, source->group, false);
 }
 

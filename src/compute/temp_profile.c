@@ -68,7 +68,9 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         MD_TRY(md_args_choice(args, "out", "tensor bin", &by_bin));
 
     MD_TRY(md_thermometer_create(sim, &self->thermometer, find_bias));
-    self->thermometer.streaming_dof = (profile->streams[0] + profile->streams[1] + profile->streams[2]) * self->bins;
+    int streaming = profile->streams[0] + profile->streams[1] + profile->streams[2];
+    self->thermometer.streaming_dof = streaming * self->bins;
+    compute->extra_dof -= streaming; // the bins already hold the total momentum along those axes
     profile->bias = self->thermometer.bias;
     profile->group = source->group;
     source->update = update;

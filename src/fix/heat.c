@@ -20,9 +20,11 @@ static MdStatus find_region(const MdSim *sim, const Heat *self, MdRegion **regio
 }
 
 static MdStatus init(MdSim *sim, MdFix *fix) {
+    Heat *self = (Heat *)fix;
     MdRegion *region = NULL;
-    MD_TRY(find_region(sim, (Heat *)fix, &region));
-    return md_value_check(sim, &((Heat *)fix)->power, MD_PER_ATOM, NULL);
+    MD_TRY(find_region(sim, self, &region));
+    self->heat.by_atom = !self->heat.corrects && md_value_is_per_atom(sim, &self->power);
+    return md_value_check(sim, &self->power, self->heat.by_atom ? MD_PER_ATOM : MD_SCALAR, NULL);
 }
 
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
@@ -36,10 +38,12 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     heat->dt = sim->dt;
     MD_TRY(find_region(sim, self, &region));
     MD_TRY(md_region_plan(sim, region, &heat->region));
-    MD_TRY(md_value_plan(sim, &self->power, MD_PER_ATOM, &heat->power));
+    MD_TRY(md_value_plan(sim, &self->power, heat->by_atom ? MD_PER_ATOM : MD_SCALAR, &heat->power));
+    unsigned uses = MD_WRITE_V | (heat->corrects ? MD_WRITE_X : 0);
     MD_TRY(md_plan_map(sim, heat_sums, MD_OWNED, 0, heat, MD_SUM(heat->sums, MD_HEAT_SUMS)));
-    MD_TRY(md_plan_map(sim, heat, MD_OWNED, MD_WRITE_V | (heat->corrects ? MD_WRITE_X : 0), heat,
-                       MD_SUM(heat->scales, 2)));
+    MD_TRY(md_plan_map(sim, heat, MD_OWNED, uses, heat, MD_SUM(heat->heated, MD_HEATED_SUMS)));
+    if (heat->by_atom)
+        MD_TRY(md_plan_map(sim, heat_keep_momentum, MD_OWNED, MD_WRITE_V, heat, MD_NO_SUM));
     return md_plan_scalar(sim, heat_finish, heat);
 }
 
@@ -74,8 +78,9 @@ static MdStatus create(MdSim *sim, Heat *self, MdArgs *args, bool enhanced) {
         MD_TRY(md_text_set(&self->region, "%s", region->id));
     }
     MD_TRY(md_source_values(sim, source, MD_HEAT_SUMS, &heat->sums));
-    MD_TRY(md_source_values(sim, source, 3, &heat->scales));
-    source->scalar = heat->scales + 2;
+    MD_TRY(md_source_values(sim, source, MD_HEATED_SUMS, &heat->heated));
+    MD_TRY(md_source_values(sim, source, 1, &heat->mean_factor));
+    source->scalar = heat->mean_factor;
     return md_plan_write(sim, source->scalar, &(double){1}, sizeof(double));
 }
 

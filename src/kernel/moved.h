@@ -14,7 +14,8 @@ MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin
         for (int d = 0; d < 3; d++)
             a[d] -= b[d];
         double move = sqrt(md_dot(a, a));
-        second = fmax(second, fmin(first, move));
+        // In a tilted box LAMMPS forgets a largest move that a later corner exceeds, and its rebuilds follow from that.
+        second = now->triclinic && move > first ? second : fmax(second, fmin(first, move));
         first = fmax(first, move);
     }
     double allowance = fmax(0.0, 0.5 * (skin - (first + second)));

@@ -18,15 +18,17 @@ enum {
     MD_HEAT_SUMS
 };
 
+// The sums of `heat` start with the momentum that the factors add.
+enum { MD_HEATED_FACTORS = 3, MD_HEATED_ATOMS, MD_HEATED_SUMS };
+
 typedef struct {
     uint32_t group;
     MdRegionTest region;
     MdOperand power;
     double every, dt, ftm2v;
     double most_gain; // of the thermal energy in one call
-    bool corrects;
-    double *sums;
-    double *scales;                   // the sum of the atoms' factors, their number, and the mean
+    bool corrects, by_atom;
+    double *sums, *heated, *mean_factor;
     const char *empty, *out_of_range; // fault messages
 } MdHeat;
 
@@ -79,15 +81,26 @@ MD_MAP_OP(heat, MdHeat) {
     if (p->corrects)
         md_heat_correct(p, s, i, drift, rate, thermal);
     double scale = sqrt(gain);
+    for (int d = 0; d < 3; d++) {
+        double v = md_reals(s, MD_V, d)[i];
+        md_reals(s, MD_V, d)[i] = scale * v - (p->by_atom ? 0 : (scale - 1) * drift[d]);
+        sum[d] += (scale - 1) * s->mass[md_types(s)[i]] * v;
+    }
+    sum[MD_HEATED_FACTORS] += scale;
+    sum[MD_HEATED_ATOMS] += 1;
+}
+
+// With a factor for each atom, the momentum that scaling has added is known only afterwards.
+MD_MAP_OP(heat_keep_momentum, MdHeat) {
+    if (!md_is_heated(p, s, i))
+        return;
     for (int d = 0; d < 3; d++)
-        md_reals(s, MD_V, d)[i] = scale * md_reals(s, MD_V, d)[i] - (scale - 1) * drift[d];
-    sum[0] += scale;
-    sum[1] += 1;
+        md_reals(s, MD_V, d)[i] -= p->heated[d] / p->sums[MD_HEAT_MASS];
 }
 
 MD_SCALAR_OP(heat_finish, MdHeat) {
-    if (p->scales[1] > 0)
-        p->scales[2] = p->scales[0] / p->scales[1];
+    if (p->heated[MD_HEATED_ATOMS] > 0)
+        *p->mean_factor = p->heated[MD_HEATED_FACTORS] / p->heated[MD_HEATED_ATOMS];
     else if (p->sums[MD_HEAT_MASS] == 0)
         md_fault(s, p->empty, 0);
 }

@@ -91,7 +91,7 @@ struct MdBackend {
     MdPrecision precision;
     MdView view;                // filled by the layers above, but for the grid's tables
     void *spare[MD_MAX_FIELDS]; // a second block for each field that a sort moves
-    bool uniform_mass;          // all types have inverse_mass[1]
+    double uniform_inverse_mass; // of all types, or 0 if they differ
     size_t bytes_held;          // of device memory
 };
 

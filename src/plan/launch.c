@@ -145,7 +145,7 @@ static MdStatus run_forces(MdSim *sim, MdForceJob *job) {
     MdMeter *meter = &sim->plan->meter;
     int read = VECTOR_BYTES * (job->steps ? 2 + (job->checks != 0) : 1 + job->adds);
     int written = VECTOR_BYTES * (job->steps ? 2 : !job->keeps_forces);
-    read += (job->pair.coeffs || (job->steps && !b->uniform_mass)) * (int)sizeof(int);
+    read += (job->pair.coeffs || (job->steps && b->uniform_inverse_mass == 0)) * (int)sizeof(int);
     written += (job->tally_field >= 0) * MD_TALLIES * (int)sizeof(double);
     MD_TRY(
         md_meter_begin(meter, b, job->steps ? MD_KERNEL_STEP : MD_KERNEL_FORCES, md_max(job->steps, 1), read, written));

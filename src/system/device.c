@@ -92,11 +92,12 @@ MdStatus md_device_send_settings(MdSim *sim) {
     int entries = sim->types + 1;
     MD_SCOPED double *table = NULL;
     MD_TRY(MD_NEW(table, 2 * entries));
-    b->uniform_mass = true;
+    b->uniform_inverse_mass = sim->types ? 1 / sim->mass[1] : 0;
     for (int type = 1; type < entries; type++) {
         table[type] = sim->mass[type];
         table[entries + type] = 1 / sim->mass[type];
-        b->uniform_mass &= sim->mass[type] == sim->mass[1];
+        if (sim->mass[type] != sim->mass[1])
+            b->uniform_inverse_mass = 0;
     }
     MD_TRY(md_buffer_upload(sim, &sim->globals.masses, table, 2 * (size_t)entries * sizeof(double)));
     b->view.mass = sim->globals.masses.data;

@@ -1,0 +1,115 @@
+// The CUDA back end: its state, and how kernels are launched. All work goes through one stream.
+#pragma once
+
+#include "backend.h"
+#include "check.cuh"
+#include "lists.cuh"
+
+#include <stdlib.h>
+
+// Device memory that only grows.
+struct MdScratch {
+    void *data;
+    size_t bytes;
+};
+
+struct MdGpu {
+    MdBackend base;
+    cudaStream_t stream, aside;
+    cudaEvent_t marks[MD_MARKS], handover;
+    int shared_per_block, shared_per_multiprocessor; // bytes
+    bool overlaps_launches, cooperates;
+
+    MdScratch partials, finished; // of reductions
+    MdScratch cell_counts, cell_start[2], keys, sorted_ids, scan;
+
+    MdListLayout layout;
+    MdTiles tiles;
+    MdLinks links;
+    MdScratch needs, heads, chunks, entries, lengths;
+
+    struct Block *blocks; // every device allocation with its size
+    struct Kernel *kernels;
+};
+
+inline MdGpu *md_gpu(MdBackend *b) {
+    return reinterpret_cast<MdGpu *>(b);
+}
+
+MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block);
+void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block);
+void md_gpu_release_all(MdGpu *gpu);
+MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes);
+MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
+MdStatus md_gpu_share(MdBackend *b, void *block, MdSharedHandle *handle);
+MdStatus md_gpu_attach(MdBackend *b, const MdSharedHandle *handle, void **block);
+void md_gpu_detach(MdBackend *b, void *block);
+
+// Growing loses the content, and leaves zeros.
+MdStatus md_gpu_grow(MdGpu *gpu, MdScratch *scratch, size_t bytes);
+
+template <typename T>
+MdStatus md_gpu_reserve(MdGpu *gpu, MdScratch *scratch, size_t count, T **data) {
+    if (!scratch->data || count * sizeof(T) > scratch->bytes)
+        MD_TRY(md_gpu_grow(gpu, scratch, count * sizeof(T)));
+    *data = static_cast<T *>(scratch->data);
+    return MD_OK;
+}
+
+MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass);
+MdStatus md_gpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
+MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job);
+MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
+MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info);
+MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job);
+
+inline int md_blocks(int64_t items, int threads) {
+    return items > 0 ? static_cast<int>((items + threads - 1) / threads) : 1;
+}
+
+struct MdLaunch {
+    const char *operation;
+    int blocks, threads;
+    int shared;       // dynamic bytes
+    bool cooperative; // all blocks run at once, and may wait for each other
+};
+
+MdStatus md_gpu_launch_untyped(MdGpu *gpu, const MdLaunch &launch, const void *kernel, void **arguments);
+void md_gpu_forget_kernels(MdGpu *gpu);
+// How many such blocks the device holds at once.
+MdStatus md_gpu_resident(MdGpu *gpu, const MdLaunch &launch, const void *kernel, int *blocks);
+
+template <typename T>
+struct MdSame {
+    using Type = T;
+};
+
+template <typename... Parameters>
+MdStatus md_gpu_launch(MdGpu *gpu, const MdLaunch &launch, void (*kernel)(Parameters...),
+                       const typename MdSame<Parameters>::Type &...arguments) {
+    void *addresses[] = {const_cast<Parameters *>(&arguments)...};
+    return md_gpu_launch_untyped(gpu, launch, reinterpret_cast<const void *>(kernel), addresses);
+}
+
+// A kernel may start before the one ahead of it has ended, which hides the latency of its launch. So every kernel calls
+// this before it touches memory.
+__device__ __forceinline__ void md_await_previous() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+// A parameter that is read where it is, in constant memory, even when its address is taken.
+#if __CUDA_ARCH__ >= 700 || !defined(__CUDA_ARCH__)
+#define MD_CONSTANT const __grid_constant__
+#else
+#define MD_CONSTANT const
+#endif
+
+constexpr int MD_WARP = 32;
+constexpr unsigned MD_ALL_LANES = 0xffffffff;
+
+inline int md_tune(const char *name, int fallback) { // TUNE
+    const char *value = getenv(name);
+    return value ? atoi(value) : fallback;
+}

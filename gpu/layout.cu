@@ -1,0 +1,182 @@
+#include "layout.cuh"
+#include "tile_build.cuh"
+
+constexpr int MOST_SHELL_CELLS = 4096;
+constexpr double MOST_EXTENT = 12; // list radii: floats further from the centre lose too many digits
+constexpr int STATIC_BYTES = 4096; // of shared memory that a block takes besides its slots and chunks
+constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kernel on a multiprocessor
+
+// Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
+constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
+
+static double cell_volume(const MdGrid &grid, const MdBox &box) {
+    return md_box_volume(&box) / (grid.scale[0] * grid.scale[1] * grid.scale[2]);
+}
+
+MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) {
+    const MdView &s = gpu->base.view;
+    int cells = md_grid_size(&s.grid, false), row = s.grid.cells[0];
+    int *start = static_cast<int *>(malloc((cells + 1) * sizeof(int)));
+    if (!start)
+        return md_fail("Out of host memory while choosing tiles");
+    MdStatus status = md_gpu_copy(&gpu->base, start, s.grid.start, (cells + 1) * sizeof(int));
+    // The occupancy of stretches a few radii long, weighted by their atoms.
+    int stretches =
+        md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / s.grid.scale[0] / (3 * radius))));
+    double weighted = 0;
+    for (int first = 0; first < cells && status == MD_OK; first += row)
+        for (int64_t k = 0; k < stretches; k++) {
+            int64_t from = k * row / stretches, to = (k + 1) * row / stretches;
+            double atoms = start[first + to] - start[first + from];
+            weighted += atoms * atoms / static_cast<double>(to - from);
+        }
+    free(start);
+    gpu->layout.density = weighted / md_max(s.count, 1) / cell_volume(s.grid, box);
+    return status;
+}
+
+double md_layout_neighbours(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
+    return gpu->layout.density * M_PI * rule.radius * rule.radius * (box.dimension == 3 ? 4 * rule.radius / 3 : 1);
+}
+
+// The largest tile of a division, in cells.
+struct Shape {
+    int own[3], shell[3];
+
+    Shape(const MdGrid &grid, const int count[3]) {
+        for (int d = 0; d < 3; d++) {
+            own[d] = md_blocks(grid.cells[d], count[d]);
+            shell[d] = own[d] + 2 * grid.reach[d];
+        }
+    }
+
+    double own_cells() const {
+        return static_cast<double>(own[0]) * own[1] * own[2];
+    }
+
+    double shell_cells() const {
+        return static_cast<double>(shell[0]) * shell[1] * shell[2];
+    }
+
+    double extent(const MdGrid &grid, const MdBox &box) const {
+        double half[3], corner[3], longest = 0;
+        for (int d = 0; d < 3; d++)
+            half[d] = 0.5 * shell[d] / grid.scale[d];
+        for (int signs = 0; signs < (box.triclinic ? 4 : 1); signs++) {
+            md_box_vector(&box, signs & 1 ? -half[0] : half[0], signs & 2 ? -half[1] : half[1], half[2], corner);
+            longest = fmax(longest, md_dot(corner, corner));
+        }
+        return sqrt(longest);
+    }
+};
+
+double md_layout_extent(const MdGpu *gpu, const MdBox &box) {
+    return Shape(gpu->base.view.grid, gpu->tiles.count).extent(gpu->base.view.grid, box);
+}
+
+static int slot_bytes(const MdGpu *gpu, const MdListRule &rule) {
+    return gpu->base.precision == MD_MIXED ? MD_SLOT_BYTES : rule.types > 1 ? 32 : 24;
+}
+
+bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
+    const MdGrid &grid = gpu->base.view.grid;
+    MdTiles &tiles = gpu->tiles;
+    Shape shape(grid, tiles.count);
+    int spans = md_max(shape.shell[0] / grid.cells[0], 1) + 2; // of a row, which breaks at the faces
+    tiles.chunks = tiles.slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans;
+    int bytes = md_max(tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)),
+                       md_build_shared(tiles, gpu->layout, md_build_refines(gpu, rule), 1));
+    return tiles.slots <= MD_MAX_SLOTS && bytes + STATIC_BYTES <= gpu->shared_per_block;
+}
+
+struct Candidate {
+    int count[3];
+    int slots, threads, lanes;
+    bool resident;
+    double cycles;
+};
+
+// Estimates a step's time with this division; infinite if it is not possible.
+static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Candidate *c) {
+    const MdView &s = gpu->base.view;
+    Shape shape(s.grid, c->count);
+    double per_cell = gpu->layout.density * cell_volume(s.grid, box);
+    double own = per_cell * shape.own_cells(), staged = per_cell * shape.shell_cells();
+    double slots = 1.04 * staged + 3 * sqrt(staged) + 2 * MD_CLASSES;
+    c->cycles = INFINITY;
+    if (slots > MD_MAX_SLOTS || shape.shell_cells() > MOST_SHELL_CELLS ||
+        shape.extent(s.grid, box) > MOST_EXTENT * rule.radius)
+        return;
+    c->slots = md_blocks(static_cast<int>(slots), MD_CLASSES) * MD_CLASSES;
+    int bytes = c->slots * slot_bytes(gpu, rule) + 2 * STATIC_BYTES;
+    if (bytes > gpu->shared_per_block)
+        return;
+
+    double tiles = static_cast<double>(c->count[0]) * c->count[1] * c->count[2];
+    double mean = per_cell * md_grid_size(&s.grid, false) / tiles, occupied = fmin(tiles, s.count / fmax(mean, 1));
+    double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
+    int resident =
+        md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS), static_cast<int>(ceil(rounds)));
+    c->resident = rounds <= 2 && own * ceil(rounds) <= RESIDENT_THREADS;
+    bool lean = gpu->base.precision == MD_MIXED && !c->resident;
+    c->threads = RESIDENT_THREADS / (lean ? 1 : 2) / resident / MD_WARP * MD_WARP;
+    for (c->lanes = 4; c->lanes > 1 && (own + sqrt(own)) * c->lanes > c->threads;)
+        c->lanes /= 2;
+    // Beyond those with an atom, warps only help with staging.
+    c->threads =
+        md_min(c->threads, md_blocks(static_cast<int>(fmax(1.2 * own * c->lanes, staged / 2)), MD_WARP) * MD_WARP);
+
+    double per_atom = (PER_NEIGHBOUR * md_layout_neighbours(gpu, rule, box) + PER_ATOM) / MD_WARP;
+    double overhead = PER_CHUNK * (staged / MD_WARP + 0.5 * shape.shell[1] * shape.shell[2]) +
+                      PER_SEGMENT * shape.own[1] * shape.own[2] + PER_TILE + per_atom * MD_WARP / 2 / c->lanes;
+    if (rounds <= resident)
+        c->cycles = ceil(rounds) * (per_atom * own + overhead);
+    else // The last tiles leave multiprocessors idle, and few blocks at a time hide each other's staging badly.
+        c->cycles = (rounds + 0.4 * resident) * (per_atom * mean + overhead) * (1 + 0.4 / (resident * resident));
+}
+
+static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
+    const int *cells = gpu->base.view.grid.cells;
+    Candidate best = {};
+    best.cycles = INFINITY;
+    if (md_tune("MD_TY", 0)) { // TUNE
+        Candidate c = {
+            {md_tune("MD_NX", 1), md_blocks(cells[1], md_tune("MD_TY", 0)), md_blocks(cells[2], md_tune("MD_TZ", 0))}};
+        rate(gpu, rule, box, &c);
+        return c;
+    }
+    for (int y = 1; y <= md_min(cells[1], MD_SEGMENTS); y++)
+        for (int z = 1; z <= cells[2] && y * z <= MD_SEGMENTS; z++)
+            for (int x = 1; x <= cells[0]; x++) {
+                Candidate c = {{md_blocks(cells[0], x), md_blocks(cells[1], y), md_blocks(cells[2], z)}};
+                rate(gpu, rule, box, &c);
+                if (c.cycles == INFINITY)
+                    break;
+                best = c.cycles < best.cycles ? c : best;
+            }
+    return best;
+}
+
+void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
+    const MdGrid &grid = gpu->base.view.grid;
+    MdListLayout &layout = gpu->layout;
+    Candidate best = best_candidate(gpu, rule, box);
+    for (int d = 0; d < 3; d++) {
+        layout.cells[d] = grid.cells[d];
+        layout.reach[d] = grid.reach[d];
+        gpu->tiles.count[d] = best.count[d];
+    }
+    double per_class = md_layout_neighbours(gpu, rule, box) / MD_CLASSES;
+    layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_RANGES;
+    if (!layout.tiled)
+        return;
+    layout.shell_cells = static_cast<int>(Shape(grid, best.count).shell_cells());
+    layout.depth = md_tune("MD_DEPTH", static_cast<int>(per_class + 4 * sqrt(per_class)) + 3);
+    layout.threads = md_tune("MD_T", best.threads);
+    layout.lanes_log2 = md_tune("MD_L", best.lanes) / 2;
+    layout.resident = md_tune("MD_RES", best.resident);
+    gpu->tiles.slots = best.slots;
+    // Each lane fetches two rows before it knows how many there are.
+    gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);
+    layout.tiled = md_layout_fits(gpu, rule);
+}

@@ -1,0 +1,133 @@
+// Building lists of either kind, and growing them until they fit.
+#include "layout.cuh"
+#include "tile_build.cuh"
+
+#include <stdio.h>
+#include <string.h>
+
+constexpr int THREADS = 128;
+
+static __global__ void __launch_bounds__(THREADS)
+    build_links(MD_CONSTANT MdListRule rule, MD_CONSTANT MdView s, MdLinks links, MdListNeeds *needs, bool halts) {
+    md_await_previous();
+    int i = blockIdx.x * THREADS + threadIdx.x;
+    if (i >= s.count || s.signal->fault != MD_RUNNING)
+        return;
+    int count = md_links_fill(&links, &rule, &s, i);
+    if (count > links.capacity) {
+        atomicMax(&needs->links, count);
+        if (halts)
+            md_halt(s.signal, s.alarm, s.ticket, MD_HALT_FULL);
+    }
+}
+
+static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdListNeeds *needs, bool halts) {
+    const MdView &s = gpu->base.view;
+    if (!gpu->layout.tiled) {
+        MdLinks &links = gpu->links;
+        links.atom_stride = 1;
+        links.entry_stride = s.stride;
+        MD_TRY(md_gpu_reserve(gpu, &gpu->entries, links.capacity * s.stride, &links.link));
+        MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, s.stride, &links.count));
+        MdLaunch launch = {"building neighbour lists", md_blocks(s.count, THREADS), THREADS};
+        return md_gpu_launch(gpu, launch, build_links, rule, s, links, needs, halts);
+    }
+    MdTiles &tiles = gpu->tiles;
+    size_t count = md_tile_count(tiles);
+    tiles.stride = s.stride;
+    MD_TRY(md_gpu_reserve(gpu, &gpu->heads, count, &tiles.head));
+    MD_TRY(md_gpu_reserve(gpu, &gpu->chunks, count * tiles.chunks, &tiles.chunk));
+    MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * s.stride, &tiles.list));
+    MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, tiles.stride, &tiles.length));
+    return md_build_tiles(gpu, rule, md_layout_extent(gpu, box), needs, halts);
+}
+
+// Capacities never change the order of a list, so growing them changes no result.
+static MdStatus grow(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const MdListNeeds &needs) {
+    MdTiles &tiles = gpu->tiles;
+    gpu->links.capacity = md_max(gpu->links.capacity, needs.links + needs.links / 8);
+    if (!gpu->layout.tiled)
+        return MD_OK;
+    int roomy = md_min(needs.slots + needs.slots / 32 + MD_WARP, MD_MAX_SLOTS);
+    tiles.slots = md_blocks(md_max(md_max(tiles.slots, needs.slots), roomy), MD_CLASSES) * MD_CLASSES;
+    tiles.rows = md_max(tiles.rows, needs.rows + needs.rows / 16 + 1);
+    gpu->layout.depth = md_max(gpu->layout.depth, needs.depth + needs.depth / 16 + 1);
+    if (md_layout_fits(gpu, rule))
+        return MD_OK;
+    // Somewhere it is denser than the tiles were made for. Smaller ones follow, and in the end the general list.
+    double assumed = gpu->layout.density;
+    MD_TRY(md_layout_measure_density(gpu, box, rule.radius));
+    gpu->layout.density = fmax(gpu->layout.density, 1.25 * assumed);
+    md_layout_choose(gpu, rule, box);
+    return MD_OK;
+}
+
+MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh) {
+    MdGpu *gpu = md_gpu(b);
+    const MdGrid &grid = b->view.grid;
+    MdListNeeds *needs = nullptr;
+    MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &needs));
+    if (afresh) {
+        MD_TRY(md_layout_measure_density(gpu, *box, rule->radius));
+        gpu->links.capacity = 0;
+    }
+    if (afresh || memcmp(gpu->layout.cells, grid.cells, sizeof grid.cells) ||
+        memcmp(gpu->layout.reach, grid.reach, sizeof grid.reach))
+        md_layout_choose(gpu, *rule, *box);
+    if (!settle)
+        return build(gpu, *rule, *box, needs, true);
+    for (;;) {
+        MdListNeeds found;
+        MD_CUDA(cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
+        MD_TRY(build(gpu, *rule, *box, needs, false));
+        MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
+        if (!found.slots && !found.rows && !found.depth && !found.links)
+            return MD_OK;
+        MD_TRY(grow(gpu, *rule, *box, found));
+    }
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    count_entries(MdTiles tiles, MdLinks links, bool tiled, int count, MdListNeeds *totals) {
+    md_await_previous();
+    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = 0;
+    if (i < count && !tiled)
+        pairs = links.count[i];
+    for (; i < count && tiled && rows < tiles.length[i]; rows++) {
+        uint4 row = *tiles.row(rows, i);
+        unsigned words[] = {row.x, row.y, row.z, row.w};
+        for (int k = 0; k < MD_CLASSES; k++)
+            pairs += (words[k / 2] >> k % 2 * 16 & 0xffff) >= MD_CLASSES * MD_SLOT_BYTES;
+    }
+    for (int distance = MD_WARP / 2; distance; distance /= 2) {
+        pairs += __shfl_xor_sync(MD_ALL_LANES, pairs, distance);
+        rows += __shfl_xor_sync(MD_ALL_LANES, rows, distance);
+    }
+    if (threadIdx.x % MD_WARP == 0) {
+        atomicAdd(&totals->pairs, pairs);
+        atomicAdd(&totals->rows_read, rows);
+    }
+}
+
+MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
+    MdGpu *gpu = md_gpu(b);
+    const MdTiles &tiles = gpu->tiles;
+    MdListNeeds *totals = nullptr, found;
+    MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
+    MD_CUDA(cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
+    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", md_blocks(b->view.count, THREADS), THREADS}, count_entries, tiles,
+                         gpu->links, gpu->layout.tiled, b->view.count, totals));
+    MD_TRY(md_gpu_copy(b, &found, totals, sizeof found));
+    info->pairs = static_cast<double>(found.pairs);
+    if (!gpu->layout.tiled) {
+        info->bytes = info->pairs * sizeof(MdLink) + static_cast<double>(b->view.count) * sizeof(int);
+        snprintf(info->layout, sizeof info->layout, "general list");
+        return MD_OK;
+    }
+    info->bytes = static_cast<double>(found.rows_read * sizeof(uint4) + b->view.count * sizeof(uint16_t) +
+                                      md_tile_count(tiles) * (sizeof(MdTileHead) + tiles.chunks * sizeof(MdChunk)));
+    snprintf(info->layout, sizeof info->layout,
+             "%d x %d x %d tiles of up to %d atoms staged, %d threads, %d for each atom", tiles.count[0],
+             tiles.count[1], tiles.count[2], tiles.slots, gpu->layout.threads, 1 << gpu->layout.lanes_log2);
+    return MD_OK;
+}

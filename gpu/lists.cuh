@@ -1,0 +1,73 @@
+// Neighbour lists in tiles.
+//
+// A tile is a brick of cells that one block works on. The block stages the tile's atoms and the shell around them in
+// shared memory, relative to the tile's centre, one to a 16-byte slot. A list entry is the 16-bit byte offset of a
+// slot, and a row of eight entries is one 16-byte load.
+//
+// Shared memory serves eight such slots at once if they differ modulo 8, their *class*. So entry p of each row of the
+// tile's a-th atom is, as far as its neighbours allow, of class (p + a) mod 8: eight consecutive atoms then never
+// collide.
+#pragma once
+
+#include "kernel/links.h"
+
+constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
+constexpr int MD_CLASSES = 8;     // also the entries of a row. The first slot of each class is a dummy, far away
+constexpr int MD_SEGMENTS = 16;   // rows of cells that a tile may own
+constexpr int MD_MAX_RANGES = 32; // rows of cells that an atom may reach
+
+// Up to 32 consecutive atoms for one warp to stage.
+struct alignas(16) MdChunk {
+    int first, slot, count;
+    char4 shift; // periods
+};
+
+// The tile's own atoms in one row of cells.
+struct MdSegment {
+    int first;
+    uint16_t before; // own atoms of earlier segments; 0xffff past the last
+    uint16_t slot;
+};
+
+struct alignas(16) MdTileHead {
+    int atoms, chunks;
+    int boundary;     // it stages ghosts
+    double centre[3]; // fractional
+    MdSegment segment[MD_SEGMENTS];
+};
+
+struct MdTiles {
+    int count[3];
+    int slots, chunks, rows; // capacities: for each tile, each tile, each atom
+    MdTileHead *head;
+    MdChunk *chunk;
+    uint4 *list;      // row r of atom i at r * stride + i
+    uint16_t *length; // rows of each atom
+    unsigned stride;
+
+    __device__ __forceinline__ uint4 *row(unsigned r, unsigned i) const {
+        return list + (static_cast<uint64_t>(r) * stride + i);
+    }
+};
+
+// The largest capacities that a build found too small; zero for those that sufficed.
+struct MdListNeeds {
+    int slots, rows, depth, links;
+    unsigned long long pairs, rows_read; // for md_gpu_list_info
+};
+
+// What the host has chosen, and from what.
+struct MdListLayout {
+    bool tiled;
+    double density; // of atoms, as a typical atom sees it
+    int cells[3], reach[3];
+    int shell_cells; // of the largest tile, its own included
+    int depth;       // entries of one class that the build can hold for an atom
+    int threads;     // of the force kernel
+    int lanes_log2;  // 1, 2 or 4 lanes share one atom
+    bool resident;   // one block for each multiprocessor will do
+};
+
+inline int md_tile_count(const MdTiles &tiles) {
+    return tiles.count[0] * tiles.count[1] * tiles.count[2];
+}

@@ -1,0 +1,121 @@
+#include "gpu.cuh"
+
+#include <stdio.h>
+#include <string.h>
+
+struct Block {
+    Block *next;
+    void *data;
+    size_t bytes;
+};
+
+static MdStatus allocation_failed(cudaError_t error, size_t bytes, int line) {
+    size_t vacant = 0, total = 0;
+    char detail[128];
+    if (MD_CUDA_TOLERATE(cudaMemGetInfo(&vacant, &total)) == cudaSuccess)
+        snprintf(detail, sizeof detail, "%zu bytes asked, %zu of %zu free", bytes, vacant, total);
+    else
+        snprintf(detail, sizeof detail, "%zu bytes asked", bytes);
+    return md_cuda_fail(error, "allocating device memory", __FILE__, line, detail);
+}
+
+MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
+    MdGpu *gpu = md_gpu(b);
+    bytes = bytes ? bytes : 1;
+    *block = nullptr;
+    if (kind == MD_PINNED_MEMORY) {
+        MD_CUDA(cudaHostAlloc(block, bytes, cudaHostAllocMapped), "allocating pinned host memory");
+        memset(*block, 0, bytes);
+        return MD_OK;
+    }
+    Block *record = static_cast<Block *>(malloc(sizeof(Block)));
+    if (!record)
+        return md_fail("Out of host memory while allocating device memory");
+    if (cudaError_t error = MD_CUDA_TOLERATE(cudaMalloc(block, bytes))) {
+        free(record);
+        return allocation_failed(error, bytes, __LINE__);
+    }
+    *record = {gpu->blocks, *block, bytes};
+    gpu->blocks = record;
+    b->bytes_held += bytes;
+    MD_CUDA(cudaMemsetAsync(*block, 0, bytes, gpu->stream), "clearing device memory");
+    MD_CUDA(cudaStreamSynchronize(gpu->stream), "clearing device memory");
+    return MD_OK;
+}
+
+void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block) {
+    if (!block)
+        return;
+    MD_CUDA_RELEASE(cudaDeviceSynchronize(), "waiting to free memory");
+    if (kind == MD_PINNED_MEMORY) {
+        MD_CUDA_RELEASE(cudaFreeHost(block), "freeing pinned host memory");
+        return;
+    }
+    MD_CUDA_RELEASE(cudaFree(block), "freeing device memory");
+    for (Block **link = &md_gpu(b)->blocks; Block *record = *link; link = &record->next)
+        if (record->data == block) {
+            b->bytes_held -= record->bytes;
+            *link = record->next;
+            free(record);
+            return;
+        }
+}
+
+void md_gpu_release_all(MdGpu *gpu) {
+    while (gpu->blocks)
+        md_gpu_release(&gpu->base, MD_DEVICE_MEMORY, gpu->blocks->data);
+}
+
+MdStatus md_gpu_grow(MdGpu *gpu, MdScratch *scratch, size_t bytes) {
+    // What has grown once will grow again.
+    bytes += scratch->data ? bytes / 16 : 0;
+    md_gpu_release(&gpu->base, MD_DEVICE_MEMORY, scratch->data);
+    *scratch = {};
+    MD_TRY(md_gpu_allocate(&gpu->base, MD_DEVICE_MEMORY, bytes, &scratch->data));
+    scratch->bytes = bytes;
+    return MD_OK;
+}
+
+MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes) {
+    if (bytes)
+        MD_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, md_gpu(b)->stream), "copying memory");
+    MD_CUDA(cudaStreamSynchronize(md_gpu(b)->stream), "waiting for kernels and a copy");
+    return MD_OK;
+}
+
+MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int mark) {
+    MdGpu *gpu = md_gpu(b);
+    const char *operation = "copying output to the host";
+    MD_CUDA(cudaEventRecord(gpu->handover, gpu->stream), operation);
+    MD_CUDA(cudaStreamWaitEvent(gpu->aside, gpu->handover, 0), operation);
+    if (bytes)
+        MD_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->aside), operation);
+    MD_CUDA(cudaEventRecord(gpu->marks[mark], gpu->aside), operation);
+    return MD_OK;
+}
+
+static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(MdSharedHandle), "a shared handle is a CUDA IPC handle");
+
+// Where there is no IPC the handle stays zero, and attaching it says so.
+MdStatus md_gpu_share(MdBackend *, void *block, MdSharedHandle *handle) {
+    cudaIpcMemHandle_t exported = {};
+    cudaError_t error = MD_CUDA_TOLERATE(cudaIpcGetMemHandle(&exported, block));
+    memcpy(handle, &exported, sizeof exported);
+    return error == cudaErrorNotSupported ? MD_OK : md_cuda_check(error, "sharing device memory", __FILE__, __LINE__);
+}
+
+MdStatus md_gpu_attach(MdBackend *, const MdSharedHandle *handle, void **block) {
+    cudaIpcMemHandle_t imported;
+    memcpy(&imported, handle, sizeof imported);
+    if (MD_CUDA_TOLERATE(cudaIpcOpenMemHandle(block, imported, cudaIpcMemLazyEnablePeerAccess)) != cudaSuccess) {
+        *block = nullptr;
+        MD_CUDA(cudaDeviceSynchronize(), "opening the device memory of another rank"); // fails after a lasting error
+    }
+    return MD_OK;
+}
+
+void md_gpu_detach(MdBackend *, void *block) {
+    MD_CUDA_RELEASE(cudaDeviceSynchronize(), "waiting to close the device memory of another rank");
+    if (block)
+        MD_CUDA_RELEASE(cudaIpcCloseMemHandle(block), "closing the device memory of another rank");
+}

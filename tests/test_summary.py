@@ -94,7 +94,7 @@ def test_bytes_sent_are_the_ghosts_positions(mdrun, transport):
 
 def test_a_failed_job_leaves_a_whole_report(tmp_path):
     name = 'a "b" \\ %s\té.in'
-    (tmp_path / name).write_text(CRYSTAL + "run 1\n'no\\\"such' command\n")
+    (tmp_path / name).write_text(CRYSTAL + "run 1\nrun 'no\\\"number'\n")
     run = execute([*mdrun_command(), "--report", "report.json", name], tmp_path)
     found = report(run)
     assert run.status == 1

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *md_format_next_conversion(const char *text) {
@@ -29,4 +30,13 @@ MdStatus md_format_set(char **format, const char *given, bool integer, const cha
     }
     return md_fail("%s: the format '%s' must have one conversion for %s", user, given,
                    integer ? "an integer, such as %8d" : "a real number, such as %.6g");
+}
+
+char *md_format_exact(char text[MD_EXACT_TEXT], double number) {
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, MD_EXACT_TEXT, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    return text;
 }

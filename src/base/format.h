@@ -13,4 +13,8 @@ const char *md_format_next_conversion(const char *text);
 // which is NULL or from the heap, by a printf format for one int64_t or one double. `user` starts the message.
 MdStatus md_format_set(char **format, const char *given, bool integer, const char *user);
 
+enum { MD_EXACT_TEXT = 32 };
+// Writes the number with as few digits as give it back, and returns `text`.
+char *md_format_exact(char text[MD_EXACT_TEXT], double number);
+
 #endif

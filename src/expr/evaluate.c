@@ -108,17 +108,16 @@ static MdStatus formatted_text(MdSim *sim, const MdVariable *variable, char **te
 }
 
 static MdStatus vector_text(MdSim *sim, MdVariable *variable, char **text) {
-    enum { NUMBER_BYTES = 24 };
     MD_SCOPED double *numbers = NULL;
     MdOperand operand;
     int length = 0;
     MD_TRY(md_variable_plan(sim, variable, MD_GROUP_ALL, &operand, &length));
     MD_TRY(MD_NEW(numbers, length));
     MD_TRY(md_operand_read(sim, &operand, length, numbers));
-    MD_TRY(MD_RESIZE(*text, (size_t)length * NUMBER_BYTES + sizeof "[]"));
+    MD_TRY(MD_RESIZE(*text, (size_t)length * MD_EXACT_TEXT + sizeof "[]"));
     char *end = stpcpy(*text, "[");
     for (int k = 0; k < length; k++)
-        end += sprintf(end, k ? ",%.15g" : "%.15g", numbers[k]);
+        end += sprintf(end, k ? ",%s" : "%s", md_format_exact((char[MD_EXACT_TEXT]){0}, numbers[k]));
     strcpy(end, "]");
     return MD_OK;
 }

@@ -59,7 +59,7 @@ static MdStatus set_rows(MdSim *sim, AveChunk *ave, int rows) {
 static MdStatus add_sample(MdSim *sim, AveChunk *ave, const MdChunks *chunks) {
     MdAveraging *averaging = &ave->averaging;
     MdChunkSums job = {
-        .bias = -1, .group = averaging->fix.source.group, .sums = ave->sums, .columns = averaging->count};
+        .bias = MD_NO_BIAS, .group = averaging->fix.source.group, .sums = ave->sums, .columns = averaging->count};
     if (ave->bias) {
         MdThermometer *thermometer = NULL;
         MD_TRY(md_thermometer_need(sim, ave->bias, "fix ave/chunk", &thermometer));
@@ -122,8 +122,8 @@ static MdStatus write_table(MdSim *sim, AveChunk *ave) {
     double atoms = 0; // LAMMPS gives their sum over the periods of the window
     for (int row = 0; row < source->rows; row++)
         atoms += table[(size_t)row * source->columns + ave->labels.count] * md_averaging_periods(averaging);
-    md_text_file_print(file, "%" PRId64 " %d", sim->step, source->rows);
-    md_averaging_print_exact(averaging, " ", atoms, "\n");
+    md_text_file_print(file, "%" PRId64 " %d %s\n", sim->step, source->rows,
+                       md_format_exact((char[MD_EXACT_TEXT]){0}, atoms));
     for (int row = 0; row < source->rows; row++) {
         const double *number = table + (size_t)row * source->columns;
         md_text_file_print(file, "  %d", row + 1);

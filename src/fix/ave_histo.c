@@ -20,7 +20,8 @@ static MdStatus write_histogram(MdSim *sim, MdAveraging *averaging, const MdHist
     MD_TRY(md_plan_read(sim, statistics, histogram->statistics, sizeof statistics));
     md_text_file_print(file, "%" PRId64 " %d", sim->step, histogram->bins);
     for (int k = 0; k < MD_COUNT(statistics); k++)
-        md_averaging_print_exact(averaging, " ", statistics[k], k == MD_COUNT(statistics) - 1 ? "\n" : "");
+        md_text_file_print(file, " %s", md_format_exact((char[MD_EXACT_TEXT]){0}, statistics[k]));
+    md_text_file_print(file, "\n");
     for (int bin = 0; bin < histogram->bins; bin++) {
         md_text_file_print(file, "%d", bin + 1);
         md_averaging_print_row(averaging, table + 3 * bin, 3);

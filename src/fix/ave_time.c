@@ -46,7 +46,7 @@ static void print_yaml(const MdSim *sim, AveTime *ave, const double *means) {
     for (int row = 0; row < ave->rows; row++) {
         md_text_file_print(file, "%s", scalars ? "" : "  - [");
         for (int k = 0; k < averaging->count; k++)
-            md_averaging_print_exact(averaging, "", *means++, ", ");
+            md_text_file_print(file, "%s, ", md_format_exact((char[MD_EXACT_TEXT]){0}, *means++));
         md_text_file_print(file, "]\n");
     }
 }

@@ -1,6 +1,5 @@
 #include "fix/averaging.h"
 
-#include "base/format.h"
 #include "base/memory.h"
 #include "kernel/op/average.h"
 
@@ -196,14 +195,4 @@ void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int c
     for (int k = 0; k < count; k++)
         md_text_file_print(&averaging->file, averaging->format ? averaging->format : " %g", numbers[k]);
     md_text_file_print(&averaging->file, "\n");
-}
-
-void md_averaging_print_exact(MdAveraging *averaging, const char *before, double number, const char *after) {
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
-    md_text_file_print(&averaging->file, "%s%s%s", before, text, after);
 }

@@ -3,6 +3,7 @@
 #ifndef MD_FIX_AVERAGING_H
 #define MD_FIX_AVERAGING_H
 
+#include "base/format.h"
 #include "expr/value.h"
 #include "fix/fix.h"
 #include "io/text_file.h"
@@ -81,7 +82,5 @@ MdStatus md_averaging_begin_output(MdSim *sim, MdAveraging *averaging, const dou
                                    double **numbers);
 // Each in the script's format, and then the end of the line.
 void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count);
-// With the fewest digits that give the number back, between two texts.
-void md_averaging_print_exact(MdAveraging *averaging, const char *before, double number, const char *after);
 
 #endif

@@ -3,7 +3,7 @@
 #define MD_KERNEL_OP_CHUNK_H
 
 #include "kernel/chunk.h"
-#include "kernel/op.h"
+#include "kernel/op/temperature.h"
 #include "kernel/operand.h"
 #include "kernel/window.h"
 
@@ -52,12 +52,21 @@ typedef enum { MD_CHUNK_PLAIN, MD_CHUNK_TIMES_MASS, MD_CHUNK_KINETIC } MdChunkTe
 typedef struct {
     MdBatch batch;
     uint8_t term[MD_BATCH]; // kinetic ones are m v^2, whatever their operand
-    int bias;               // a field to take from the velocities, or negative
+    int bias;               // a field to take from the velocities, or MD_NO_BIAS
     uint32_t group;
     int field, count; // of the chunks
     double *sums;
     int columns;
 } MdChunkSums;
+
+MD_INLINE double md_thermal_speed_squared(const MdView *s, int bias, int i) {
+    MdAtom atom;
+    double flow[3], thermal[3];
+    atom.i = i;
+    md_get3(s, MD_V, i, atom.v);
+    md_split_velocity(s, bias, &atom, flow, thermal);
+    return md_dot(thermal, thermal);
+}
 
 MD_MAP_OP(chunk_sums, MdChunkSums) {
     int chunk = (int)md_reals(s, p->field, 0)[i];
@@ -65,12 +74,8 @@ MD_MAP_OP(chunk_sums, MdChunkSums) {
         return;
     for (int k = 0; k < p->batch.count; k++) {
         double value = md_operand_or_attribute(&p->batch.value[k], s, i);
-        if (p->term[k] == MD_CHUNK_KINETIC) {
-            double v[3];
-            for (int d = 0; d < 3; d++)
-                v[d] = md_reals(s, MD_V, d)[i] - (p->bias < 0 ? 0 : md_reals(s, p->bias, d)[i]);
-            value = md_dot(v, v);
-        }
+        if (p->term[k] == MD_CHUNK_KINETIC)
+            value = md_thermal_speed_squared(s, p->bias, i);
         value *= p->term[k] == MD_CHUNK_PLAIN ? 1 : s->mass[md_types(s)[i]];
         md_atomic_add(p->sums + (int64_t)(chunk - 1) * p->columns + p->batch.first + k, value);
     }

@@ -66,7 +66,7 @@ MD_SCALAR_OP(histogram_statistics, MdHistogram) {
             p->window.oldest[at] = extreme;
             for (int64_t period = 0; (double)period < p->window.periods; period++)
                 extreme = fmax(extreme, p->recent[period * (p->bins + MD_HISTOGRAM_TAIL) + at]);
-        } else if (p->window.periods > 1) {
+        } else if (p->window.total) { // as in LAMMPS, running extremes start from 0
             extreme = fmax(extreme, sign * p->statistics[2 + m]);
         }
         p->statistics[2 + m] = sign * extreme;

@@ -111,6 +111,11 @@ def test_what_is_never_reached_is_not_refused(mdrun, rest, warns):
     assert ("WARNING: The script will fail if" in run.out) == warns
 
 
+def test_a_file_that_the_script_replaces_is_not_read_early(mdrun, tmp_path):
+    (tmp_path / "made.in").write_text("bond_style fene")
+    assert mdrun("print 'variable k equal 1' file made.in\ninclude made.in\nprint 'RESULT $k'").results == [[1]]
+
+
 def test_a_pipe_is_left_for_the_real_run(mdrun, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     threading.Thread(target=(tmp_path / "pipe").write_text, args=['print "RESULT 1"'], daemon=True).start()

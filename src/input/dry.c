@@ -7,9 +7,12 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MOST_COMMANDS = 20000 }; // from then on no loop is repeated
 enum { MOST_FINDINGS = 1000, DEEPEST_VISIT = 4 };
+
+static const char READERS[] = "read_* rerun include jump variable pair_coeff";
 
 // ---- Values
 
@@ -113,20 +116,39 @@ static bool any_word(const MdArgs *args, const char *patterns) {
     return false;
 }
 
-// What is read from a pipe now would be missing in the real run.
-static bool names_pipe(const MdArgs *args) {
-    struct stat status;
-    for (int k = 0; k < args->count; k++)
-        if (strchr(args->word[k], '*') == NULL && stat(args->word[k], &status) == 0 && S_ISFIFO(status.st_mode))
+static bool will_be_written(const MdDryPass *pass, const char *path) {
+    for (const char *at = pass->written; at && *path && (at = strstr(at + 1, path));)
+        if (at[-1] == '\n' && at[strlen(path)] == '\n')
             return true;
     return false;
+}
+
+// A pipe must be left for the real run, and a file that the script writes first is not yet what it will be.
+static bool cannot_read(const MdDryPass *pass, const MdArgs *args) {
+    struct stat status;
+    for (int k = 0; k < args->count && md_name_matches(READERS, args->command); k++)
+        if (stat(args->word[k], &status) == 0 && (S_ISFIFO(status.st_mode) || will_be_written(pass, args->word[k])))
+            return true;
+    return false;
+}
+
+static MdStatus note_files(MdDryPass *pass, const MdArgs *args) {
+    if (!md_name_matches("write_* pair_write dump restart shell", args->command) &&
+        !(md_name_matches("print fix", args->command) && any_word(args, "file append")))
+        return MD_OK;
+    MD_TRY(md_text_set(&pass->written, "%s", pass->written ? pass->written : "\n"));
+    for (int k = 0; k < args->count; k++)
+        if (access(args->word[k], F_OK) == 0 && !will_be_written(pass, args->word[k]))
+            MD_TRY(md_text_set(&pass->written, "%s%s\n", pass->written, args->word[k]));
+    return MD_OK;
 }
 
 static MdStatus take_note(MdScript *script, const MdArgs *args, bool trusted) {
     MdDryPass *pass = script->dry;
     const char *command = args->command;
-    pass->wrote_files |= md_name_matches("write_* shell run minimize", command) ||
-                         (strcmp(command, "print") == 0 && any_word(args, "file append"));
+    MD_TRY(note_files(pass, args));
+    if (md_name_matches("pair_style read_restart", command))
+        pass->pair_unknown = !trusted;
     pass->last_next = strcmp(command, "next") == 0 ? pass->time : pass->last_next;
     if (strcmp(command, "if") == 0 && any_word(args, "*jump* *quit*"))
         pass->last_exit = pass->time;
@@ -155,13 +177,17 @@ static MdStatus stand_in(MdScript *script, const MdArgs *args) {
 
 MdStatus md_dry_dispatch(MdScript *script, MdArgs *args) {
     MdDryPass *pass = script->dry;
-    bool trusted = !pass->guessed && !md_dry_in_doubt(pass), skipped = names_pipe(args);
+    bool trusted = !pass->guessed && !md_dry_in_doubt(pass), skipped = cannot_read(pass, args);
     MdStatus status = skipped ? MD_OK : md_script_dispatch(script, args);
     if (status != MD_OK)
         MD_TRY(md_dry_record(script, args->command));
     if (status != MD_OK || skipped) {
         pass->off_track = true;
         pass->lost |= strcmp(args->command, "jump") == 0;
+        if (strcmp(args->command, "include") == 0) {
+            md_foresight_forget_since(&pass->foresight, 0);
+            pass->pair_unknown = true;
+        }
         MD_TRY(stand_in(script, args));
     }
     return take_note(script, args, trusted && status == MD_OK && !skipped);
@@ -175,18 +201,17 @@ static bool says(const char *pattern) {
 
 static bool is_real(const MdScript *script, const char *command, bool unsupported) {
     const MdDryPass *pass = script->dry;
-    // What pair_coeff takes depends on the style, which may be the wrong one here.
-    if (pass->off_track && strcmp(command, "pair_coeff") == 0)
+    if (pass->pair_unknown && md_name_matches("pair_coeff pair_modify", command))
         return false;
     if (unsupported)
         return !pass->guessed || !says("*'+([-+.e0-9])' is not supported*");
     if (pass->guessed)
         return false;
-    if (says("* must be @(a number|an integer|positive|yes or no), not *") || says("*: * is missing"))
+    if (says("* must be @(a number|an integer|positive|yes or no), not *"))
         return true;
     bool reads_file =
         md_name_matches("read_* rerun include jump", command) || strstr(md_error()->message, strerror(ENOENT));
-    return !pass->off_track && pass->looks == script->sim->looks && !(reads_file && pass->wrote_files);
+    return !pass->off_track && pass->looks == script->sim->looks && !(reads_file && pass->written);
 }
 
 static MdStatus add_finding(MdDryPass *pass, const MdFinding *finding) {
@@ -219,6 +244,7 @@ void md_dry_free(MdDryPass *pass) {
     for (int k = 0; k < pass->label_count; k++)
         free(pass->labels[k].name);
     free(pass->labels);
+    free(pass->written);
     free(pass->findings);
     md_foresight_free(&pass->foresight);
 }

@@ -35,7 +35,8 @@ typedef struct MdDryPass {
     bool guessed;      // an unknown value went into the current command
     int64_t looks;     // MdSim.looks when it began
     bool off_track;    // the simulation may lack what a real run would have defined by now
-    bool wrote_files;  // a real run may have done so by now
+    bool pair_unknown; // the pair style may be another, which takes other arguments
+    char *written; // files that exist and that a real run has replaced by now, between newlines; NULL if it wrote none
     int open_branches; // of `if`, entered in doubt
     bool lost;         // in doubt for good
     long last_exit;    // the time of the last `if` that may jump or quit

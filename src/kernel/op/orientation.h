@@ -82,7 +82,7 @@ MD_INLINE void md_store_order(const MdOrientation *p, const MdView *s, int i, in
     double per_length = order < 1e-6 ? 0 : 1 / length; // a smaller order is rounding, and has no direction
     md_reals(s, out, k)[i] = order;
     if (p->w_column)
-        md_reals(s, out, p->w_column + k)[i] = w;
+        md_reals(s, out, p->w_column + k)[i] = w / sqrt(2.0 * l + 1); // as LAMMPS scales it
     if (p->w_hat_column)
         md_reals(s, out, p->w_hat_column + k)[i] = w * per_length * per_length * per_length;
     for (int m = -l; m <= l && p->components_column && l == p->components_degree; m++) {

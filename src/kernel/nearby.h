@@ -29,7 +29,7 @@ MD_INLINE bool md_nearby_begin(const MdNearby *nearby, const MdView *s, int i) {
 
 enum { MD_MOST_NEAREST = 32 };
 
-// Leaves in d the vectors to atom i's `wanted` nearest neighbours, nearest first. False if it has fewer.
+// Leaves in d the vectors to atom i from its `wanted` nearest neighbours, nearest first. False if it has fewer.
 MD_INLINE bool md_nearest(const MdNearby *nearby, const MdView *s, int i, int wanted, double d[][3]) {
     int found = 0;
     double farthest = INFINITY;
@@ -41,7 +41,7 @@ MD_INLINE bool md_nearest(const MdNearby *nearby, const MdView *s, int i, int wa
             for (int c = 0; c < 3; c++)
                 d[k][c] = d[k - 1][c];
         for (int c = 0; c < 3; c++)
-            d[k][c] = -w.d[c];
+            d[k][c] = w.d[c];
         if (found == wanted)
             farthest = md_dot(d[wanted - 1], d[wanted - 1]);
     }

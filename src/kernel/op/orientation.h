@@ -102,10 +102,8 @@ MD_MAP_OP(orientation, MdOrientation) {
             q[m].re = q[m].im = 0;
         for (; bonds < p->neighbours; bonds++)
             md_add_harmonics(l, d[bonds], q);
-        for (MdWalk w = md_walk_begin(s, i); !p->neighbours && md_nearby_next(&p->nearby, s, &w); bonds++) {
-            double bond[3] = {-w.d[0], -w.d[1], -w.d[2]};
-            md_add_harmonics(l, bond, q);
-        }
+        for (MdWalk w = md_walk_begin(s, i); !p->neighbours && md_nearby_next(&p->nearby, s, &w); bonds++)
+            md_add_harmonics(l, w.d, q);
         if (bonds)
             md_store_order(p, s, i, k, bonds, q);
     }

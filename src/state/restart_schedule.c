@@ -98,6 +98,7 @@ static MdStatus add(MdSim *sim, Kind kind, const char *name, Schedule **schedule
                                      .begin = choose_next,
                                      .before_forces = keep_velocities,
                                      .write = write_file,
+                                     .schedule = choose_next,
                                      .destroy = destroy};
     md_output_add(sim, &(*schedule)->output);
     return md_text_set(&(*schedule)->name[0], "%s", name);

@@ -3,6 +3,10 @@
 #include "kernel/op/values.h"
 #include "run/minimize/search.h"
 
+// In units of dmax. FIRE chooses its timestep before the kick, which between overlapping atoms would then throw them out
+// of the box.
+static const double LONGEST_MOVE = 2;
+
 static MdStatus change_velocities(MdSim *sim, MdSteer steer) {
     return md_plan_atoms(sim, steer_velocity, MD_GROUP_ALL, &steer, MD_NO_SUM);
 }
@@ -57,7 +61,7 @@ static MdSteer go_on(Fire *fire) {
         fire->alpha = fmax(fire->alpha, 1e-10);
         bias = 1 - pow(1 - fire->alpha, (double)downhill);
     }
-    MdSteer steer = {.keep = (1 - fire->alpha) / bias, .limit = INFINITY};
+    MdSteer steer = {.keep = (1 - fire->alpha) / bias};
     steer.steer = products->ff > 1e-20 ? fire->alpha * sqrt(products->aa / products->ff) / bias : 0;
     fire->uphill_in_a_row = 0;
     if (downhill > settings->delaystep) {
@@ -80,8 +84,10 @@ static MdStatus turn_back(Fire *fire) {
         fire->search->stop = "max iterations with v.f negative";
         return MD_OK;
     }
-    if (settings->halfstepback)
+    if (settings->halfstepback) {
+        MD_TRY(change_velocities(sim, (MdSteer){.keep = 1, .limit = LONGEST_MOVE * settings->dmax / (0.5 * sim->dt)}));
         MD_TRY(coast(sim, -0.5 * sim->dt));
+    }
     fire->at_rest = true;
     return freeze(sim);
 }
@@ -122,14 +128,13 @@ static MdStatus fire_iteration(Fire *fire) {
     const MdMinSettings *settings = search->settings;
     bool downhill = search->products.fa > 0;
     double time = 0;
-    MdSteer steer = downhill ? go_on(fire) : (MdSteer){.keep = 1, .limit = INFINITY};
+    MdSteer steer = downhill ? go_on(fire) : (MdSteer){.keep = 1};
     if (!downhill)
         MD_TRY(turn_back(fire));
     if (search->stop)
         return MD_OK;
     MD_TRY(choose_time(fire, &time));
-    if (downhill && settings->abcfire)
-        steer.limit = settings->dmax / time;
+    steer.limit = (downhill && settings->abcfire ? 1 : LONGEST_MOVE) * settings->dmax / time;
     MD_TRY(integrate(search, steer, time));
     fire->at_rest = false;
     return md_search_test(search, search->sim->step - fire->last_uphill > settings->delaystep);

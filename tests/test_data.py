@@ -98,6 +98,7 @@ def test_any_spelling_gives_the_same_system(mdrun, tmp_path):
         ("Masses", "Pair Coeffs", r"line 11: .*needs a pair_style"),
         ("Three atoms\n\n3 atoms\n", "", r"line 6: .*first line is a title"),
         pytest.param("Three", "x" * 70000, r"line 1: .*longer than the limit", id="long"),
+        pytest.param("\n", "\r", r"line 1: .*carriage return alone", id="mac"),
         pytest.param("Three", "T\0", r"line 1: .*not plain text", id="binary"),
     ],
 )

@@ -29,7 +29,7 @@ def test_the_summary_is_that_of_lammps(mdrun):
       Iterations, force evaluations = 7 14"""
     out = mdrun(f"{CRYSTAL}minimize 1e-4 0 100 1000").out
     got = out[out.index("Minimization stats:") :].split()[: len(expected.split())]
-    assert words(" ".join(got)) == pytest.approx(words(expected), rel=1e-6)
+    assert words(" ".join(got)) == [pytest.approx(x, rel=1e-6) if isinstance(x, float) else x for x in words(expected)]
 
 
 @pytest.mark.parametrize("ranks", [1, 4])

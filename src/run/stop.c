@@ -39,7 +39,8 @@ static int64_t steps_to_next_poll(const MdSim *sim) {
 MdStatus md_stop_poll_now(MdSim *sim) {
     enum { SIGNAL, LATE, NEWS };
     MdTimer *timer = &sim->timer;
-    bool timer_due = timer->limited && (sim->step + 1 - sim->run.first) % timer->every == 0;
+    int64_t done = sim->step - sim->run.first;
+    bool timer_due = timer->limited && (done == 0 || (done + 1) % timer->every == 0);
     int64_t news[NEWS] = {[SIGNAL] = received, [LATE] = timer_due && md_clock() >= timer->deadline};
     MD_TRY(md_comm_reduce_long(news, NEWS, MD_COMM_MAX));
     sim->run.next_poll = sim->step + steps_to_next_poll(sim);

@@ -3,8 +3,8 @@
 #include "kernel/op/values.h"
 #include "run/minimize/search.h"
 
-// In units of dmax. FIRE chooses its timestep before the kick, which between overlapping atoms would then throw them out
-// of the box.
+// In units of dmax. FIRE chooses its timestep before the kick, which between overlapping atoms would then throw them
+// out of the box.
 static const double LONGEST_MOVE = 2;
 
 static MdStatus change_velocities(MdSim *sim, MdSteer steer) {

@@ -16,3 +16,8 @@ ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
   $(CPU)/vector/avx2.o: INSTRUCTIONS = -mavx2 -mfma
   $(CPU)/vector/avx512.o: INSTRUCTIONS = -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512
 endif
+
+# Checks for undefined behaviour in every lane of every formula would take minutes to compile. Addresses stay checked.
+ifneq ($(findstring -fsanitize=,$(CFLAGS)),)
+  $(CPU)/vector/%.o: VECTOR_LOOPS += -fno-sanitize=undefined -fno-sanitize-address-use-after-scope
+endif

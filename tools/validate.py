@@ -76,4 +76,4 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except engine.EngineError as failure:
-        sys.exit(f"ERROR: {failure}")
+        sys.exit(f"validate: {failure}")

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
+static const double FLIP_BEYOND = 0.5;
+
 typedef enum { FINAL, DELTA, VEL, ERATE, TRATE, WIGGLE, VARIABLE, SCALE, VOLUME, UNCHANGED } Law;
 typedef enum { REMAP_X, REMAP_V, REMAP_NONE } Remap;
 
@@ -26,9 +28,8 @@ typedef struct {
     bool flips;
     Part part[MD_BOX_PARTS];
     MdDeform job;
-    MdBox box;      // as it will be when the device has caught up; only true while `foresees`
-    bool foresees;  // no barostat changes a length along which the box tilts
-    bool flips_now; // at the next rebuild, which must be on the next step
+    MdBox box;     // as it will be when the device has caught up; only true while `foresees`
+    bool foresees; // no barostat changes a length along which the box tilts
 } Deform;
 
 static Faces faces_of(const MdBox *box, int k) {
@@ -142,16 +143,6 @@ static MdStatus aim(MdSim *sim, Deform *self) {
     return MD_OK;
 }
 
-static MdStatus foresee_flip(Deform *self) {
-    const double xy = self->box.tilt[MD_XY];
-    MdFlip flip;
-    self->flips_now = md_box_flip(&self->box, 0.5, &flip);
-    if (flip.added[MD_YZ] &&
-        (self->part[3 + MD_XY].law != UNCHANGED || (self->part[3 + MD_XZ].law != UNCHANGED && xy != 0)))
-        return md_fail("fix deform: yz has grown so far that it must flip, which would disturb the other tilts");
-    return MD_OK;
-}
-
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     Deform *self = (Deform *)fix;
     if (sim->step % self->every != 0)
@@ -159,8 +150,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MD_TRY(md_keep_tallies_for_output(sim));
     MD_TRY(aim(sim, self));
     self->box = md_box_deformed(&self->box, &self->job.target);
-    if (self->flips && self->foresees && self->box.triclinic)
-        MD_TRY(foresee_flip(self));
     MD_TRY(md_plan_scalar(sim, deform, &self->job));
     md_plan_new_epoch(sim);
     if (self->remap != REMAP_X)
@@ -168,11 +157,17 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     return md_plan_atoms(sim, follow_box, fix->source.group, &(MdFollowBox){self->job.map}, MD_NO_SUM);
 }
 
+// Any rebuild flips a box that leans too far. Where the host can foresee that, it calls for one at once.
 static MdStatus pre_neighbor(MdSim *sim, MdFix *fix) {
     Deform *self = (Deform *)fix;
-    if (self->flips_now)
-        md_plan_force_rebuild(sim, false);
-    self->flips_now = false;
+    const Part *tilts = self->part + 3;
+    bool upsets_others = tilts[MD_XY].law != UNCHANGED || (tilts[MD_XZ].law != UNCHANGED && self->box.tilt[MD_XY] != 0);
+    MdFlip flip;
+    if (!self->flips || !self->foresees || !md_box_flip(&self->box, FLIP_BEYOND, &flip))
+        return MD_OK;
+    if (flip.added[MD_YZ] && upsets_others)
+        return md_fail("fix deform: yz has grown so far that it must flip, which would disturb the other tilts");
+    md_plan_force_rebuild(sim, false);
     return MD_OK;
 }
 
@@ -227,7 +222,7 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 
 static MdStatus setup(MdSim *sim, MdFix *fix) {
     if (((Deform *)fix)->flips && sim->box.triclinic)
-        sim->flip_beyond = 0.5;
+        sim->flip_beyond = FLIP_BEYOND;
     return MD_OK;
 }
 

@@ -44,7 +44,8 @@ static MdStatus post_force(MdSim *sim, MdFix *fix) {
 static MdStatus setup(MdSim *sim, MdFix *fix) {
     Langevin *self = (Langevin *)fix;
     const MdCoupling *coupling = &self->coupling;
-    bool resumed = false, noisy = coupling->start.kind == MD_VALUE_VARIABLE || coupling->start.constant > 0;
+    bool noisy = coupling->start.kind == MD_VALUE_VARIABLE || coupling->start.constant + coupling->stop > 0;
+    bool resumed = false;
     MD_TRY(md_value_check(sim, &coupling->start, MD_PER_ATOM, NULL));
     MD_TRY(md_noise_begin(sim, &self->noise, &resumed));
     if (!resumed || !noisy)

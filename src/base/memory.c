@@ -1,16 +1,27 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 static MdStatus out_of_memory(size_t count, size_t size) {
     return md_fail("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
+}
+
+void md_prefer_large_pages(void *block, size_t bytes) {
+    enum { LARGE_PAGE = 2 << 20 };
+    size_t skipped = -(uintptr_t)block % LARGE_PAGE;
+    if (bytes >= 16 * (size_t)LARGE_PAGE)
+        madvise((char *)block + skipped, (bytes - skipped) / LARGE_PAGE * LARGE_PAGE, MADV_HUGEPAGE);
 }
 
 void *md_allocate(size_t count, size_t size) {
     void *block = calloc(count ? count : 1, size);
     if (!block)
         out_of_memory(count, size);
+    else
+        md_prefer_large_pages(block, count * size);
     return block;
 }
 

@@ -9,6 +9,8 @@
 
 #define MD_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+// A hint for a block that is not touched yet. Page faults are otherwise half the time of building a large system.
+void md_prefer_large_pages(void *block, size_t bytes);
 // Zeroed memory, or NULL with the error set. A count of zero still gives a block.
 void *md_allocate(size_t count, size_t size);
 // As realloc, given the address of the pointer; on failure the old block stays.

@@ -33,7 +33,7 @@ MdStatus md_boundary_apply(MdSim *sim) {
         box->lo[d] -= sim->boundary[d][0] == 's' ? sim->shrink_margin[d] : 0;
         box->hi[d] += sim->boundary[d][1] == 's' ? sim->shrink_margin[d] : 0;
     }
-    return MD_OK;
+    return isnormal(md_box_volume(box)) ? MD_OK : md_fail("The volume of the box is too large or too small a number");
 }
 
 MdStatus md_box_check(const MdSim *sim, const char *user) {

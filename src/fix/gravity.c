@@ -6,6 +6,7 @@ typedef struct {
     MdFix fix;
     MdValue given[4];
     MdAimGravity aim;
+    bool disabled;
 } Gravity;
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
@@ -14,6 +15,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_args_choice(args, "style", "chute spherical vector", &self->aim.style));
     for (int k = 0; k <= self->aim.style; k++)
         MD_TRY(md_value_arg(args, "the direction", &self->given[1 + k]));
+    self->disabled = md_args_take(args, "disable");
     MD_TRY(md_source_values(sim, &fix->source, 3, &self->aim.g));
     return md_force_outputs(sim, fix, 0, 1);
 }
@@ -24,6 +26,8 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     MdGravity gravity = {0};
     double given[4], g[3];
     bool known = true; // to the host
+    if (self->disabled)
+        return MD_OK;
     MD_TRY(md_force_operands(sim, self->given, 4, MD_SCALAR, aim->given));
     for (int k = 0; k < 4; k++) {
         known &= aim->given[k].kind == MD_OPERAND_CONSTANT;

@@ -1,32 +1,35 @@
-// fix indent: a sphere, cylinder or plane that pushes atoms away with F = K depth^2.
+// fix indent: a sphere, cylinder, cone or plane that pushes atoms away with F = K depth^2.
 #include "fix/force.h"
 #include "kernel/op/external.h"
 
 #include <string.h>
 
-typedef enum { SPHERE, CYLINDER, PLANE } Shape;
+typedef enum { SPHERE, CYLINDER, CONE, PLANE } Shape;
 
 typedef struct {
     MdFix fix;
-    MdValue given[4];
+    int shape, axis;
+    MdValue given[7];
     MdIndenter indenter;
 } Indent;
 
 static MdStatus read_shape(Indent *self, MdArgs *args) {
     MdIndenter *indenter = &self->indenter;
-    int shape = 0, axis = 0, high = 0;
-    MD_TRY(md_args_choice(args, "style", "sphere cylinder plane", &shape));
-    if (shape != SPHERE)
-        MD_TRY(md_args_choice(args, "axis", "x y z", &axis));
-    indenter->axes = shape == SPHERE ? 7 : shape == CYLINDER ? 7 - (1 << axis) : 1 << axis;
-    indenter->is_plane = shape == PLANE;
+    int high = 0;
+    MD_TRY(md_args_choice(args, "style", "sphere cylinder cone plane", &self->shape));
+    if (self->shape != SPHERE)
+        MD_TRY(md_args_choice(args, "axis", "x y z", &self->axis));
+    indenter->axes = self->shape == SPHERE ? 7 : self->shape == PLANE ? 1 << self->axis : 7 - (1 << self->axis);
+    indenter->is_plane = self->shape == PLANE;
     for (int d = 0; d < 3; d++)
         if (indenter->axes >> d & 1)
             MD_TRY(md_value_arg(args, "a coordinate", &self->given[d]));
-    if (shape == PLANE)
+    if (self->shape == PLANE)
         MD_TRY(md_args_choice(args, "side", "lo hi", &high));
     indenter->side = high ? -1 : 1;
-    return shape == PLANE ? MD_OK : md_value_arg(args, "the radius", &self->given[3]);
+    for (int k = 0; k < (self->shape == CONE ? 4 : self->shape != PLANE); k++)
+        MD_TRY(md_value_arg(args, k < 2 ? "the radius" : "an end of the cone", &self->given[3 + k]));
+    return MD_OK;
 }
 
 // As in LAMMPS, `units lattice` scales numbers but not variables.
@@ -48,15 +51,17 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     }
     if (inside && !indenter->is_plane)
         indenter->side = -1;
-    for (int k = 0; k < 4; k++)
-        self->given[k].constant *= unit[k % 3];
+    for (int k = 0; k < 7; k++)
+        self->given[k].constant *= unit[k < 3 ? k : self->shape != CONE ? 0 : k < 5 ? self->axis == 0 : self->axis];
     indenter->group = fix->source.group;
     return md_force_outputs(sim, fix, 3, 4);
 }
 
 static MdStatus apply(MdSim *sim, MdFix *fix) {
     Indent *self = (Indent *)fix;
-    MD_TRY(md_force_operands(sim, self->given, 4, MD_SCALAR, self->indenter.given));
+    MD_TRY(md_force_operands(sim, self->given, 7, MD_SCALAR, self->indenter.given));
+    if (self->shape == CONE)
+        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter, MD_REPORT(fix->source.scalar, 4));
     return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter, MD_REPORT(fix->source.scalar, 4));
 }
 

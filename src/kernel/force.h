@@ -13,7 +13,7 @@ typedef struct {
     const double *radius2; // squared, for types i and j at (i - 1) * types + j - 1; NULL if all are `radius`
     int types;
     int exclusions; // pairs of group bits whose atoms do not see each other
-    uint32_t excluded[MD_MAX_EXCLUSIONS][2];
+    uint32_t excluded[MD_MAX_EXCLUSIONS][2]; // a second bit of 0 stands for all pairs that are not within the first group
 } MdListRule;
 
 MD_INLINE double md_list_radius2(const MdListRule *rule, int type_i, int type_j) {
@@ -24,7 +24,7 @@ MD_INLINE bool md_list_excludes(const MdListRule *rule, const MdView *s, int i, 
     bool excluded = false;
     for (int k = 0; k < rule->exclusions; k++) {
         uint32_t a = rule->excluded[k][0], b = rule->excluded[k][1], mask_i = md_masks(s)[i], mask_j = md_masks(s)[j];
-        excluded |= (mask_i & a && mask_j & b) || (mask_i & b && mask_j & a);
+        excluded |= (mask_i & a && mask_j & b) || (mask_i & b && mask_j & a) || (!b && !(mask_i & mask_j & a));
     }
     return excluded;
 }

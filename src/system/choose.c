@@ -2,13 +2,14 @@
 
 #include "base/random.h"
 #include "comm/comm.h"
+#include "system/atom_style.h"
 
 #include <inttypes.h>
 
 static const int64_t WIDEST_SPAN = (int64_t)1 << 33; // of IDs
 
 MdStatus md_bits_merge(MdBits *bits, int64_t count) {
-    return md_comm_reduce_long((int64_t *)bits, (int)(count / 64 + 1), MD_COMM_SUM);
+    return md_comm_reduce_long((int64_t *)bits, (int)(count / 64 + 1), MD_COMM_OR);
 }
 
 // Each round flips members of a shrinking pool, each with the chance that would make up the shortfall or the excess.
@@ -84,5 +85,25 @@ MdStatus md_choose_atoms(const MdSim *sim, int seed, int64_t wanted, bool *chose
     MD_TRY(md_choose_subset(seed, total, wanted, &picked));
     for (int i = 0; i < sim->atoms.host.count; i++)
         chosen[i] = chosen[i] && md_bit(picked, places[i]);
+    return MD_OK;
+}
+
+MdStatus md_choose_molecules(const MdSim *sim, const char *user, bool *chosen) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED MdBits *touched = NULL;
+    int64_t largest = 0;
+    int field = 0;
+    MD_TRY(md_atom_style_field(sim, "molecule", user, &field));
+    MD_TRY(md_atom_style_largest_molecule(sim, &largest));
+    if (largest >= WIDEST_SPAN)
+        return md_fail("%s: this needs molecule IDs below %" PRId64, user, WIDEST_SPAN);
+    MD_TRY(md_bits_new(&touched, largest + 1));
+    const double *molecule = md_reals(host, field, 0);
+    for (int i = 0; i < host->count; i++)
+        if (chosen[i] && molecule[i] > 0 && !md_bit(touched, (int64_t)molecule[i]))
+            md_bit_flip(touched, (int64_t)molecule[i]);
+    MD_TRY(md_bits_merge(touched, largest + 1));
+    for (int i = 0; i < host->count; i++)
+        chosen[i] |= molecule[i] > 0 && md_bit(touched, (int64_t)molecule[i]);
     return MD_OK;
 }

@@ -19,7 +19,7 @@ static inline void md_bit_flip(MdBits *bits, int64_t k) {
     bits[k / 64] ^= (MdBits)1 << k % 64;
 }
 
-// Collective. Merges arrays of which no two have the same bit set.
+// Collective. Sets each bit that any rank has set.
 MdStatus md_bits_merge(MdBits *bits, int64_t count);
 
 // Allocates `count` bits and sets `wanted` of them: the ones that LAMMPS picks on one rank.
@@ -32,5 +32,7 @@ MdStatus md_choose_places(const MdSim *sim, const bool *chosen, int64_t **places
 MdStatus md_choose_count(const MdSim *sim, const bool *chosen, int64_t *total);
 // Collective. Narrows the chosen atoms to a random subset of exactly `wanted`.
 MdStatus md_choose_atoms(const MdSim *sim, int seed, int64_t wanted, bool *chosen);
+// Collective. Widens the chosen atoms to their whole molecules. Molecule ID 0 is no molecule.
+MdStatus md_choose_molecules(const MdSim *sim, const char *user, bool *chosen);
 
 #endif

@@ -27,6 +27,12 @@ MD_COMMAND(boundary) {
     return md_boundary_arg(sim, args);
 }
 
+// Any tilt is allowed anyway.
+MD_COMMAND(box) {
+    MD_TRY(md_args_choice(args, "keyword", "tilt", &(int){0}));
+    return md_args_choice(args, "tilt", "small large", &(int){0});
+}
+
 // The keywords `grid` and `map` only say which rank gets which brick, so they cannot change a result.
 MD_COMMAND(processors) {
     enum { TWO_LEVEL = 1 };

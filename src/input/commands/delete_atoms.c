@@ -1,4 +1,4 @@
-// delete_atoms and reset_atoms id.
+// delete_atoms
 #include "base/log.h"
 #include "base/random.h"
 #include "input/command.h"
@@ -128,16 +128,6 @@ static MdStatus compress_ids(MdSim *sim, const bool *doomed) {
     return MD_OK;
 }
 
-static MdStatus number_in_order(MdSim *sim) {
-    MD_SCOPED int64_t *places = NULL;
-    int64_t total = 0;
-    MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_choose_places(sim, NULL, &places, &total));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        md_ids(&sim->atoms.host)[i] = places[i] + 1;
-    return MD_OK;
-}
-
 static MdStatus remove_atoms(MdSim *sim, const bool *doomed) {
     MD_SCOPED int *kept = NULL;
     int count = 0;
@@ -151,38 +141,27 @@ static MdStatus remove_atoms(MdSim *sim, const bool *doomed) {
 
 MD_COMMAND(delete_atoms) {
     MD_SCOPED bool *doomed = NULL;
-    bool compress = true, condense = false;
+    bool compress = true, whole_molecules = false;
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(choose(sim, args, &doomed));
     while (md_args_more(args)) {
         if (md_args_take(args, "compress"))
             MD_TRY(md_args_bool(args, "compress", &compress));
-        else if (md_args_take(args, "condense"))
-            MD_TRY(md_args_bool(args, "condense", &condense));
         else if (md_args_take(args, "bond"))
             MD_TRY(md_args_bool(args, "bond", &(bool){false}));
         else if (md_args_take(args, "mol"))
-            MD_TRY(md_args_choice(args, "mol", "no off false", &(int){0}));
+            MD_TRY(md_args_bool(args, "mol", &whole_molecules));
         else
             return md_args_unknown(args);
     }
     int64_t before = sim->atom_count;
     MD_TRY(md_edit_atoms(sim));
+    if (whole_molecules)
+        MD_TRY(md_choose_molecules(sim, "delete_atoms", doomed));
     // LAMMPS keeps the IDs of molecular systems.
-    if (compress && !condense && md_field_find(sim, "molecule") < 0)
+    if (compress && md_field_find(sim, "molecule") < 0)
         MD_TRY(compress_ids(sim, doomed));
     MD_TRY(remove_atoms(sim, doomed));
-    if (condense)
-        MD_TRY(number_in_order(sim));
     md_log("Deleted %" PRId64 " atoms, new total = %" PRId64 "\n", before - sim->atom_count, sim->atom_count);
     return MD_OK;
-}
-
-MD_COMMAND(reset_atoms) {
-    MD_TRY(md_sim_needs_box(sim, args->command));
-    MD_TRY(md_args_choice(args, "property", "id", &(int){0}));
-    if (md_args_take(args, "sort"))
-        MD_TRY(md_args_choice(args, "sort", "no off false", &(int){0}));
-    md_log("Resetting atom IDs ...\n");
-    return number_in_order(sim);
 }

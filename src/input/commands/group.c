@@ -17,6 +17,7 @@ typedef enum {
     SUBTRACT,
     UNION,
     INTERSECT,
+    INCLUDE,
     EMPTY,
     DYNAMIC,
     STATIC,
@@ -24,7 +25,7 @@ typedef enum {
     DELETE
 } Style;
 static const char STYLES[] =
-    "type id molecule region variable subtract union intersect empty dynamic static clear delete";
+    "type id molecule region variable subtract union intersect include empty dynamic static clear delete";
 
 typedef struct {
     int64_t first, last, step;
@@ -104,8 +105,13 @@ static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *ch
     return MD_OK;
 }
 
-static MdStatus choose(MdSim *sim, MdArgs *args, Style style, bool **chosen) {
+static MdStatus choose(MdSim *sim, MdArgs *args, Style style, uint32_t bit, bool **chosen) {
     MdRegion *region = NULL;
+    if (style == INCLUDE) {
+        MD_TRY(md_args_choice(args, "include", "molecule", &(int){0}));
+        MD_TRY(md_select_atoms(sim, bit, NULL, chosen));
+        return md_choose_molecules(sim, "group", *chosen);
+    }
     if (style == VARIABLE)
         return md_select_by_variable(sim, args, chosen);
     if (style == REGION) {
@@ -178,7 +184,7 @@ MD_COMMAND(group) {
     if (style == STATIC)
         md_group_make_static(&sim->groups, bit);
 
-    MD_TRY(choose(sim, args, style, &chosen));
+    MD_TRY(choose(sim, args, style, bit, &chosen));
     MD_TRY(md_edit_atoms(sim));
     for (int i = 0; i < host->count; i++) {
         uint32_t *mask = &md_masks(host)[i];

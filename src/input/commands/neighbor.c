@@ -1,10 +1,36 @@
 // Commands about neighbour lists and ghosts.
 #include "input/command.h"
 
+#include <string.h>
+
 MD_COMMAND(neighbor) {
     int style = 0; // all list the same pairs
     MD_TRY(md_args_nonnegative(args, "the skin", &sim->neighbor.skin));
     return md_args_choice(args, "style", "bin nsq multi multi/old", &style);
+}
+
+// Keeps either the exclusions or the inclusion.
+static void keep_rules(MdListRule *rule, bool exclusions) {
+    int kept = 0;
+    for (int k = 0; k < rule->exclusions; k++)
+        if ((rule->excluded[k][1] != 0) == exclusions)
+            memmove(rule->excluded[kept++], rule->excluded[k], sizeof rule->excluded[k]);
+    rule->exclusions = kept;
+}
+
+static MdStatus check_room(int count, int limit) {
+    return count < limit ? MD_OK : md_fail("neigh_modify: there are more than the limit of %d such exclusions", limit);
+}
+
+static MdStatus read_inclusion(MdSim *sim, MdArgs *args) {
+    MdListRule *rule = &sim->forces.rule;
+    keep_rules(rule, true);
+    MD_TRY(check_room(rule->exclusions, MD_MAX_EXCLUSIONS));
+    uint32_t *groups = rule->excluded[rule->exclusions];
+    MD_TRY(md_group_arg(&sim->groups, args, &groups[0]));
+    groups[1] = 0;
+    rule->exclusions += groups[0] != MD_GROUP_ALL;
+    return MD_OK;
 }
 
 static MdStatus read_exclusion(MdSim *sim, MdArgs *args) {
@@ -14,13 +40,13 @@ static MdStatus read_exclusion(MdSim *sim, MdArgs *args) {
     int kind = 0;
     MD_TRY(md_args_choice(args, "exclude", "none type group", &kind));
     if (kind == NONE) {
-        settings->type_exclusions = rule->exclusions = 0;
+        settings->type_exclusions = 0;
+        keep_rules(rule, false);
         return MD_OK;
     }
     MD_TRY(md_sim_needs_box(sim, "neigh_modify exclude"));
     int *count = kind == TYPE ? &settings->type_exclusions : &rule->exclusions;
-    if (*count == (kind == TYPE ? (int)MD_MAX_TYPE_EXCLUSIONS : (int)MD_MAX_EXCLUSIONS))
-        return md_fail("neigh_modify: there are more than the limit of %d exclusions of this kind", *count);
+    MD_TRY(check_room(*count, kind == TYPE ? (int)MD_MAX_TYPE_EXCLUSIONS : (int)MD_MAX_EXCLUSIONS));
     for (int k = 0; k < 2; k++)
         MD_TRY(kind == TYPE ? md_args_int(args, "the type", 1, sim->types, &settings->excluded_types[*count][k])
                             : md_group_arg(&sim->groups, args, &rule->excluded[*count][k]));
@@ -62,7 +88,7 @@ MD_COMMAND(neigh_modify) {
         else if (md_args_take(args, "exclude"))
             MD_TRY(read_exclusion(sim, args));
         else if (md_args_take(args, "include"))
-            MD_TRY(md_args_choice(args, "include", "all", &(int){0}));
+            MD_TRY(read_inclusion(sim, args));
         else
             MD_TRY(skip_tuning(args));
     } while (md_args_more(args));

@@ -54,6 +54,11 @@ static MdStatus read_keyword(MdSim *sim, MdArgs *args, MdCreation *job, Single *
         MD_TRY(md_args_choice(args, "axis", "x y z", &index));
         return md_args_id(args, "the variable", &job->coordinate[index]);
     }
+    if (md_args_take(args, "group")) {
+        const char *name = NULL;
+        MD_TRY(md_args_word(args, "the group", &name));
+        return md_group_define(&sim->groups, name, &job->group);
+    }
     if (md_args_take(args, "var"))
         return md_variable_name_arg(args, &job->test);
     if (md_args_take(args, "remap"))
@@ -135,6 +140,8 @@ MD_COMMAND(create_atoms) {
         MD_TRY(style == RANDOM ? md_create_at_random(sim, &job) : md_create_on_lattice(sim, &job));
         MD_TRY(md_domain_send_to_owners(sim));
     }
+    for (int i = 0; i < sim->atoms.host.count && job.group; i++)
+        md_masks(&sim->atoms.host)[i] |= md_ids(&sim->atoms.host)[i] > job.last_id ? job.group : 0;
     MD_TRY(md_atoms_recount(sim));
     md_log("Created %" PRId64 " atoms\n", sim->atom_count - before);
     return MD_OK;

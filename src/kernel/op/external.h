@@ -179,9 +179,9 @@ MD_ATOM_OP(gravity, MdGravity, MD_READ_X | MD_WRITE_F) {
 
 // ---- indent
 
-// A sphere is measured along three axes, a cylinder along two, and a plane along one.
+// A sphere is measured along three axes, a cylinder or cone along two, and a plane along one.
 typedef struct {
-    MdOperand given[4]; // the centre, then the radius
+    MdOperand given[7]; // the centre, then the radius; for a cone, its radii at lo and hi, then lo and hi
     int axes;
     bool is_plane;
     double side; // 1 if atoms are kept outside, or above a plane; else -1
@@ -189,7 +189,16 @@ typedef struct {
     uint32_t group;
 } MdIndenter;
 
-// E = K/3 depth^3. After the energy comes the force on the indenter.
+// After the energy, the sums are the force on the indenter.
+MD_INLINE void md_indenter_push(double size, const double arm[3], double length, const MdView *s, int i, double *sum) {
+    for (int d = 0; d < 3; d++) {
+        double force = length != 0 ? size * arm[d] / length : 0;
+        md_reals(s, MD_F, d)[i] += force;
+        sum[1 + d] -= force;
+    }
+}
+
+// E = K/3 depth^3.
 MD_MAP_OP(indent, MdIndenter) {
     double arm[3];
     if (!(md_masks(s)[i] & p->group))
@@ -203,11 +212,39 @@ MD_MAP_OP(indent, MdIndenter) {
     if (!(depth > 0))
         return;
     sum[0] += p->stiffness / 3 * depth * depth * depth;
-    for (int d = 0; d < 3 && r != 0; d++) {
-        double force = p->side * p->stiffness * depth * depth * arm[d] / r;
-        md_reals(s, MD_F, d)[i] += force;
-        sum[1 + d] -= force;
+    md_indenter_push(p->side * p->stiffness * depth * depth, arm, r, s, i, sum);
+}
+
+// The square of the distance from the point (r, h) to the line from (r0, h0) to (r1, h1).
+MD_INLINE double md_distance2_to_edge(double r, double h, double r0, double h0, double r1, double h1) {
+    double dr = r1 - r0, dh = h1 - h0, length2 = dr * dr + dh * dh;
+    double along = length2 > 0 ? fmin(fmax(((r - r0) * dr + (h - h0) * dh) / length2, 0.0), 1.0) : 0;
+    return (r - r0 - along * dr) * (r - r0 - along * dr) + (h - h0 - along * dh) * (h - h0 - along * dh);
+}
+
+// As in LAMMPS, the force points along the line from the cone's middle, not along the normal, and E = -K/3 depth^3.
+MD_MAP_OP(indent_cone, MdIndenter) {
+    if (!(md_masks(s)[i] & p->group))
+        return;
+    double r_lo = md_operand(&p->given[3], s, 0), r_hi = md_operand(&p->given[4], s, 0);
+    double lo = md_operand(&p->given[5], s, 0), hi = md_operand(&p->given[6], s, 0), half = 0.5 * (hi - lo);
+    double arm[3], r2 = 0, h = 0;
+    for (int d = 0; d < 3; d++)
+        arm[d] = md_reals(s, MD_X, d)[i] - (p->axes >> d & 1 ? md_operand(&p->given[d], s, 0) : lo + half);
+    md_box_nearest_image(s->box, arm);
+    for (int d = 0; d < 3; d++) {
+        r2 += p->axes >> d & 1 ? arm[d] * arm[d] : 0;
+        h += p->axes >> d & 1 ? 0 : arm[d];
     }
+    double r = sqrt(r2), distance = sqrt(md_dot(arm, arm));
+    bool inside = fabs(h) < half && r < r_lo + (h + half) * (r_hi - r_lo) / (hi - lo);
+    if (inside != (p->side > 0))
+        return;
+    double depth2 = fmin(md_distance2_to_edge(r, h, r_lo, -half, r_hi, half),
+                         fmin(md_distance2_to_edge(r, h, 0, -half, r_lo, -half),
+                              md_distance2_to_edge(r, h, 0, half, r_hi, half)));
+    sum[0] -= p->stiffness / 3 * depth2 * sqrt(depth2);
+    md_indenter_push(p->side * p->stiffness * depth2, arm, distance, s, i, sum);
 }
 
 #endif

@@ -8,7 +8,9 @@ import pytest
 BOX = "region box block 0 4 0 4 0 4\ncreate_box 2 box\nmass * 1\n"
 CRYSTAL = "lattice sc 1\n" + BOX + "create_atoms 1 box\n"
 OPEN = "boundary f p p\n" + CRYSTAL
-FLAT = "dimension 2\nlattice sq 0.8\nregion box block 0 8 0 8 -0.5 0.5\ncreate_box 1 box\ncreate_atoms 1 box\nmass * 1\n"
+FLAT = (
+    "dimension 2\nlattice sq 0.8\nregion box block 0 8 0 8 -0.5 0.5\ncreate_box 1 box\ncreate_atoms 1 box\nmass * 1\n"
+)
 VAST = "lattice fcc 0.8\nregion box block 0 {0} 0 {0} 0 {0}\ncreate_box 1 box\n"
 
 REFUSALS = [
@@ -29,7 +31,10 @@ REFUSALS = [
     (BOX + "create_atoms 1 random 1e15 1 NULL", "limit"),
     (VAST.format("1e6") + "create_atoms 1 box", "limit"),
     (VAST.format("1e300"), "volume"),
-    (VAST.format("1e5") + "region skin block INF 1 INF INF INF INF side out\ncreate_atoms 1 region skin subset 5 1", "sites"),
+    (
+        VAST.format("1e5") + "region skin block INF 1 INF INF INF INF side out\ncreate_atoms 1 region skin subset 5 1",
+        "sites",
+    ),
     (CRYSTAL + "create_atoms 1 box subset 65 1", "larger than the 64"),
     (CRYSTAL + "variable t atom id\nset group all type v_t", "out of range"),
     (CRYSTAL + "set group all charge 1", "atomic has no q"),

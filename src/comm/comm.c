@@ -48,6 +48,8 @@ static void merge_ballot(const Ballot *from, Ballot *into) {
                                      : from->value[k].real > into->value[k].real;
         if (into->op == MD_COMM_SUM && into->integers)
             into->value[k].integer += from->value[k].integer;
+        else if (into->op == MD_COMM_OR)
+            into->value[k].integer |= from->value[k].integer;
         else if (into->op == MD_COMM_SUM)
             into->value[k].real += from->value[k].real;
         else if (!into->integers && isunordered(from->value[k].real, into->value[k].real))
@@ -188,7 +190,10 @@ static MdStatus reduce(void *values, int count, MPI_Datatype type, MdCommOp op) 
         return MD_OK;
     }
     MD_TRY(md_comm_agree());
-    MPI_Op operation = op == MD_COMM_SUM ? MPI_SUM : op == MD_COMM_MAX ? MPI_MAX : MPI_MIN;
+    MPI_Op operation = op == MD_COMM_SUM   ? MPI_SUM
+                       : op == MD_COMM_MAX ? MPI_MAX
+                       : op == MD_COMM_MIN ? MPI_MIN
+                                           : MPI_BOR;
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, world);
     return MD_OK;
 }

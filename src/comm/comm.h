@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { MD_COMM_SUM, MD_COMM_MAX, MD_COMM_MIN } MdCommOp;
+typedef enum { MD_COMM_SUM, MD_COMM_MAX, MD_COMM_MIN, MD_COMM_OR /* of the bits of integers */ } MdCommOp;
 
 typedef struct {
     int rank;

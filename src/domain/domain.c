@@ -154,17 +154,12 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
     return MD_OK;
 }
 
-MdStatus md_domain_fit(MdSim *sim) {
+MdStatus md_domain_settle(MdSim *sim) {
     if (md_domain_shrinks(sim)) {
         MD_TRY(md_atoms_upload(sim));
         MD_TRY(md_device_send_settings(sim));
         MD_TRY(md_domain_shrink_wrap(sim));
         sim->atoms.device_current = false;
     }
-    return MD_OK;
-}
-
-MdStatus md_domain_settle(MdSim *sim) {
-    MD_TRY(md_domain_fit(sim));
     return md_domain_distribute(sim);
 }

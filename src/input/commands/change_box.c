@@ -109,17 +109,14 @@ static MdStatus apply_keyword(MdSim *sim, MdArgs *args, Job *job) {
         return md_lattice_units_arg(&sim->lattice, args, job->unit);
     if (keyword == REMAP) {
         remap(sim, job);
-    } else if (keyword == SET) {
-        MD_TRY(md_domain_fit(sim));
-    } else {
+    } else if (keyword != SET) {
         MD_TRY(change_shape(sim, args, job, keyword));
         MD_TRY(md_box_check(sim, "change_box"));
         MD_TRY(md_boundary_apply(sim));
+        md_box_log(&sim->box, "  ");
     }
     if (keyword >= SET)
         job->saved = sim->box;
-    if (keyword != REMAP)
-        md_box_log(&sim->box, "  ");
     return MD_OK;
 }
 

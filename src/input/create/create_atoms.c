@@ -130,6 +130,7 @@ MD_COMMAND(create_atoms) {
         MD_TRY(read_keyword(sim, args, &job, &single));
     if (!job.test.kind != !(job.coordinate[0] || job.coordinate[1] || job.coordinate[2]))
         return md_fail("create_atoms: the keywords var and set need each other");
+    job.overlap *= single.unit[0];
 
     int64_t before = sim->atom_count;
     MD_TRY(md_host_atoms(sim));

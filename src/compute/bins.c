@@ -104,10 +104,10 @@ MdStatus md_bins_finish(const MdSim *sim, MdBinSettings *settings) {
         axis->lo *= unit;
         axis->width *= unit;
         settings->origin[k].value *= unit;
-        for (int side = 0; side < 2; side++) {
-            bool bounded = !radial && settings->bound[axis->coordinate][side].kind == MD_AT_VALUE;
-            axis->clamps[side] = settings->discard == MD_DISCARD_MIXED ? !bounded : settings->discard == MD_DISCARD_NO;
-        }
+        // With `mixed`, LAMMPS keeps an atom that is below the box, but not one that is above it.
+        bool keeps = settings->discard == MD_DISCARD_NO, mixed = settings->discard == MD_DISCARD_MIXED;
+        axis->clamps[0] = keeps || (mixed && (radial || settings->bound[axis->coordinate][0].kind == MD_AT_LOWER));
+        axis->clamps[1] = keeps || (mixed && radial);
     }
     return MD_OK;
 }

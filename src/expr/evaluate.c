@@ -63,6 +63,8 @@ static MdStatus leave(MdSim *sim, MdVariable *variable, MdStatus status) {
 }
 
 MdStatus md_push_variable(MdBuilder *builder, MdVariable *variable) {
+    if (variable->file)
+        return md_push(builder, (MdOperand){MD_OPERAND_COLUMN, (int16_t)variable->file->field}, MD_PER_ATOM, 0);
     if (variable->style < MD_STYLE_TIMER)
         return push_text(builder, variable);
     if (variable->style < MD_STYLE_EQUAL)
@@ -144,6 +146,7 @@ MdStatus md_variable_text(MdSim *sim, const char *name, char **text) {
     case MD_STYLE_VECTOR:
         return vector_text(sim, variable, text);
     case MD_STYLE_ATOM:
+    case MD_STYLE_ATOMFILE:
         return md_fail("Variable '%s' has a value for each atom, so it cannot be put into text", name);
     default:
         return md_text_set(text, "%s", variable->words[variable->position]);

@@ -35,8 +35,8 @@ static MdStatus next_line(MdBuilder *builder, const MdWord *call) {
     if (variable->style != MD_STYLE_FILE)
         return md_builder_fail(builder, "next() needs a variable of style file, which '%s' is not", variable->name);
     MD_TRY(md_push_variable(builder, variable));
-    md_variable_advance(builder->sim, variable);
-    return MD_OK;
+    bool exhausted = false;
+    return md_variable_advance(builder->sim, variable, &exhausted);
 }
 
 static MdStatus is_file(MdBuilder *builder, const MdWord *call) {

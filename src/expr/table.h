@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "expr/formula.h"
 
-#define MD_VARIABLE_STYLES "index loop world universe uloop file string getenv format timer internal equal vector atom"
+#define MD_VARIABLE_STYLES "index loop world universe uloop file atomfile string getenv format timer internal equal vector atom"
 typedef enum {
     // A new definition leaves these as they are.
     MD_STYLE_INDEX,
@@ -14,6 +14,7 @@ typedef enum {
     MD_STYLE_UNIVERSE,
     MD_STYLE_ULOOP,
     MD_STYLE_FILE,
+    MD_STYLE_ATOMFILE,
     // It replaces these.
     MD_STYLE_STRING,
     MD_STYLE_GETENV,
@@ -24,6 +25,14 @@ typedef enum {
     MD_STYLE_VECTOR,
     MD_STYLE_ATOM
 } MdVariableStyle;
+
+// The sets of values of an atomfile variable, as a layer above reads them.
+typedef struct MdAtomFile MdAtomFile;
+struct MdAtomFile {
+    int field; // holds the current set
+    MdStatus (*read)(MdSim *sim, MdAtomFile *file, bool *found);
+    void (*close)(MdSim *sim, MdAtomFile *file); // and frees it
+};
 
 typedef struct MdVariable {
     struct MdVariable *next;
@@ -36,6 +45,7 @@ typedef struct MdVariable {
     double number;          // of a timer or an internal variable
     double *elements;       // of a vector that is written as a list
     int element_count;
+    MdAtomFile *file;
     MdFormula formula; // compiled when first used, for a formula that is never used may be faulty
     MdStorage storage;
     bool busy; // being evaluated
@@ -59,11 +69,13 @@ MdStatus md_variable_add_word(MdVariable *variable, const char *word);
 // NULL if there is none.
 MdVariable *md_variable_find(const MdSim *sim, const char *name);
 MdStatus md_variable_need(const MdSim *sim, const char *name, const char *user, MdVariable **variable);
-// Goes on to its next value, or deletes it and returns false.
-bool md_variable_advance(MdSim *sim, MdVariable *variable);
+// Goes on to its next value, or deletes it and sets *exhausted.
+MdStatus md_variable_advance(MdSim *sim, MdVariable *variable, bool *exhausted);
 
 static inline MdShape md_variable_shape(const MdVariable *variable) {
-    return variable->style == MD_STYLE_ATOM ? MD_PER_ATOM : variable->style == MD_STYLE_VECTOR ? MD_VECTOR : MD_SCALAR;
+    if (variable->style == MD_STYLE_ATOM || variable->style == MD_STYLE_ATOMFILE)
+        return MD_PER_ATOM;
+    return variable->style == MD_STYLE_VECTOR ? MD_VECTOR : MD_SCALAR;
 }
 
 // As part of another formula.

@@ -36,6 +36,8 @@ void md_variable_delete(MdSim *sim, const char *name) {
         return;
     *link_to(sim->variables, name) = variable->next;
     md_storage_release(sim, &variable->storage);
+    if (variable->file)
+        variable->file->close(sim, variable->file);
     md_formula_free(&variable->formula);
     for (int k = 0; k < variable->word_count; k++)
         free(variable->words[k]);
@@ -87,11 +89,14 @@ MdStatus md_variable_set(MdSim *sim, const char *name, double value) {
     return MD_OK;
 }
 
-bool md_variable_advance(MdSim *sim, MdVariable *variable) {
-    if (variable->position++ < variable->last)
-        return true;
-    md_variable_delete(sim, variable->name);
-    return false;
+MdStatus md_variable_advance(MdSim *sim, MdVariable *variable, bool *exhausted) {
+    bool found = variable->position++ < variable->last;
+    if (variable->file)
+        MD_TRY(variable->file->read(sim, variable->file, &found));
+    if (!found)
+        md_variable_delete(sim, variable->name);
+    *exhausted |= !found;
+    return MD_OK;
 }
 
 static MdStatus check_next(const MdSim *sim, MdArgs args) {
@@ -101,7 +106,7 @@ static MdStatus check_next(const MdSim *sim, MdArgs args) {
         MD_TRY(md_args_word(&args, "the variable", &name));
         MD_TRY(md_variable_need(sim, name, args.command, &variable));
         first = first ? first : variable;
-        if (variable->style > MD_STYLE_FILE || variable->style == MD_STYLE_WORLD)
+        if (variable->style > MD_STYLE_ATOMFILE || variable->style == MD_STYLE_WORLD)
             return md_fail("next: variable '%s' is of a style that has no next value", name);
         bool shared = variable->style >= MD_STYLE_UNIVERSE && variable->style <= MD_STYLE_ULOOP &&
                       first->style >= MD_STYLE_UNIVERSE && first->style <= MD_STYLE_ULOOP;
@@ -116,14 +121,19 @@ MdStatus md_variable_next(MdSim *sim, MdArgs *args, bool *exhausted) {
     *exhausted = false;
     for (; md_args_more(args); args->next++) {
         MdVariable *variable = md_variable_find(sim, md_args_peek(args));
-        *exhausted |= variable && !md_variable_advance(sim, variable);
+        if (variable)
+            MD_TRY(md_variable_advance(sim, variable, exhausted));
     }
     return MD_OK;
 }
 
 void md_variables_release(MdSim *sim) {
-    for (MdVariable *variable = sim->variables ? sim->variables->first : NULL; variable; variable = variable->next)
+    for (MdVariable *variable = sim->variables ? sim->variables->first : NULL, *next; variable; variable = next) {
+        next = variable->next;
         md_storage_release(sim, &variable->storage);
+        if (variable->file)
+            md_variable_delete(sim, variable->name);
+    }
 }
 
 void md_variables_free(MdSim *sim) {

@@ -24,7 +24,7 @@ MdStatus md_formula_text(MdSim *sim, const char *formula, char **text);
 // The Boolean expression of `if`, after substitution.
 MdStatus md_condition_value(const char *condition, bool *value);
 
-// Gives back device memory, for `clear`.
+// For `clear`: gives back device memory, and deletes the variables of style atomfile.
 void md_variables_release(MdSim *sim);
 // At exit, after md_simulation_stop.
 void md_variables_free(MdSim *sim);

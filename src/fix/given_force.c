@@ -31,6 +31,7 @@ static MdStatus read_arguments(MdSim *sim, GivenForce *self, MdArgs *args, bool 
     for (int d = 0; d < 3; d++)
         if (adds || !md_args_take(args, "NULL")) {
             MD_TRY(md_value_arg(args, "a force", &self->force[d]));
+            self->force[d].group = self->fix.source.group;
             self->axes |= 1 << d;
         }
     while (md_args_more(args)) {
@@ -43,6 +44,7 @@ static MdStatus read_arguments(MdSim *sim, GivenForce *self, MdArgs *args, bool 
         else
             return md_args_unknown(args);
     }
+    self->energy.group = self->fix.source.group;
     return MD_OK;
 }
 

@@ -58,6 +58,7 @@ static MdStatus create(MdSim *sim, Heat *self, MdArgs *args, bool enhanced) {
     source->destroy = destroy;
     MD_TRY(md_args_int(args, "N", 1, INT_MAX, &self->every));
     MD_TRY(md_value_arg(args, "the energy per time", &self->power));
+    self->power.group = source->group;
     *heat = (MdHeat){
         source->group,
         .every = self->every,

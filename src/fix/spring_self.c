@@ -12,6 +12,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     SelfSpring *self = (SelfSpring *)fix;
     int position = 6;
     MD_TRY(md_value_arg(args, "the stiffness", &self->stiffness));
+    self->stiffness.group = fix->source.group;
     if (self->stiffness.kind == MD_VALUE_CONSTANT && self->stiffness.constant <= 0)
         return md_fail("fix spring/self: the stiffness must be positive");
     if (md_args_more(args))

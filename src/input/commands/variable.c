@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "expr/table.h"
 #include "input/script.h"
+#include "io/atom_file.h"
 #include "io/lines.h"
 
 #include <inttypes.h>
@@ -90,13 +91,16 @@ static MdStatus take_format(MdVariable *variable, MdArgs *args) {
     return md_format_set(&variable->words[1], args->word[args->next - 1], false, args->command);
 }
 
-static MdStatus take_definition(MdVariable *variable, MdArgs *args) {
+static MdStatus take_definition(MdSim *sim, MdVariable *variable, MdArgs *args) {
     switch (variable->style) {
     case MD_STYLE_LOOP:
     case MD_STYLE_ULOOP:
         return take_loop(variable, args);
     case MD_STYLE_FILE:
         return take_file(variable, args);
+    case MD_STYLE_ATOMFILE:
+        MD_TRY(take_word(variable, args, "the file"));
+        return md_atom_file_open(sim, variable->words[0], &variable->file);
     case MD_STYLE_STRING:
     case MD_STYLE_GETENV:
         return take_word(variable, args, "the text");
@@ -126,7 +130,7 @@ MD_COMMAND(variable) {
     }
     MD_TRY(md_args_choice(args, "style", MD_VARIABLE_STYLES, &style));
     MdVariable *variable = md_variable_find(sim, name);
-    if (variable && style <= MD_STYLE_FILE) {
+    if (variable && style <= MD_STYLE_ATOMFILE) {
         args->next = args->count;
         return MD_OK;
     }
@@ -136,7 +140,7 @@ MD_COMMAND(variable) {
     if (style == MD_STYLE_STRING && md_args_more(args))
         MD_TRY(md_script_substitute(script, args->word[args->next++], &text));
     MD_TRY(md_variable_new(sim, name, (MdVariableStyle)style, &variable));
-    if ((text ? md_variable_add_word(variable, text) : take_definition(variable, args)) == MD_OK)
+    if ((text ? md_variable_add_word(variable, text) : take_definition(sim, variable, args)) == MD_OK)
         return MD_OK;
     md_variable_delete(sim, name);
     return MD_ERROR;

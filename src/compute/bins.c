@@ -149,6 +149,7 @@ static MdStatus lay_out_shells(const MdBox *box, MdBins *bins) {
 
 MdStatus md_bins_lay_out(const MdBinSettings *settings, const MdBox *box, MdBins *bins, int *count) {
     *bins = settings->bins;
+    bins->box = *box;
     *count = 1;
     for (int k = 0; k < bins->axes; k++) {
         MdBinAxis *axis = &bins->axis[k];

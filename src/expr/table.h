@@ -5,7 +5,8 @@
 #include "base/random.h"
 #include "expr/formula.h"
 
-#define MD_VARIABLE_STYLES "index loop world universe uloop file atomfile string getenv format timer internal equal vector atom"
+#define MD_VARIABLE_STYLES                                                                                             \
+    "index loop world universe uloop file atomfile string getenv format timer internal equal vector atom"
 typedef enum {
     // A new definition leaves these as they are.
     MD_STYLE_INDEX,

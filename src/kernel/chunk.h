@@ -20,6 +20,7 @@ typedef struct {
     bool reduced;       // along the axes of the box, in fractions of its edges; radii never are
     bool nearest_image; // of the centre
     double centre[3];
+    MdBox box; // that they were laid out in
 } MdBins;
 
 // The bins of a cylinder have the radius first, and then its axis.
@@ -73,8 +74,9 @@ MD_INLINE double md_bin_centre(const MdBins *bins, int bin, int k) {
     return bins->axis[k].lo + (bin % bins->axis[k].layers + 0.5) * bins->axis[k].width;
 }
 
-// Without bins, the volume of the box.
-MD_INLINE double md_bin_volume(const MdBins *bins, const MdBox *box, int bin) {
+// Without bins, the volume of the box. As in LAMMPS, only reduced bins follow the box between lay-outs.
+MD_INLINE double md_bin_volume(const MdBins *bins, const MdBox *now, int bin) {
+    const MdBox *box = bins->axes && !bins->reduced ? &bins->box : now;
     bool radial = bins->axes && bins->axis[0].coordinate == MD_RADIUS;
     double volume = md_box_volume(box);
     if (radial) {

@@ -87,6 +87,8 @@ MdStatus md_thermo_measure(MdSim *sim) {
     MdThermo *thermo = sim->thermo;
     if (thermo->measured == md_plan_epoch(sim))
         return MD_OK;
+    if (sim->lost != MD_LOST_ERROR)
+        MD_TRY(md_plan_sync(sim)); // the number of atoms is known only once the rebuilds have run
     MD_TRY(md_values_get(sim, thermo->values, thermo->shown, thermo->numbers));
     MD_TRY(md_plan_sync(sim)); // even if the host knows every column, a line stands for steps that were done
     for (int k = 0; k < thermo->shown; k++) {

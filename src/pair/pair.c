@@ -212,7 +212,7 @@ MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
     for (int i = first[0]; i <= last[0]; i++)
         for (int j = md_max(i, first[1]); j <= last[1]; j++) {
             int e = md_pair_index(sim, i, j);
-            pair->named[e] = true;
+            pair->named[e] = true; // NOLINT(clang-analyzer-core.NullDereference): allocated above
             for (int k = 0; k < pair->terms && !(pair->overlay && term); k++)
                 pair->term[k].entries[e].set = false;
             if (term)

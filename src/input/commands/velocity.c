@@ -154,11 +154,11 @@ static MdStatus act_with_masses(MdSim *sim, Style style, Job *job) {
     MD_TRY(md_source_values(sim, owner, 1, &job->factor));
     if (job->given && job->given->compute.style->init)
         MD_TRY(job->given->compute.style->init(sim, &job->given->compute));
+    MdThermometer *used = job->given ? job->given : job->plain;
     if (style == CREATE)
         MD_TRY(create(sim, job));
     else if (style == SCALE)
-        MD_TRY(
-            rescale(sim, job, job->given ? job->given : job->plain, job->keeps_bias ? job->given->bias : MD_NO_BIAS));
+        MD_TRY(rescale(sim, job, used, job->keeps_bias ? used->bias : MD_NO_BIAS));
     else
         MD_TRY(stop(sim, job, !job->angular, job->angular));
     MD_TRY(md_plan_sync(sim));

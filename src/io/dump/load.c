@@ -83,7 +83,7 @@ static MdStatus check_atom(const MdSim *sim, const bool *wanted, const MdDumpAto
         if (field == MD_READ_TYPE)
             valid = is_whole(atom[field], 1, sim->types);
         if (field >= MD_READ_IMAGE && field < MD_READ_CHARGE)
-            valid = is_whole(atom[field], -INT32_MAX / 2, INT32_MAX / 2);
+            valid = is_whole(atom[field], -(INT32_MAX >> 1), INT32_MAX >> 1);
         if (wanted[field] && !valid)
             return md_fail("atom %.0f cannot have %s %g", atom[MD_READ_ID], md_dump_field_names[field], atom[field]);
     }

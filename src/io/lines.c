@@ -67,12 +67,12 @@ MdStatus md_lines_next(MdLines *lines) {
     size_t length = newline ? (size_t)(newline - text) : lines->filled - lines->next;
     if (memchr(text, '\0', length))
         return md_lines_fail(lines, "this is not plain text; it may be binary or UTF-16");
-    const char *carriage = memchr(text, '\r', length);
-    if (carriage && carriage + 1 < text + length && carriage[1] != '\r')
+    text[length] = '\0';
+    const char *carriage = strchrnul(text, '\r');
+    if (carriage[strspn(carriage, "\r")])
         return md_lines_fail(lines, "a line ends with a carriage return alone; save the file with LF or CRLF");
     if (length > MD_LONGEST_FILE_LINE)
         return md_lines_fail(lines, "the line is longer than the limit of %d characters", MD_LONGEST_FILE_LINE);
-    text[length] = '\0';
     lines->next += length + 1;
     split(lines, text);
     return MD_OK;

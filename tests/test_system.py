@@ -1,6 +1,7 @@
 """Refusals and promises of the commands that build a system, and of the fixes that add forces."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -40,6 +41,7 @@ REFUSALS = [
     (CRYSTAL + "set group all charge 1", "atomic has no q"),
     (CRYSTAL + "group g id 5:1", "sequence"),
     (CRYSTAL + "group g id 1\nfix 1 g nve\ngroup g delete", "in use by fix 1"),
+    (CRYSTAL + "group g id 1\ndump 1 g atom 1 a.dump\ngroup g delete", "in use by dump 1"),
     (CRYSTAL + "velocity all scale 1", "temperature of 0"),
     (CRYSTAL + "group g id 1\ndelete_atoms group g compress no\nvelocity all create 1 1", "without gaps"),
     (CRYSTAL + "delete_atoms random count 65 yes all NULL 1", "65 atoms out of 64"),
@@ -55,6 +57,11 @@ REFUSALS = [
 @pytest.mark.parametrize(("script", "message"), REFUSALS, ids=[message for _, message in REFUSALS])
 def test_refusal(mdrun, script, message):
     mdrun(script + "\n", error=message)
+
+
+@pytest.mark.skipif(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 4e11, reason="it might fit")
+def test_a_system_larger_than_memory_is_refused(mdrun):
+    mdrun(VAST.format(780) + "create_atoms 1 box\n", error="need at least .* GB of memory")
 
 
 def test_a_small_region_of_a_vast_box_is_filled(mdrun):

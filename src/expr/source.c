@@ -105,6 +105,7 @@ MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns) {
 }
 
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
+    source->read_step = sim->step;
     if (source->kind == 'f')
         md_plan_keep_reports(sim);
     if (!source->update || source->fresh[shape] == md_plan_epoch(sim))

@@ -63,6 +63,8 @@ MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
         MD_TRY(md_dynamic_groups_update(sim, hook == MD_SETUP));
     for (MdSource *source = sim->sources; source; source = source->next) {
         MdFix *fix = (MdFix *)source;
+        if (source->kind == 'f' && hook == MD_INIT)
+            source->read_step = -1, fix->read_early = false;
         if (source->kind == 'f' && fix->style->hook[hook])
             MD_TRY(fix->style->hook[hook](sim, fix));
     }

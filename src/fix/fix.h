@@ -42,6 +42,7 @@ typedef struct {
 struct MdFix {
     MdSource source;
     const MdFixStyle *style;
+    bool read_early; // in this run, something uses its outputs of the step before
     // Device values that restart files keep for a fix of the same ID and style, with its fields marked
     // MD_FIELD_RESTART.
     double *state;

@@ -10,6 +10,11 @@ MdStatus md_force_outputs(MdSim *sim, MdFix *fix, int length, int count) {
     return MD_OK;
 }
 
+MdReduction md_force_report(const MdSim *sim, MdFix *fix, double *values, int count) {
+    fix->read_early |= fix->source.read_step == sim->step;
+    return fix->read_early ? MD_SUM(values, count) : MD_REPORT(values, count);
+}
+
 MdStatus md_force_operands(MdSim *sim, const MdValue *values, int count, MdShape shape, MdOperand *operands) {
     for (int k = 0; k < count; k++)
         MD_TRY(md_value_plan(sim, &values[k], shape, &operands[k]));

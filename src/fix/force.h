@@ -11,6 +11,8 @@
 // Makes `count` device values, of which the first is the fix's scalar and the next `length` its vector. All are
 // extensive.
 MdStatus md_force_outputs(MdSim *sim, MdFix *fix, int length, int count);
+// As MD_REPORT, but no longer optional once the outputs have been read earlier in a step than the fix acts.
+MdReduction md_force_report(const MdSim *sim, MdFix *fix, double *values, int count);
 // Plans `count` values of one shape.
 MdStatus md_force_operands(MdSim *sim, const MdValue *values, int count, MdShape shape, MdOperand *operands);
 

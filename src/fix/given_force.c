@@ -77,7 +77,7 @@ static MdStatus prepare(MdSim *sim, const GivenForce *self, MdGivenForce *job) {
 static MdStatus set(MdSim *sim, MdFix *fix) {
     MdGivenForce job;
     MD_TRY(prepare(sim, (GivenForce *)fix, &job));
-    return md_plan_atoms(sim, set_force, fix->source.group, &job, MD_REPORT(fix->source.vector, 3));
+    return md_plan_atoms(sim, set_force, fix->source.group, &job, md_force_report(sim, fix, fix->source.vector, 3));
 }
 
 static MdStatus add(MdSim *sim, MdFix *fix) {
@@ -86,8 +86,8 @@ static MdStatus add(MdSim *sim, MdFix *fix) {
     if (sim->step % self->every)
         return MD_OK;
     MD_TRY(prepare(sim, self, &job));
-    MdReduction outputs = MD_REPORT(fix->source.scalar, MD_ADD_FORCE_SUMS);
-    outputs.optional = self->every == 1; // else they may be read on a later step
+    MdReduction outputs = md_force_report(sim, fix, fix->source.scalar, MD_ADD_FORCE_SUMS);
+    outputs.optional &= self->every == 1; // else they may be read on a later step
     return md_plan_atoms(sim, add_force, fix->source.group, &job, outputs);
 }
 

@@ -39,7 +39,7 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
         MD_TRY(md_plan_scalar(sim, aim_gravity, aim));
     for (int d = 0; d < 3; d++)
         gravity.g[d] = known ? (MdOperand){.constant = g[d]} : (MdOperand){MD_OPERAND_ADDRESS, .address = aim->g + d};
-    return md_plan_atoms(sim, gravity, fix->source.group, &gravity, MD_REPORT(fix->source.scalar, 1));
+    return md_plan_atoms(sim, gravity, fix->source.group, &gravity, md_force_report(sim, fix, fix->source.scalar, 1));
 }
 
 MD_FIX_STYLE(gravity) = {

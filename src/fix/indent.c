@@ -61,8 +61,10 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     Indent *self = (Indent *)fix;
     MD_TRY(md_force_operands(sim, self->given, 7, MD_SCALAR, self->indenter.given));
     if (self->shape == CONE)
-        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter, MD_REPORT(fix->source.scalar, 4));
-    return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter, MD_REPORT(fix->source.scalar, 4));
+        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter,
+                           md_force_report(sim, fix, fix->source.scalar, 4));
+    return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter,
+                       md_force_report(sim, fix, fix->source.scalar, 4));
 }
 
 MD_FIX_STYLE(indent) = {"indent", sizeof(Indent), create, MD_FORCE_HOOKS(apply), .has_energy = true};

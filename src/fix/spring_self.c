@@ -26,7 +26,8 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
 static MdStatus apply(MdSim *sim, MdFix *fix) {
     SelfSpring *self = (SelfSpring *)fix;
     MD_TRY(md_value_plan(sim, &self->stiffness, MD_PER_ATOM, &self->spring.stiffness));
-    return md_plan_atoms(sim, self_spring, fix->source.group, &self->spring, MD_REPORT(fix->source.scalar, 1));
+    return md_plan_atoms(sim, self_spring, fix->source.group, &self->spring,
+                         md_force_report(sim, fix, fix->source.scalar, 1));
 }
 
 MD_FIX_STYLE(spring_self) = {"spring/self", sizeof(SelfSpring), create, MD_FORCE_HOOKS(apply), .has_energy = true};

@@ -92,7 +92,7 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     if (self->walls.style == MD_WALL_REFLECT)
         return md_plan_atoms(sim, reflect, fix->source.group, &self->walls, MD_NO_SUM);
     return md_plan_map(sim, wall_force, MD_OWNED, MD_WRITE_F, &self->walls,
-                       MD_REPORT(fix->source.scalar, MD_WALL_SUMS));
+                       md_force_report(sim, fix, fix->source.scalar, MD_WALL_SUMS));
 }
 
 MD_FIX_STYLE(wall_reflect) = {"wall/reflect", sizeof(Walls), create, .hook[MD_POST_INTEGRATE] = apply};

@@ -1,4 +1,4 @@
-// change_box. The keywords act one after the other.
+// change_box. The atoms are wrapped first, and the keywords then act one after the other.
 #include "base/log.h"
 #include "domain/domain.h"
 #include "input/command.h"
@@ -23,7 +23,8 @@ static void scale_about_centre(MdBox *box, int d, double factor) {
 }
 
 // Takes `x volume` or the like for one or two other axes, and scales those so that the volume is as before.
-static MdStatus keep_volume(MdBox *box, MdArgs *args, int changed, double volume) {
+static MdStatus keep_volume(MdSim *sim, MdArgs *args, int changed, double volume) {
+    MdBox *box = &sim->box;
     int axes[2], count = 0;
     while (count < 2 && args->next + 1 < args->count && strcmp(args->word[args->next + 1], "volume") == 0) {
         int *axis = &axes[count++];
@@ -32,13 +33,16 @@ static MdStatus keep_volume(MdBox *box, MdArgs *args, int changed, double volume
         if (*axis == changed || (count == 2 && *axis == axes[0]))
             return md_fail("change_box: volume must be on an axis that has not just changed");
     }
+    if (count)
+        MD_TRY(md_boundary_apply(sim));
     double factor = volume / md_box_volume(box);
     for (int k = 0; k < count; k++)
         scale_about_centre(box, axes[k], count == 2 ? sqrt(factor) : factor);
     return MD_OK;
 }
 
-static MdStatus change_length(MdBox *box, MdArgs *args, int d, double unit) {
+static MdStatus change_length(MdSim *sim, MdArgs *args, int d, double unit) {
+    MdBox *box = &sim->box;
     double volume = md_box_volume(box), value[2];
     int change = 0;
     if (d >= box->dimension)
@@ -52,7 +56,7 @@ static MdStatus change_length(MdBox *box, MdArgs *args, int d, double unit) {
         box->lo[d] = (change == DELTA ? box->lo[d] : 0) + unit * value[0];
         box->hi[d] = (change == DELTA ? box->hi[d] : 0) + unit * value[1];
     }
-    return keep_volume(box, args, d, volume);
+    return keep_volume(sim, args, d, volume);
 }
 
 static MdStatus change_tilt(MdBox *box, MdArgs *args, int k, double unit) {
@@ -91,7 +95,7 @@ static void remap(MdSim *sim, const Job *job) {
 static MdStatus change_shape(MdSim *sim, MdArgs *args, const Job *job, Keyword keyword) {
     MdBox *box = &sim->box;
     if (keyword < XY)
-        return change_length(box, args, keyword, job->unit[keyword]);
+        return change_length(sim, args, keyword, job->unit[keyword]);
     if (keyword < BOUNDARY)
         return change_tilt(box, args, (int)keyword - XY, job->unit[keyword == XY + MD_YZ]);
     if (keyword == BOUNDARY)
@@ -121,7 +125,7 @@ static MdStatus apply_keyword(MdSim *sim, MdArgs *args, Job *job) {
 }
 
 MD_COMMAND(change_box) {
-    Job job = {.saved = sim->box};
+    Job job = {0};
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(md_group_arg(&sim->groups, args, &job.group));
     // `units` comes after the lengths that it applies to.
@@ -131,6 +135,8 @@ MD_COMMAND(change_box) {
             MD_TRY(md_lattice_units_arg(&sim->lattice, &ahead, job.unit));
     md_log("Changing box ...\n");
     MD_TRY(md_edit_atoms(sim));
+    MD_TRY(md_domain_settle(sim));
+    job.saved = sim->box;
     do
         MD_TRY(apply_keyword(sim, args, &job));
     while (md_args_more(args));

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "input/command.h"
 #include "input/select.h"
+#include "io/dump/dump.h"
 #include "system/atom_style.h"
 #include "system/choose.h"
 
@@ -157,6 +158,8 @@ static MdStatus delete_group(MdSim *sim, uint32_t bit) {
     for (const MdSource *source = sim->sources; source; source = source->next)
         if (source->group == bit)
             return md_fail("group: %s is in use by %s %s", name, source->kind == 'f' ? "fix" : "compute", source->id);
+    if (md_dump_of_group(sim, bit))
+        return md_fail("group: %s is in use by dump %s", name, md_dump_of_group(sim, bit));
     for (int k = 0; k < MD_MAX_GROUPS; k++)
         if (sim->groups.rule[k].parent == bit)
             return md_fail("group: %s is the parent of dynamic group %s", name, sim->groups.name[k]);

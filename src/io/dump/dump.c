@@ -100,6 +100,13 @@ MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump) {
     return (*dump = find(sim, id)) ? MD_OK : md_fail("%s: there is no dump with the ID '%s'", args->command, id);
 }
 
+const char *md_dump_of_group(const MdSim *sim, uint32_t group) {
+    for (const MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->destroy == destroy && ((const MdDump *)output)->group == group)
+            return ((const MdDump *)output)->id;
+    return NULL;
+}
+
 MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump) {
     for (const MdOutput *output = sim->outputs; output; output = output->next) {
         const MdDump *other = (const MdDump *)output;

@@ -92,6 +92,8 @@ MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script);
 MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script);
 // Takes the ID of a dump that exists.
 MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump);
+// The ID of a dump of this group, or NULL.
+const char *md_dump_of_group(const MdSim *sim, uint32_t group);
 // Fails if another dump has the same file.
 MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump);
 MdStatus md_dump_modify(MdSim *sim, MdDump *dump, MdArgs *args);

@@ -141,3 +141,8 @@ def test_variables_outlive_clear(mdrun):
     show = 'print "RESULT $n"\n'
     run = mdrun(definitions + CRYSTAL + show + "clear\n" + CRYSTAL.replace("0 4\n", "0 5\n") + show)
     assert run.results == [[256 + 7], [320 + 7]]
+
+
+def test_a_formula_is_checked_long_before_its_first_sample(mdrun):
+    script = CRYSTAL + "variable b equal sine(2)\nvariable a equal 2*v_b\nfix a all ave/time 1 1 1000 v_a start 500\n"
+    mdrun(script + "run 1\n", error=r"Variable 'b': the function sine\(\) is not supported")

@@ -24,13 +24,11 @@ typedef struct {
 } MdChunks;
 
 // Takes the ID of a compute chunk/atom.
-MdStatus md_chunks_arg(const MdSim *sim, MdArgs *args, char **id);
+MdStatus md_chunks_arg(const MdSim *sim, MdArgs *args, MdValue *reference);
 MdStatus md_chunks_need(const MdSim *sim, const char *id, const char *user, MdChunks **chunks);
 // Finds the number of chunks, and plans assigning the atoms. It stalls the device only if that number may have changed
 // and depends on the atoms or on a changing box.
 MdStatus md_chunks_update(MdSim *sim, MdChunks *chunks);
-// Keeps the chunks as they are up to this step.
-void md_chunks_hold(MdSim *sim, MdSource *chunks, int64_t until);
 
 static inline MdChunkLabels md_chunks_labels(const MdChunks *chunks) {
     return (MdChunkLabels){chunks->job.bins, chunks->numbers};

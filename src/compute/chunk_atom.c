@@ -12,15 +12,17 @@ MdStatus md_chunks_need(const MdSim *sim, const char *id, const char *user, MdCh
     MdCompute *compute = NULL;
     MD_TRY(md_compute_need(sim, id, user, &compute));
     *chunks = (MdChunks *)compute;
-    return compute->source.hold == md_chunks_hold ? MD_OK : md_fail("%s: '%s' is not a %s", user, id, NAME);
+    return strcmp(compute->source.style, "chunk/atom") == 0 ? MD_OK : md_fail("%s: '%s' is not a %s", user, id, NAME);
 }
 
-MdStatus md_chunks_arg(const MdSim *sim, MdArgs *args, char **id) {
+MdStatus md_chunks_arg(const MdSim *sim, MdArgs *args, MdValue *reference) {
+    MD_SCOPED char *text = NULL;
     const char *word = NULL;
     MdChunks *chunks = NULL;
     MD_TRY(md_args_word(args, "the ID of the chunks", &word));
     MD_TRY(md_chunks_need(sim, word, args->command, &chunks));
-    return md_text_set(id, "%s", word);
+    MD_TRY(md_text_set(&text, "c_%s", word));
+    return md_value_parse(text, MD_VALUE_COMPUTE, args->command, reference);
 }
 
 MdStatus md_chunks_update(MdSim *sim, MdChunks *chunks) {
@@ -31,7 +33,7 @@ static bool is_held(const MdSim *sim, const MdChunks *chunks) {
     return sim->step >= chunks->held_from && sim->step <= chunks->held_until;
 }
 
-void md_chunks_hold(MdSim *sim, MdSource *source, int64_t until) {
+static void hold(MdSim *sim, MdSource *source, int64_t until) {
     MdChunks *chunks = (MdChunks *)source;
     if (!is_held(sim, chunks))
         chunks->held_from = chunks->held_until = sim->step;
@@ -164,6 +166,13 @@ static MdStatus take_style(MdSim *sim, MdChunks *chunks, MdArgs *args) {
                           &chunks->number);
 }
 
+// A hold without end lapses, for its fix may be gone. One that is still there renews it.
+static MdStatus init(MD_UNUSED MdSim *sim, MdCompute *compute) {
+    MdChunks *chunks = (MdChunks *)compute;
+    chunks->held_until = chunks->held_until == INT64_MAX ? -1 : chunks->held_until;
+    return MD_OK;
+}
+
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     free(((MdChunks *)source)->region);
 }
@@ -175,7 +184,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     int every = -1;
     source->destroy = destroy;
     source->update = update;
-    source->hold = md_chunks_hold;
+    source->hold = hold;
     chunks->ids = MD_IDS_EVERY;
     chunks->held_until = -1;
     MD_TRY(take_style(sim, chunks, args));
@@ -197,4 +206,4 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_values(sim, source, 1, &source->scalar);
 }
 
-MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create};
+MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create, init};

@@ -4,7 +4,7 @@
 
 typedef struct {
     MdCompute compute;
-    char *chunks;          // their ID
+    MdValue chunks;
     MdChunkSums sums;      // over the atoms of each chunk
     MdChunkProperties job; // of property/chunk; the others use its table and columns
     int capacity;          // in rows
@@ -27,7 +27,7 @@ static MdStatus set_rows(MdSim *sim, PerChunk *per, int rows) {
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     PerChunk *per = (PerChunk *)source;
     MdChunks *chunks = NULL;
-    MD_TRY(md_chunks_need(sim, per->chunks, source->style, &chunks));
+    MD_TRY(md_chunks_need(sim, per->chunks.id, source->style, &chunks));
     MD_TRY(md_chunks_update(sim, chunks));
     int rows = chunks->job.count, size = rows * per->sums.columns;
     MD_TRY(set_rows(sim, per, rows));
@@ -43,19 +43,12 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 }
 
 static void hold(MdSim *sim, MdSource *source, int64_t until) {
-    MdSource *chunks = md_source_find(sim, 'c', ((PerChunk *)source)->chunks);
-    if (chunks && chunks->hold == md_chunks_hold)
-        md_chunks_hold(sim, chunks, until);
-}
-
-static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
-    free(((PerChunk *)source)->chunks);
+    md_value_hold(sim, &((PerChunk *)source)->chunks, until);
 }
 
 // The first sum is that of the constant 1.
 static MdStatus start(MdSim *sim, PerChunk *per, MdArgs *args, int sums) {
     MdSource *source = &per->compute.source;
-    source->destroy = destroy;
     source->update = update;
     source->hold = hold;
     source->varies_in_size = true;
@@ -84,7 +77,7 @@ static MdStatus create_vcm(MdSim *sim, MdCompute *compute, MdArgs *args) {
 static MdStatus check_properties(MdSim *sim, MdCompute *compute) {
     const PerChunk *per = (PerChunk *)compute;
     MdChunks *chunks = NULL;
-    MD_TRY(md_chunks_need(sim, per->chunks, "compute property/chunk", &chunks));
+    MD_TRY(md_chunks_need(sim, per->chunks.id, "compute property/chunk", &chunks));
     for (int k = 0; k < per->job.count; k++)
         if (per->job.property[k] - MD_CHUNK_COORDINATE >= chunks->job.bins.axes)
             return md_fail("compute property/chunk: the chunks have only %d coordinates", chunks->job.bins.axes);

@@ -30,13 +30,27 @@ static MdStatus push_list(MdBuilder *builder, MdVariable *variable) {
                    variable->element_count);
 }
 
+MdStatus md_variable_compile(const MdSim *sim, MdVariable *variable, int depth) {
+    MdFormula *formula = &variable->formula;
+    if (variable->style < MD_STYLE_EQUAL || variable->elements || formula->count)
+        return MD_OK;
+    if (md_formula_compile(variable->words[0], md_variable_shape(variable), variable->storage.messages[0], formula) != MD_OK) {
+        md_formula_free(formula);
+        return MD_ERROR;
+    }
+    for (int k = 0; k < formula->count && depth > 0; k++) {
+        const MdWord *word = &formula->words[k];
+        MdVariable *other = word->kind == MD_WORD_REFERENCE && word->name[0][0] == 'v' ? md_variable_find(sim, word->name[0] + 2) : NULL;
+        if (other)
+            MD_TRY(md_variable_compile(sim, other, depth - 1));
+    }
+    return MD_OK;
+}
+
 static MdStatus push_own_formula(MdBuilder *builder, MdVariable *variable) {
     const char *owner = variable->storage.messages[0];
     MdShape shape = md_variable_shape(variable);
-    if (!variable->formula.count && md_formula_compile(variable->words[0], shape, owner, &variable->formula) != MD_OK) {
-        md_formula_free(&variable->formula);
-        return MD_ERROR;
-    }
+    MD_TRY(md_variable_compile(builder->sim, variable, 0));
     MD_TRY(md_push_formula(builder, &variable->formula));
     MdShape found = md_top(builder)->shape;
     if (found != MD_SCALAR && found != shape)

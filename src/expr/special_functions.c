@@ -15,9 +15,18 @@ static MdStatus fold(MdBuilder *builder, const MdWord *call) {
     MD_TRY(md_pop(builder, MD_VECTOR, &job.vector, &job.length));
     if (!job.length)
         return md_push_constant(builder, 0);
-    MD_TRY(md_builder_values(builder, 1, &job.into));
-    MD_TRY(md_plan_scalar(builder->sim, fold_vector, &job));
-    return md_push_address(builder, job.into);
+    if (job.length == 1 && job.kind == MD_FOLD_SLOPE)
+        return md_push_constant(builder, 1e20); // as in LAMMPS
+    double *result = NULL;
+    MD_TRY(md_builder_values(builder, 1, &result));
+    // Every rank has the whole vector, and a reduction covers all ranks, so only the first contributes.
+    MdReduction reduction = {result, 1, .maximum = job.kind == MD_FOLD_MIN || job.kind == MD_FOLD_MAX};
+    MD_TRY(md_plan_map(builder->sim, fold_vector, md_comm_rank() == 0 ? job.length : 0, 0, &job, reduction));
+    MD_TRY(md_push_address(builder, result));
+    return md_push_result_with(builder, MD_DO_DIVIDE,
+                               job.kind == MD_FOLD_MEAN  ? job.length
+                               : job.kind == MD_FOLD_MIN ? -1
+                                                         : 1);
 }
 
 static MdStatus sort(MdBuilder *builder, const MdWord *call) {

@@ -79,6 +79,8 @@ static inline MdShape md_variable_shape(const MdVariable *variable) {
     return variable->style == MD_STYLE_VECTOR ? MD_VECTOR : MD_SCALAR;
 }
 
+// Compiles its formula unless that is done, and those of the variables that it names, to this depth.
+MdStatus md_variable_compile(const MdSim *sim, MdVariable *variable, int depth);
 // As part of another formula.
 MdStatus md_push_variable(MdBuilder *builder, MdVariable *variable);
 // Into its own storage, with its own shape; per-atom values for the atoms of a group. `length` may be NULL.

@@ -224,6 +224,7 @@ static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Pl
 
 static MdStatus need_variable(const MdSim *sim, const MdValue *value, MdShape shape, MdVariable **variable) {
     MD_TRY(md_variable_need(sim, value->id, value->user, variable));
+    MD_TRY(md_variable_compile(sim, *variable, MD_MAX_NESTING));
     MdShape own = md_variable_shape(*variable);
     if (value->index[1] || (value->index[0] && own != MD_VECTOR))
         return md_fail("%s: %s has too many indices", value->user, value->text);

@@ -26,7 +26,7 @@ enum { NORM_ALL, NORM_SAMPLE, NORM_NONE };
 
 typedef struct {
     MdAveraging averaging; // its first value is the count
-    char *chunks, *bias;   // IDs; the second may be NULL
+    char *bias;            // its ID, or NULL
     int norm;
     double atom_dof, chunk_dof;
     MdChunkProperties labels; // the columns before the count
@@ -140,12 +140,12 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MdChunks *chunks = NULL;
     if (!md_averaging_due(sim, averaging))
         return MD_OK;
-    MD_TRY(md_chunks_need(sim, ave->chunks, "fix ave/chunk", &chunks));
+    MD_TRY(md_chunks_need(sim, averaging->chunks.id, "fix ave/chunk", &chunks));
     MD_TRY(md_chunks_update(sim, chunks));
     bool same_labels = chunks->compresses + chunks->job.bins.axes == ave->labels.count;
     if (!same_labels || (averaging->taken > 1 && chunks->job.count != fix->source.rows))
-        return md_fail("fix ave/chunk: compute '%s' has been replaced by one with other chunks", ave->chunks);
-    md_chunks_hold(sim, &chunks->compute.source, md_averaging_horizon(sim, averaging));
+        return md_fail("fix ave/chunk: compute '%s' has been replaced by one with other chunks", averaging->chunks.id);
+    md_averaging_hold(sim, averaging);
     MD_TRY(set_rows(sim, ave, chunks->job.count));
     ave->labels.labels = md_chunks_labels(chunks);
     ave->labels.table = fix->source.array;
@@ -207,7 +207,7 @@ static MdStatus name_columns(MdSim *sim, AveChunk *ave) {
     MdChunkProperties *labels = &ave->labels;
     MD_SCOPED char *first = NULL, *names = NULL;
     MdChunks *chunks = NULL;
-    MD_TRY(md_chunks_need(sim, ave->chunks, "fix ave/chunk", &chunks));
+    MD_TRY(md_chunks_need(sim, averaging->chunks.id, "fix ave/chunk", &chunks));
     MD_TRY(md_text_set(&first, "# Chunk-averaged data for fix %s and group %s", source->id,
                        md_group_name(&sim->groups, source->group)));
     MD_TRY(md_text_set(&names, "# Chunk%s", chunks->compresses ? " OrigID" : ""));
@@ -223,9 +223,7 @@ static MdStatus name_columns(MdSim *sim, AveChunk *ave) {
 }
 
 static void destroy(MdSim *sim, MdSource *source) {
-    AveChunk *ave = (AveChunk *)source;
-    free(ave->chunks);
-    free(ave->bias);
+    free(((AveChunk *)source)->bias);
     md_averaging_destroy(sim, source);
 }
 
@@ -235,7 +233,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     fix->source.destroy = destroy;
     fix->source.varies_in_size = true;
     ave->atom_dof = sim->box.dimension;
-    MD_TRY(md_chunks_arg(sim, args, &ave->chunks));
+    MD_TRY(md_chunks_arg(sim, args, &ave->averaging.chunks));
     MD_TRY(take_values(sim, &ave->averaging, args));
     while (md_args_more(args))
         MD_TRY(take_keyword(sim, ave, args));

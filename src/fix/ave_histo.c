@@ -33,9 +33,10 @@ static MdStatus end_period(MdSim *sim, MdAveraging *averaging, MdHistogram *job)
     if (job->group)
         MD_TRY(md_plan_combine_ranks(sim, MD_SUM(job->counts, job->bins + 1)));
     MD_TRY(md_averaging_window(sim, averaging, (size_t)job->bins + MD_HISTOGRAM_TAIL, &job->window));
+    job->first_rank = md_comm_rank() == 0;
     job->recent = averaging->recent;
-    MD_TRY(md_plan_map(sim, histogram_totals, job->bins + 1, 0, job, MD_NO_SUM));
-    MD_TRY(md_plan_scalar(sim, histogram_statistics, job));
+    MD_TRY(md_plan_map(sim, histogram_totals, job->bins + 1, 0, job, MD_SUM(job->statistics, 1)));
+    MD_TRY(md_plan_scalar(sim, histogram_extremes, job));
     MD_TRY(md_plan_map(sim, histogram_table, job->bins, 0, job, MD_NO_SUM));
     return averaging->path ? write_histogram(sim, averaging, job) : MD_OK;
 }

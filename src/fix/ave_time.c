@@ -98,8 +98,7 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MdSample sample = {.columns = averaging->count, .adds = averaging->taken > 1, .samples = averaging->repeats};
     for (int first = 0; first < averaging->count; first += MD_BATCH)
         MD_TRY(sample_batch(sim, ave, first, &sample));
-    for (int k = 0; k < averaging->count && averaging->taken == 1 && averaging->shape == MD_VECTOR; k++)
-        md_value_hold(sim, &averaging->values[k], md_averaging_horizon(sim, averaging));
+    md_averaging_hold(sim, averaging);
     return md_averaging_ends(averaging) && averaging->path ? write_means(sim, ave) : MD_OK;
 }
 

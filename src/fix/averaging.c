@@ -94,6 +94,8 @@ MdStatus md_averaging_init(MdSim *sim, MdFix *fix) {
     const MdAveraging *averaging = (MdAveraging *)fix;
     for (int k = 0; k < averaging->count; k++)
         MD_TRY(md_value_check(sim, &averaging->values[k], averaging->shape, NULL));
+    if (averaging->mode != MD_AVE_ONE && (averaging->taken || averaging->periods))
+        md_averaging_hold(sim, averaging);
     return MD_OK;
 }
 
@@ -118,9 +120,12 @@ bool md_averaging_due(const MdSim *sim, MdAveraging *averaging) {
     return true;
 }
 
-int64_t md_averaging_horizon(const MdSim *sim, const MdAveraging *averaging) {
+void md_averaging_hold(MdSim *sim, const MdAveraging *averaging) {
     int64_t end = sim->step + (int64_t)(averaging->repeats - averaging->taken) * averaging->every;
-    return averaging->mode == MD_AVE_ONE ? end : INT64_MAX;
+    int64_t until = averaging->mode == MD_AVE_ONE ? end : INT64_MAX;
+    md_value_hold(sim, &averaging->chunks, until);
+    for (int k = 0; k < averaging->count && averaging->shape == MD_VECTOR; k++)
+        md_value_hold(sim, &averaging->values[k], until);
 }
 
 MdStatus md_averaging_table(MdSim *sim, MdAveraging *averaging, double count, double **values) {

@@ -17,7 +17,8 @@ typedef struct {
     MdFix fix;
     MdValue *values;
     int count;
-    MdShape shape; // of the values
+    MdValue chunks; // of ave/chunk
+    MdShape shape;  // of the values
 
     // A period ends on each multiple of `frequency` from `start` on, and has `repeats` samples `every` steps apart.
     int every, repeats, frequency;
@@ -62,8 +63,8 @@ bool md_averaging_due(const MdSim *sim, MdAveraging *averaging);
 static inline bool md_averaging_ends(const MdAveraging *averaging) {
     return averaging->taken == averaging->repeats;
 }
-// The step up to which the size of the results must not change.
-int64_t md_averaging_horizon(const MdSim *sim, const MdAveraging *averaging);
+// After a sample: asks the inputs to keep their size and their chunks for as long as later samples are added to it.
+void md_averaging_hold(MdSim *sim, const MdAveraging *averaging);
 // Ends a period with this many results.
 MdStatus md_averaging_window(MdSim *sim, MdAveraging *averaging, size_t size, MdWindow *window);
 // How many periods the last results are the mean of.

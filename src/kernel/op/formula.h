@@ -31,30 +31,19 @@ MD_MAP_OP(pick_atom, MdPickAtom) {
 typedef enum { MD_FOLD_SUM, MD_FOLD_MIN, MD_FOLD_MAX, MD_FOLD_MEAN, MD_FOLD_TRAPEZOID, MD_FOLD_SLOPE } MdFoldKind;
 
 typedef struct {
-    double *into;
     MdOperand vector;
     int length, kind;
 } MdFoldVector;
 
-// Every rank has the whole vector, so this is no reduction of the planner, which would add up the ranks.
-MD_SCALAR_OP(fold_vector, MdFoldVector) {
-    double n = p->length, first = md_operand(&p->vector, s, 0), last = first;
-    double total = 0, moment = 0, least = first, most = first;
-    for (int k = 0; k < p->length; k++) {
-        last = md_operand(&p->vector, s, k);
-        total += last;
-        moment += (k - 0.5 * (n - 1)) * last;
-        least = fmin(least, last);
-        most = fmax(most, last);
-    }
-    if (p->kind == MD_FOLD_SLOPE) // by least squares against the index; LAMMPS gives 1e20 for a single point
-        *p->into = n > 1 ? 12 * moment / (n * (n * n - 1)) : 1e20;
-    else if (p->kind == MD_FOLD_TRAPEZOID)
-        *p->into = n > 1 ? total - 0.5 * (first + last) : 0.5 * first;
-    else if (p->kind == MD_FOLD_MIN || p->kind == MD_FOLD_MAX)
-        *p->into = p->kind == MD_FOLD_MIN ? least : most;
+// A weighted sum, or a maximum: of minus the elements for a minimum. The slope is by least squares against the index.
+MD_MAP_OP(fold_vector, MdFoldVector) {
+    double n = p->length, element = md_operand(&p->vector, s, i);
+    if (p->kind == MD_FOLD_MIN || p->kind == MD_FOLD_MAX)
+        sum[0] = fmax(sum[0], p->kind == MD_FOLD_MIN ? -element : element);
+    else if (p->kind == MD_FOLD_SLOPE)
+        sum[0] += element * (12.0 * i - 6 * (n - 1)) / (n * (n * n - 1));
     else
-        *p->into = p->kind == MD_FOLD_MEAN ? total / n : total;
+        sum[0] += p->kind == MD_FOLD_TRAPEZOID && (i == 0 || i == p->length - 1) ? 0.5 * element : element;
 }
 
 typedef struct {

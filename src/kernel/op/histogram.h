@@ -17,7 +17,8 @@ typedef struct {
     double lo, hi, width;
     int bins, beyond; // the bins include the two extra ones
     double *counts;
-    bool continues; // the extremes in `counts` are of this period
+    bool continues;  // the extremes in `counts` are of this period
+    bool first_rank; // all ranks end with the same counts, which must be added up only once
     MdWindow window;
     const double *recent; // the results of the periods in a window
     double *statistics;   // counted, missed, least, most
@@ -44,21 +45,15 @@ MD_MAP_OP(histogram_sample, MdHistogram) {
     }
 }
 
-// Over the bins and the count of missed values.
+// Over the bins and the count of missed values. Its sum is the count of all others.
 MD_MAP_OP(histogram_totals, MdHistogram) {
     double total = md_window_add(&p->window, i, p->counts[i]);
-    if (i == p->bins)
-        p->statistics[1] = total;
-    else
-        p->table[3 * i + 1] = total;
+    *(i == p->bins ? &p->statistics[1] : &p->table[3 * i + 1]) = total;
+    sum[0] += i < p->bins && p->first_rank ? total : 0;
 }
 
 // Without values, LAMMPS's extremes are 1e20 and -1e20.
-MD_SCALAR_OP(histogram_statistics, MdHistogram) {
-    double counted = 0;
-    for (int bin = 0; bin < p->bins; bin++)
-        counted += p->table[3 * bin + 1];
-    p->statistics[0] = counted;
+MD_SCALAR_OP(histogram_extremes, MdHistogram) {
     for (int m = 0; m < 2; m++) {
         int at = p->bins + MD_HISTOGRAM_MINUS_LEAST + m;
         double sign = m ? 1 : -1, extreme = fmax(p->counts[at], -1e20);

@@ -34,13 +34,16 @@ MdStatus md_variable_compile(const MdSim *sim, MdVariable *variable, int depth) 
     MdFormula *formula = &variable->formula;
     if (variable->style < MD_STYLE_EQUAL || variable->elements || formula->count)
         return MD_OK;
-    if (md_formula_compile(variable->words[0], md_variable_shape(variable), variable->storage.messages[0], formula) != MD_OK) {
+    if (md_formula_compile(variable->words[0], md_variable_shape(variable), variable->storage.messages[0], formula) !=
+        MD_OK) {
         md_formula_free(formula);
         return MD_ERROR;
     }
     for (int k = 0; k < formula->count && depth > 0; k++) {
         const MdWord *word = &formula->words[k];
-        MdVariable *other = word->kind == MD_WORD_REFERENCE && word->name[0][0] == 'v' ? md_variable_find(sim, word->name[0] + 2) : NULL;
+        MdVariable *other = word->kind == MD_WORD_REFERENCE && word->name[0][0] == 'v'
+                                ? md_variable_find(sim, word->name[0] + 2)
+                                : NULL;
         if (other)
             MD_TRY(md_variable_compile(sim, other, depth - 1));
     }

@@ -78,7 +78,7 @@ def test_launches_beside_the_forces(mdrun, tmp_path, bath, passes):
     ids=["nvt", "csvr", "langevin"],
 )
 def test_kinetic_energy_is_canonical(mdrun, fixes, dof):
-    """Its mean is dof kT / 2 and its variance dof (kT)^2 / 2. The bounds are four standard errors of such a run."""
+    """Its mean is dof kT / 2 and its variance dof (kT)^2 / 2. The bounds are some four standard errors."""
     output = "\ntimestep 0.003\nrun 1000\nthermo_style custom step ke\nthermo_modify norm no\nthermo 20\nrun 60000\n"
     energy = np.array(mdrun(liquid("block 0 2 0 2 0 2", cutoff=2 ** (1 / 6)) + fixes + output).column("KinEng"))
     assert energy.mean() == pytest.approx(dof * 1.5 / 2, rel=0.02)

@@ -50,9 +50,11 @@ static bool is_harmless(const char *command) {
 
 static MdStatus run_command(MdScript *script, MdArgs *args) {
     int position = 0;
+    MdLostRule lost = script->sim->lost;
     script->undisturbed = script->undisturbed && is_harmless(args->command);
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
     MD_TRY(commands[position]->run(script->sim, args, script));
+    script->undisturbed &= script->sim->lost == lost;
     MD_TRY(md_args_end(args));
     MD_TRY(md_plan_end_command(script->sim));
     return md_stop_after_command(script->sim, &script->quits, &script->exit_status);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum { MOST_COMMANDS = 20000 }; // from then on no loop is repeated
+enum { FAILURE_COST = 100 };    // in commands: a loop that keeps failing has little more to show
 enum { MOST_FINDINGS = 1000, DEEPEST_VISIT = 4 };
 
 static const char READERS[] = "read_* rerun include jump variable pair_coeff";
@@ -237,6 +238,7 @@ MdStatus md_dry_record(MdScript *script, const char *command) {
     bool real = is_real(script, command, finding.unsupported);
     md_error_clear();
     pass->off_track = true;
+    pass->time += FAILURE_COST;
     return real ? add_finding(pass, &finding) : MD_OK;
 }
 

@@ -358,6 +358,17 @@ run 0
     assert single[0] == pytest.approx(text[1], rel=1e-10, abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("name", "shape"), [("parameters/particles/all/id", (32, 9)), ("particles/all/position/step", (1, 500))]
+)
+def test_reading_a_misshapen_file(mdrun, tmp_path, name, shape):
+    mdrun(liquid() + DUMP + "run 0")
+    with h5py.File(tmp_path / "a.h5md", "r+") as file:
+        del file[name]
+        file[name] = np.ones(shape)
+    mdrun(liquid() + "rerun a.h5md dump x y z", error=f"Cannot read a.h5md: .*{name} has another shape")
+
+
 def test_version_1_file(mdrun, tmp_path):
     """It has steps 0 and 5 of DUMP for liquid(), whose temperature LAMMPS gives."""
     path = tmp_path / "a.h5md"

@@ -10,11 +10,11 @@
 #include "io/atomic_file.h"
 
 #include "base/memory.h"
+#include "io/replace.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,10 +35,10 @@ typedef struct {
 struct MdAtomicFile {
     hid_t id;
     int descriptor;
-    char *path, *temporary; // the latter until the first commit
-    haddr_t end, committed; // of the space in use: now, and at the last commit
-    haddr_t claimed;        // by the superblock
-    haddr_t needed;         // by what this process has written; 0 until it has
+    MdReplacement replacement; // of a new file
+    haddr_t end, committed;    // of the space in use: now, and at the last commit
+    haddr_t claimed;           // by the superblock
+    haddr_t needed;            // by what this process has written; 0 until it has
     Block *held;
     int held_count;
     int failure; // errno. HDF5 never learns of it, since it cannot close a file after a failed write
@@ -229,12 +229,9 @@ MdStatus md_atomic_file_commit(MdAtomicFile *file) {
     MD_TRY(md_hdf5_check(H5Fflush(file->id, H5F_SCOPE_LOCAL), "HDF5 cannot flush"));
     put_held(file);
     drop_held(file);
-    if (!file->failure && file->temporary && rename(file->temporary, file->path) != 0)
-        file->failure = errno;
     if (file->failure)
         return md_fail("%s", strerror(file->failure));
-    free(file->temporary);
-    file->temporary = NULL;
+    MD_TRY(md_replace_commit(&file->replacement));
     file->committed = file->end;
     return MD_OK;
 }
@@ -242,20 +239,18 @@ MdStatus md_atomic_file_commit(MdAtomicFile *file) {
 // ---- Opening and closing
 
 static MdStatus open_descriptor(MdAtomicFile *file, const char *path, bool append) {
-    struct stat status;
-    MD_SCOPED char *target = realpath(path, NULL); // a link stays, and what it points to is replaced
-    bool exists = target && stat(target, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
         return md_fail("it is not a regular file");
-    MD_TRY(md_text_set(&file->path, "%s", exists ? target : path));
-    if (exists && access(target, W_OK) != 0)
+    if (exists && access(path, W_OK) != 0)
         return md_fail("%s", strerror(errno));
-    if (exists && append && status.st_size > 0) {
-        file->claimed = (haddr_t)status.st_size;
-        file->descriptor = open(target, O_RDWR | O_CLOEXEC);
+    if (exists && append && old.st_size > 0) {
+        file->claimed = (haddr_t)old.st_size;
+        file->descriptor = open(path, O_RDWR | O_CLOEXEC);
     } else {
-        MD_TRY(md_text_set(&file->temporary, "%s.%d.tmp", file->path, (int)getpid()));
-        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        MD_TRY(md_replace_begin(&file->replacement, path));
+        file->descriptor = open(file->replacement.draft, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     }
     return file->descriptor < 0 ? md_fail("%s", strerror(errno)) : MD_OK;
 }
@@ -270,12 +265,12 @@ MdStatus md_atomic_file_open(const char *path, bool append, MdAtomicFile **opene
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     H5Pset_cache(access, 0, 1, 0, 1); // none for chunks, since each byte is written once
     H5Pset_istore_k(creation, HALF_NODE_CHUNKS);
-    file->id = file->temporary ? H5Fcreate(path, H5F_ACC_TRUNC, creation, access) : H5Fopen(path, H5F_ACC_RDWR, access);
+    file->id = !file->claimed ? H5Fcreate(path, H5F_ACC_TRUNC, creation, access) : H5Fopen(path, H5F_ACC_RDWR, access);
     MD_TRY(md_hdf5_check(file->id, "HDF5 cannot open it"));
     H5F_info2_t info;
     if (H5Fget_info2(file->id, &info) < 0 || info.super.version != SUPERBLOCK_VERSION)
         return md_fail("another program has written it");
-    file->committed = file->temporary ? 0 : file->end;
+    file->committed = file->claimed ? file->end : 0;
     return MD_OK;
 }
 
@@ -292,9 +287,7 @@ void md_atomic_file_close(MdAtomicFile *file) {
         return;
     file->failure = ECANCELED; // what HDF5 writes on closing goes nowhere
     md_hdf5_release(&file->id);
-    if (file->temporary) {
-        unlink(file->temporary);
-    } else if (file->needed) {
+    if (file->needed) {
         file->failure = 0;
         put(file, END_ADDRESS_AT, sizeof(uint64_t), &(uint64_t){htole64(file->needed)});
         if (!file->failure && ftruncate(file->descriptor, (off_t)file->needed) != 0)
@@ -304,7 +297,6 @@ void md_atomic_file_close(MdAtomicFile *file) {
         close(file->descriptor);
     drop_held(file);
     free(file->held);
-    free(file->temporary);
-    free(file->path);
+    md_replace_end(&file->replacement);
     free(file);
 }

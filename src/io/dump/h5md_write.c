@@ -26,10 +26,7 @@ static MdStatus open_series(const MdH5md *h5md, const char *parent, const char *
     MD_TRY(md_text_set(&path, "%s/%s", parent, name));
     if (!exists)
         return md_series_create(file_of(h5md), path, &shape, series);
-    MD_TRY(md_series_open(file_of(h5md), path, series));
-    bool fits =
-        md_series_size(*series, 1) == (int64_t)shape.lines && md_series_size(*series, 2) == (int64_t)shape.columns;
-    return fits ? MD_OK : md_fail("%s has another shape", path);
+    return md_series_open(file_of(h5md), path, (int64_t)shape.lines, (int64_t)shape.columns, series);
 }
 
 static MdStatus open_element(const MdH5md *h5md, const char *path, const MdH5mdClock *clock, bool exists,
@@ -135,7 +132,7 @@ static MdStatus open_datasets(MdH5md *h5md, const MdFrame *frame) {
     h5md->ids_stored = md_hdf5_has(file_of(h5md), ids);
     if (!h5md->ids_stored)
         MD_TRY(md_h5md_describe_group(file_of(h5md), h5md->sim, h5md->group, frame->atoms));
-    MD_TRY(md_series_open(file_of(h5md), ids, &h5md->ids));
+    MD_TRY(md_series_open(file_of(h5md), ids, 0, 0, &h5md->ids));
     h5md->atoms = md_series_size(h5md->ids, 0);
     for (int k = 0; k < h5md->series_count; k++)
         MD_TRY(open_atom_series(h5md, &h5md->series[k], frame->step));
@@ -172,7 +169,7 @@ static herr_t list_observable(hid_t group, const char *name, MD_UNUSED const H5L
         const char *own = observable_name(h5md, k);
         listed->source = own && strcmp(own, name) == 0 ? k : listed->source;
     }
-    return md_series_open(element, "value", &listed->value) == MD_OK ? 0 : -1;
+    return md_series_open(element, "value", 0, 0, &listed->value) == MD_OK ? 0 : -1;
 }
 
 // The thermo line may differ from run to run. The file has every column that it ever had.
@@ -238,9 +235,11 @@ static void fill_chunks(MdH5md *h5md, const MdRows *rows, int first, int count) 
         h5md->id_chunks[h5md->filled + k] = md_row(rows, first + k)[0];
     for (const MdH5mdSeries *series = h5md->series; series < h5md->series + h5md->series_count; series++) {
         double factor = unit_of(h5md, series->quantity).factor, *next = series->chunk + h5md->filled * series->columns;
-        for (int k = 0; k < count; k++)
+        for (int k = 0; k < count; k++) {
+            const double *values = md_row(rows, first + k) + series->column;
             for (int c = 0; c < series->columns; c++)
-                *next++ = factor * md_row(rows, first + k)[series->column + c];
+                *next++ = factor * values[c];
+        }
     }
     h5md->filled += count;
 }

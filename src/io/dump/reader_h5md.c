@@ -17,26 +17,23 @@ typedef struct {
     int64_t row, atoms_read;
 } Reader;
 
-// The parent's name, such as "particles", comes before the group's.
-static MdStatus open_series(const Reader *reader, const char *parent, const char *name, const char *dataset,
-                            hid_t *series) {
+// `parent` is "" or "parameters": what comes before /particles/GROUP.
+static MdStatus set_path(const Reader *reader, const char *parent, const char *name, const char *dataset, char **path) {
     char group[MD_ERROR_LENGTH] = "/particles/trajectory";
-    MD_SCOPED char *path = NULL;
     H5Lget_val(reader->file, "particles/trajectory", group, sizeof group - 1, H5P_DEFAULT);
-    MD_TRY(md_text_set(&path, "%s%s/%s%s", parent, group, name, dataset));
-    return md_series_open(reader->file, path, series);
+    return md_text_set(path, "%s%s/%s%s", parent, group, name, dataset);
 }
 
+// The steps are those of the first element that is opened.
 static MdStatus open_values(Reader *reader, const char *parent, const char *name, int64_t lines, int64_t columns,
                             hid_t *values) {
-    MD_TRY(open_series(reader, parent, name, "/value", values));
-    if (!reader->steps)
-        MD_TRY(open_series(reader, parent, name, "/step", &reader->steps));
+    MD_SCOPED char *path = NULL;
     MD_HDF5_SCOPED hid_t steps = H5I_INVALID_HID;
-    MD_TRY(open_series(reader, parent, name, "/step", &steps));
-    if (md_series_size(*values, 1) != lines || md_series_size(*values, 2) != columns)
-        return md_fail("%s has the wrong shape", name);
-    bool in_step = md_series_size(steps, 0) == md_series_size(reader->steps, 0);
+    MD_TRY(set_path(reader, parent, name, "/value", &path));
+    MD_TRY(md_series_open(reader->file, path, lines, columns, values));
+    MD_TRY(set_path(reader, parent, name, "/step", &path));
+    MD_TRY(md_series_open(reader->file, path, 0, 0, reader->steps ? &steps : &reader->steps));
+    bool in_step = steps < 0 || md_series_size(steps, 0) == md_series_size(reader->steps, 0);
     return in_step ? MD_OK : md_fail("%s is not stored at the same steps as the rest", name);
 }
 
@@ -50,7 +47,9 @@ static MdStatus open_file(Reader *reader) {
     MD_TRY(md_h5md_check_file(reader->file, reader->sim));
     if (base->request->wanted[MD_READ_CHARGE])
         return md_fail("it has no charges");
-    MD_TRY(open_series(reader, "parameters", "id", "", &reader->ids));
+    MD_SCOPED char *ids = NULL;
+    MD_TRY(set_path(reader, "parameters", "id", "", &ids));
+    MD_TRY(md_series_open(reader->file, ids, 0, 0, &reader->ids));
     base->atoms = md_series_size(reader->ids, 0);
     for (int e = 0; e < MD_H5MD_ELEMENTS; e++)
         if (memchr(base->request->wanted + first_field[e], true, (size_t)columns_of(e)))

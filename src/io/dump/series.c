@@ -36,13 +36,14 @@ MdStatus md_series_create(hid_t file, const char *path, const MdSeriesShape *sha
     return shape->unit ? md_hdf5_write_text(*series, "unit", shape->unit) : MD_OK;
 }
 
-MdStatus md_series_open(hid_t file, const char *path, hid_t *series) {
+MdStatus md_series_open(hid_t file, const char *path, int64_t lines, int64_t columns, hid_t *series) {
     if (!md_hdf5_has(file, path))
         return md_fail("it has no %s", path);
     MD_TRY(md_hdf5_check(*series = H5Dopen2(file, path, H5P_DEFAULT), "cannot open %s", path));
     MD_HDF5_SCOPED hid_t space = H5Dget_space(*series);
-    int axes = H5Sget_simple_extent_ndims(space);
-    return axes < 1 || axes > MOST_AXES ? md_fail("%s has %d dimensions", path, axes) : MD_OK;
+    bool fits = H5Sget_simple_extent_ndims(space) == 1 + (lines > 0) + (columns > 0) &&
+                md_series_size(*series, 1) == lines && md_series_size(*series, 2) == columns;
+    return fits ? MD_OK : md_fail("%s has another shape than expected", path);
 }
 
 int64_t md_series_size(hid_t series, int axis) {

@@ -18,7 +18,8 @@ typedef struct {
 bool md_hdf5_has(hid_t file, const char *path);
 // Creates the groups on its path too. Real numbers that are never written read as NaN.
 MdStatus md_series_create(hid_t file, const char *path, const MdSeriesShape *shape, hid_t *series);
-MdStatus md_series_open(hid_t file, const char *path, hid_t *series);
+// Fails unless its rows have this shape.
+MdStatus md_series_open(hid_t file, const char *path, int64_t lines, int64_t columns, hid_t *series);
 // Its rows for axis 0, its lines for 1 and its columns for 2; 0 for an axis that it does not have.
 int64_t md_series_size(hid_t series, int axis);
 

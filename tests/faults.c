@@ -1,0 +1,108 @@
+// Preloaded, it makes one of mdrun's allocations or writes fail. Calls are told apart by their site: a hash of the
+// chain of mdrun's functions that leads to them. It acts on the rank FAULT_RANK. With FAULT_SITE, the first call from
+// that site fails; without, each call's kind and site go into the file "sites".
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#define ALLOCATION_FAILS (fails("allocation", __builtin_return_address(0)) && (errno = ENOMEM))
+
+void *__libc_calloc(size_t count, size_t size); // dlsym itself calls calloc
+
+static char *program, folder[4096];
+static unsigned long chosen;
+static int sites = -1;
+static atomic_bool has_failed;
+static _Thread_local bool inside;
+
+static char *module_of(const void *address) {
+    Dl_info info;
+    return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+__attribute__((constructor)) static void start(void) {
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK"), *site = getenv("FAULT_SITE");
+    if (strcmp(rank ? rank : "0", getenv("FAULT_RANK")) != 0 || !getcwd(folder, sizeof folder))
+        return;
+    if (site)
+        chosen = strtoul(site, NULL, 16);
+    else
+        sites = open("sites", O_WRONLY | O_CREAT | O_APPEND, 0666);
+    backtrace((void *[1]){0}, 1); // its first call loads a library
+    program = module_of((void *)getauxval(AT_ENTRY));
+}
+
+// `caller` must be in mdrun itself, unless it is NULL.
+static bool fails(const char *kind, const void *caller) {
+    if (!program || inside || has_failed || (caller && module_of(caller) != program))
+        return false;
+    inside = true;
+    void *chain[64];
+    unsigned long site = 0;
+    for (int k = backtrace(chain, 64); k-- > 0;)
+        if (module_of(chain[k]) == program)
+            site = site * 1000003 + (unsigned long)((char *)chain[k] - program);
+    if (sites >= 0)
+        dprintf(sites, "%s %lx\n", kind, site);
+    inside = false;
+    return site == chosen && !atomic_exchange(&has_failed, true);
+}
+
+void *calloc(size_t count, size_t size) {
+    return ALLOCATION_FAILS ? NULL : __libc_calloc(count, size);
+}
+
+void *reallocarray(void *block, size_t count, size_t size) {
+    return ALLOCATION_FAILS ? NULL : REAL(reallocarray)(block, count, size);
+}
+
+int posix_memalign(void **block, size_t alignment, size_t size) {
+    return ALLOCATION_FAILS ? ENOMEM : REAL(posix_memalign)(block, alignment, size);
+}
+
+int vasprintf(char **text, const char *format, va_list values) {
+    return ALLOCATION_FAILS ? -1 : REAL(vasprintf)(text, format, values);
+}
+
+// The disk fills for one of the files in the working folder.
+static void before_write(int descriptor) {
+    char link[64], path[sizeof folder] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (!program || readlink(link, path, sizeof path - 1) < 0 || strncmp(path, folder, strlen(folder)) != 0)
+        return;
+    if (fails("write", NULL))
+        dup2(open("/dev/full", O_RDWR), descriptor);
+}
+
+ssize_t write(int descriptor, const void *bytes, size_t size) {
+    before_write(descriptor);
+    return REAL(write)(descriptor, bytes, size);
+}
+
+ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset) {
+    before_write(descriptor);
+    return REAL(pwrite)(descriptor, bytes, size, offset);
+}
+
+int fflush(FILE *stream) {
+    if (stream && __fpending(stream))
+        before_write(fileno(stream));
+    return REAL(fflush)(stream);
+}
+
+int fclose(FILE *stream) {
+    if (__fpending(stream))
+        before_write(fileno(stream));
+    return REAL(fclose)(stream);
+}

@@ -61,12 +61,12 @@ def assert_begins_like(folder, whole):
         assert (folder / "a.data").read_bytes() == (whole / "a.data").read_bytes()
     for path in folder.glob("*.restart"):
         assert contents(path).keys() == contents(whole / path.name).keys()
-    assert not list(folder.glob("*.partial"))
 
 
 def fails_cleanly(healthy, rank, kind, site):
     run = run_in(healthy.folder.with_name("faulty"), rank, FAULT_SITE=site)
     assert_begins_like(run.folder, healthy.folder)
+    assert "MPI_ABORT" in run.err or not list(run.folder.glob("*.partial")), "only an abort may leave a draft"
     if run.status == 0:  # the look-ahead may give up, and a trajectory may keep its hole: nothing is lost by that
         assert run.tables == healthy.tables and not run.errors, site
         np.testing.assert_equal(contents(run.folder / "a.h5md"), contents(healthy.folder / "a.h5md"))

@@ -61,7 +61,7 @@ typedef struct {
     // The mark is reached when the copy ends.
     MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
 
-    // Lets another process on this node write into a whole block of MD_SHARED_MEMORY. One process may attach it, once.
+    // Lets another process on this node write into a whole block of MD_SHARED_MEMORY.
     // `attach` gives a NULL block, not an error, if that process's device is out of reach. Detach before the release.
     MdStatus (*share)(MdBackend *b, void *block, MdSharedHandle *handle);
     MdStatus (*attach)(MdBackend *b, const MdSharedHandle *handle, void **block);

@@ -1,6 +1,6 @@
 // Takes the place of gpu/ in a test build: the CPU back end, described as H100s. As with CUDA_VISIBLE_DEVICES, each
-// digit of MOCK_GPUS makes that card visible; card 9 has a compute capability that does not exist, and card 8
-// cannot reach the memory of another.
+// digit of MOCK_GPUS makes that card visible. Card 9 has a compute capability that does not exist, card 8 cannot reach
+// the memory of another, and card 7 fails to share its own.
 #include "backend.h"
 
 #include <stdlib.h>
@@ -42,12 +42,18 @@ static MdStatus attach_nothing(MD_UNUSED MdBackend *b, MD_UNUSED const MdSharedH
     return MD_OK;
 }
 
+static MdStatus fail_to_share(MD_UNUSED MdBackend *b, MD_UNUSED void *block, MD_UNUSED MdSharedHandle *handle) {
+    return md_fail("The mock card has failed");
+}
+
 MdStatus md_gpu_open(int device, MD_UNUSED int rank, MdPrecision precision, MdBackend **backend) {
     MD_TRY(md_cpu_open(precision, backend));
     static MdBackendOps ops;
     ops = *(*backend)->ops;
     if (visible_cards()[device] == '8')
         ops.attach = attach_nothing;
+    if (visible_cards()[device] == '7')
+        ops.share = fail_to_share;
     (*backend)->ops = &ops;
     return md_gpu_describe(device, &(*backend)->info);
 }

@@ -119,6 +119,12 @@ def test_an_error_on_one_rank_ends_the_job(mdrun):
     mdrun(SLAB + script, ranks=4, error=r"atom 513: lost atom")
 
 
+def test_a_failure_in_the_middle_of_an_exchange_ends_the_job(tmp_path):
+    (tmp_path / "test.in").write_text(MELT)
+    run = run_on_mock(tmp_path, ["0", "7", "1"], "test.in")
+    assert (run.status, run.errors) == (1, ["ERROR: The mock card has failed"])
+
+
 def test_a_killed_rank_ends_the_job(tmp_path):
     (tmp_path / "test.in").write_text(SLAB + 'run 1\nprint "RUNNING"\nthermo 10\nrun 1000000000\n')
     command = [*map(str, mdrun_command(ranks=3)), "test.in"]

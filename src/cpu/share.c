@@ -1,55 +1,43 @@
-// Memory that another rank of the node can write into, as POSIX shared memory.
+// Memory that another rank of the node can write into: a file without a name, which the other opens through /proc.
+// It goes with the last process that holds it, so a job that is killed leaves nothing behind.
 #include "cpu/cpu.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // It is the handle, and also lies in front of the block.
-typedef struct {
-    size_t bytes;                                       // with this header
-    char name[sizeof(MdSharedHandle) - sizeof(size_t)]; // empty if the block could not be made shareable
+typedef union {
+    struct {
+        size_t bytes; // with this header
+        pid_t process;
+        int file;
+        dev_t device; // these tell the file from another, where ranks number processes differently
+        ino_t inode;
+    };
+    MdSharedHandle handle;
 } Header;
 
 static Header *map_file(int file, size_t bytes) {
-    void *mapping =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
-    if (file >= 0)
-        close(file);
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     return mapping == MAP_FAILED ? NULL : mapping;
 }
 
-// -1 on failure. The space is claimed now, or a small /dev/shm would show as SIGBUS later.
-static int create_file(Header *header) {
-    uint64_t token = 0;
-    if (getrandom(&token, sizeof token, 0) != sizeof token)
-        return -1;
-    snprintf(header->name, sizeof header->name, "/mdrun-%016" PRIx64, token);
-    int file = shm_open(header->name, O_RDWR | O_CREAT | O_EXCL, 0600);
-    if (file < 0 || posix_fallocate(file, 0, (off_t)header->bytes) == 0)
-        return file;
-    close(file);
-    shm_unlink(header->name);
-    return -1;
-}
-
 MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block) {
-    Header header = {.bytes = sizeof header + bytes};
-    int file = create_file(&header);
-    if (file < 0)
-        header.name[0] = '\0';
-    Header *mapping = map_file(file, header.bytes);
-    if (!mapping) {
-        shm_unlink(header.name);
-        return md_fail("Out of host memory: cannot allocate %zu bytes", bytes);
+    bytes += sizeof(Header);
+    int file = memfd_create("mdrun", MFD_CLOEXEC);
+    struct stat status;
+    Header *header = NULL;
+    if (file < 0 || fstat(file, &status) != 0 || ftruncate(file, (off_t)bytes) != 0 ||
+        !(header = map_file(file, bytes))) {
+        close(file);
+        return md_fail("Cannot allocate %zu bytes of shared memory; --transport direct needs none", bytes);
     }
-    *mapping = header;
-    *block = mapping + 1;
-    b->bytes_held += header.bytes;
+    *header = (Header){{bytes, getpid(), file, status.st_dev, status.st_ino}};
+    *block = header + 1;
+    b->bytes_held += bytes;
     return MD_OK;
 }
 
@@ -57,22 +45,28 @@ void md_cpu_release_shared(MdBackend *b, void *block) {
     if (!block)
         return;
     Header *header = (Header *)block - 1;
-    shm_unlink(header->name); // in case nobody attached it
     b->bytes_held -= header->bytes;
+    close(header->file);
     munmap(header, header->bytes);
 }
 
 MdStatus md_cpu_share(MD_UNUSED MdBackend *b, void *block, MdSharedHandle *handle) {
-    memcpy(handle, (Header *)block - 1, sizeof *handle);
+    *handle = ((Header *)block - 1)->handle;
     return MD_OK;
 }
 
 MdStatus md_cpu_attach(MD_UNUSED MdBackend *b, const MdSharedHandle *handle, void **block) {
-    Header header;
-    memcpy(&header, handle, sizeof header);
-    int file = shm_open(header.name, O_RDWR, 0);
-    shm_unlink(header.name); // so that a job that is killed leaves nothing behind
-    Header *mapping = file < 0 ? NULL : map_file(file, header.bytes);
+    Header header = {.handle = *handle};
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", header.process, header.file);
+    struct stat status;
+    bool same = stat(path, &status) == 0 && status.st_dev == header.device && status.st_ino == header.inode;
+    int file = same ? open(path, O_RDWR) : -1;
+    *block = NULL;
+    if (file < 0)
+        return MD_OK;
+    Header *mapping = map_file(file, header.bytes);
+    close(file);
     *block = mapping ? mapping + 1 : NULL;
     return MD_OK;
 }

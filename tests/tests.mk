@@ -42,6 +42,21 @@ test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks"
 test-sanitized:
 	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' TESTS='$(TESTS)'
 
+# Each parser in turn. What a fuzzer has learnt, and any input that crashes it, stays in its folder. Nothing is
+# optimised, since the instrumented force loops would take many minutes to compile.
+FUZZ ?= script formula data table dump
+FUZZ_SECONDS ?= 600
+FUZZER := $(BUILD)/tests/fuzz/fuzzer
+TEST_OBJECTS += $(FUZZER).o
+.PHONY: fuzz
+fuzz:
+	$(MAKE) CUDA=0 CC=clang BUILD=$(BUILD)-fuzz CFLAGS='$(SANITIZE:-O1=-O0) -fsanitize=fuzzer-no-link' \
+	    OBJECT_CFLAGS='-fopenmp-simd $$(INSTRUCTIONS)' $(BUILD)-fuzz/tests/fuzz/fuzzer
+	for target in $(FUZZ); do tests/fuzz/run.sh $(BUILD)-fuzz $$target $(FUZZ_SECONDS) || exit; done
+
+$(FUZZER): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(MD_LIBS)
+
 TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/unit/*.c))
 .PHONY: test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)

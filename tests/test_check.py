@@ -120,3 +120,9 @@ def test_a_pipe_is_left_for_the_real_run(mdrun, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     threading.Thread(target=(tmp_path / "pipe").write_text, args=['print "RESULT 1"'], daemon=True).start()
     assert mdrun("include pipe").results == [[1]]
+
+
+def test_the_pass_survives_a_formula_that_fails_after_planning_work(mdrun):
+    system = "lattice sc 1\nregion b block 0 2 0 2 0 2\ncreate_box 1 b\ncreate_atoms 1 box\nmass 1 1\n"
+    deep = "vx+(vy*(" * 8 + "1" + "))" * 8
+    mdrun(f'{system}print "$({deep})"\nrun 0', error="a value for each atom")

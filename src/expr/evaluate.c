@@ -176,9 +176,11 @@ MdStatus md_formula_value(MdSim *sim, const char *formula, double *value) {
     MdVariable nameless = {.name = words[0], .style = MD_STYLE_EQUAL, .words = words};
     md_storage_name(&nameless.storage, "Formula", formula);
     MdStatus status = get_number(sim, &nameless, value);
-    // A branch that was not needed for the result may have left work in the queue.
-    if (status == MD_OK && nameless.storage.block_count)
-        status = md_plan_sync(sim);
+    // A branch that was not needed for the result may have left work in the queue. So may a formula that has failed,
+    // after which a dry pass goes on.
+    bool queued = nameless.storage.block_count || nameless.storage.field_count;
+    if (queued && (status == MD_OK || sim->dry) && md_plan_sync(sim) != MD_OK)
+        status = MD_ERROR;
     md_formula_free(&nameless.formula);
     md_storage_release(sim, &nameless.storage);
     return status;

@@ -96,11 +96,11 @@ static MdStatus begin_run(MdSim *sim, MdOutput *output) {
     if (saved->step < 0 || sim->run.last == sim->step)
         return MD_OK;
     saved->step = -1;
-    for (Entry *entry = saved->entries; entry < saved->entries + saved->count; entry++) {
+    for (int k = 0; k < saved->count; k++) {
+        const Entry *entry = &saved->entries[k];
         if (!entry->used)
             md_log("The restart file's state of %s %s (%s) was not used\n", entry->kind[0] == 'f' ? "fix" : "compute",
                    entry->id, entry->style);
-        entry->used = true;
     }
     MD_TRY(md_plan_sync(sim));
     for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)

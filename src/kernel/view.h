@@ -34,6 +34,12 @@ typedef struct {
     int64_t atom, step;  // atom is an ID, or 0
 } MdSignal;
 
+// In host memory, so that the host need not fetch the signal unless there is a fault.
+typedef struct {
+    uint64_t halt; // the first, or MD_RUNNING
+    int faulted;
+} MdAlarm;
+
 typedef struct {
     void *field[MD_MAX_FIELDS]; // column c of a field starts at element c * stride
     uint16_t columns[MD_MAX_FIELDS];
@@ -45,7 +51,7 @@ typedef struct {
     const double *mass, *inverse_mass; // by type
     MdGrid grid;
     MdSignal *signal;
-    int *alarm; // host memory, set on any halt so that the host need not fetch the signal to learn there is none
+    MdAlarm *alarm;
     uint64_t ticket;
     int64_t step; // of the launch, for messages. Fused operations span steps, so each carries its own if it needs one
 } MdView;
@@ -92,9 +98,9 @@ MD_INLINE bool md_halted(const MdSignal *signal, uint64_t ticket) {
     return *(const volatile uint64_t *)&signal->halt < (ticket + 1) * MD_HALT_REASONS;
 }
 
-MD_INLINE void md_halt(MdSignal *signal, int *alarm, uint64_t ticket, MdHaltReason reason) {
+MD_INLINE void md_halt(MdSignal *signal, MdAlarm *alarm, uint64_t ticket, MdHaltReason reason) {
     if (md_atomic_min(&signal->halt, ticket * MD_HALT_REASONS + reason) == MD_RUNNING)
-        *alarm = 1;
+        alarm->halt = ticket * MD_HALT_REASONS + reason;
 }
 
 // Ends the run with an error. `message` is a host string that outlives the run, so it arrives in the operation's
@@ -105,6 +111,7 @@ MD_INLINE void md_fault(const MdView *s, const char *message, int64_t atom) {
     s->signal->message = message;
     s->signal->atom = atom;
     s->signal->step = s->step;
+    s->alarm->faulted = 1;
     md_halt(s->signal, s->alarm, s->ticket + 1, MD_HALT_FAULT);
 }
 

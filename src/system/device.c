@@ -1,6 +1,7 @@
 #include "system/device.h"
 
 #include "base/memory.h"
+#include "kernel/op/values.h"
 #include "system/sim.h"
 
 #include <inttypes.h>
@@ -41,9 +42,11 @@ MdStatus md_device_start(MdSim *sim) {
     MD_TRY(b->ops->allocate(b, MD_DEVICE_MEMORY, bytes, (void **)&globals->device));
     MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, bytes, (void **)&globals->mirror));
     MD_TRY(b->ops->allocate(b, MD_DEVICE_MEMORY, sizeof(MdSignal), (void **)&b->view.signal));
-    MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, sizeof(int), (void **)&b->view.alarm));
+    MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, sizeof(MdAlarm), (void **)&b->view.alarm));
     MD_TRY(md_globals_new(sim, 2 * sizeof(MdBox) / sizeof(double), (double **)&b->view.box));
-    return md_device_resume(sim);
+    MdSignal running = {.halt = MD_RUNNING, .fault = MD_RUNNING};
+    b->view.alarm->halt = MD_RUNNING;
+    return md_device_copy(sim, b->view.signal, &running, sizeof running);
 }
 
 void md_device_stop(MdSim *sim) {
@@ -108,22 +111,23 @@ MdStatus md_device_send_settings(MdSim *sim) {
 MdStatus md_device_wait(MdSim *sim, int mark, uint64_t *halt) {
     MdBackend *b = sim->backend;
     MD_TRY(b->ops->wait(b, mark));
-    *halt = MD_RUNNING;
-    if (!*(volatile int *)b->view.alarm)
+    const volatile MdAlarm *alarm = b->view.alarm;
+    *halt = alarm->halt;
+    if (!alarm->faulted)
         return MD_OK;
     MdSignal signal;
     MD_TRY(md_device_copy(sim, &signal, b->view.signal, sizeof signal));
-    *halt = signal.halt;
-    if (signal.fault == MD_RUNNING)
-        return MD_OK;
     if (signal.atom)
         return md_fail("Step %" PRId64 ", atom %" PRId64 ": %s", signal.step, signal.atom, signal.message);
     return md_fail("Step %" PRId64 ": %s", signal.step, signal.message);
 }
 
 MdStatus md_device_resume(MdSim *sim) {
-    MdSignal running = {.halt = MD_RUNNING, .fault = MD_RUNNING};
-    MD_TRY(md_device_copy(sim, sim->backend->view.signal, &running, sizeof running));
-    *sim->backend->view.alarm = 0;
-    return MD_OK;
+    MdView *view = &sim->backend->view;
+    uint64_t ticket = view->ticket;
+    view->alarm->halt = MD_RUNNING;
+    view->ticket = 0; // before any halt, so that this is not skipped
+    MdStatus status = md_device_map(sim, resume, &(MdResume){MD_RUNNING}, 1);
+    view->ticket = ticket;
+    return status;
 }

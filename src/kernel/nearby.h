@@ -12,10 +12,14 @@ typedef struct {
     int out;        // its field, if it has one
 } MdNearby;
 
+MD_INLINE bool md_nearby_sees(const MdNearby *nearby, const MdView *s, const MdWalk *w) {
+    return w->r2 < nearby->cutoff * nearby->cutoff && !md_list_excludes(&nearby->rule, s, w->i, w->j);
+}
+
 // As md_walk_next.
 MD_INLINE bool md_nearby_next(const MdNearby *nearby, const MdView *s, MdWalk *w) {
     while (md_walk_next(s, w))
-        if (w->r2 < nearby->cutoff * nearby->cutoff && !md_list_excludes(&nearby->rule, s, w->i, w->j))
+        if (md_nearby_sees(nearby, s, w))
             return true;
     return false;
 }

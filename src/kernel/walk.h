@@ -51,16 +51,21 @@ MD_INLINE bool md_walk_next_span(const MdView *s, MdWalk *w) {
     return true;
 }
 
+// For atom j of the present span. False if that is atom i itself.
+MD_INLINE bool md_walk_measure(const MdView *s, MdWalk *w) {
+    for (int d = 0; d < 3; d++)
+        w->d[d] = w->origin[d] - md_reals(s, MD_X, d)[w->j];
+    w->r2 = md_dot(w->d, w->d);
+    return w->j != w->i || w->span.shift[0] || w->span.shift[1] || w->span.shift[2];
+}
+
 MD_INLINE bool md_walk_next(const MdView *s, MdWalk *w) {
     do {
         w->j++;
         while (w->j >= w->span.first + w->span.count)
             if (!md_walk_next_span(s, w))
                 return false;
-    } while (w->j == w->i && !w->span.shift[0] && !w->span.shift[1] && !w->span.shift[2]);
-    for (int d = 0; d < 3; d++)
-        w->d[d] = w->origin[d] - md_reals(s, MD_X, d)[w->j];
-    w->r2 = md_dot(w->d, w->d);
+    } while (!md_walk_measure(s, w));
     return true;
 }
 

@@ -26,23 +26,28 @@ MD_INLINE bool md_rdf_takes(const MdRdfPair *pair, int centre, int neighbour) {
 }
 
 // Two owned atoms are counted once, for both.
+MD_INLINE void md_rdf_add(const MdRdf *p, const MdView *s, const MdWalk *w, int type, double per_length,
+                          double *counts) {
+    int bin = (int)(sqrt(w->r2) * per_length), other = md_types(s)[w->j];
+    bool both = w->j != w->i && w->j < s->count;
+    for (int k = 0; k < p->pairs && bin < p->bins; k++) {
+        int count = md_rdf_takes(&p->pair[k], type, other) + (both && md_rdf_takes(&p->pair[k], other, type));
+        if (count)
+            md_atomic_add(counts + (int64_t)(k * p->bins + bin) * p->copies, count);
+    }
+}
+
+// It walks span by span, which keeps the lanes of a GPU together and passes over the earlier atoms at once.
 MD_MAP_OP(rdf_count, MdRdf) {
     if (!(md_masks(s)[i] & p->nearby.group))
         return;
     int type = md_types(s)[i];
     double *counts = p->counts + i % p->copies, per_length = 1 / (p->nearby.cutoff / p->bins);
     md_atomic_add(counts + (int64_t)(p->pairs * p->bins + type - 1) * p->copies, 1);
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);) {
-        if (w.j < i || !(md_masks(s)[w.j] & p->nearby.group))
-            continue;
-        int bin = (int)(sqrt(w.r2) * per_length), other = md_types(s)[w.j];
-        bool both = w.j != i && w.j < s->count;
-        for (int k = 0; k < p->pairs && bin < p->bins; k++) {
-            int count = md_rdf_takes(&p->pair[k], type, other) + (both && md_rdf_takes(&p->pair[k], other, type));
-            if (count)
-                md_atomic_add(counts + (int64_t)(k * p->bins + bin) * p->copies, count);
-        }
-    }
+    for (MdWalk w = md_walk_begin(s, i); md_walk_next_span(s, &w);)
+        for (w.j = md_max(w.j, i); w.j < w.span.first + w.span.count; w.j++)
+            if (md_walk_measure(s, &w) && md_nearby_sees(&p->nearby, s, &w) && md_masks(s)[w.j] & p->nearby.group)
+                md_rdf_add(p, s, &w, type, per_length, counts);
 }
 
 // For each slot. Leaves the copies empty for the next time.

@@ -8,6 +8,7 @@
 MdStatus md_gpu_count(int *count, const char **why_none) {
     int driver = 0;
     *count = 0;
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // there are two streams, and each connection slows the start
     MD_CUDA(cudaDriverGetVersion(&driver), "asking for the driver's version");
     // A missing driver and one that is too old give the same error; only the version tells them apart.
     if (!driver) {
@@ -118,7 +119,7 @@ static MdStatus start(MdGpu *gpu, int device) {
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
     MD_TRY(attribute(device, cudaDevAttrCooperativeLaunch, &cooperates));
-    gpu->cooperates = cooperates && md_tune("MD_COOP", 1);
+    gpu->cooperates = cooperates;
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
@@ -130,7 +131,7 @@ static MdStatus start(MdGpu *gpu, int device) {
     // A build without code for this GPU fails here, before any work.
     cudaFuncAttributes code;
     MD_CUDA(cudaFuncGetAttributes(&code, probe), "loading the kernels");
-    gpu->overlaps_launches = code.ptxVersion >= 90 && md_tune("MD_PDL", 1);
+    gpu->overlaps_launches = code.ptxVersion >= 90;
     MD_TRY(md_gpu_launch(gpu, {"running a first kernel", 1, 1}, probe, 0));
     return wait_for(&gpu->base, -1);
 }

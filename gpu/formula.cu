@@ -77,17 +77,18 @@ namespace NAMED(formula_, ) {
         t.scale = 1 / job.pair.length;
         t.force_unit = job.pair.energy / job.pair.length;
         t.lanes_log2 = gpu->layout.lanes_log2;
-        t.row_step = s.stride << t.lanes_log2;
         t.inverse_mass = b->uniform_inverse_mass;
 
         auto kernel = md_tile_forces<Formula, TYPED, MODE>;
-        MdLaunch launch = {
-            "computing pair forces", md_tile_count(t.tiles), md_min(gpu->layout.threads, MD_TILE_THREADS<MODE>),
-            t.tiles.slots * MdSlots<Real, TYPED>::BYTES + t.tiles.chunks * static_cast<int>(sizeof(MdChunk))};
+        MdLaunch launch = {"computing pair forces", md_tile_count(t.tiles),
+                           md_min(gpu->layout.threads, MD_TILE_THREADS<Formula, MODE>),
+                           t.tiles.slots * MdSlots<Real, TYPED>::BYTES +
+                               t.tiles.chunks * static_cast<int>(sizeof(MdChunk))};
         if (MODE == MD_TALLYING)
             MD_TRY(md_gpu_partials(gpu, launch.blocks, &t.partials));
         if (MODE == MD_RESIDENT && job.steps > 1 && gpu->cooperates) {
             int resident = 0;
+            MD_TRY(md_gpu_reserve(gpu, &gpu->barrier, 1, &t.barrier));
             MD_TRY(md_gpu_resident(gpu, launch, reinterpret_cast<const void *>(kernel), &resident));
             launch.cooperative = launch.blocks <= resident;
         }
@@ -99,10 +100,8 @@ namespace NAMED(formula_, ) {
     MdStatus launch_in_mode(MdGpu * gpu, const MdForceJob &job, int *steps) {
         if (job.totals)
             return launch_tiles<Formula, TYPED, MD_TALLYING>(gpu, job, steps);
-        // Doubles do not fit the registers of the streaming kernel.
-        if constexpr (sizeof(typename Formula::Real) == sizeof(float))
-            if (!gpu->layout.resident)
-                return launch_tiles<Formula, TYPED, MD_STREAMING>(gpu, job, steps);
+        if (!gpu->layout.resident)
+            return launch_tiles<Formula, TYPED, MD_STREAMING>(gpu, job, steps);
         return launch_tiles<Formula, TYPED, MD_RESIDENT>(gpu, job, steps);
     }
 

@@ -21,6 +21,7 @@ struct MdGpu {
     bool overlaps_launches, cooperates;
 
     MdScratch partials, finished; // of reductions
+    MdScratch barrier;
     MdScratch cell_counts, cell_start[2], keys, sorted_ids, scan;
 
     MdListLayout layout;
@@ -109,7 +110,11 @@ __device__ __forceinline__ void md_await_previous() {
 constexpr int MD_WARP = 32;
 constexpr unsigned MD_ALL_LANES = 0xffffffff;
 
-inline int md_tune(const char *name, int fallback) { // TUNE
-    const char *value = getenv(name);
-    return value ? atoi(value) : fallback;
+// The running sum over each `width` lanes.
+__device__ __forceinline__ int md_inclusive_sum(int value, int width) {
+    for (int distance = 1; distance < width; distance *= 2) {
+        int lower = __shfl_up_sync(MD_ALL_LANES, value, distance, width);
+        value += (threadIdx.x & (width - 1)) >= distance ? lower : 0;
+    }
+    return value;
 }

@@ -83,9 +83,9 @@ bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
     MdTiles &tiles = gpu->tiles;
     Shape shape(grid, tiles.count);
     int spans = md_max(shape.shell[0] / grid.cells[0], 1) + 2; // of a row, which breaks at the faces
-    tiles.chunks = tiles.slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans;
+    tiles.chunks = (tiles.slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans + 1) / 2 * 2; // aligns the slots
     int bytes = md_max(tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)),
-                       md_build_shared(tiles, gpu->layout, md_build_refines(gpu, rule), 1));
+                       md_build_shared(tiles, gpu->layout, 1));
     return tiles.slots <= MD_MAX_SLOTS && bytes + STATIC_BYTES <= gpu->shared_per_block;
 }
 
@@ -139,12 +139,6 @@ static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const 
     const int *cells = gpu->base.view.grid.cells;
     Candidate best = {};
     best.cycles = INFINITY;
-    if (md_tune("MD_TY", 0)) { // TUNE
-        Candidate c = {
-            {md_tune("MD_NX", 1), md_blocks(cells[1], md_tune("MD_TY", 0)), md_blocks(cells[2], md_tune("MD_TZ", 0))}};
-        rate(gpu, rule, box, &c);
-        return c;
-    }
     for (int y = 1; y <= md_min(cells[1], MD_SEGMENTS); y++)
         for (int z = 1; z <= cells[2] && y * z <= MD_SEGMENTS; z++)
             for (int x = 1; x <= cells[0]; x++) {
@@ -168,13 +162,15 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     }
     double per_class = md_layout_neighbours(gpu, rule, box) / MD_CLASSES;
     layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_RANGES;
+    for (int d = 0; d < 3; d++)
+        layout.tiled &= !grid.wraps[d] || grid.reach[d] <= MD_MAX_PERIODS * grid.cells[d];
     if (!layout.tiled)
         return;
     layout.shell_cells = static_cast<int>(Shape(grid, best.count).shell_cells());
-    layout.depth = md_tune("MD_DEPTH", static_cast<int>(per_class + 4 * sqrt(per_class)) + 3);
-    layout.threads = md_tune("MD_T", best.threads);
-    layout.lanes_log2 = md_tune("MD_L", best.lanes) / 2;
-    layout.resident = md_tune("MD_RES", best.resident);
+    layout.depth = static_cast<int>(per_class + 4 * sqrt(per_class)) + 3;
+    layout.threads = best.threads;
+    layout.lanes_log2 = best.lanes / 2;
+    layout.resident = best.resident;
     gpu->tiles.slots = best.slots;
     // Each lane fetches two rows before it knows how many there are.
     gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);

@@ -34,11 +34,11 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     }
     MdTiles &tiles = gpu->tiles;
     size_t count = md_tile_count(tiles);
-    tiles.stride = s.stride;
+    size_t places = s.stride + (count + 1) * MD_SHEET;
     MD_TRY(md_gpu_reserve(gpu, &gpu->heads, count, &tiles.head));
     MD_TRY(md_gpu_reserve(gpu, &gpu->chunks, count * tiles.chunks, &tiles.chunk));
-    MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * s.stride, &tiles.list));
-    MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, tiles.stride, &tiles.length));
+    MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * places, &tiles.list));
+    MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, places, &tiles.length));
     return md_build_tiles(gpu, rule, md_layout_extent(gpu, box), needs, halts);
 }
 
@@ -87,17 +87,19 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
     }
 }
 
+// One block for each tile, or for each THREADS atoms of the general list.
 static __global__ void __launch_bounds__(THREADS)
     count_entries(MdTiles tiles, MdLinks links, bool tiled, int count, MdListNeeds *totals) {
     md_await_previous();
-    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = 0;
-    if (i < count && !tiled)
-        pairs = links.count[i];
-    for (; i < count && tiled && rows < tiles.length[i]; rows++) {
-        uint4 row = *tiles.row(rows, i);
-        unsigned words[] = {row.x, row.y, row.z, row.w};
-        for (int k = 0; k < MD_CLASSES; k++)
-            pairs += (words[k / 2] >> k % 2 * 16 & 0xffff) >= MD_CLASSES * MD_SLOT_BYTES;
+    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? links.count[i] : 0;
+    for (int a = threadIdx.x; tiled && a < tiles.head[blockIdx.x].atoms; a += THREADS) {
+        unsigned place = static_cast<unsigned>(tiles.head[blockIdx.x].sheet) * MD_SHEET + a;
+        for (int r = 0; r < tiles.length[place]; r++, rows++) {
+            uint4 row = *tiles.row(r, place);
+            unsigned words[] = {row.x, row.y, row.z, row.w};
+            for (int k = 0; k < MD_CLASSES; k++)
+                pairs += (words[k / 2] >> k % 2 * 16 & 0xffff) >= MD_CLASSES * MD_SLOT_BYTES;
+        }
     }
     for (int distance = MD_WARP / 2; distance; distance /= 2) {
         pairs += __shfl_xor_sync(MD_ALL_LANES, pairs, distance);
@@ -115,8 +117,9 @@ MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
     MdListNeeds *totals = nullptr, found;
     MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
     MD_CUDA(cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
-    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", md_blocks(b->view.count, THREADS), THREADS}, count_entries, tiles,
-                         gpu->links, gpu->layout.tiled, b->view.count, totals));
+    int blocks = gpu->layout.tiled ? md_tile_count(tiles) : md_blocks(b->view.count, THREADS);
+    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, tiles, gpu->links,
+                         gpu->layout.tiled, b->view.count, totals));
     MD_TRY(md_gpu_copy(b, &found, totals, sizeof found));
     info->pairs = static_cast<double>(found.pairs);
     if (!gpu->layout.tiled) {

@@ -12,15 +12,24 @@
 #include "kernel/links.h"
 
 constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
-constexpr int MD_CLASSES = 8;     // also the entries of a row. The first slot of each class is a dummy, far away
+constexpr int MD_CLASSES = 8; // also the entries of a row. The first slot of each class is a dummy, far away
+constexpr int MD_SHEET = 32;
 constexpr int MD_SEGMENTS = 16;   // rows of cells that a tile may own
 constexpr int MD_MAX_RANGES = 32; // rows of cells that an atom may reach
 
 // Up to 32 consecutive atoms for one warp to stage.
-struct alignas(16) MdChunk {
-    int first, slot, count;
-    char4 shift; // periods
+struct alignas(8) MdChunk {
+    int first;
+    unsigned slot : 12, count : 6;
+    unsigned shift : 12; // periods along each axis, as three signed digits of four bits
+
+    __device__ __forceinline__ void offset(const MdBox *box, double vector[3]) const {
+        int digits = shift;
+        md_box_vector(box, digits << 28 >> 28, digits << 24 >> 28, digits << 20 >> 28, vector);
+    }
 };
+
+constexpr int MD_MAX_PERIODS = 7;
 
 // The tile's own atoms in one row of cells.
 struct MdSegment {
@@ -32,6 +41,7 @@ struct MdSegment {
 struct alignas(16) MdTileHead {
     int atoms, chunks;
     int boundary;     // it stages ghosts
+    int sheet;        // its first
     double centre[3]; // fractional
     MdSegment segment[MD_SEGMENTS];
 };
@@ -41,12 +51,14 @@ struct MdTiles {
     int slots, chunks, rows; // capacities: for each tile, each tile, each atom
     MdTileHead *head;
     MdChunk *chunk;
-    uint4 *list;      // row r of atom i at r * stride + i
+    // A *sheet* has the lists of 32 consecutive atoms of a tile, row by row, so that a warp reads one stretch of
+    // memory.
+    uint4 *list;
     uint16_t *length; // rows of each atom
-    unsigned stride;
 
-    __device__ __forceinline__ uint4 *row(unsigned r, unsigned i) const {
-        return list + (static_cast<uint64_t>(r) * stride + i);
+    // For the atom at this place, counted from the first of sheet 0.
+    __device__ __forceinline__ uint4 *row(unsigned r, unsigned place) const {
+        return list + ((static_cast<uint64_t>(place / MD_SHEET) * rows + r) * MD_SHEET + place % MD_SHEET);
     }
 };
 

@@ -19,60 +19,89 @@ __device__ __forceinline__ bool md_arrives_last(unsigned *finished) {
     __syncthreads();
     bool last = false;
     if (threadIdx.x == 0) {
+        unsigned before;
+#if __CUDA_ARCH__ >= 700
+        asm volatile("atom.inc.acq_rel.gpu.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(finished), "r"(gridDim.x - 1)
+                     : "memory");
+#else
         __threadfence();
-        last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
+        before = atomicInc(finished, gridDim.x - 1);
         __threadfence();
+#endif
+        last = before == gridDim.x - 1;
     }
     return __syncthreads_or(last);
 }
 
-__device__ __forceinline__ double md_merge(double a, double b, bool maximum) {
-    return maximum ? fmax(a, b) : a + b;
-}
-
-// Thread k gets the block's result for accumulator k.
-template <int N>
-__device__ __forceinline__ double md_reduce_block(double (&sum)[N], int count, bool maximum) {
-    __shared__ double by_warp[N][MD_WARP];
-#pragma unroll
-    for (int k = 0; k < N; k++) {
-        if (k >= count)
-            break;
-        for (int distance = MD_WARP / 2; distance; distance /= 2)
-            sum[k] = md_merge(sum[k], __shfl_xor_sync(MD_ALL_LANES, sum[k], distance), maximum);
-        if (threadIdx.x % MD_WARP == 0)
-            by_warp[k][threadIdx.x / MD_WARP] = sum[k];
+template <bool MAXIMUM>
+struct MdReducer {
+    static __device__ __forceinline__ double merge(double a, double b) {
+        return MAXIMUM ? fmax(a, b) : a + b;
     }
-    __syncthreads();
-    double result = md_reduction_identity(maximum);
-    for (unsigned warp = 0; threadIdx.x < count && warp < blockDim.x / MD_WARP; warp++)
-        result = md_merge(result, by_warp[threadIdx.x][warp], maximum);
-    return result;
-}
+
+    // Thread k gets the block's result for accumulator k.
+    template <int N>
+    static __device__ __forceinline__ double over_block(double (&sum)[N], int count, double (*by_warp)[MD_WARP]) {
+        constexpr int TOGETHER = 4; // accumulators whose shuffles overlap
+#pragma unroll
+        for (int first = 0; first < N; first += TOGETHER) {
+            if (first >= count)
+                break;
+#pragma unroll 1
+            for (int distance = MD_WARP / 2; distance; distance /= 2)
+#pragma unroll
+                for (int k = first; k < first + TOGETHER && k < N; k++)
+                    sum[k] = merge(sum[k], __shfl_xor_sync(MD_ALL_LANES, sum[k], distance));
+#pragma unroll
+            for (int k = first; k < first + TOGETHER && k < N; k++)
+                if (threadIdx.x % MD_WARP == 0)
+                    by_warp[k][threadIdx.x / MD_WARP] = sum[k];
+        }
+        __syncthreads();
+        double result = md_reduction_identity(MAXIMUM);
+        if (threadIdx.x < count)
+#pragma unroll 4
+            for (unsigned warp = 0; warp < blockDim.x / MD_WARP; warp++)
+                result = merge(result, by_warp[threadIdx.x][warp]);
+        return result;
+    }
+
+    // Half a warp takes each accumulator.
+    static __device__ __forceinline__ void over_grid(const MdReduction &reduction, const double *partials, bool adds) {
+        constexpr int TEAM = MD_WARP / 2;
+#pragma unroll 1
+        for (int first = 0; first < reduction.count; first += blockDim.x / TEAM) {
+            int k = first + threadIdx.x / TEAM;
+            double result = md_reduction_identity(MAXIMUM);
+#pragma unroll 8
+            for (unsigned block = threadIdx.x % TEAM; block < (k < reduction.count ? gridDim.x : 0); block += TEAM)
+                result = merge(result, __ldcg(&partials[k * gridDim.x + block]));
+            for (int distance = TEAM / 2; distance; distance /= 2)
+                result = merge(result, __shfl_xor_sync(MD_ALL_LANES, result, distance));
+            if (k < reduction.count && threadIdx.x % TEAM == 0)
+                reduction.into[k] = adds ? reduction.into[k] + result : result;
+        }
+    }
+};
 
 // Called once for each block index, by all threads, though perhaps over several launches of one shape. True in the
 // block that has stored the result, adding it to the old one if `adds`.
 template <int N>
 __device__ __forceinline__ bool md_reduce(double (&sum)[N], const MdReduction &reduction, const MdPartials &partials,
                                           bool adds = false) {
-    double result = md_reduce_block(sum, reduction.count, reduction.maximum);
-    if (gridDim.x > 1) {
-        if (threadIdx.x < reduction.count)
-            partials.values[threadIdx.x * gridDim.x + blockIdx.x] = result;
-        if (!md_arrives_last(partials.finished))
-            return false;
-#pragma unroll
-        for (int k = 0; k < N; k++)
-            sum[k] = md_reduction_identity(reduction.maximum);
-        for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
-#pragma unroll
-            for (int k = 0; k < N; k++)
-                if (k < reduction.count)
-                    sum[k] = md_merge(sum[k], __ldcg(&partials.values[k * gridDim.x + block]), reduction.maximum);
-        result = md_reduce_block(sum, reduction.count, reduction.maximum);
-    }
+    __shared__ double by_warp[N][MD_WARP];
+    double result = reduction.maximum ? MdReducer<true>::over_block(sum, reduction.count, by_warp)
+                                      : MdReducer<false>::over_block(sum, reduction.count, by_warp);
     if (threadIdx.x < reduction.count)
-        reduction.into[threadIdx.x] = adds ? reduction.into[threadIdx.x] + result : result;
+        partials.values[threadIdx.x * gridDim.x + blockIdx.x] = result;
+    if (!md_arrives_last(partials.finished))
+        return false;
+    if (reduction.maximum)
+        MdReducer<true>::over_grid(reduction, partials.values, adds);
+    else
+        MdReducer<false>::over_grid(reduction, partials.values, adds);
     __syncthreads();
     return true;
 }

@@ -39,33 +39,29 @@ __device__ __forceinline__ void md_stage(const MdColumns &positions, const int *
     constexpr int BATCH = 4;
     int lane = threadIdx.x % MD_WARP, warps = blockDim.x / MD_WARP;
     for (int first = threadIdx.x / MD_WARP; first < count; first += BATCH * warps) {
+        MdChunk chunk[BATCH];
         double x[BATCH][3];
         int type[BATCH];
-        bool present[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            MdChunk chunk = chunks[md_min(first + k * warps, count - 1)];
-            present[k] = first + k * warps < count && lane < chunk.count;
-            if (present[k]) {
-                for (int d = 0; d < 3; d++)
-                    x[k][d] = __ldcg(positions.column[d] + (chunk.first + lane));
-                type[k] = TYPED ? __ldg(types + (chunk.first + lane)) : 1;
-            }
+            chunk[k] = chunks[md_min(first + k * warps, count - 1)];
+            int j = chunk[k].first + md_min(lane, chunk[k].count - 1);
+            for (int d = 0; d < 3; d++)
+                x[k][d] = __ldcg(positions.column[d] + j);
+            type[k] = TYPED ? __ldg(types + j) : 1;
         }
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            if (!present[k])
-                continue;
-            MdChunk chunk = chunks[first + k * warps];
             for (int d = 0; d < 3; d++)
                 x[k][d] = fma(x[k][d], frame.scale, -frame.centre[d]);
-            if (chunk.shift.x | chunk.shift.y | chunk.shift.z) {
+            if (chunk[k].shift) {
                 double shift[3];
-                md_box_vector(&frame.box, chunk.shift.x, chunk.shift.y, chunk.shift.z, shift);
+                chunk[k].offset(&frame.box, shift);
                 for (int d = 0; d < 3; d++)
                     x[k][d] = fma(shift[d], frame.scale, x[k][d]);
             }
-            put(chunk.slot + lane, x[k], type[k], first + k * warps);
+            if (first + k * warps < count && lane < chunk[k].count)
+                put(chunk[k].slot + lane, x[k], type[k], first + k * warps);
         }
     }
 }

@@ -3,11 +3,10 @@
 // memory, and a cooperative launch runs many steps with a grid-wide barrier between them.
 #pragma once
 
+#include "barrier.cuh"
 #include "reduce.cuh"
 #include "slots.cuh"
 #include "stage.cuh"
-
-#include <cooperative_groups.h>
 
 template <typename Coeffs>
 struct MdTileJob {
@@ -15,24 +14,39 @@ struct MdTileJob {
     Coeffs uniform;
     MdTiles tiles;
     MdPartials partials;
+    unsigned *barrier;
     MdColumns x[2], v, f, held; // x[1] is the spare
     double scale, force_unit;
     int lanes_log2;
-    int64_t row_step;    // from a lane's row to its next
     double inverse_mass; // of all types, or 0 if they differ
 };
 
-__device__ __forceinline__ void md_load_row_if(bool wanted, const uint4 *address, uint4 &row) {
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];}"
-                 : "+r"(row.x), "+r"(row.y), "+r"(row.z), "+r"(row.w)
-                 : "l"(address), "r"(static_cast<int>(wanted)));
+__device__ __forceinline__ void md_prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-// One lane's atom, with the first two of its rows already on their way.
+// Rows that are read on every step of a launch stay in L1; others pass through the caches. A load in place, for a copy
+// would wait for it.
+template <bool KEPT>
+__device__ __forceinline__ void md_load_row_if(bool wanted, const uint4 *address, uint4 &row) {
+#define MD_LOAD(kind)                                                                                                  \
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global." kind ".v4.u32 {%0, %1, %2, %3}, [%4];}"          \
+                 : "+r"(row.x), "+r"(row.y), "+r"(row.z), "+r"(row.w)                                                  \
+                 : "l"(address), "r"(static_cast<int>(wanted)))
+    if (KEPT)
+        MD_LOAD("ca");
+    else
+        MD_LOAD("cs");
+#undef MD_LOAD
+}
+
+// One lane's atom, with its first two rows already on their way.
+template <bool KEPT>
 struct MdLaneAtom {
     int i;           // -1 for none
     int rows;        // of the atom
     unsigned offset; // of its own slot
+    const uint4 *first;
     uint4 row[2];
 
     // Lane l of a warp takes the warp's atom l % (32 / lanes), from row l / (32 / lanes) on.
@@ -40,21 +54,22 @@ struct MdLaneAtom {
         return threadIdx.x % MD_WARP << lanes_log2 >> 5;
     }
 
-    __device__ __forceinline__ void fetch(const MdTiles &tiles, const MdTileHead &head, int warp_first,
-                                          int lanes_log2) {
-        int a = warp_first + (threadIdx.x & (MD_WARP - 1) >> lanes_log2), at = 0;
-        i = -1;
-        rows = offset = 0;
+    template <typename Job>
+    __device__ __forceinline__ void fetch(const Job &t, const MdTileHead &head, int warp_first) {
+        int a = warp_first + (threadIdx.x & (MD_WARP - 1) >> t.lanes_log2), at = 0;
+        *this = {-1};
         if (a >= head.atoms)
             return;
+        unsigned place = static_cast<unsigned>(head.sheet) * MD_SHEET + a;
+        rows = __ldg(t.tiles.length + place);
+        first = t.tiles.row(first_row(t.lanes_log2), place);
+        for (int k = 0; k < 2; k++)
+            md_load_row_if<KEPT>(true, first + (k * MD_SHEET << t.lanes_log2), row[k]);
         for (int step = MD_SEGMENTS / 2; step; step /= 2)
             at += head.segment[at + step].before <= a ? step : 0;
         MdSegment segment = head.segment[at];
         i = segment.first + a - segment.before;
         offset = (segment.slot + a - segment.before) * MD_SLOT_BYTES;
-        rows = __ldg(tiles.length + i);
-        for (int k = 0; k < 2; k++)
-            row[k] = __ldcs(tiles.row(first_row(lanes_log2) + (k << lanes_log2), i));
     }
 };
 
@@ -109,24 +124,23 @@ struct MdPairSums {
         }
     }
 
-    // Unrolled, each of the two rows in flight is refilled in place. Otherwise a copy waits for the later load.
-    template <bool UNROLLED>
+    // Unrolled, each of the two rows in flight is refilled in place.
+    template <bool UNROLLED, bool KEPT>
     __device__ __forceinline__ void add_rows(const MdTileJob<Coeffs> &t, const MdSlots<Real, TYPED> &slots,
-                                             MdLaneAtom &atom) {
+                                             MdLaneAtom<KEPT> &atom) {
         MdPoint<Real> own = slots.get(slots.base + atom.offset);
-        int first = MdLaneAtom::first_row(t.lanes_log2), lanes = 1 << t.lanes_log2;
-        int left = (atom.rows - first + lanes - 1) >> t.lanes_log2;
-        const uint4 *ahead = t.tiles.row(first + 2 * lanes, atom.i);
+        int step = MD_SHEET << t.lanes_log2,
+            left = ((atom.rows - atom.first_row(t.lanes_log2) - 1) >> t.lanes_log2) + 1;
+        const uint4 *ahead = atom.first + 2 * step;
 #pragma unroll 1
-        for (; left > 0; left -= UNROLLED ? 2 : 1) {
+        for (; left > 0; left -= UNROLLED ? 2 : 1, ahead += UNROLLED ? 2 * step : step) {
             add_row(t, slots, own, atom.row[0], [&] {
                 if (!UNROLLED)
                     atom.row[0] = atom.row[1];
-                md_load_row_if(left > 2, ahead, atom.row[UNROLLED ? 0 : 1]);
+                md_load_row_if<KEPT>(left > 2, ahead, atom.row[UNROLLED ? 0 : 1]);
             });
             if (UNROLLED && left > 1)
-                add_row(t, slots, own, atom.row[1], [&] { md_load_row_if(left > 3, ahead + t.row_step, atom.row[1]); });
-            ahead += UNROLLED ? 2 * t.row_step : t.row_step;
+                add_row(t, slots, own, atom.row[1], [&] { md_load_row_if<KEPT>(left > 3, ahead + step, atom.row[1]); });
         }
     }
 
@@ -158,9 +172,9 @@ struct MdMotion {
     template <typename Job>
     static __device__ __forceinline__ void prefetch(const Job &t, int i) {
         for (int d = 0; d < 3; d++) {
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(t.v.column[d] + i));
+            md_prefetch(t.v.column[d] + i);
             if (t.job.checks & 1)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(t.held.column[d] + i));
+                md_prefetch(t.held.column[d] + i);
         }
     }
 
@@ -198,14 +212,14 @@ enum MdTileMode {
     MD_TALLYING
 };
 
-template <MdTileMode MODE>
-constexpr int MD_TILE_THREADS = MODE == MD_STREAMING ? 1024 : 512;
+template <typename Formula, MdTileMode MODE, bool WIDE = sizeof(typename Formula::Real) == sizeof(double)>
+constexpr int MD_TILE_THREADS = MODE == MD_STREAMING && !WIDE ? 1024 : 512;
 
 template <typename Formula, bool TYPED, MdTileMode MODE>
-__global__ void __launch_bounds__(MD_TILE_THREADS<MODE>)
+__global__ void __launch_bounds__(MD_TILE_THREADS<Formula, MODE>)
     md_tile_forces(MD_CONSTANT MdTileJob<typename Formula::Coeffs> t, MD_CONSTANT MdView s) {
     using Slots = MdSlots<typename Formula::Real, TYPED>;
-    constexpr bool TALLY = MODE == MD_TALLYING;
+    constexpr bool TALLY = MODE == MD_TALLYING, KEPT = MODE == MD_RESIDENT;
     constexpr double FAR = 1e5;
     constexpr int COEFF_BYTES = sizeof(typename Formula::Coeffs);
     extern __shared__ uint4 memory[];
@@ -234,12 +248,23 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<MODE>)
 
     bool fused = !TALLY && t.job.steps;
     double sum[MD_TALLIES] = {};
-    for (int step = 0; step < (MODE == MD_RESIDENT ? md_max(t.job.steps, 1) : 1); step++) {
-        int warp_first = threadIdx.x / MD_WARP * MD_WARP >> t.lanes_log2;
-        MdLaneAtom atom;
-        atom.fetch(t.tiles, head, warp_first, t.lanes_log2);
+    MdBarrier barrier(KEPT && t.job.steps > 1 ? t.barrier : nullptr);
+    for (int step = 0; step < (KEPT ? md_max(t.job.steps, 1) : 1); step++) {
+        int warp_first = threadIdx.x / MD_WARP * MD_WARP >> t.lanes_log2, round = blockDim.x >> t.lanes_log2;
+        MdLaneAtom<KEPT> atom = {};
+        MdMotion motion = {};
+        auto owner = [&] { return atom.first_row(t.lanes_log2) ? -1 : atom.i; };
+        auto fetch = [&] {
+            atom.fetch(t, head, warp_first);
+            if (KEPT && fused && owner() >= 0)
+                motion.read(t, step, owner());
+        };
+        if (step)
+            barrier.arrive();
+        if (KEPT)
+            fetch();
         if (step) {
-            cooperative_groups::this_grid().sync();
+            barrier.wait();
             halted = md_halted(s.signal, s.ticket + step * MD_FUSED_TICKETS);
         }
         md_stage<TYPED>(
@@ -247,34 +272,36 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<MODE>)
             [&](int slot, const double x[3], int type, int) { slots.put(slot, x, (type - 1) * COEFF_BYTES); });
         if (halted)
             return;
+        if (!KEPT)
+            fetch();
         __syncthreads();
 
         while (warp_first < head.atoms) {
-            int i = MdLaneAtom::first_row(t.lanes_log2) ? -1 : atom.i;
-            MdMotion motion = {};
-            if (fused && i >= 0 && MODE == MD_RESIDENT)
-                motion.read(t, step, i);
-            else if (fused && i >= 0)
+            int i = owner();
+            warp_first += round;
+            if (!KEPT && fused && i >= 0)
                 MdMotion::prefetch(t, i);
             MdPairSums<Formula, TYPED, TALLY> sums;
             sums.template add_rows<MODE == MD_STREAMING>(t, slots, atom);
-            if (fused && i >= 0 && MODE != MD_RESIDENT)
-                motion.read(t, step, i);
-            warp_first += blockDim.x >> t.lanes_log2;
-            atom.fetch(t.tiles, head, warp_first, t.lanes_log2);
+            if (!KEPT) {
+                motion = {};
+                if (fused && i >= 0)
+                    motion.read(t, step, i);
+                fetch();
+            }
             sums.join_lanes(t.lanes_log2);
-            if (i < 0)
-                continue;
             double f[3] = {sums.f[0], sums.f[1], sums.f[2]}, tally[MD_TALLIES];
             for (int k = 0; k < MD_TALLIES; k++)
                 tally[k] = sums.tally[k];
-            if (fused)
+            if (i >= 0 && fused)
                 motion.advance(t, s, step, i, f);
-            else if (TALLY)
+            else if (i >= 0 && TALLY)
                 md_force_store(&t.job, &s, i, f, tally, sum);
-            else
+            else if (i >= 0)
                 for (int d = 0; d < 3; d++)
                     t.f.column[d][i] = t.job.adds ? t.f.column[d][i] + f[d] * t.force_unit : f[d] * t.force_unit;
+            if (KEPT)
+                fetch();
         }
     }
     if (TALLY)

@@ -7,7 +7,7 @@
 
 typedef struct {
     int type, seed;
-    uint32_t group; // which the new atoms join; 0 if not given
+    uint32_t group;            // which the new atoms join; 0 if not given
     int64_t last_id;           // before the command
     MdRegionTest region;       // on the host
     double lo[3], hi[3];       // around the part of the box that is in the region

@@ -240,9 +240,9 @@ MD_MAP_OP(indent_cone, MdIndenter) {
     bool inside = fabs(h) < half && r < r_lo + (h + half) * (r_hi - r_lo) / (hi - lo);
     if (inside != (p->side > 0))
         return;
-    double depth2 = fmin(md_distance2_to_edge(r, h, r_lo, -half, r_hi, half),
-                         fmin(md_distance2_to_edge(r, h, 0, -half, r_lo, -half),
-                              md_distance2_to_edge(r, h, 0, half, r_hi, half)));
+    double depth2 =
+        fmin(md_distance2_to_edge(r, h, r_lo, -half, r_hi, half),
+             fmin(md_distance2_to_edge(r, h, 0, -half, r_lo, -half), md_distance2_to_edge(r, h, 0, half, r_hi, half)));
     sum[0] -= p->stiffness / 3 * depth2 * sqrt(depth2);
     md_indenter_push(p->side * p->stiffness * depth2, arm, distance, s, i, sum);
 }

@@ -179,12 +179,14 @@ def ensemble_cases(size: dict[str, Workload]) -> Iterator[Case]:
 def output_cases(size: dict[str, Workload]) -> Iterator[Case]:
     for name, base, commands, period, most in [
         ("thermo", size["2m"], "thermo 100", 100, 5),
-        ("h5md", size["2m"], "dump 1 all h5md 1000 melt.h5 position", 2000, 5),
+        ("h5md", size["2m"], "dump 1 all h5md 1000 melt.h5 position", 10000, 5),
         ("rdf-msd", size["256k"], RDF_AND_MSD, 100, 15),
     ]:
         yield Case(name, "% more time", (base.adding(commands, period), base), extra_percent, most=most)
-    sampled = replace(size["4k"].adding(GREEN_KUBO, 1000), slowdown=2)
-    yield Case("green-kubo", "x without", (sampled, size["4k"]), relative_rate, least=0.5)
+    checked = replace(size["4k"], settings=f"{CHECK}\n{NVE}", slowdown=1.5)
+    for name, base in [("green-kubo", size["4k"]), ("green-kubo-check", checked)]:
+        sampled = replace(base.adding(GREEN_KUBO, 1000), slowdown=2 * base.slowdown)
+        yield Case(name, "x without", (sampled, base), relative_rate, least=0.5)
 
 
 def cpu_cases(size: dict[str, Workload]) -> Iterator[Case]:

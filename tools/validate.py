@@ -26,9 +26,9 @@ class Study:
 
 STUDIES = [
     Study(
-        "ρ = 0.776, T = 0.85", "in.nist", 40_000, {"energy": "-5.5121(5)", "pressure": "0.0068(18)"}, {"density": 0.776}
+        "ρ = 0.776, T = 0.85", "in.nist", 80_000, {"energy": "-5.5121(5)", "pressure": "0.0068(18)"}, {"density": 0.776}
     ),
-    Study("ρ = 0.860, T = 0.85", "in.nist", 40_000, {"energy": "-6.0305", "pressure": "1.2660"}, {"density": 0.860}),
+    Study("ρ = 0.860, T = 0.85", "in.nist", 80_000, {"energy": "-6.0305", "pressure": "1.2660"}, {"density": 0.860}),
     Study("ρ = 0.8442, T = 0.722", "in.transport", 80_000, {"viscosity": "about 3.26", "diffusion": "about 0.0325"}),
 ]
 

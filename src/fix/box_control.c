@@ -1,5 +1,6 @@
 #include "fix/box_control.h"
 
+#include "base/names.h"
 #include "fix/coupling.h"
 #include "io/output.h"
 
@@ -29,12 +30,24 @@ MdStatus md_box_claim(MdSim *sim, MdFix *fix) {
     return MD_OK;
 }
 
+static MdStatus keep_tallies(MdSim *sim) {
+    const double *totals = NULL;
+    int field = 0;
+    for (const MdSource *source = sim->sources; source; source = source->next)
+        if (source->kind == 'c' && md_name_matches("pe/atom stress/atom", source->style))
+            return md_plan_tally_atoms(sim, &field);
+    return md_plan_tally(sim, &totals);
+}
+
 MdStatus md_keep_tallies_for_output(MdSim *sim) {
     bool due = sim->step == sim->run.last;
-    const double *totals = NULL;
     for (const MdOutput *output = sim->outputs; output; output = output->next)
         due |= output->due == sim->step;
-    return due ? md_plan_tally(sim, &totals) : MD_OK;
+    return due ? keep_tallies(sim) : MD_OK;
+}
+
+MdStatus md_keep_tallies_over_stall(MdSim *sim) {
+    return sim->box_changes ? keep_tallies(sim) : MD_OK;
 }
 
 static unsigned all_lengths(const MdSim *sim) {

@@ -20,6 +20,7 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     const Berendsen *self = (Berendsen *)fix;
     MdCompute *pressure = NULL;
+    MD_TRY(md_keep_tallies_for_output(sim));
     MD_TRY(md_coupling_pressure(sim, &self->coupling, &pressure));
     MD_TRY(md_source_update(sim, &pressure->source, MD_VECTOR));
     MdBerendsenBox box = {

@@ -90,17 +90,19 @@ MdStatus md_bins_finish(const MdSim *sim, MdBinSettings *settings) {
     bins->reduced = settings->units == MD_UNITS_REDUCED;
     if (bins->axes && sim->box.triclinic && !bins->reduced)
         return md_fail("compute chunk/atom: bins in a tilted box need 'units reduced'");
+    // LAMMPS leaves the centre and the radii of a cylinder in box units, whatever its manual says.
+    bool cylinder = bins->axes == 2 && bins->axis[0].coordinate == MD_RADIUS;
     double scale[3];
     for (int d = 0; d < 3; d++) {
         scale[d] = settings->units == MD_UNITS_LATTICE ? sim->lattice.spacing[d] : 1;
-        bins->centre[d] *= scale[d];
+        bins->centre[d] *= cylinder ? 1 : scale[d];
         settings->bound[d][0].value *= scale[d];
         settings->bound[d][1].value *= scale[d];
     }
     for (int k = 0; k < bins->axes; k++) {
         MdBinAxis *axis = &bins->axis[k];
         bool radial = axis->coordinate == MD_RADIUS;
-        double unit = scale[radial ? radial_direction(bins) : axis->coordinate];
+        double unit = radial && cylinder ? 1 : scale[radial ? 0 : axis->coordinate];
         axis->lo *= unit;
         axis->width *= unit;
         settings->origin[k].value *= unit;

@@ -42,8 +42,10 @@ MD_MAP_OP(fold_vector, MdFoldVector) {
         sum[0] = fmax(sum[0], p->kind == MD_FOLD_MIN ? -element : element);
     else if (p->kind == MD_FOLD_SLOPE)
         sum[0] += element * (12.0 * i - 6 * (n - 1)) / (n * (n * n - 1));
+    else if (p->kind == MD_FOLD_TRAPEZOID)
+        sum[0] += 0.5 * ((i > 0) + (i < p->length - 1)) * element;
     else
-        sum[0] += p->kind == MD_FOLD_TRAPEZOID && (i == 0 || i == p->length - 1) ? 0.5 * element : element;
+        sum[0] += element;
 }
 
 typedef struct {

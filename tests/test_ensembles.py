@@ -101,6 +101,16 @@ def test_langevin_zero_adds_no_net_force(mdrun):
     assert abs(mdrun(script.format("no")).results[0][0]) > 1
 
 
+def test_langevin_needs_a_target_for_its_group_alone(mdrun):
+    script = f"""{liquid()}{NVE}group heavy type 2
+variable T atom 2*sqrt(2*type-3)
+fix t heavy langevin {{}} 2 0.5 5 angmom no omega off gjf no
+run 10
+"""
+    expected = mdrun(script.format(2)).column("Temp")
+    assert mdrun(script.format("v_T")).column("Temp") == pytest.approx(expected, rel=1e-6)
+
+
 def test_langevin_follows_a_temperature_for_each_atom_and_a_bias(mdrun):
     run = mdrun(f"""{liquid("block 0 4 0 4 0 4")}{NVE}pair_style zero 0.5
 pair_coeff * *

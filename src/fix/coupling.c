@@ -83,6 +83,7 @@ MdStatus md_coupling_bias(MdSim *sim, const MdCoupling *coupling, int *bias) {
 
 MdStatus md_coupling_target_arg(MdArgs *args, MdCoupling *coupling) {
     MD_TRY(md_value_arg(args, "Tstart", &coupling->start));
+    coupling->start.group = coupling->fix.source.group;
     if (coupling->start.kind == MD_VALUE_VARIABLE)
         return md_args_real(args, "Tstop", &coupling->stop);
     if (coupling->start.constant < 0)

@@ -96,7 +96,7 @@ static MdStatus take_keyword(MdSim *sim, MdArgs *args, Langevin *self) {
     if (md_args_take(args, "scale"))
         return take_scale(sim, args, self);
     if (md_args_take(args, "angmom") || md_args_take(args, "omega") || md_args_take(args, "gjf"))
-        return md_args_choice(args, args->word[args->next - 1], "no", &no);
+        return md_args_choice(args, args->word[args->next - 1], "no off false", &no);
     return md_args_unknown(args);
 }
 

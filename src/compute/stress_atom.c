@@ -9,6 +9,18 @@ typedef struct {
     bool kinetic, pair, fixes;
 } Stress;
 
+static MdStatus add_fixes(MdSim *sim, const MdSource *source) {
+    for (const MdSource *fix = sim->sources; fix; fix = fix->next) {
+        MdFixStress share = {source->field, fix->atom_virial, source->group, sim->units->nktv2p};
+        if (!fix->virial)
+            continue;
+        if (!fix->atom_virial)
+            return md_fail("compute stress/atom: the share of fix %s is not known yet: use 'run 0' first", fix->id);
+        MD_TRY(md_plan_map(sim, add_fix_stress, MD_OWNED, 0, &share, MD_NO_SUM));
+    }
+    return MD_OK;
+}
+
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const Stress *stress = (Stress *)source;
     MdAtomTerms terms = {source->field,
@@ -25,15 +37,14 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
         MD_TRY(md_thermometer_find_bias(sim, thermometer));
         terms.bias = thermometer->bias;
     }
-    return md_plan_atoms(sim, atom_stress, MD_GROUP_ALL, &terms, MD_NO_SUM);
+    MD_TRY(md_plan_atoms(sim, atom_stress, MD_GROUP_ALL, &terms, MD_NO_SUM));
+    return stress->fixes ? add_fixes(sim, source) : MD_OK;
 }
 
 static MdStatus init(MdSim *sim, MdCompute *compute) {
-    for (const MdSource *fix = sim->sources; fix && ((Stress *)compute)->fixes; fix = fix->next)
-        if (fix->virial)
-            return md_fail("compute stress/atom: the virial of fix %s is not supported for single atoms; name the "
-                           "terms ke and pair to leave it out",
-                           fix->style);
+    for (MdSource *fix = sim->sources; fix && ((Stress *)compute)->fixes; fix = fix->next)
+        if (fix->virial && !fix->atom_virial)
+            MD_TRY(md_source_field(sim, fix, "virial", 6, MD_FIELD_KEPT, &fix->atom_virial));
     return MD_OK;
 }
 

@@ -52,6 +52,8 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
             fix->source.virial = yes ? fix->virial : NULL;
         return MD_OK;
     }
+    if (md_args_take(args, "dynamic/dof")) // it concerns rigid bodies and Monte Carlo alone
+        return md_args_bool(args, "dynamic/dof", &yes);
     int level = 0; // of an integrator that mdrun does not have
     if (md_args_take(args, "respa"))
         return md_args_int(args, "respa", 0, INT32_MAX, &level);

@@ -13,6 +13,8 @@
 MdStatus md_force_outputs(MdSim *sim, MdFix *fix, int length, int count);
 // As MD_REPORT, but no longer optional once the outputs have been read earlier in a step than the fix acts.
 MdReduction md_force_report(const MdSim *sim, MdFix *fix, double *values, int count);
+// Clears and gives the field for each atom's share of the virial, or gives 0 if nothing needs the shares.
+MdStatus md_force_atom_virial(MdSim *sim, const MdFix *fix, int *field);
 // Plans `count` values of one shape.
 MdStatus md_force_operands(MdSim *sim, const MdValue *values, int count, MdShape shape, MdOperand *operands);
 

@@ -86,9 +86,17 @@ static MdStatus add(MdSim *sim, MdFix *fix) {
     if (sim->step % self->every)
         return MD_OK;
     MD_TRY(prepare(sim, self, &job));
+    MD_TRY(md_force_atom_virial(sim, fix, &job.atom_virial));
     MdReduction outputs = md_force_report(sim, fix, fix->source.scalar, MD_ADD_FORCE_SUMS);
     outputs.optional &= self->every == 1; // else they may be read on a later step
     return md_plan_atoms(sim, add_force, fix->source.group, &job, outputs);
+}
+
+// The variables are evaluated even if the step is not due, so that fixes whose outputs they read know it in time.
+static MdStatus add_at_setup(MdSim *sim, MdFix *fix) {
+    const GivenForce *self = (GivenForce *)fix;
+    MdGivenForce job;
+    return sim->step % self->every ? prepare(sim, self, &job) : add(sim, fix);
 }
 
 static MdStatus add_in_minimization(MdSim *sim, MdFix *fix) {
@@ -110,7 +118,9 @@ static MdStatus average(MdSim *sim, MdFix *fix) {
 MD_FIX_STYLE(setforce) = {"setforce", sizeof(GivenForce), create_setter, MD_FORCE_HOOKS(set)};
 MD_FIX_STYLE(aveforce) = {"aveforce", sizeof(GivenForce), create_setter, MD_FORCE_HOOKS(average)};
 MD_FIX_STYLE(addforce) = {
-    "addforce",         sizeof(GivenForce),
-    create_adder,       .hook = {[MD_SETUP] = add, [MD_POST_FORCE] = add, [MD_MIN_POST_FORCE] = add_in_minimization},
+    "addforce",
+    sizeof(GivenForce),
+    create_adder,
+    .hook = {[MD_SETUP] = add_at_setup, [MD_POST_FORCE] = add, [MD_MIN_POST_FORCE] = add_in_minimization},
     .has_energy = true,
 };

@@ -91,6 +91,7 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     }
     if (self->walls.style == MD_WALL_REFLECT)
         return md_plan_atoms(sim, reflect, fix->source.group, &self->walls, MD_NO_SUM);
+    MD_TRY(md_force_atom_virial(sim, fix, &self->walls.atom_virial));
     return md_plan_map(sim, wall_force, MD_OWNED, MD_WRITE_F, &self->walls,
                        md_force_report(sim, fix, fix->source.scalar, MD_WALL_SUMS));
 }

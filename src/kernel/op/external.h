@@ -12,6 +12,7 @@ typedef struct {
     MdOperand inside; // 0 for atoms outside the region
     int axes;         // bit d: the component is not NULL
     bool has_energy;
+    int atom_virial;      // a field, or 0
     const double *totals; // of `total_force`
 } MdGivenForce;
 
@@ -37,13 +38,15 @@ MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F) {
     for (int d = 0; d < 3; d++) {
         f[d] = md_operand(&p->force[d], s, a->i);
         sum[1 + d] += a->f[d];
-        sum[MD_ADD_FORCE_VIRIAL + d] += f[d] * x[d];
         a->f[d] += f[d];
     }
     sum[0] += p->has_energy ? md_operand(&p->energy, s, a->i) : -md_dot(f, x);
-    sum[MD_ADD_FORCE_VIRIAL + 3] += f[0] * x[1];
-    sum[MD_ADD_FORCE_VIRIAL + 4] += f[0] * x[2];
-    sum[MD_ADD_FORCE_VIRIAL + 5] += f[1] * x[2];
+    double virial[6] = {f[0] * x[0], f[1] * x[1], f[2] * x[2], f[0] * x[1], f[0] * x[2], f[1] * x[2]};
+    for (int k = 0; k < 6; k++) {
+        sum[MD_ADD_FORCE_VIRIAL + k] += virial[k];
+        if (p->atom_virial)
+            md_reals(s, p->atom_virial, k)[a->i] = virial[k];
+    }
 }
 
 // The force, then the number of atoms.

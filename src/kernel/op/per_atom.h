@@ -35,6 +35,17 @@ MD_ATOM_OP(atom_stress, MdAtomTerms, MD_READ_V) {
 }
 
 typedef struct {
+    int out, virial; // fields
+    uint32_t group;
+    double nktv2p;
+} MdFixStress;
+
+MD_MAP_OP(add_fix_stress, MdFixStress) {
+    for (int k = 0; k < 6 && md_masks(s)[i] & p->group; k++)
+        md_reals(s, p->out, k)[i] -= p->nktv2p * md_reals(s, p->virial, k)[i];
+}
+
+typedef struct {
     int kinetic, potential, stress; // fields
     double per_nktv2p;
 } MdHeatFlux;

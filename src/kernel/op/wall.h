@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     int style, count;
     uint32_t group;
+    int atom_virial; // a field, or 0
     MdWall wall[MD_MAX_WALLS];
     const char *inside; // a fault message
 } MdWalls;
@@ -76,6 +77,8 @@ MD_MAP_OP(wall_force, MdWalls) {
         md_reals(s, MD_F, wall->axis)[i] -= wall->side * force;
         for (int d = 0; d < 3; d++)
             sum[MD_WALL_VIRIAL + d] += d == wall->axis ? force * r : 0;
+        if (p->atom_virial)
+            md_reals(s, p->atom_virial, wall->axis)[i] += force * r;
     }
 }
 

@@ -173,6 +173,12 @@ static MdStatus init(MD_UNUSED MdSim *sim, MdCompute *compute) {
     return MD_OK;
 }
 
+// "Once" means at the start of the first run, not at the first use.
+static MdStatus setup(MdSim *sim, MdCompute *compute) {
+    MdChunks *chunks = (MdChunks *)compute;
+    return chunks->counts_once && !chunks->counted ? md_chunks_update(sim, chunks) : MD_OK;
+}
+
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     free(((MdChunks *)source)->region);
 }
@@ -192,7 +198,8 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         MD_TRY(take_keyword(sim, chunks, args, &every));
     MD_TRY(md_bins_finish(sim, settings));
     bool by_type = chunks->number.kind == MD_VALUE_ATTRIBUTE;
-    chunks->counts_once = every < 0 ? by_type || (settings->bins.axes && settings->bins.reduced) : !every;
+    bool keeps_bins = settings->bins.reduced || (chunks->ids == MD_IDS_ONCE && !chunks->compresses);
+    chunks->counts_once = every < 0 ? by_type || (settings->bins.axes && keeps_bins) : !every;
     if (chunks->ids == MD_IDS_ONCE && !chunks->counts_once)
         return md_fail("%s: 'ids once' needs 'nchunk once'", NAME);
 
@@ -206,4 +213,4 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_values(sim, source, 1, &source->scalar);
 }
 
-MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create, init};
+MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create, init, setup};

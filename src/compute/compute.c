@@ -74,3 +74,12 @@ MdStatus md_computes_init(MdSim *sim) {
     }
     return MD_OK;
 }
+
+MdStatus md_computes_setup(MdSim *sim) {
+    for (MdSource *source = sim->sources; source; source = source->next) {
+        MdCompute *compute = (MdCompute *)source;
+        if (source->kind == 'c' && compute->style->setup)
+            MD_TRY(compute->style->setup(sim, compute));
+    }
+    return MD_OK;
+}

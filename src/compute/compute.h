@@ -12,7 +12,8 @@ typedef struct {
     size_t bytes; // of the style's struct, which starts with an MdCompute
     // Takes the arguments, and sets the outputs and `update` of the source.
     MdStatus (*create)(MdSim *sim, MdCompute *compute, MdArgs *args);
-    MdStatus (*init)(MdSim *sim, MdCompute *compute); // before each run; may be NULL
+    MdStatus (*init)(MdSim *sim, MdCompute *compute);  // before each run; may be NULL
+    MdStatus (*setup)(MdSim *sim, MdCompute *compute); // after its first forces; may be NULL
 } MdComputeStyle;
 
 struct MdCompute {
@@ -35,5 +36,6 @@ MdStatus md_compute_define(MdSim *sim, const char *format, ...) MD_PRINTF(2);
 // Pointers to computes do not last from one command to the next: keep the ID.
 MdStatus md_compute_need(const MdSim *sim, const char *id, const char *user, MdCompute **compute);
 MdStatus md_computes_init(MdSim *sim);
+MdStatus md_computes_setup(MdSim *sim);
 
 #endif

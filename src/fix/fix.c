@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/names.h"
+#include "compute/compute.h"
 #include "fix/dynamic_group.h"
 #include "style_list.h"
 
@@ -63,6 +64,8 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
 MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
     if (sim->groups.dynamic && (hook == MD_SETUP || hook == MD_POST_FORCE))
         MD_TRY(md_dynamic_groups_update(sim, hook == MD_SETUP));
+    if (hook == MD_SETUP)
+        MD_TRY(md_computes_setup(sim));
     for (MdSource *source = sim->sources; source; source = source->next) {
         MdFix *fix = (MdFix *)source;
         if (source->kind == 'f' && hook == MD_INIT)

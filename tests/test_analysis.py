@@ -57,7 +57,11 @@ def test_atoms_made_later_start_from_where_they_are_made(mdrun):
         ("compute k all ke/atom\ncompute c all heat/flux k k k", "must have the style pe/atom"),
         ("compute c all property/atom q", "atomic has no q"),
         ("compute c all group/group all\nprint $(c_c)", "run 0"),
-        ("compute c all pe/atom\nfix s all spring/self 1\nfix_modify s energy yes\nrun 0", "spring/self is not supp"),
+        (
+            "fix a all addforce 1 0 0\nfix_modify a virial yes\nrun 0\n"
+            "compute s all stress/atom NULL\ncompute c all reduce sum c_s[1]\nprint $(c_c)",
+            "share of fix a is not known",
+        ),
     ],
 )
 def test_errors(mdrun, script, message):

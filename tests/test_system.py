@@ -36,6 +36,7 @@ REFUSALS = [
         VAST.format("1e5") + "region skin block INF 1 INF INF INF INF side out\ncreate_atoms 1 region skin subset 5 1",
         "sites",
     ),
+    (VAST.format(20) + "create_atoms 1 box\nmass 1 1\npair_style zero 2000\npair_coeff * *\nrun 0", "lists need"),
     (CRYSTAL + "create_atoms 1 box subset 65 1", "larger than the 64"),
     (CRYSTAL + "variable t atom id\nset group all type v_t", "out of range"),
     (CRYSTAL + "set group all charge 1", "atomic has no q"),

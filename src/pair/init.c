@@ -4,6 +4,7 @@
 #include "kernel/op/coeffs.h"
 #include "pair/pair.h"
 #include "plan/plan.h"
+#include "system/capacity.h"
 
 #include <string.h>
 
@@ -152,6 +153,11 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
         radius2[i * sim->types + j] = radius2[j * sim->types + i] = -1;
         uniform = false;
     }
+    double shortest2 = INFINITY;
+    for (int e = 0; e < count; e++)
+        shortest2 = fmin(shortest2, radius2[e]);
+    if (shortest2 > 0 && !sim->dry)
+        MD_TRY(md_capacity_check_lists(sim, sqrt(shortest2)));
     if (!uniform) {
         MD_TRY(md_buffer_upload(sim, &sim->pair->radius2, radius2, (size_t)count * sizeof *radius2));
         rule->radius2 = sim->pair->radius2.data;

@@ -18,6 +18,17 @@ static double control_group_memory(void) {
     return bytes > 0 ? bytes : INFINITY;
 }
 
+// Collective. In bytes.
+static MdStatus host_share(double *share) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    double sharers = md_comm_node_rank() + 1;
+    getrlimit(RLIMIT_AS, &limit);
+    MD_TRY(md_comm_reduce(&sharers, 1, MD_COMM_MAX));
+    double node = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), control_group_memory());
+    *share = fmin(node / sharers, (double)limit.rlim_cur);
+    return MD_OK;
+}
+
 static double row_bytes(const MdView *view, MdFieldSet fields) {
     double bytes = 0;
     for (int f = 0; f < MD_MAX_FIELDS; f++)
@@ -28,7 +39,7 @@ static double row_bytes(const MdView *view, MdFieldSet fields) {
 MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
     const MdAtoms *table = &sim->atoms;
     const MdDeviceInfo *device = &sim->backend->info;
-    double each = atoms / md_comm_size(), sharers = md_comm_node_rank() + 1;
+    double each = atoms / md_comm_size(), share = 0;
     if (!(each <= MD_MAX_RANK_ATOMS))
         return md_fail("%s: about %.3g atoms are more than the limit of %d on each rank", user, atoms,
                        MD_MAX_RANK_ATOMS);
@@ -37,14 +48,36 @@ MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory on each GPU, which has %.3g GB", user,
                        atoms, on_device / 1e9, (double)device->memory / 1e9);
 
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &limit);
-    MD_TRY(md_comm_reduce(&sharers, 1, MD_COMM_MAX));
-    double node = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), control_group_memory());
-    double share = fmin(node / sharers, (double)limit.rlim_cur);
+    MD_TRY(host_share(&share));
     double on_host = each * row_bytes(&table->host, table->hosted) + (device->is_gpu ? 0 : on_device);
     if (on_host > share)
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory for each rank, which has %.3g GB", user,
                        atoms, on_host / 1e9, share / 1e9);
+    return md_comm_agree();
+}
+
+// Atoms spread evenly have the fewest neighbours. A face that is not periodic takes away at most half of them, and a
+// box thinner than the radius a further share.
+static double fewest_neighbours(const MdSim *sim, double radius) {
+    const MdBox *box = &sim->box;
+    double ball = box->dimension == 3 ? 4.0 / 3 * M_PI * pow(radius, 3) : M_PI * radius * radius;
+    for (int d = 0; d < box->dimension; d++)
+        if (!box->periodic[d])
+            ball *= 0.5 * fmin(1, md_box_width(box, d) / (2 * radius));
+    return (double)sim->atom_count * ball / md_box_volume(box);
+}
+
+MdStatus md_capacity_check_lists(const MdSim *sim, double radius) {
+    enum { SMALLEST_ENTRY = 2 }; // bytes
+    const MdDeviceInfo *device = &sim->backend->info;
+    double share = 0, neighbours = fewest_neighbours(sim, radius);
+    double bytes = SMALLEST_ENTRY * neighbours * (double)sim->atom_count / md_comm_size();
+    MD_TRY(host_share(&share));
+    if (device->is_gpu)
+        share = (double)device->memory;
+    if (bytes > share)
+        return md_fail("The cutoff plus the skin, %g, gives each atom about %.3g neighbours. Their lists need at least "
+                       "%.3g GB of memory for each rank, which has %.3g GB",
+                       radius, neighbours, bytes / 1e9, share / 1e9);
     return md_comm_agree();
 }

@@ -7,5 +7,7 @@
 // Collective. Fails if this many atoms, spread evenly, pass the limit of a rank, or if their fields alone, without
 // neighbour lists, need more memory than a node or a GPU has.
 MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user);
+// Collective. Fails if neighbour lists that reach this far for every pair of atoms cannot fit.
+MdStatus md_capacity_check_lists(const MdSim *sim, double radius);
 
 #endif

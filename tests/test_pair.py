@@ -168,3 +168,10 @@ ADAPT = "pair_style lj/cut 2\npair_coeff * * 1 1\nvariable a equal 1\nfix f all 
 )
 def test_refusal(mdrun, commands, error):
     mdrun(CRYSTAL + commands, error=error)
+
+
+@pytest.mark.parametrize("devices", ["one/node 0", "one/gpu 1", "multi/gpu 2"])
+def test_the_gpu_arguments_of_2010_are_accepted(mdrun, devices):
+    script = "lattice fcc 0.8442\nregion box block 0 3 0 3 0 3\ncreate_box 1 box\ncreate_atoms 1 box\nmass 1 1\n"
+    run = mdrun(script + f"pair_style lj/cut/gpu {devices} 2.5\npair_coeff 1 1 1 1\nrun 0\n")
+    assert run.column("E_pair") == pytest.approx([-6.7733681])  # step 0 of the LAMMPS melt

@@ -14,9 +14,8 @@ static const struct {
     const char *command, *feature, *patterns;
 } absent[] = {
     {"", "bonds and molecules",
-     "bond_@(style|coeff|write) angle_@(style|coeff|write) dihedral_@(style|coeff|write) improper_@(style|coeff) "
-     "special_bonds create_bonds delete_bonds molecule"},
-    {"", "charges and long-range solvers", "kspace_@(style|modify) dielectric"},
+     "@(bond|angle|dihedral)_@(coeff|write) improper_coeff create_bonds delete_bonds molecule"},
+    {"", "charges and long-range solvers", "kspace_modify"},
     {"", "other programs and plug-ins", "python plugin kim kim_* mdi geturl"},
     {"", "several replicas", "neb neb/spin prd tad temper temper/* hyper partition"},
     {"fix", "bonds and molecules", "shake rattle bond/* restrain cmap drude* spring/chunk"},
@@ -40,6 +39,7 @@ static const struct {
     {"atom_style", "charges and long-range solvers", "dipole"},
     {"atom_style", "particles of finite size", "sphere ellipsoid line tri body"},
     // Others that would pass for a misspelling
+    {"", NULL, "labelmap"},
     {"fix", NULL, "nphug nvk temp/csld"},
     {"compute", NULL, "adf cna/atom cnp/atom pair"},
     {"pair_style", NULL, "beck born lj/mdf nm/cut wf/cut"},

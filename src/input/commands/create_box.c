@@ -1,4 +1,5 @@
 // create_box, and the commands that must come before it.
+#include "base/names.h"
 #include "compute/compute.h"
 #include "domain/domain.h"
 #include "expr/region.h"
@@ -86,6 +87,10 @@ MD_COMMAND(create_box) {
     if (md_args_take(args, "NULL"))
         return md_fail("create_box: general triclinic boxes are not supported; use region prism");
     MD_TRY(md_region_arg(sim, args, &region));
+    while (md_name_matches("extra/@(bond|angle|dihedral|improper|special)/per/atom", md_args_peek(args))) {
+        const char *keyword = args->word[args->next++]; // it makes room for bonds, and none can be created
+        MD_TRY(md_args_int(args, keyword, 0, INT32_MAX, &(int){0}));
+    }
     MD_TRY(take_shape(sim, region));
     md_box_log(&sim->box, "Created ");
     return md_domain_create_box(sim, types);

@@ -1,5 +1,7 @@
 // Commands for the screen, the log and the working directory.
+#include "base/log.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "comm/comm.h"
 #include "input/script.h"
 #include "io/text_file.h"
@@ -88,4 +90,13 @@ MD_COMMAND(shell) {
             MD_TRY(make_directory(path));
     } while (md_args_more(args));
     return md_comm_agree(); // so that no rank enters the directory before it is there
+}
+
+// LAMMPS reports on its own build and internals here. No script can read that, unless it goes to a file.
+MD_COMMAND(info) {
+    for (; md_args_more(args); args->next++)
+        if (md_name_matches("append overwrite", md_args_peek(args)))
+            return md_fail("info: writing to a file is not supported");
+    md_warn("info is skipped");
+    return MD_OK;
 }

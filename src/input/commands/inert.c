@@ -1,0 +1,54 @@
+// Commands about bonds and charges that general-purpose scripts carry, in the forms that ask for nothing.
+#include "input/command.h"
+
+static MdStatus take_none(MdArgs *args, const char *feature) {
+    const char *style = NULL;
+    if (md_args_take(args, "none"))
+        return MD_OK;
+    MD_TRY(md_args_word(args, "the style", &style));
+    return md_fail("%s: style '%s' is not supported: it is a LAMMPS feature for %s, which are out of scope",
+                   args->command, style, feature);
+}
+
+static MdStatus take_no_bonds(MdArgs *args) {
+    return take_none(args, "bonds and molecules");
+}
+
+MD_COMMAND(bond_style) {
+    return take_no_bonds(args);
+}
+
+MD_COMMAND(angle_style) {
+    return take_no_bonds(args);
+}
+
+MD_COMMAND(dihedral_style) {
+    return take_no_bonds(args);
+}
+
+MD_COMMAND(improper_style) {
+    return take_no_bonds(args);
+}
+
+MD_COMMAND(kspace_style) {
+    return take_none(args, "charges and long-range solvers");
+}
+
+// The weights apply to bonded pairs, and there are none.
+MD_COMMAND(special_bonds) {
+    enum { LAST_WITH_WEIGHTS = 2, LAST_WITH_SWITCH = 4 };
+    do {
+        int keyword = 0;
+        MD_TRY(md_args_choice(args, "keyword", "lj coul lj/coul angle dihedral amber charmm dreiding fene", &keyword));
+        if (keyword <= LAST_WITH_WEIGHTS)
+            MD_TRY(md_args_reals(args, "a weight", 3, (double[3]){0}));
+        else if (keyword <= LAST_WITH_SWITCH)
+            MD_TRY(md_args_bool(args, "the setting", &(bool){false}));
+    } while (md_args_more(args));
+    return MD_OK;
+}
+
+// It scales Coulomb terms, and there are none.
+MD_COMMAND(dielectric) {
+    return md_args_positive(args, "the dielectric constant", &(double){0});
+}

@@ -14,7 +14,7 @@ MdStatus md_select_atoms(MdSim *sim, uint32_t group, MdRegion *region, bool **ch
     for (int i = 0; i < host->count; i++) {
         double x[3];
         md_get3(host, MD_X, i, x);
-        (*chosen)[i] = md_masks(host)[i] & group && md_in_region(&test, x);
+        (*chosen)[i] = md_masks(host)[i] & group && md_region_holds(&test, &sim->box, x);
     }
     return MD_OK;
 }

@@ -1,6 +1,7 @@
 #include "system/region.h"
 
 #include "base/memory.h"
+#include "system/boundary.h"
 
 #include <string.h>
 
@@ -160,4 +161,17 @@ static void bounds_within(const MdSim *sim, const MdRegion *root, const MdRegion
 
 void md_region_bounds(const MdSim *sim, const MdRegion *region, double lo[3], double hi[3]) {
     bounds_within(sim, region, region, lo, hi);
+}
+
+// In a tilted box LAMMPS takes a point to fractions of the edges and back before it asks a region. The rounding decides
+// about points on the surface.
+bool md_region_holds(const MdRegionTest *region, const MdBox *box, const double x[3]) {
+    if (!box->triclinic)
+        return md_in_region(region, x);
+    double s[3];
+    md_box_rounded_fraction(box, x, s);
+    double back[3] = {md_box_length(box, 0) * s[0] + box->tilt[MD_XY] * s[1] + box->tilt[MD_XZ] * s[2] + box->lo[0],
+                      md_box_length(box, 1) * s[1] + box->tilt[MD_YZ] * s[2] + box->lo[1],
+                      md_box_length(box, 2) * s[2] + box->lo[2]};
+    return md_in_region(region, back);
 }

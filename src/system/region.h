@@ -52,5 +52,7 @@ void md_regions_free(MdSim *sim);
 MdStatus md_region_compile(MdSim *sim, MdRegion *region);
 // The box around a compiled region, from the values that its nodes now have; infinite where there is none.
 void md_region_bounds(const MdSim *sim, const MdRegion *region, double lo[3], double hi[3]);
+// md_in_region for the commands that build a system, which meet lattice sites exactly on a region's surface.
+bool md_region_holds(const MdRegionTest *region, const MdBox *box, const double x[3]);
 
 #endif

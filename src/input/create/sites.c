@@ -2,9 +2,9 @@
 // Each rank examines one stretch of them, so IDs do not depend on the number of ranks.
 #include "comm/comm.h"
 #include "input/create/create.h"
-#include "system/boundary.h"
 #include "system/capacity.h"
 #include "system/choose.h"
+#include "system/region.h"
 
 #include <inttypes.h>
 
@@ -77,23 +77,10 @@ static void locate(const Sites *sites, const Site *site, double x[3]) {
     md_lattice_to_box(lattice, u, x);
 }
 
-// In a tilted box LAMMPS takes a point to fractions of the edges and back before it asks a region. The rounding decides
-// about the sites on the region's surface.
-static bool is_in_region(const Sites *sites, const double x[3]) {
-    const MdBox *box = &sites->sim->box;
-    if (!box->triclinic)
-        return md_in_region(&sites->job->region, x);
-    double s[3];
-    md_box_rounded_fraction(box, x, s);
-    double back[3] = {md_box_length(box, 0) * s[0] + box->tilt[MD_XY] * s[1] + box->tilt[MD_XZ] * s[2] + box->lo[0],
-                      md_box_length(box, 1) * s[1] + box->tilt[MD_YZ] * s[2] + box->lo[1],
-                      md_box_length(box, 2) * s[2] + box->lo[2]};
-    return md_in_region(&sites->job->region, back);
-}
-
 static bool is_inside(const Sites *sites, const Site *site, double x[3]) {
     locate(sites, site, x);
-    return md_creation_between(&sites->sim->box, sites->lo, sites->hi, x) && is_in_region(sites, x);
+    return md_creation_between(&sites->sim->box, sites->lo, sites->hi, x) &&
+           md_region_holds(&sites->job->region, &sites->sim->box, x);
 }
 
 // From a sample of the sites, so that a hopeless request is refused at once. It errs on the low side.

@@ -64,8 +64,14 @@ static MdStatus quantity(MdBuilder *builder, const MdWord *call) {
     return push_quantity(builder, &function);
 }
 
-static MdStatus charge(MdBuilder *builder, MD_UNUSED const MdWord *call) {
-    return md_builder_fail(builder, "charge() is not supported, for atoms have no charge");
+static MdStatus charge(MdBuilder *builder, const MdWord *call) {
+    MdGroupFunction function = {.field = md_field_find(builder->sim, "q")};
+    MD_TRY(select_atoms(builder, call->name[0], call->name[1], &function));
+    if (function.field < 0)
+        return md_builder_fail(builder, "charge() needs atom_style charge or full");
+    MD_TRY(md_builder_values(builder, 1, &function.sums));
+    MD_TRY(md_plan_map(builder->sim, group_charge, MD_OWNED, 0, &function, MD_SUM(function.sums, 1)));
+    return md_push_address(builder, function.sums);
 }
 
 static MdStatus group_mask(MdBuilder *builder, const MdWord *call) {

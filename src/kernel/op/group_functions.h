@@ -43,6 +43,12 @@ MD_MAP_OP(group_mask, MdGroupFunction) {
     md_reals(s, p->field, 0)[i] = md_group_function_selects(p, s, i, x);
 }
 
+MD_MAP_OP(group_charge, MdGroupFunction) {
+    double x[3];
+    if (md_group_function_selects(p, s, i, x))
+        sum[0] += md_reals(s, p->field, 0)[i];
+}
+
 MD_MAP_OP(group_totals, MdGroupFunction) {
     double x[3], unwrapped[3], mass = s->mass[md_types(s)[i]];
     if (!md_group_function_selects(p, s, i, x))

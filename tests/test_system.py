@@ -37,6 +37,7 @@ REFUSALS = [
         "sites",
     ),
     (VAST.format(20) + "create_atoms 1 box\nmass 1 1\npair_style zero 2000\npair_coeff * *\nrun 0", "lists need"),
+    (VAST.format(20) + "create_atoms 1 box\nmass 1 1\ncomm_modify cutoff 3000\nrun 0", "images of atoms"),
     (CRYSTAL + "create_atoms 1 box subset 65 1", "larger than the 64"),
     (CRYSTAL + "variable t atom id\nset group all type v_t", "out of range"),
     (CRYSTAL + "set group all charge 1", "atomic has no q"),

@@ -9,6 +9,7 @@
 #include "run/progress.h"
 #include "run/stop.h"
 #include "run/summary.h"
+#include "system/capacity.h"
 
 MdStatus md_run_prepare(MdSim *sim) {
     for (int type = 1; type <= sim->types; type++)
@@ -19,6 +20,8 @@ MdStatus md_run_prepare(MdSim *sim) {
     sim->wrap.remap_velocity = false;
     sim->flip_beyond = 0;
     sim->backend->precision = sim->run.minimizes ? MD_DOUBLE : sim->precision;
+    if (sim->neighbor.ghost_cutoff > 0 && !sim->dry)
+        MD_TRY(md_capacity_check_ghosts(sim));
     MD_TRY(md_pair_init(sim));
     MD_TRY(md_computes_init(sim));
     MD_TRY(md_fixes_call(sim, MD_INIT));

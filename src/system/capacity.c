@@ -81,3 +81,15 @@ MdStatus md_capacity_check_lists(const MdSim *sim, double radius) {
                        radius, neighbours, bytes / 1e9, share / 1e9);
     return md_comm_agree();
 }
+
+MdStatus md_capacity_check_ghosts(const MdSim *sim) {
+    const MdBox *box = &sim->box;
+    double share = 0, reach = sim->neighbor.ghost_cutoff, images = (double)sim->atom_count;
+    for (int d = 0; d < box->dimension; d++)
+        images *= box->periodic[d] ? 2 * reach / md_box_width(box, d) : 1;
+    MD_TRY(host_share(&share));
+    if (images * sizeof(double[3]) / md_comm_size() > share)
+        return md_fail("comm_modify: the cutoff %g reaches about %.3g images of atoms, more than fit in memory", reach,
+                       images);
+    return md_comm_agree();
+}

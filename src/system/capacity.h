@@ -9,5 +9,7 @@
 MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user);
 // Collective. Fails if neighbour lists that reach this far for every pair of atoms cannot fit.
 MdStatus md_capacity_check_lists(const MdSim *sim, double radius);
+// Collective. Fails if the positions alone of the periodic images within `comm_modify cutoff` cannot fit.
+MdStatus md_capacity_check_ghosts(const MdSim *sim);
 
 #endif

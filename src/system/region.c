@@ -169,9 +169,17 @@ bool md_region_holds(const MdRegionTest *region, const MdBox *box, const double 
     if (!box->triclinic)
         return md_in_region(region, x);
     double s[3];
+    MdBox open = *box; // the point is wrapped here, and must not be again
     md_box_rounded_fraction(box, x, s);
+    for (int d = 0; d < 3; d++) {
+        s[d] += box->periodic[d] && s[d] < 0;
+        s[d] -= box->periodic[d] && s[d] >= 1;
+        open.periodic[d] = false;
+    }
+    MdRegionTest test = *region;
+    test.box = &open;
     double back[3] = {md_box_length(box, 0) * s[0] + box->tilt[MD_XY] * s[1] + box->tilt[MD_XZ] * s[2] + box->lo[0],
                       md_box_length(box, 1) * s[1] + box->tilt[MD_YZ] * s[2] + box->lo[1],
                       md_box_length(box, 2) * s[2] + box->lo[2]};
-    return md_in_region(region, back);
+    return md_in_region(&test, back);
 }

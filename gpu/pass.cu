@@ -69,11 +69,11 @@ static __device__ __forceinline__ bool sweep(const MdPass &pass, const MdView &s
     double limit = md_pass_limit(&pass, &s);
     for (int k = 0; k < MD_MAX_SUMS; k++)
         sum[k] = md_reduction_identity(pass.reduction.maximum);
-    while (i < count) {
+    for (unsigned stride = gridDim.x * blockDim.x; i < count; i += stride) {
         atom.apply(pass, s, sum);
         atom.write(pass, s, limit);
-        if ((i += gridDim.x * blockDim.x) < count)
-            atom.read(pass, s, i);
+        if (i + stride < count)
+            atom.read(pass, s, i + stride);
     }
     return true;
 }

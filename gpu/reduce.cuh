@@ -16,6 +16,7 @@ inline MdStatus md_gpu_partials(MdGpu *gpu, int blocks, MdPartials *partials) {
 
 // True in the whole of the one block that arrives last, which then sees what the others wrote before they arrived.
 __device__ __forceinline__ bool md_arrives_last(unsigned *finished) {
+    __syncwarp();
     __syncthreads();
     bool last = false;
     if (threadIdx.x == 0) {
@@ -41,9 +42,8 @@ struct MdReducer {
         return MAXIMUM ? fmax(a, b) : a + b;
     }
 
-    // Thread k gets the block's result for accumulator k.
     template <int N>
-    static __device__ __forceinline__ double over_block(double (&sum)[N], int count, double (*by_warp)[MD_WARP]) {
+    static __device__ __forceinline__ void over_warp(double (&sum)[N], int count, double (*by_warp)[MD_WARP]) {
         constexpr int TOGETHER = 4; // accumulators whose shuffles overlap
 #pragma unroll
         for (int first = 0; first < N; first += TOGETHER) {
@@ -59,25 +59,34 @@ struct MdReducer {
                 if (threadIdx.x % MD_WARP == 0)
                     by_warp[k][threadIdx.x / MD_WARP] = sum[k];
         }
-        __syncthreads();
+    }
+
+    static __device__ __forceinline__ double over_block(const double by_warp[MD_WARP]) {
         double result = md_reduction_identity(MAXIMUM);
-        if (threadIdx.x < count)
 #pragma unroll 4
-            for (unsigned warp = 0; warp < blockDim.x / MD_WARP; warp++)
-                result = merge(result, by_warp[threadIdx.x][warp]);
+        for (unsigned warp = 0; warp < blockDim.x / MD_WARP; warp++)
+            result = merge(result, by_warp[warp]);
         return result;
     }
 
     // Half a warp takes each accumulator.
     static __device__ __forceinline__ void over_grid(const MdReduction &reduction, const double *partials, bool adds) {
-        constexpr int TEAM = MD_WARP / 2;
+        constexpr int TEAM = MD_WARP / 2, LOADS = 8; // in flight at once
 #pragma unroll 1
         for (int first = 0; first < reduction.count; first += blockDim.x / TEAM) {
             int k = first + threadIdx.x / TEAM;
             double result = md_reduction_identity(MAXIMUM);
-#pragma unroll 8
-            for (unsigned block = threadIdx.x % TEAM; block < (k < reduction.count ? gridDim.x : 0); block += TEAM)
-                result = merge(result, __ldcg(&partials[k * gridDim.x + block]));
+#pragma unroll 1
+            for (unsigned base = 0; base < gridDim.x; base += LOADS * TEAM) {
+                double value[LOADS];
+                for (int n = 0; n < LOADS; n++) {
+                    unsigned block = base + n * TEAM + threadIdx.x % TEAM;
+                    value[n] = k < reduction.count && block < gridDim.x ? __ldcg(&partials[k * gridDim.x + block])
+                                                                        : md_reduction_identity(MAXIMUM);
+                }
+                for (int n = 0; n < LOADS; n++)
+                    result = merge(result, value[n]);
+            }
             for (int distance = TEAM / 2; distance; distance /= 2)
                 result = merge(result, __shfl_xor_sync(MD_ALL_LANES, result, distance));
             if (k < reduction.count && threadIdx.x % TEAM == 0)
@@ -92,10 +101,18 @@ template <int N>
 __device__ __forceinline__ bool md_reduce(double (&sum)[N], const MdReduction &reduction, const MdPartials &partials,
                                           bool adds = false) {
     __shared__ double by_warp[N][MD_WARP];
-    double result = reduction.maximum ? MdReducer<true>::over_block(sum, reduction.count, by_warp)
-                                      : MdReducer<false>::over_block(sum, reduction.count, by_warp);
+    // A long loop can leave a warp's lanes apart. If they enter a branch so, they part again where it ends, and a
+    // barrier after that fails. So they are brought together first, and no branch below has a barrier inside it.
+    __syncwarp();
+    if (reduction.maximum)
+        MdReducer<true>::over_warp(sum, reduction.count, by_warp);
+    else
+        MdReducer<false>::over_warp(sum, reduction.count, by_warp);
+    __syncthreads();
     if (threadIdx.x < reduction.count)
-        partials.values[threadIdx.x * gridDim.x + blockIdx.x] = result;
+        partials.values[threadIdx.x * gridDim.x + blockIdx.x] =
+            reduction.maximum ? MdReducer<true>::over_block(by_warp[threadIdx.x])
+                              : MdReducer<false>::over_block(by_warp[threadIdx.x]);
     if (!md_arrives_last(partials.finished))
         return false;
     if (reduction.maximum)

@@ -24,6 +24,6 @@ def test_a_hidden_gpu_means_the_cpu_unless_one_was_asked_for(mdrun, monkeypatch)
 
 
 def test_lists_that_exceed_the_memory_of_any_card(mdrun):
-    """Four million atoms with 12,000 neighbours each need 400 GB."""
-    message = r"allocating device memory on rank 0, GPU 0 \(gpu/\S+:\d+\).*\d+ bytes asked, \d+ of \d+ free.*fewer atoms"
-    mdrun(CRYSTAL.format(cells=100, cutoff=15), error=message)
+    """Four million atoms with 8,300 neighbours each need 270 GB in the general list."""
+    message = r"allocating device memory on rank 0, GPU 0 \(gpu/\S+:\d+\).*\d+ bytes asked, \d+ of \d+ free.*fewer"
+    mdrun(CRYSTAL.format(cells=100, cutoff=13), error=message)

@@ -1,0 +1,92 @@
+"""The GPU's kernels with warps and blocks that are nearly empty, and under compute-sanitizer."""
+
+import shutil
+
+import pytest
+from harness import execute, mdrun_command
+
+pytestmark = pytest.mark.gpu
+
+COUNTS = [33, 128, 129, 131, 257]
+
+# Without pair forces the temperature stays as it was set; each rescaling changes it, so that a stale sum shows.
+NEARLY_EMPTY_BLOCKS = f"""
+variable n index {" ".join(map(str, COUNTS))}
+label again
+clear
+lattice sc 0.8
+region box block 0 7 0 7 0 7
+create_box 1 box
+create_atoms 1 box
+group extra id > $n
+delete_atoms group extra
+mass 1 1.0
+velocity all create 1.0 87287
+fix move all nve
+thermo 1
+run 2
+velocity all scale 2.5
+run 2
+next n
+jump SELF again
+"""
+
+# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, and streaming tiles.
+TOUR = """
+lattice fcc 0.8442
+region box block 0 5 0 5 0 5
+create_box 2 box
+create_atoms 1 box
+group extra id > 385
+delete_atoms group extra
+mass * 1.0
+velocity all create 3.0 87287 loop geom
+pair_style lj/cut 2.5
+pair_coeff * * 1.0 1.0
+fix move all nve
+run 12
+set type 1 type/fraction 2 0.3 1
+pair_coeff 2 2 0.5 0.9 2.0
+unfix move
+fix move all npt temp 1 1 0.5 iso 1 1 5
+fix bath all langevin 1 1 1 1 zero yes
+compute rdf all rdf 10
+compute near all coord/atom cutoff 1.5
+compute most all reduce max c_near
+variable speed atom vx^2
+compute sum all reduce sum v_speed
+thermo_style custom step temp press c_rdf[5][2] c_most c_sum
+dump frames all h5md 4 tour.h5 position image velocity force species
+run 8
+undump frames
+pair_style lj/cut 12
+run 2
+clear
+lattice fcc 0.8442
+region box block 0 ${cells} 0 ${cells} 0 ${cells}
+create_box 1 box
+create_atoms 1 box
+mass * 1.0
+velocity all create 3.0 87287 loop geom
+pair_style lj/cut 2.5
+pair_coeff * * 1.0 1.0
+neigh_modify every 2 check no
+fix move all nve
+run 3
+"""
+
+
+def test_sums_over_nearly_empty_blocks(mdrun):
+    run = mdrun(NEARLY_EMPTY_BLOCKS)
+    temperatures = [run.column("Temp", table) for table in range(len(run.tables))]
+    assert temperatures == [[1.0] * 3, [2.5] * 3] * len(COUNTS)
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+def test_compute_sanitizer(tmp_path, tool):
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("compute-sanitizer is not on the path")
+    sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
+    run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "cells", 34], tmp_path, stdin=TOUR)
+    assert run.status == 0, run.out[-3000:] + run.err
+    assert len(run.tables) == 4

@@ -93,12 +93,10 @@ static __device__ __forceinline__ float2 bounds_of(const Build &build, int type)
                        build.rule.exclusions || least < 0 ? -1 : static_cast<float>(least * scale2) - build.margin);
 }
 
-// The pairs that pass the filter among `octets` octets, and those of them that need a second look. With one radius for
-// all, doubts are rare, and it is cheaper to doubt a lane's whole batch than to keep track of each pair.
+// The pairs that pass the filter among `octets` octets, and of those the ones that need no second look.
 template <bool VARIED>
 static __device__ __forceinline__ void sift(const MdFilter &filter, const Shared &shared, int octet, int octets,
-                                            const float doubt[2], unsigned mask[STREAMS], unsigned doubts[STREAMS]) {
-    unsigned sure[STREAMS] = {};
+                                            const float doubt[2], unsigned mask[STREAMS], unsigned sure[STREAMS]) {
 #pragma unroll 1
     for (int first = (octets - 1) & -MD_FILTER_BATCH; first >= 0; first -= MD_FILTER_BATCH) {
         float d[MD_FILTER_BATCH][STREAMS];
@@ -108,17 +106,19 @@ static __device__ __forceinline__ void sift(const MdFilter &filter, const Shared
         for (int b = MD_FILTER_BATCH - 1; b >= 0; b--)
             for (int k = 0; k < STREAMS; k++) {
                 mask[k] = __funnelshift_l(__float_as_uint(d[b][k]), mask[k], 1);
-                if (VARIED)
-                    sure[k] = __funnelshift_l(__float_as_uint(d[b][k] + doubt[k / 2]), sure[k], 1);
-                else
-                    nearest = min(nearest, __float_as_int(d[b][k]));
+                nearest = min(nearest, __float_as_int(d[b][k]));
             }
-        if (!VARIED)
-            sure[0] =
-                sure[0] << MD_FILTER_BATCH | (nearest > __float_as_int(-doubt[0]) ? (1 << MD_FILTER_BATCH) - 1 : 0);
+        // With one radius for all, most batches have no doubt at all.
+        if (!VARIED && !__any_sync(MD_ALL_LANES, nearest <= __float_as_int(-doubt[0]))) {
+            for (int k = 0; k < STREAMS; k++)
+                sure[k] = __funnelshift_l(~0u, sure[k], MD_FILTER_BATCH);
+            continue;
+        }
+#pragma unroll
+        for (int b = MD_FILTER_BATCH - 1; b >= 0; b--)
+            for (int k = 0; k < STREAMS; k++)
+                sure[k] = __funnelshift_l(__float_as_uint(d[b][k] + doubt[k / 2]), sure[k], 1);
     }
-    for (int k = 0; k < STREAMS; k++)
-        doubts[k] = ~sure[VARIED ? k : 0];
 }
 
 template <bool VARIED>
@@ -135,13 +135,13 @@ static __device__ __forceinline__ void collect(const Build &build, const MdView 
 #pragma unroll 1
     for (int base = 0; base < candidates.total; base += MD_WARP) {
         int octet = candidates.locate(base + threadIdx.x % MD_WARP);
-        unsigned mask[STREAMS] = {}, doubts[STREAMS];
-        sift<VARIED>(filter, shared, octet, md_min(candidates.total - base, MD_WARP), doubt, mask, doubts);
+        unsigned mask[STREAMS] = {}, sure[STREAMS] = {}, doubts[STREAMS];
+        sift<VARIED>(filter, shared, octet, md_min(candidates.total - base, MD_WARP), doubt, mask, sure);
         for (int k = 0; k < STREAMS; k++) {
             unsigned self = group.slot + Group::atom_of(k);
             if (self % MD_CLASSES == Group::class_of(k))
                 mask[k] &= ~only_bit(self / MD_CLASSES + candidates.own - base);
-            doubts[k] &= mask[k];
+            doubts[k] = mask[k] & ~sure[k];
         }
 #pragma unroll 1
         while (any_left(doubts))

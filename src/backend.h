@@ -89,10 +89,10 @@ struct MdBackend {
     const MdBackendOps *ops;
     MdDeviceInfo info;
     MdPrecision precision;
-    MdView view;                // filled by the layers above, but for the grid's tables
-    void *spare[MD_MAX_FIELDS]; // a second block for each field that a sort moves
+    MdView view;                 // filled by the layers above, but for the grid's tables
+    void *spare[MD_MAX_FIELDS];  // a second block for each field that a sort moves
     double uniform_inverse_mass; // of all types, or 0 if they differ
-    size_t bytes_held;          // of device memory
+    size_t bytes_held;           // of device memory
 };
 
 static inline void md_backend_swap(MdBackend *b, int field) {

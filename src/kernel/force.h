@@ -13,7 +13,8 @@ typedef struct {
     const double *radius2; // squared, for types i and j at (i - 1) * types + j - 1; NULL if all are `radius`
     int types;
     int exclusions; // pairs of group bits whose atoms do not see each other
-    uint32_t excluded[MD_MAX_EXCLUSIONS][2]; // a second bit of 0 stands for all pairs that are not within the first group
+    uint32_t excluded[MD_MAX_EXCLUSIONS]
+                     [2]; // a second bit of 0 stands for all pairs that are not within the first group
 } MdListRule;
 
 MD_INLINE double md_list_radius2(const MdListRule *rule, int type_i, int type_j) {

@@ -43,18 +43,22 @@ MD_INLINE int md_grid_index(const MdGrid *g, const int c[3], bool ghosts) {
 
 // The cell nearest to a point, which need not be finite. A ghost always gets a cell of the padding.
 MD_INLINE void md_grid_cell(const MdGrid *g, const double s[3], bool ghost, int c[3]) {
-    double depth[3], least_depth = INFINITY;
+    double at[3], depth[3], least_depth = INFINITY;
     for (int d = 0; d < 3; d++) {
-        int pad = ghost ? g->pad[d] : 0;
-        double at = (s[d] - g->lo[d]) * g->scale[d];
-        c[d] = (int)fmin(fmax(floor(at), -(double)pad), (double)(g->cells[d] + pad - 1));
-        depth[d] = pad ? fmin(at, g->cells[d] - at) : INFINITY;
+        int pad = ghost ? g->pad[d] : 0, last = g->cells[d] + pad - 1;
+        at[d] = (s[d] - g->lo[d]) * g->scale[d];
+        c[d] = at[d] >= last ? last : at[d] >= -pad ? (int)floor(at[d]) : -pad;
+    }
+    if (!ghost)
+        return;
+    for (int d = 0; d < 3; d++) {
+        depth[d] = g->pad[d] ? fmin(at[d], g->cells[d] - at[d]) : INFINITY;
         least_depth = fmin(least_depth, depth[d]);
     }
     // Only rounding puts a ghost inside: move it out through the face that it touches.
-    for (int d = 0; d < 3 && ghost && least_depth >= 0; d++)
+    for (int d = 0; d < 3 && least_depth >= 0; d++)
         if (depth[d] == least_depth)
-            c[d] = 2 * (s[d] - g->lo[d]) * g->scale[d] < g->cells[d] ? -1 : g->cells[d];
+            c[d] = 2 * at[d] < g->cells[d] ? -1 : g->cells[d];
 }
 
 // The longest span that starts at cell (*x, y, z) and ends before cell x_end; advances *x past it. It may be empty.

@@ -39,6 +39,7 @@ static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {
 }
 
 MdStatus md_thermo_style(MdSim *sim, MdArgs *args);
+// Takes one keyword with its values. `temp` and `press` change computes, so the command handles them.
 MdStatus md_thermo_modify(MdSim *sim, MdArgs *args);
 
 #endif

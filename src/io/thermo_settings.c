@@ -1,8 +1,6 @@
 // thermo_style and thermo_modify.
 #include "base/format.h"
 #include "base/memory.h"
-#include "compute/pressure.h"
-#include "compute/thermometer.h"
 #include "io/thermo.h"
 
 #include <string.h>
@@ -140,36 +138,13 @@ static MdStatus modify_title(MdSim *sim, MdArgs *args) {
     return MD_OK;
 }
 
-static MdStatus modify_temperature(MdSim *sim, MdArgs *args) {
-    const char *id = NULL;
-    MdThermometer *thermometer = NULL;
-    MdCompute *pressure = NULL;
-    MD_TRY(md_args_word(args, "the compute", &id));
-    MD_TRY(md_thermometer_need(sim, id, args->command, &thermometer));
-    MD_TRY(md_pressure_need(sim, md_keywords_pressure(sim), args->command, &pressure));
-    MD_TRY(md_keywords_use_temperature(sim, id));
-    return md_pressure_set_temperature(pressure, id);
-}
-
-static MdStatus modify_pressure(MdSim *sim, MdArgs *args) {
-    const char *id = NULL;
-    MdCompute *pressure = NULL;
-    MD_TRY(md_args_word(args, "the compute", &id));
-    MD_TRY(md_pressure_need(sim, id, args->command, &pressure));
-    return md_keywords_use_pressure(sim, id);
-}
-
-static MdStatus modify_keyword(MdSim *sim, MdArgs *args) {
+MdStatus md_thermo_modify(MdSim *sim, MdArgs *args) {
     int choice = 0;
     bool yes = false;
     if (md_args_take(args, "format"))
         return modify_format(sim, args);
     if (md_args_take(args, "colname"))
         return modify_title(sim, args);
-    if (md_args_take(args, "temp"))
-        return modify_temperature(sim, args);
-    if (md_args_take(args, "press"))
-        return modify_pressure(sim, args);
     if (md_args_take(args, "every"))
         return md_interval_arg(args, 0, &sim->thermo->interval);
     if (md_args_take(args, "norm")) {
@@ -192,12 +167,5 @@ static MdStatus modify_keyword(MdSim *sim, MdArgs *args) {
     } else {
         return md_args_unknown(args);
     }
-    return MD_OK;
-}
-
-MdStatus md_thermo_modify(MdSim *sim, MdArgs *args) {
-    do
-        MD_TRY(modify_keyword(sim, args));
-    while (md_args_more(args));
     return MD_OK;
 }

@@ -60,8 +60,8 @@ MdStatus md_averaging_keyword(MdSim *sim, MdAveraging *averaging, MdArgs *args) 
     for (int k = 0; k < MD_TITLES; k++)
         if (md_args_take(args, titles[k]))
             return take_text(args, "the title", &averaging->title[k]);
-    bool append = md_args_take(args, "append");
-    if (append || md_args_take(args, "file")) {
+    bool append = false;
+    if (md_text_file_take(args, &append)) {
         MD_TRY(take_text(args, "the file", &averaging->path));
         return md_text_file_open(sim, &averaging->file, averaging->path, append);
     }

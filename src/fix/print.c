@@ -31,9 +31,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_args_word(args, "the text", &text));
     MD_TRY(md_text_set(&print->text, "%s", text));
     while (md_args_more(args)) {
-        bool appends = md_args_take(args, "append");
-        if (appends || md_args_take(args, "file")) {
-            append = appends;
+        if (md_text_file_take(args, &append)) {
             MD_TRY(md_args_word(args, "the file", &path));
         } else if (md_args_take(args, "screen")) {
             MD_TRY(md_args_bool(args, "screen", &print->screen));

@@ -7,6 +7,14 @@
 #include <stdarg.h>
 #include <string.h>
 
+bool md_text_file_take(MdArgs *args, bool *append) {
+    bool appends = md_args_take(args, "append");
+    if (!appends && !md_args_take(args, "file"))
+        return false;
+    *append = appends;
+    return true;
+}
+
 MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append) {
     md_text_file_close(file);
     if (md_comm_rank() != 0 || sim->dry)

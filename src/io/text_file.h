@@ -2,6 +2,7 @@
 #ifndef MD_IO_TEXT_FILE_H
 #define MD_IO_TEXT_FILE_H
 
+#include "base/args.h"
 #include "system/sim.h"
 
 #include <stdio.h>
@@ -12,6 +13,8 @@ typedef struct {
     char *path;
 } MdTextFile;
 
+// Takes the keyword `file` or `append` if one is next, and then tells which. The path follows.
+bool md_text_file_take(MdArgs *args, bool *append);
 // md_text_file_close is due even after a failure.
 MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append);
 void md_text_file_print(MdTextFile *file, const char *format, ...) MD_PRINTF(2);

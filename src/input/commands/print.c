@@ -26,9 +26,7 @@ MD_COMMAND(print) {
     bool screen = true, append = false, universe = false; // there is one partition, so `universe` adds nothing
     MD_TRY(md_args_word(args, "the text", &given));
     while (md_args_more(args)) {
-        bool appends = md_args_take(args, "append");
-        if (appends || md_args_take(args, "file")) {
-            append = appends;
+        if (md_text_file_take(args, &append)) {
             MD_TRY(md_args_word(args, "the file", &path));
         } else if (md_args_take(args, "screen")) {
             MD_TRY(md_args_bool(args, "screen", &screen));

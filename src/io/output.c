@@ -49,7 +49,7 @@ MdStatus md_outputs_before_forces(MdSim *sim) {
 
 MdStatus md_outputs_write(MdSim *sim, bool last_step) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
-        if (output->due == sim->step || (last_step && output->at_end && output->written != sim->step)) {
+        if (output->written != sim->step && (output->due == sim->step || (last_step && output->at_end))) {
             output->written = sim->step;
             MD_TRY(output->write(sim, output));
         }

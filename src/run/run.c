@@ -70,6 +70,8 @@ MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     request.continues &= md_plan_has_cells(sim);
     sim->box_changes = request.continues && sim->run.box_changed;
     sim->run = request;
+    if (sim->time_lapses)
+        md_sim_set_time(sim, sim->time_base);
     if (sim->dry)
         return pretend(sim);
     if (!request.continues)

@@ -7,6 +7,8 @@
 
 // A kept field that a restart from within a run has: the velocities at the time of that step's forces.
 #define MD_FORCE_VELOCITY "force_velocity"
+// The fields of a file follow the atoms under names with this prefix, until their fix is defined or a run begins.
+#define MD_SAVED_FIELD "saved "
 
 // `within_run` says that the file is to continue a run exactly.
 MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run);

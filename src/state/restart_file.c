@@ -14,9 +14,10 @@
 #include <stdio.h>
 #include <string.h>
 
-// The settings that cannot be read straight into the simulation.
+// The settings that do not pass straight between the file and the simulation.
 typedef struct {
     int types, ranks[3];
+    int64_t time_step;
     double least_box[3][2], shrink_margin[3];
 } Layout;
 
@@ -31,7 +32,7 @@ static MdStatus pass_numbers(MdSim *sim, MdArchive *archive, Layout *layout) {
         {"step", MD_ARCHIVE_LONG, 1, &sim->step},
         {"timestep", MD_ARCHIVE_REAL, 1, &sim->dt},
         {"time_base", MD_ARCHIVE_REAL, 1, &sim->time_base},
-        {"time_base_step", MD_ARCHIVE_LONG, 1, &sim->time_step},
+        {"time_base_step", MD_ARCHIVE_LONG, 1, &layout->time_step},
         {"atom_count", MD_ARCHIVE_LONG, 1, &sim->atom_count},
         {"types", MD_ARCHIVE_INT, 1, &layout->types},
         {"ghost_cutoff", MD_ARCHIVE_REAL, 1, &sim->neighbor.ghost_cutoff},
@@ -93,7 +94,7 @@ static MdStatus write_atoms(MdSim *sim, MdArchive *archive) {
 }
 
 static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
-    Layout layout = {sim->types};
+    Layout layout = {sim->types, .time_step = sim->time_lapses ? sim->step : sim->time_step};
     memcpy(layout.ranks, sim->domain->grid.ranks, sizeof layout.ranks);
     memcpy(layout.least_box, sim->least_box, sizeof layout.least_box);
     for (int d = 0; d < 3; d++) // LAMMPS derives the margin anew from the box that it reads
@@ -154,6 +155,7 @@ static MdStatus read_box(MdSim *sim, MdArchive *archive) {
     MD_TRY(pass_numbers(sim, archive, &layout));
     if (layout.types < 1 || layout.types > MD_MAX_TYPES)
         return md_archive_damaged(archive, "types");
+    sim->time_step = layout.time_step;
     for (int d = 0; d < 3; d++)
         sim->box.periodic[d] = sim->boundary[d][0] == 'p';
     MdBox box = sim->box;

@@ -4,9 +4,6 @@
 
 #include "state/archive.h"
 
-// Until then, their fields follow the atoms under names with this prefix.
-#define MD_SAVED_FIELD "saved "
-
 MdStatus md_saved_write(MdSim *sim, MdArchive *archive);
 // After the atoms.
 MdStatus md_saved_read(MdSim *sim, MdArchive *archive);

@@ -96,6 +96,7 @@ struct MdSim {
     double dt;
     double time_base; // the time at step time_step; dt has not changed since
     int64_t time_step;
+    bool time_lapses; // the steps since then are iterations of a minimiser, whose time the next run does not count
     MdRunState run;
     bool skips_runs; // after a soft halt or a time-out
     MdTimer timer;
@@ -118,13 +119,18 @@ static inline double md_sim_time(const MdSim *sim) {
     return sim->time_base + (double)(sim->step - sim->time_step) * sim->dt;
 }
 
+// From this step on, the time counts from `time`.
+static inline void md_sim_set_time(MdSim *sim, double time) {
+    sim->time_base = time;
+    sim->time_step = sim->step;
+    sim->time_lapses = false;
+}
+
 // The time follows a jump ahead, and starts anew after a jump back.
 static inline void md_sim_set_step(MdSim *sim, int64_t step) {
-    if (step < sim->step) {
-        sim->time_base = 0;
-        sim->time_step = step;
-    }
+    bool back = step < sim->step;
     sim->step = step;
+    md_sim_set_time(sim, back ? 0 : md_sim_time(sim));
 }
 
 // From 0 at the start of the run to 1 at its end.

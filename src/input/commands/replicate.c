@@ -5,6 +5,7 @@
 #include "domain/domain.h"
 #include "input/command.h"
 #include "plan/plan.h"
+#include "state/restart.h"
 #include "system/atom_style.h"
 #include "system/boundary.h"
 #include "system/capacity.h"
@@ -19,7 +20,10 @@ typedef struct {
     MdBox cell;                     // the old box
 } Tiling;
 
-static MdStatus check_fields(const MdSim *sim) {
+static MdStatus check_fields(MdSim *sim) {
+    int velocities = md_field_find(sim, MD_SAVED_FIELD MD_FORCE_VELOCITY); // only serve to continue a run exactly
+    if (velocities >= 0)
+        md_field_remove(sim, velocities);
     for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
         if (sim->atoms.kept >> f & 1 && f != md_field_find(sim, "q") && f != md_field_find(sim, "molecule"))
             return md_fail("replicate: not possible while a fix, compute or variable keeps values for each atom (%s)",

@@ -15,8 +15,7 @@ MD_COMMAND(units) {
 }
 
 MD_COMMAND(timestep) {
-    sim->time_base = md_sim_time(sim);
-    sim->time_step = sim->step;
+    md_sim_set_time(sim, md_sim_time(sim));
     return md_args_real(args, "the timestep", &sim->dt);
 }
 
@@ -31,15 +30,11 @@ MD_COMMAND(mass) {
     return MD_OK;
 }
 
-// As in LAMMPS, the time follows a jump forwards, and starts again from 0 after a jump back.
 MD_COMMAND(reset_timestep) {
     int64_t step = 0;
     MD_TRY(md_args_long(args, "the step", 0, INT64_MAX / 2, &step));
     md_sim_set_step(sim, step);
-    if (!md_args_take(args, "time"))
-        return MD_OK;
-    sim->time_step = step;
-    return md_args_real(args, "the time", &sim->time_base);
+    return md_args_take(args, "time") ? md_args_real(args, "the time", &sim->time_base) : MD_OK;
 }
 
 // These keywords say how LAMMPS stores atoms, which mdrun decides for itself.

@@ -59,7 +59,10 @@ static MdStatus set_up(MdSearch *search) {
     MdNeighborSettings *neighbor = &sim->neighbor;
     if (neighbor->every != 1 || neighbor->delay != 0 || neighbor->once)
         md_log("Switching to 'neigh_modify every 1 delay 0 check yes' setting during minimization\n");
-    *neighbor = (MdNeighborSettings){neighbor->skin, .every = 1, .check = true, .ghost_cutoff = neighbor->ghost_cutoff};
+    neighbor->every = 1;
+    neighbor->delay = 0;
+    neighbor->check = true;
+    neighbor->once = false;
     md_log("Setting up %s style minimization ...\n", methods[search->settings->style].name);
     MD_TRY(md_box_relax_find(sim, &search->relax));
     MD_TRY(md_globals_new(sim, SUMS, &search->sums));
@@ -122,6 +125,8 @@ static MdStatus find_minimum(MdSearch *search) {
 MdStatus md_minimize(MdSim *sim, const MdMinLimits *limits) {
     if (!sim->minimizer)
         MD_TRY(md_minimize_choose(sim, MD_MIN_CG));
+    md_sim_set_time(sim, sim->time_lapses ? sim->time_base : md_sim_time(sim));
+    sim->time_lapses = true;
     int64_t last = sim->step + limits->iterations;
     sim->run = (MdRunState){.active = true, .minimizes = true, .first = sim->step, .last = last, .began = md_clock()};
     sim->run.start = sim->step;

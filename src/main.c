@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 // All that is released at the end, whatever has failed.
@@ -25,6 +26,15 @@ typedef struct {
     MdScript script;
 } Job;
 
+// Runs in a signal handler. Finished output is on disk: the log is flushed before each command, and other files by the
+// command that writes them.
+static void leave(int signal) {
+    char line[64];
+    char *end = stpcpy(stpcpy(stpcpy(line, "Stopped by "), md_stop_signal_name(signal)), " before the first step\n");
+    MD_UNUSED ssize_t written = md_comm_rank() == 0 ? write(STDERR_FILENO, line, (size_t)(end - line)) : 0;
+    _exit(128 + signal);
+}
+
 static MdStatus run_script(Job *job) {
     const MdOptions *options = &job->options;
     double began = md_clock();
@@ -34,13 +44,14 @@ static MdStatus run_script(Job *job) {
     md_log("mdrun " MD_VERSION "\n");
     if (options->report)
         MD_TRY(md_report_open(options->report, options->script));
+    md_stop_catch_signals(leave);
+    MD_TRY(md_log_flush());
     MD_TRY(md_check_ahead(options, &job->reader));
     MD_TRY(md_devices_open(options->device, options->precision, &job->backend));
     MD_TRY(md_transport_start(job->backend, options->transport));
     MD_TRY(md_simulation_start(&job->sim, job->backend));
     MD_TRY(md_options_preset(options, &job->sim));
     job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
-    md_stop_catch_signals();
     MD_TRY(md_script_run(&job->script, &job->reader));
     md_summary_wall_time(md_clock() - began);
     return MD_OK;

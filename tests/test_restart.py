@@ -59,6 +59,12 @@ def test_a_continued_run_equals_the_uninterrupted_one(mdrun, tmp_path, fixes, ra
     assert_same_state(tmp_path / "whole", tmp_path / "continued")
 
 
+def test_the_time_continues_from_within_a_run(mdrun):
+    script = f"{SYSTEM}run 10\ntimestep 0.002\nrestart 20 periodic\nrun 20\nclear\nread_restart periodic.20\n"
+    run = mdrun(f"{script}thermo_style custom step time\nrun 10")
+    assert run.column("Time") == pytest.approx([10 * 0.005 + 10 * 0.002, 10 * 0.005 + 20 * 0.002])
+
+
 def test_new_velocities_replace_those_of_the_interrupted_run(mdrun):
     drag = "fix move all nve\nfix drag all viscous 0.3\nthermo_style custom step fnorm\n"
     stop = "velocity all set 0 0 0\nrun 0\nunfix drag\nrun 0\n"
@@ -143,8 +149,8 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     assert not (tmp_path / "state.partial").exists()
 
 
-def interrupt(folder, script, sent, ranks=1):
-    """Signals one rank alone, once the script has made the file `ready`. Gives the status and the checkpoint."""
+def signal_job(folder, script, sent, ranks=1):
+    """Signals one rank alone, once the script has made the file `ready`. Gives the exit status."""
     (folder / "test.in").write_text(script)
     command = mdrun_command(ranks)
     at = len(command) - len(mdrun_command())
@@ -156,9 +162,14 @@ def interrupt(folder, script, sent, ranks=1):
                 assert job.poll() is None and time.monotonic() < deadline
                 time.sleep(0.01)
             os.kill(int((folder / f"pid.{ranks - 1}").read_text()), sent)
-            status = job.wait(60)
+            return job.wait(60)
         finally:
             job.terminate()
+
+
+def interrupt(folder, script, sent, ranks=1):
+    """Gives the exit status, and the step and name of the checkpoint."""
+    status = signal_job(folder, script, sent, ranks)
     log = (folder / "log.lammps").read_text()
     step, name = re.search(rf"Stopped by {sent.name} at step (\d+)\. Checkpoint: (\S+)", log).groups()
     assert h5py.File(folder / name)["step"][0] == int(step)
@@ -181,9 +192,28 @@ def test_a_signal_leaves_a_checkpoint_that_continues_exactly(mdrun, tmp_path, se
     assert_same_state(tmp_path / "whole", tmp_path / "continued")
 
 
-def test_a_signal_between_runs_leaves_a_checkpoint(tmp_path):
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGUSR1, 0), (signal.SIGTERM, 143)])
+def test_a_signal_between_runs_leaves_a_checkpoint(tmp_path, sent, status):
     script = f"{SYSTEM}run 3\necho none\nwrite_restart ready\nlabel wait\njump SELF wait\nwrite_restart finished"
-    assert interrupt(tmp_path, script, signal.SIGUSR1)[:2] == (0, 3)
+    assert interrupt(tmp_path, script, sent)[:2] == (status, 3)
+
+
+@pytest.mark.parametrize(("sent", "ranks"), [(signal.SIGTERM, 1), (signal.SIGINT, 3)])
+def test_a_signal_ends_an_endless_set_up(tmp_path, sent, ranks):
+    endless = "create_atoms 1 random 1000 1 NULL overlap 3 maxtry 2000000000"
+    script = f"{SYSTEM}run 3\nclear{SYSTEM}write_data kept\nwrite_restart ready\n{endless}"
+    assert signal_job(tmp_path, script, sent, ranks) == 128 + sent
+    assert "write_restart ready" in (tmp_path / "log.lammps").read_text()
+    assert (tmp_path / "kept").read_text().splitlines()[-1].startswith("256 ")
+    assert not list(tmp_path.glob("checkpoint*"))
+
+
+def test_a_signal_ends_a_rerun(tmp_path):
+    """Its frames are many and slow, and it makes the file `ready` on the second."""
+    script = f"{SYSTEM}group one id 1\ndump d one atom 1 frames\nrun 2000\nundump d\npair_coeff * * 1 1 30\n"
+    script += "variable second equal (step<1)*1+(step>=1)*1e9\nrestart v_second ready never\nreset_timestep 0\n"
+    status, step, _ = interrupt(tmp_path, f"{script}rerun frames dump x y z\nwrite_restart finished", signal.SIGTERM)
+    assert status == 143 and step < 2000
 
 
 def test_the_time_limit_ends_this_run_and_skips_later_ones(mdrun):

@@ -108,7 +108,10 @@ static MdStatus run_line(MdScript *script, const char *line) {
     if (!count)
         return MD_OK;
     MdArgs args = {words[0], words + 1, count - 1};
-    return script->dry ? md_dry_dispatch(script, &args) : md_script_dispatch(script, &args);
+    if (script->dry)
+        return md_dry_dispatch(script, &args);
+    MD_TRY(md_log_flush()); // so that the log of a job that is killed ends with the command that it was in
+    return md_script_dispatch(script, &args);
 }
 
 MdStatus md_script_execute(MdScript *script, const char *line) {

@@ -4,6 +4,7 @@
 #include "fix/fix.h"
 #include "io/output.h"
 #include "run/run.h"
+#include "run/stop.h"
 #include "run/summary.h"
 
 #include <inttypes.h>
@@ -61,6 +62,7 @@ static MdStatus run_frames(MdSim *sim, const MdRerun *rerun, Place *place) {
         return md_fail("rerun: there is no frame from step %" PRId64 " to step %" PRId64, rerun->first, rerun->last);
     while (found && !sim->run.stops && !sim->run.halts) {
         MD_TRY(evaluate(sim, rerun, place));
+        MD_TRY(md_stop_poll_signals(sim));
         MD_TRY(next_wanted(sim, rerun, place, &found));
     }
     MD_TRY(md_outputs_write(sim, true));

@@ -14,14 +14,22 @@ static const char CHECKPOINT[] = "checkpoint.*.restart";
 // Polls are this far apart: rare enough to cost nothing on a GPU, and a fraction of a second apart on a CPU.
 enum { MOST_STEPS = 100, ATOM_STEPS = 500000 };
 
-static volatile sig_atomic_t received;
+static volatile sig_atomic_t received, has_stepped;
+static void (*leave_at_once)(int signal);
 static int64_t checkpoint_step = -1; // once the ranks have agreed on one
 
 static void note(int signal) {
+    if (signal != SIGUSR1 && !has_stepped)
+        leave_at_once(signal);
     received = signal;
 }
 
-void md_stop_catch_signals(void) {
+const char *md_stop_signal_name(int signal) {
+    return signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
+}
+
+void md_stop_catch_signals(void (*leave)(int signal)) {
+    leave_at_once = leave;
     struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
@@ -41,6 +49,7 @@ MdStatus md_stop_poll_now(MdSim *sim) {
     MdTimer *timer = &sim->timer;
     int64_t done = sim->step - sim->run.first;
     bool timer_due = timer->limited && (done == 0 || (done + 1) % timer->every == 0);
+    has_stepped = true;
     int64_t news[NEWS] = {[SIGNAL] = received, [LATE] = timer_due && md_clock() >= timer->deadline};
     MD_TRY(md_comm_reduce_long(news, NEWS, MD_COMM_MAX));
     sim->run.next_poll = sim->step + steps_to_next_poll(sim);
@@ -56,14 +65,28 @@ MdStatus md_stop_poll_now(MdSim *sim) {
     return md_restart_on_next_step(sim, CHECKPOINT);
 }
 
+static MdStatus agree_on_signal(int64_t *signal) {
+    *signal = received;
+    return md_comm_reduce_long(signal, 1, MD_COMM_MAX);
+}
+
+MdStatus md_stop_poll_signals(MdSim *sim) {
+    int64_t signal = 0;
+    has_stepped = true;
+    MD_TRY(agree_on_signal(&signal));
+    sim->run.stops |= signal != 0;
+    return MD_OK;
+}
+
 MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
-    int64_t signal = received;
-    MD_TRY(md_comm_reduce_long(&signal, 1, MD_COMM_MAX));
+    int64_t signal = 0;
+    has_stepped = has_stepped && sim->has_box; // not after `clear`
+    MD_TRY(agree_on_signal(&signal));
     if (!signal || *quits)
         return MD_OK;
     *quits = true;
     *exit_status = signal == SIGUSR1 ? 0 : 128 + (int)signal;
-    const char *name = signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
+    const char *name = md_stop_signal_name((int)signal);
     if (!sim->has_box || sim->dry) {
         md_log("Stopped by %s, with no system to save\n", name);
         return md_log_flush();

@@ -5,8 +5,11 @@
 
 #include "system/sim.h"
 
-// From now on these signals are noted rather than fatal. A second SIGINT is still fatal.
-void md_stop_catch_signals(void);
+// From now on these signals are noted rather than fatal; a second SIGINT is still fatal. While the system has taken no
+// step, a checkpoint would hold nothing that the script cannot make again. The handler of SIGTERM and SIGINT then calls
+// `leave` instead, which must end the process.
+void md_stop_catch_signals(void (*leave)(int signal));
+const char *md_stop_signal_name(int signal);
 
 MdStatus md_stop_poll_now(MdSim *sim);
 
@@ -14,6 +17,9 @@ MdStatus md_stop_poll_now(MdSim *sim);
 static inline MdStatus md_stop_poll(MdSim *sim) {
     return sim->step < sim->run.next_poll ? MD_OK : md_stop_poll_now(sim);
 }
+
+// Collective, between the frames of a rerun. Sets run.stops if a signal has come.
+MdStatus md_stop_poll_signals(MdSim *sim);
 
 // Collective, after each command. If a signal has come, sees that there is a checkpoint and says that the script is to
 // end with this exit status.

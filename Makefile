@@ -19,10 +19,11 @@ endif
 $(shell tools/registry.sh $(BUILD)/gen)
 
 INCLUDES := -Isrc -I$(BUILD)/gen
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
 # Contraction is off so that results do not depend on what the compiler inlines; hot code calls fma itself.
 MD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DMD_VERSION='"$(VERSION)"' -ffp-contract=off -fno-math-errno -pthread \
              -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
-             $(INCLUDES) $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
+             $(INCLUDES) $(LIBRARY_CFLAGS)
 MD_LIBS := $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -lm -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
@@ -42,9 +43,9 @@ $(BUILD)/%.o: %.c $(BUILD)/gen/c.flags | libraries
 
 # Files that change when the flags do, so that a build with other settings is never half stale.
 remember = $(shell echo '$2' | cmp -s - $(BUILD)/gen/$1.flags || echo '$2' > $(BUILD)/gen/$1.flags)
-$(call remember,c,$(CC) $(CFLAGS) $(WERROR) $(VERSION) $(HDF5))
+$(call remember,c,$(CC) $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS))
 $(call remember,cuda,$(NVCC) $(CUDA_ARCH) $(WERROR))
-$(call remember,link,$(CUDA) $(LDFLAGS) $(OBJECTS))
+$(call remember,link,$(CUDA) $(LDFLAGS) $(MD_LIBS) $(OBJECTS))
 
 libraries:
 	@$(DEPENDENCIES) check build
@@ -68,11 +69,11 @@ install: $(BUILD)/mdrun
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/mdrun'
 	install -D -m 644 -t '$(SHARE)/man/man1' docs/mdrun.1
 	install -D -m 644 -t '$(SHARE)/doc/mdrun' README.md docs/*.md
-	install -d '$(SHARE)/mdrun/tools'
-	cp -R inputs '$(SHARE)/mdrun'
-	cp tools/*.py '$(SHARE)/mdrun/tools'
-	for tool in $(basename $(notdir $(shell find tools -name '*.py' -perm -u+x))); do \
-	    ln -sf ../share/mdrun/tools/$$tool.py '$(DESTDIR)$(PREFIX)'/bin/mdrun-$$tool; done
+	install -D -m 644 -t '$(SHARE)/mdrun/inputs' inputs/*
+	install -D -m 644 -t '$(SHARE)/mdrun/tools' tools/*.py
+	for tool in $(basename $(notdir $(shell grep -l '^if __name__' tools/*.py))); do \
+	    chmod 755 '$(SHARE)'/mdrun/tools/$$tool.py && \
+	    ln -sf ../share/mdrun/tools/$$tool.py '$(DESTDIR)$(PREFIX)'/bin/mdrun-$$tool || exit; done
 
 dist:
 	tar -czf mdrun-$(VERSION).tar.gz --transform 's,^,mdrun-$(VERSION)/,' --exclude __pycache__ --sort name \

@@ -69,6 +69,8 @@ def test_passes_what_runs_and_writes_nothing(script, tmp_path):
 def test_needs_neither_the_atoms_nor_the_ranks_of_the_real_run(mdrun):
     huge = "processors 4 4 2" + CRYSTAL.replace("0 3", "0 160") + "replicate 4 4 4\n" + FOREVER
     assert "no problem" in mdrun(huge, "--check").out
+    vast = "processors 2 * *" + CRYSTAL.replace("0 3", "0 5000") + "balance 1 x 0.4\nfix 2 nobody nve"
+    assert "nobody" in findings(mdrun(vast, "--check", error="found 1 problem"))[0][1]
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,7 @@ def test_any_spelling_gives_the_same_system(mdrun, tmp_path):
         ("2 2 2.5", "2 2 1e300", r"line 17: .*outside the box"),
         ("2 2 2.5", "2 2 0 2.5", r"line 17: .*6 values.*needs 5"),
         ("3 1 1 2.5", "1 1 1 2.5", r"line 18: atom ID 1 is also on line 16"),
+        ("3 1 1 2.5", f"{2**53 + 1} 1 1 2.5", rf"line 18: .*ID must be from 1 to {2**53}"),
         ("3 atoms", "4 atoms", r"line 20: Atoms ends after 3 lines.* 4"),
         ("3 atoms", "2 atoms", r"line 18: Atoms has more than the 2 lines"),
         ("3 atoms", "3 atoms\n2 bonds", r"line 4: .*2 bonds"),

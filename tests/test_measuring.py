@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+import numpy as np
 import pytest
 from harness import BINARY, DEVICE, MPIRUN, ROOT, execute
 
@@ -46,6 +47,21 @@ def test_drift_is_the_slope_of_the_energy(tmp_path, monkeypatch):
     here, far = (re.findall(rf"{place} +(?:mixed|double) +(\S+) \+-", run.out) for place in ("origin", "away"))
     assert len(here) == 2, run.out + run.err
     assert list(map(float, far)) == pytest.approx(list(map(float, here)), rel=0.1)
+
+
+def test_drift_is_judged_with_its_errors(monkeypatch):
+    """Made-up slopes of three seeds, with a standard error of 1."""
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    import drift
+
+    def share_failing(mixed, double):
+        trials = np.random.default_rng(1).normal([[mixed], [double]], 3**0.5, (2000, 2, 3)).tolist()
+        return np.mean([abs(np.mean(m)) > drift.allowed_drift({"mixed": m, "double": d}) for m, d in trials])
+
+    assert share_failing(0, 0) < 0.01
+    assert share_failing(40, 20) < 0.08  # at the allowed ratio
+    assert share_failing(12, 0) > 0.98
+    assert share_failing(55, 20) > 0.98
 
 
 def test_the_scaling_model_recovers_its_costs(tmp_path):

@@ -128,6 +128,7 @@ def test_scripts_as_editors_save_them(mdrun, newline):
         (CRYSTAL + "fix h all halt 2 tlimit >= 0 error hard\nrun 5", "met on step 2"),
         (CRYSTAL + "fix p all print 1 x file /dev/full", "No space left"),
         (CRYSTAL + "velocity all set 1e200 0 0\nrun 0", "Temp is not finite"),
+        (CRYSTAL + "unfix move\nfix 2 all nph iso 1e7 1e7 0.1\nrun 50", r"Step \d+: the box has collapsed.*barostat"),
     ],
 )
 def test_errors(mdrun, script, message):

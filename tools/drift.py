@@ -5,7 +5,7 @@ import argparse
 import math
 import shlex
 import sys
-from statistics import fmean, linear_regression, stdev
+from statistics import fmean, linear_regression, variance
 
 import engine
 
@@ -13,6 +13,7 @@ FAR_CELL = math.ceil(1e6 / (4 / engine.DENSITY) ** (1 / 3))  # the first lattice
 SAMPLES = 200
 PER_STEPS = 100_000
 ALLOWED_RATIO = 2
+SIGMAS = 2
 
 
 def script(options: argparse.Namespace, first_cell: int, seed: int) -> str:
@@ -39,18 +40,28 @@ def slope(log: str) -> float:
     return PER_STEPS * linear_regression([float(row[0]) for row in rows], [float(row[1]) for row in rows]).slope
 
 
+def allowed_drift(slopes: dict[str, list[float]]) -> float:
+    """For mixed precision: ALLOWED_RATIO times that of the worst other, plus SIGMAS errors of the difference.
+
+    The scatter between seeds is the wandering of the energy, which all engines share, so it is pooled.
+    """
+    worst = max(abs(fmean(values)) for name, values in slopes.items() if name != "mixed")
+    error = math.sqrt(fmean(variance(values) / len(values) for values in slopes.values()))
+    return ALLOWED_RATIO * worst + SIGMAS * math.hypot(1, ALLOWED_RATIO) * error
+
+
 def measure(options: argparse.Namespace, commands: dict[str, list[str]], place: str, first_cell: int) -> bool:
-    """Prints the drift of each engine; True if that of mixed precision is within the allowed ratio."""
-    drift = {}
+    """Prints the drift of each engine; True if that of mixed precision is allowed."""
+    slopes = {}
     for name, command in commands.items():
         runs = (engine.run(command, script(options, first_cell, seed)) for seed in range(1, options.seeds + 1))
-        slopes = [slope(run.log) for run in runs]
-        drift[name] = abs(fmean(slopes))
-        error = stdev(slopes) / math.sqrt(len(slopes))
-        print(f"{place:<16} {name:<8} {fmean(slopes):+.2e} +- {error:.1e}", flush=True)
-    ratio = drift.pop("mixed") / max(drift.values())
-    print(f"{place:<16} mixed drifts {ratio:.2f} times as much as the worst other; {ALLOWED_RATIO} is allowed")
-    return ratio <= ALLOWED_RATIO
+        slopes[name] = [slope(run.log) for run in runs]
+        error = math.sqrt(variance(slopes[name]) / options.seeds)
+        print(f"{place:<16} {name:<8} {fmean(slopes[name]):+.2e} +- {error:.1e}", flush=True)
+    allowed = allowed_drift(slopes)
+    passed = abs(fmean(slopes["mixed"])) <= allowed
+    print(f"{place:<16} {'passed' if passed else 'FAILED'}: mixed precision may drift by up to {allowed:.2e}")
+    return passed
 
 
 def main() -> int:

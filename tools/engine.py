@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BUILT = Path(__file__).resolve().parent.parent / "build" / "mdrun"
-DEFAULT_MDRUN = str(BUILT) if BUILT.exists() else "mdrun"
+TOP = Path(__file__).resolve().parent.parent  # the source tree, or PREFIX/share/mdrun
+BESIDE = [TOP / "build" / "mdrun", TOP.parent.parent / "bin" / "mdrun"]
+DEFAULT_MDRUN = next((str(path) for path in BESIDE if path.exists()), "mdrun")
 DENSITY = 0.8442
 
 

@@ -6,12 +6,11 @@ import math
 import re
 import sys
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import fmean, stdev
 
 import engine
 
-INPUTS = Path(__file__).resolve().parent.parent / "inputs"
+INPUTS = engine.TOP / "inputs"
 LEAST_STEPS = 100
 
 

@@ -18,6 +18,11 @@ MdStatus md_reallocate(void *pointer_address, size_t count, size_t size);
 // Replaces *text, which is NULL or from the heap, by the formatted text.
 MdStatus md_text_set(char **text, const char *format, ...) MD_PRINTF(2);
 
+static inline void md_text_clear(char **text) {
+    free(*text);
+    *text = NULL;
+}
+
 #define MD_NEW(pointer, count)                                                                                         \
     (((pointer) = md_allocate((size_t)(count), sizeof(__typeof__(*(pointer))))) ? MD_OK : MD_ERROR)
 #define MD_RESIZE(pointer, count) md_reallocate(&(pointer), (size_t)(count), sizeof(__typeof__(*(pointer))))

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64, LONGEST_PATTERN = 128 };
 
 // What LAMMPS has and mdrun leaves out, as shell patterns. The first match counts.
 static const struct {
@@ -48,7 +48,7 @@ static const struct {
 bool md_name_matches(const char *patterns, const char *name) {
     while (*patterns) {
         int length = (int)strcspn(patterns, " ");
-        char pattern[LONGEST_NAME];
+        char pattern[LONGEST_PATTERN];
         snprintf(pattern, sizeof pattern, "%.*s", length, patterns);
         if (fnmatch(pattern, name, FNM_EXTMATCH) == 0)
             return true;

@@ -1,6 +1,9 @@
 // The shape of the cells. It depends on the box, the radius and the atom count alone, never on earlier rebuilds.
 #include "comm/comm.h"
 #include "domain/domain.h"
+#include "system/capacity.h"
+
+#include <inttypes.h>
 
 enum {
     CELLS_PER_RADIUS_X = 4,
@@ -10,11 +13,25 @@ enum {
     LARGEST_REACH = 100 // periods; list entries hold 8-bit shifts
 };
 
+static MdStatus check_width(const MdSim *sim, int d, double radius) {
+    const MdBox *box = &sim->box;
+    double width = md_box_width(box, d);
+    int64_t step = sim->backend->view.step;
+    const char *cause =
+        sim->box_changes ? ". A barostat's damping time may be too short, or its target out of reach" : "";
+    if (!(width > 0) || !isfinite(width))
+        return md_fail("Step %" PRId64 ": the box has collapsed or is not finite along %c%s", step, "xyz"[d], cause);
+    if (d < box->dimension && box->periodic[d] && radius > LARGEST_REACH * width)
+        return md_fail("Step %" PRId64
+                       ": the cutoff plus the skin, %g, is more than the limit of %d box lengths along %c%s",
+                       step, radius, LARGEST_REACH, "xyz"[d], cause);
+    return MD_OK;
+}
+
 MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
     const MdDomain *domain = sim->domain;
     const MdBox *box = &sim->box;
-    double ball = box->dimension == 3 ? 4.0 / 3 * M_PI * pow(radius, 3) : M_PI * radius * radius;
-    double rows_per_radius = (double)sim->atom_count * ball / md_box_volume(box) > CROWDED ? 2 : 1;
+    double rows_per_radius = md_mean_neighbours(sim, radius) > CROWDED ? 2 : 1;
     double most_cells = fmin(fmax(2.0 * (double)sim->atom_count / md_comm_size(), SMALL_GRID), 1 << 28);
 
     double fraction[3], width[3], cells[3];
@@ -23,11 +40,7 @@ MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
         grid->lo[d] = cut[0];
         fraction[d] = cut[1] - cut[0];
         width[d] = md_box_width(box, d) * fraction[d];
-        if (!(width[d] > 0) || !isfinite(width[d]))
-            return md_fail("The box has collapsed or is not finite along %c", "xyz"[d]);
-        if (d < box->dimension && box->periodic[d] && radius > LARGEST_REACH * md_box_width(box, d))
-            return md_fail("The cutoff plus the skin, %g, is more than the limit of %d box lengths along %c", radius,
-                           LARGEST_REACH, "xyz"[d]);
+        MD_TRY(check_width(sim, d, radius));
         double ideal = floor(width[d] / radius * (d == 0 ? CELLS_PER_RADIUS_X : rows_per_radius));
         cells[d] = d < box->dimension ? fmin(fmax(ideal, 1), most_cells) : 1;
     }

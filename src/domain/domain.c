@@ -155,7 +155,7 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
 }
 
 MdStatus md_domain_settle(MdSim *sim) {
-    if (md_domain_shrinks(sim)) {
+    if (md_sim_shrinks(sim)) {
         MD_TRY(md_atoms_upload(sim));
         MD_TRY(md_device_send_settings(sim));
         MD_TRY(md_domain_shrink_wrap(sim));

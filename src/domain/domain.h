@@ -42,8 +42,6 @@ int md_domain_owner(const MdSim *sim, const double x[3]);
 // The cells for this rank's part of sim->box. `radius` is how far neighbours must be found.
 MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid);
 
-bool md_domain_shrinks(const MdSim *sim);
-
 // The parts of a rebuild that need the host. They act on the device at once, and are collective.
 MdStatus md_domain_shrink_wrap(MdSim *sim);
 // Replaces a box that leans further than sim->flip_beyond by the equivalent, more upright one.

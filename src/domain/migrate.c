@@ -7,17 +7,6 @@
 
 #include <inttypes.h>
 
-static bool shrinks(char boundary) {
-    return boundary == 's' || boundary == 'm';
-}
-
-bool md_domain_shrinks(const MdSim *sim) {
-    bool any = false;
-    for (int d = 0; d < 3; d++)
-        any |= shrinks(sim->boundary[d][0]) || shrinks(sim->boundary[d][1]);
-    return any;
-}
-
 MdStatus md_domain_shrink_wrap(MdSim *sim) {
     if (!sim->atom_count)
         return MD_OK;
@@ -34,9 +23,9 @@ MdStatus md_domain_shrink_wrap(MdSim *sim) {
         double hi = origin + scale * extent[3 + d] + sim->shrink_margin[d];
         if (!isfinite(hi - lo))
             continue; // wrapping names the atom
-        if (shrinks(sim->boundary[d][0]))
+        if (md_face_shrinks(sim->boundary[d][0]))
             box->lo[d] = sim->boundary[d][0] == 'm' ? fmin(lo, sim->least_box[d][0]) : lo;
-        if (shrinks(sim->boundary[d][1]))
+        if (md_face_shrinks(sim->boundary[d][1]))
             box->hi[d] = sim->boundary[d][1] == 'm' ? fmax(hi, sim->least_box[d][1]) : hi;
     }
     return md_device_copy(sim, b->view.box, box, sizeof *box);

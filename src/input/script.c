@@ -162,7 +162,6 @@ MdStatus md_script_run(MdScript *script, MdReader *reader) {
     script->line = outer_line;
     free(line.file);
     free(line.text);
-    free(script->label);
-    script->label = NULL;
+    md_text_clear(&script->label);
     return status;
 }

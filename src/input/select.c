@@ -62,7 +62,7 @@ static void wrap_tilted(const MdView *host, int i) {
 }
 
 MdStatus md_settle_atoms(MdSim *sim) {
-    if (!sim->box.triclinic || md_domain_shrinks(sim))
+    if (!sim->box.triclinic || md_sim_shrinks(sim))
         return md_domain_settle(sim);
     for (int i = 0; i < sim->atoms.host.count; i++)
         wrap_tilted(&sim->atoms.host, i);

@@ -15,11 +15,6 @@ typedef struct {
     int atom;
 } Entry;
 
-static int by_id(const void *a, const void *b) {
-    int64_t first = ((const Entry *)a)->id, second = ((const Entry *)b)->id;
-    return (first > second) - (first < second);
-}
-
 static MdStatus take_count(MdArgs *words, int64_t *count) {
     MD_TRY(md_args_long(words, "the number of lines", 0, INT64_MAX, count));
     return md_args_more(words) ? md_fail("%s: a set must start with its number of lines", words->command) : MD_OK;
@@ -51,14 +46,14 @@ static MdStatus read_set(MdSim *sim, MdAtomFile *file, bool *found) {
         index[i] = (Entry){md_ids(host)[i], i};
         md_reals(host, file->field, 0)[i] = 0;
     }
-    qsort(index, (size_t)host->count, sizeof *index, by_id);
+    qsort(index, (size_t)host->count, sizeof *index, md_compare_ids);
     for (int64_t k = 0; k < count; k++) {
         Entry key = {0};
         double value = 0;
         MD_TRY(md_lines_next_words(lines));
         if (take_line(lines, largest_id, &key, &value) != MD_OK)
             return md_lines_blame(lines);
-        const Entry *owned = bsearch(&key, index, (size_t)host->count, sizeof key, by_id);
+        const Entry *owned = bsearch(&key, index, (size_t)host->count, sizeof key, md_compare_ids);
         if (owned)
             md_reals(host, file->field, 0)[owned->atom] = value;
     }

@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "io/replace.h"
+#include "kernel/portable.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -93,9 +94,7 @@ static void drop_held(MdAtomicFile *file) {
 
 // ---- The driver
 
-#define UNUSED __attribute__((unused))
-
-static H5FD_t *driver_open(UNUSED const char *name, UNUSED unsigned flags, hid_t access, UNUSED haddr_t most) {
+static H5FD_t *driver_open(MD_UNUSED const char *name, MD_UNUSED unsigned flags, hid_t access, MD_UNUSED haddr_t most) {
     Handle *handle = NULL;
     if (MD_NEW(handle, 1) == MD_OK)
         handle->file = *(MdAtomicFile *const *)H5Pget_driver_info(access);
@@ -107,25 +106,25 @@ static herr_t driver_close(H5FD_t *handle) {
     return 0;
 }
 
-static haddr_t driver_get_end(const H5FD_t *handle, UNUSED H5FD_mem_t kind) {
+static haddr_t driver_get_end(const H5FD_t *handle, MD_UNUSED H5FD_mem_t kind) {
     return file_of(handle)->end;
 }
 
-static herr_t driver_set_end(H5FD_t *handle, UNUSED H5FD_mem_t kind, haddr_t end) {
+static herr_t driver_set_end(H5FD_t *handle, MD_UNUSED H5FD_mem_t kind, haddr_t end) {
     file_of(handle)->end = end;
     return 0;
 }
 
-static haddr_t driver_get_size(const H5FD_t *handle, UNUSED H5FD_mem_t kind) {
+static haddr_t driver_get_size(const H5FD_t *handle, MD_UNUSED H5FD_mem_t kind) {
     return file_of(handle)->claimed;
 }
 
-static herr_t driver_read(H5FD_t *handle, UNUSED H5FD_mem_t kind, UNUSED hid_t transfer, haddr_t address, size_t size,
-                          void *bytes) {
+static herr_t driver_read(H5FD_t *handle, MD_UNUSED H5FD_mem_t kind, MD_UNUSED hid_t transfer, haddr_t address,
+                          size_t size, void *bytes) {
     return get(file_of(handle), address, size, bytes) ? 0 : -1;
 }
 
-static herr_t driver_write(H5FD_t *handle, H5FD_mem_t kind, UNUSED hid_t transfer, haddr_t address, size_t size,
+static herr_t driver_write(H5FD_t *handle, H5FD_mem_t kind, MD_UNUSED hid_t transfer, haddr_t address, size_t size,
                            const void *bytes) {
     (kind == H5FD_MEM_DRAW ? put : hold)(file_of(handle), address, size, bytes);
     return 0;
@@ -243,8 +242,6 @@ static MdStatus open_descriptor(MdAtomicFile *file, const char *path, bool appen
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
         return md_fail("it is not a regular file");
-    if (exists && access(path, W_OK) != 0)
-        return md_fail("%s", strerror(errno));
     if (exists && append && old.st_size > 0) {
         file->claimed = (haddr_t)old.st_size;
         file->descriptor = open(path, O_RDWR | O_CLOEXEC);

@@ -46,6 +46,10 @@ void md_hdf5_release(hid_t *id) {
     *id = H5I_INVALID_HID;
 }
 
+bool md_hdf5_has(hid_t file, const char *path) {
+    return H5Oexists_by_name(file, path, H5P_DEFAULT) > 0;
+}
+
 MdStatus md_hdf5_write_attribute(hid_t object, const char *name, hid_t type, int count, const void *values) {
     MD_HDF5_SCOPED hid_t space = H5Screate_simple(count > 0, &(hsize_t){(hsize_t)count}, NULL);
     MD_HDF5_SCOPED hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);

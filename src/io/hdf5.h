@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 #include <hdf5.h>
+#include <stdbool.h>
 
 // Waits until the writer thread is idle, and fails if a dump has. Not collective.
 MdStatus md_hdf5_acquire(void);
@@ -20,6 +21,9 @@ MdStatus md_hdf5_check(int64_t result, const char *format, ...) MD_PRINTF(2);
 void md_hdf5_release(hid_t *id);
 // Marks a local identifier that is released on every way out of its scope. Initialise it.
 #define MD_HDF5_SCOPED __attribute__((cleanup(md_hdf5_release)))
+
+// Whether there is an object at a path of any depth.
+bool md_hdf5_has(hid_t file, const char *path);
 
 // Attributes of `count` values of a native type; a count of 0 is a scalar. Reading fails unless the count agrees.
 MdStatus md_hdf5_write_attribute(hid_t object, const char *name, hid_t type, int count, const void *values);

@@ -8,7 +8,7 @@ MdStatus md_interval_arg(MdArgs *args, int64_t least, MdInterval *interval) {
     *interval = (MdInterval){0};
     if (md_value_matches(md_args_peek(args), MD_VALUE_VARIABLE))
         return md_value_arg(args, "the interval", &interval->next);
-    return md_args_long(args, "the interval", least, INT64_MAX / 2, &interval->every);
+    return md_args_long(args, "the interval", least, MD_LAST_STEP, &interval->every);
 }
 
 MdStatus md_interval_next(MdSim *sim, const MdInterval *interval, int64_t *step) {

@@ -15,6 +15,8 @@ MdStatus md_replace_begin(MdReplacement *replacement, const char *path) {
     struct stat old;
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return md_text_set(&replacement->draft, "%s", path);
+    if (access(path, W_OK) != 0 && errno != ENOENT) // a rename would replace a file that is protected
+        return md_fail("Cannot write %s: %s", path, strerror(errno));
     MD_SCOPED char *resolved = realpath(path, NULL); // so that a symbolic link stays one
     MD_TRY(md_text_set(&replacement->draft, "%s.partial", resolved ? resolved : path));
     return md_text_set(&replacement->target, "%s", resolved ? resolved : path);
@@ -35,8 +37,7 @@ MdStatus md_replace_commit(MdReplacement *replacement) {
     if (!synced(replacement->draft) || rename(replacement->draft, replacement->target) != 0 ||
         !synced(dirname(replacement->draft)))
         return md_fail("Cannot write %s: %s", replacement->target, strerror(errno));
-    free(replacement->target);
-    replacement->target = NULL;
+    md_text_clear(&replacement->target);
     return MD_OK;
 }
 

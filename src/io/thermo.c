@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
-#include "domain/domain.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -114,7 +113,7 @@ MdStatus md_thermo_check(const MdSim *sim) {
 
 static MdStatus begin(MdSim *sim, MdOutput *output) {
     MdThermo *thermo = sim->thermo;
-    thermo->shown = thermo->count + (!thermo->custom && (sim->box_changes || md_domain_shrinks(sim)));
+    thermo->shown = thermo->count + (!thermo->custom && (sim->box_changes || md_sim_shrinks(sim)));
     MD_TRY(md_thermo_check(sim));
     output->due = sim->step;
     if (!sim->run.continues)

@@ -70,18 +70,13 @@ static MdStatus take_columns(const MdThermo *thermo, MdArgs *args, int *first, i
     return MD_OK;
 }
 
-static void forget(char **text) {
-    free(*text);
-    *text = NULL;
-}
-
 static MdStatus set_line_format(MdThermo *thermo, const char *line) {
     MD_SCOPED char *words = NULL;
     char *rest = NULL;
     MD_TRY(md_text_set(&words, "%s", line));
     for (int k = 0; k <= thermo->count; k++) {
         const char *word = strtok_r(k ? NULL : words, " \t\n", &rest);
-        forget(&thermo->columns[k].line_format);
+        md_text_clear(&thermo->columns[k].line_format);
         if (word)
             MD_TRY(md_format_set(&thermo->columns[k].line_format, word, md_thermo_is_integer(thermo, k),
                                  "thermo_modify format line"));
@@ -90,11 +85,11 @@ static MdStatus set_line_format(MdThermo *thermo, const char *line) {
 }
 
 static void forget_formats(MdThermo *thermo) {
-    forget(&thermo->format[false]);
-    forget(&thermo->format[true]);
+    md_text_clear(&thermo->format[false]);
+    md_text_clear(&thermo->format[true]);
     for (int k = 0; k <= thermo->count; k++) {
-        forget(&thermo->columns[k].format);
-        forget(&thermo->columns[k].line_format);
+        md_text_clear(&thermo->columns[k].format);
+        md_text_clear(&thermo->columns[k].line_format);
     }
 }
 
@@ -131,7 +126,7 @@ static MdStatus modify_title(MdSim *sim, MdArgs *args) {
         MD_TRY(md_args_word(args, "the title", &title));
     }
     for (int k = first; k <= last; k++) {
-        forget(&thermo->columns[k].title);
+        md_text_clear(&thermo->columns[k].title);
         if (title[0])
             MD_TRY(md_text_set(&thermo->columns[k].title, "%s", title));
     }

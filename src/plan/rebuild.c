@@ -44,7 +44,7 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
 MdStatus md_rebuild(MdSim *sim, bool afresh) {
     MdView *view = &sim->backend->view;
     double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
-    bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_domain_shrinks(sim);
+    bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_sim_shrinks(sim);
     if (sim->box_changes)
         MD_TRY(md_device_copy(sim, &sim->box, view->box, sizeof sim->box));
     if (sim->box_changes && sim->flip_beyond > 0)

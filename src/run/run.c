@@ -12,9 +12,7 @@
 #include "system/capacity.h"
 
 MdStatus md_run_prepare(MdSim *sim) {
-    for (int type = 1; type <= sim->types; type++)
-        if (sim->mass[type] == 0)
-            return md_fail("The mass of type %d is not set", type);
+    MD_TRY(md_sim_needs_masses(sim, sim->run.minimizes ? "minimize" : "run"));
     if (sim->neighbor.delay % sim->neighbor.every != 0)
         return md_fail("neigh_modify: delay must be 0 or a multiple of every");
     sim->wrap.remap_velocity = false;

@@ -12,7 +12,7 @@ static int keeper_of(int64_t id) {
 }
 
 static MdStatus take_id(MdDataReader *reader, int64_t *id) {
-    MD_TRY(md_args_long(&reader->lines.words, "the atom ID", 1, INT64_MAX / 2, id));
+    MD_TRY(md_args_long(&reader->lines.words, "the atom ID", 1, MD_LARGEST_ID - reader->options.id_offset, id));
     *id += reader->options.id_offset;
     return MD_OK;
 }
@@ -135,15 +135,10 @@ static MdStatus index_older_atoms(MdDataReader *reader) {
     return MD_OK;
 }
 
-static int by_id(const void *a, const void *b) {
-    int64_t first = ((const MdDataAtom *)a)->id, second = ((const MdDataAtom *)b)->id;
-    return (first > second) - (first < second);
-}
-
 MdStatus md_data_index_atoms(MdDataReader *reader) {
     MD_TRY(index_older_atoms(reader));
     if (reader->indexed)
-        qsort(reader->index, (size_t)reader->indexed, sizeof *reader->index, by_id);
+        qsort(reader->index, (size_t)reader->indexed, sizeof *reader->index, md_compare_ids);
     for (int64_t k = 1; k < reader->indexed; k++) {
         const MdDataAtom *a = &reader->index[k - 1], *b = a + 1;
         if (a->id != b->id)
@@ -166,7 +161,7 @@ MdStatus md_data_velocity(MdDataReader *reader) {
     if (keeper_of(key.id) != md_comm_rank())
         return MD_OK;
     MdDataAtom *atom =
-        reader->indexed ? bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, by_id) : NULL;
+        reader->indexed ? bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, md_compare_ids) : NULL;
     if (!atom || !atom->line)
         return md_fail("the Atoms section has no ID %s", reader->lines.words.word[0]);
     if (atom->has_velocity)

@@ -175,8 +175,7 @@ static MdStatus read_file(MdDataReader *reader, const char *path) {
     }
     MD_TRY(md_lines_open(&reader->lines, path));
     MD_TRY(md_data_header(reader));
-    if (!sim->dry)
-        MD_TRY(md_capacity_check(sim, (double)(sim->atom_count + reader->atom_count), path));
+    MD_TRY(md_capacity_check(sim, (double)(sim->atom_count + reader->atom_count), path));
     MD_TRY(read_sections(reader));
     MD_TRY(md_comm_reduce_long(&reader->dropped_images, 1, MD_COMM_SUM));
     if (reader->dropped_images)

@@ -1,4 +1,5 @@
 // write_data. Atoms appear in order of ID, so the file is the same on any number of ranks.
+#include "base/format.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -34,12 +35,9 @@ static MdStatus check_writes(const Writer *writer, int code) {
     return code == Z_OK ? MD_OK : md_fail("Cannot write %s: %s", writer->path, strerror(errno));
 }
 
-// With the fewest digits that give the value back.
 static void print_exact(const Writer *writer, double value, const char *after) {
-    char text[32];
-    for (int digits = 15; digits == 15 || strtod(text, NULL) != value; digits++)
-        snprintf(text, sizeof text, "%.*g", digits, value);
-    gzprintf(writer->file, "%s%s", text, after);
+    char text[MD_EXACT_TEXT];
+    gzprintf(writer->file, "%s%s", md_format_exact(text, value), after);
 }
 
 static void write_header(const Writer *writer) {
@@ -135,14 +133,9 @@ static void print_row(const Writer *writer, int field, const Row *row) {
              row->vector[1], row->vector[2], row->image[0], row->image[1], row->image[2]);
 }
 
-static int by_id(const void *a, const void *b) {
-    int64_t first = ((const Row *)a)->id, second = ((const Row *)b)->id;
-    return (first > second) - (first < second);
-}
-
 static MdStatus print_rows(const Writer *writer, int field, Row *rows, int64_t count) {
     int code = Z_OK;
-    qsort(rows, (size_t)count, sizeof *rows, by_id);
+    qsort(rows, (size_t)count, sizeof *rows, md_compare_ids);
     for (int64_t k = 0; k < count; k++)
         print_row(writer, field, &rows[k]);
     gzerror(writer->file, &code);

@@ -3,7 +3,7 @@
 #define MD_STATE_RESTART_H
 
 #include "expr/source.h"
-#include "expr/value.h"
+#include "io/interval.h"
 
 // A kept field that a restart from within a run has: the velocities at the time of that step's forces.
 #define MD_FORCE_VELOCITY "force_velocity"
@@ -18,8 +18,7 @@ MdStatus md_restart_read(MdSim *sim, const char *path);
 MdStatus md_restart_restore(MdSim *sim, MdSource *source);
 
 // The restart command: one name with a * for the step, or two to use in turn. One rule of each kind can be in force.
-// `every` is a number of steps, or a variable that gives the next step.
-MdStatus md_restart_schedule(MdSim *sim, const MdValue *every, const char *name, const char *other_name);
+MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name);
 void md_restart_cancel(MdSim *sim);
 // Writes a file at the end of the next step, which is about to be planned.
 MdStatus md_restart_on_next_step(MdSim *sim, const char *path);

@@ -90,18 +90,25 @@ static MdStatus repeat_forces(MdSim *sim, const Saved *saved) {
     return md_plan_map(sim, swap_fields, MD_OWNED, MD_WRITE_V, &swap, MD_NO_SUM);
 }
 
+static void drop_entries(Saved *saved) {
+    for (int k = 0; k < saved->count; k++)
+        free(saved->entries[k].state);
+    saved->count = 0;
+}
+
 static MdStatus begin_run(MdSim *sim, MdOutput *output) {
     Saved *saved = (Saved *)output;
     MD_TRY(repeat_forces(sim, saved));
-    if (saved->step < 0 || sim->run.last == sim->step)
-        return MD_OK;
-    saved->step = -1;
     for (int k = 0; k < saved->count; k++) {
         const Entry *entry = &saved->entries[k];
         if (!entry->used)
             md_log("The restart file's state of %s %s (%s) was not used\n", entry->kind[0] == 'f' ? "fix" : "compute",
                    entry->id, entry->style);
     }
+    drop_entries(saved);
+    if (saved->step < 0 || sim->run.last == sim->step) // after `run 0`, the next run repeats the forces too
+        return MD_OK;
+    saved->step = -1;
     MD_TRY(md_plan_sync(sim));
     for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
         if (sim->atoms.name[f] && strncmp(sim->atoms.name[f], MD_SAVED_FIELD, strlen(MD_SAVED_FIELD)) == 0)
@@ -111,8 +118,7 @@ static MdStatus begin_run(MdSim *sim, MdOutput *output) {
 
 static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
     Saved *saved = (Saved *)output;
-    for (int k = 0; k < saved->count; k++)
-        free(saved->entries[k].state);
+    drop_entries(saved);
     free(saved->entries);
     free(saved->list);
     free(saved);
@@ -152,7 +158,7 @@ static Entry *entry_for(const MdSim *sim, const MdSource *source) {
     const Saved *saved = (const Saved *)output;
     for (int k = 0; saved && k < saved->count; k++) {
         Entry *entry = &saved->entries[k];
-        if (saved->step >= 0 && entry->kind[0] == source->kind && strcmp(entry->id, source->id) == 0 &&
+        if (entry->kind[0] == source->kind && strcmp(entry->id, source->id) == 0 &&
             strcmp(entry->style, source->style) == 0)
             return entry;
     }

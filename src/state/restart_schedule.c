@@ -6,31 +6,18 @@
 #include "state/path.h"
 #include "state/restart.h"
 
-#include <inttypes.h>
-
 typedef enum { NUMBERED, ALTERNATING, ONCE } Kind;
 
 typedef struct {
     MdOutput output;
     Kind kind;
-    MdValue every;
+    MdInterval interval;
     char *name[2];
     int turn;
 } Schedule;
 
 static MdStatus choose_next(MdSim *sim, MdOutput *output) {
-    const Schedule *schedule = (Schedule *)output;
-    double value = 0;
-    if (schedule->every.kind != MD_VALUE_VARIABLE) {
-        output->due = md_next_multiple(sim->step, (int64_t)schedule->every.constant);
-        return MD_OK;
-    }
-    MD_TRY(md_value_get(sim, &schedule->every, &value));
-    output->due = value < 0x1p63 ? (int64_t)fmax(value, -1) : INT64_MAX;
-    if (output->due <= sim->step)
-        return md_fail("restart: %s is %g on step %" PRId64 ", but must give a later step", schedule->every.text, value,
-                       sim->step);
-    return MD_OK;
+    return md_interval_next(sim, &((Schedule *)output)->interval, &output->due);
 }
 
 static bool fixes_change_forces(const MdSim *sim) {
@@ -104,10 +91,10 @@ static MdStatus add(MdSim *sim, Kind kind, const char *name, Schedule **schedule
     return md_text_set(&(*schedule)->name[0], "%s", name);
 }
 
-MdStatus md_restart_schedule(MdSim *sim, const MdValue *every, const char *name, const char *other_name) {
+MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name) {
     Schedule *schedule = NULL;
     MD_TRY(add(sim, other_name ? ALTERNATING : NUMBERED, name, &schedule));
-    schedule->every = *every;
+    schedule->interval = *interval;
     return other_name ? md_text_set(&schedule->name[1], "%s", other_name) : MD_OK;
 }
 

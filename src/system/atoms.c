@@ -178,9 +178,23 @@ MdStatus md_atoms_select(MdSim *sim, const int *order, int count) {
     return MD_OK;
 }
 
-static int by_id(const void *a, const void *b, void *ids) {
-    int64_t first = ((const int64_t *)ids)[*(const int *)a], second = ((const int64_t *)ids)[*(const int *)b];
+MdStatus md_atoms_remove(MdSim *sim, const bool *doomed) {
+    MD_SCOPED int *kept = NULL;
+    int count = 0;
+    MD_TRY(MD_NEW(kept, sim->atoms.host.count));
+    for (int i = 0; i < sim->atoms.host.count; i++)
+        if (!doomed[i])
+            kept[count++] = i;
+    return md_atoms_select(sim, kept, count);
+}
+
+int md_compare_ids(const void *a, const void *b) {
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
     return (first > second) - (first < second);
+}
+
+static int by_id(const void *a, const void *b, void *ids) {
+    return md_compare_ids((const int64_t *)ids + *(const int *)a, (const int64_t *)ids + *(const int *)b);
 }
 
 MdStatus md_atoms_sort_by_id(MdSim *sim) {

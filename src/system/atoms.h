@@ -9,6 +9,7 @@
 #include "system/device.h"
 
 enum { MD_MAX_RANK_ATOMS = 2000000000 }; // owned and ghost
+#define MD_LARGEST_ID (INT64_C(1) << 53) // dumps and formulas hold IDs as doubles
 
 enum {
     MD_FIELD_SCRATCH = 0, // on the device only, and meaningless after a rebuild
@@ -42,7 +43,10 @@ MdStatus md_atoms_reserve(MdSim *sim, int64_t count);
 MdStatus md_atoms_append(MdSim *sim, int64_t id, int type, const double x[3]);
 // Makes atom k what atom order[k] was, for k < count, and drops the rest.
 MdStatus md_atoms_select(MdSim *sim, const int *order, int count);
+MdStatus md_atoms_remove(MdSim *sim, const bool *doomed);
 MdStatus md_atoms_sort_by_id(MdSim *sim);
+// For qsort and bsearch, on IDs or on structs that start with one.
+int md_compare_ids(const void *a, const void *b);
 // Collective. The first updates sim->atom_count.
 MdStatus md_atoms_recount(MdSim *sim);
 MdStatus md_atoms_largest_id(const MdSim *sim, int64_t *id);

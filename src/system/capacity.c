@@ -2,20 +2,38 @@
 
 #include "comm/comm.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-// In bytes, for a batch job or a container; infinite if there is no limit.
+static void read_first_line(const char *path, char *line, int size) {
+    FILE *file = fopen(path, "r");
+    if (!file || !fgets(line, size, file))
+        line[0] = '\0';
+    if (file)
+        fclose(file);
+}
+
+// In bytes, for a batch job or a container: the least limit of the control group and of those above it.
 static double control_group_memory(void) {
-    char text[32] = "";
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (!file)
-        return INFINITY;
-    double bytes = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
-    fclose(file);
-    return bytes > 0 ? bytes : INFINITY;
+    static const char VERSION_2[] = "0::";
+    char entry[PATH_MAX], path[2 * PATH_MAX], limit[32];
+    double least = INFINITY;
+    read_first_line("/proc/self/cgroup", entry, sizeof entry);
+    if (strncmp(entry, VERSION_2, strlen(VERSION_2)) != 0)
+        return least;
+    char *group = entry + strlen(VERSION_2);
+    for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        read_first_line(path, limit, sizeof limit);
+        double bytes = strtod(limit, NULL); // 0 for "max"
+        least = bytes > 0 ? fmin(least, bytes) : least;
+    }
+    return least;
 }
 
 // Collective. In bytes.
@@ -40,6 +58,8 @@ MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
     const MdAtoms *table = &sim->atoms;
     const MdDeviceInfo *device = &sim->backend->info;
     double each = atoms / md_comm_size(), share = 0;
+    if (sim->dry)
+        return MD_OK;
     if (!(each <= MD_MAX_RANK_ATOMS))
         return md_fail("%s: about %.3g atoms are more than the limit of %d on each rank", user, atoms,
                        MD_MAX_RANK_ATOMS);
@@ -56,15 +76,20 @@ MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
     return md_comm_agree();
 }
 
+double md_mean_neighbours(const MdSim *sim, double radius) {
+    double ball = sim->box.dimension == 3 ? 4.0 / 3 * M_PI * pow(radius, 3) : M_PI * radius * radius;
+    return (double)sim->atom_count * ball / md_box_volume(&sim->box);
+}
+
 // Atoms spread evenly have the fewest neighbours. A face that is not periodic takes away at most half of them, and a
 // box thinner than the radius a further share.
 static double fewest_neighbours(const MdSim *sim, double radius) {
     const MdBox *box = &sim->box;
-    double ball = box->dimension == 3 ? 4.0 / 3 * M_PI * pow(radius, 3) : M_PI * radius * radius;
+    double neighbours = md_mean_neighbours(sim, radius);
     for (int d = 0; d < box->dimension; d++)
         if (!box->periodic[d])
-            ball *= 0.5 * fmin(1, md_box_width(box, d) / (2 * radius));
-    return (double)sim->atom_count * ball / md_box_volume(box);
+            neighbours *= 0.5 * fmin(1, md_box_width(box, d) / (2 * radius));
+    return neighbours;
 }
 
 MdStatus md_capacity_check_lists(const MdSim *sim, double radius) {

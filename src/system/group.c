@@ -42,8 +42,7 @@ void md_group_make_static(MdGroups *groups, uint32_t bit) {
 
 void md_group_delete(MdGroups *groups, uint32_t bit) {
     md_group_make_static(groups, bit);
-    free(groups->name[__builtin_ctz(bit)]);
-    groups->name[__builtin_ctz(bit)] = NULL;
+    md_text_clear(&groups->name[__builtin_ctz(bit)]);
 }
 
 void md_groups_free(MdGroups *groups) {

@@ -10,6 +10,7 @@
 #include "system/units.h"
 
 enum { MD_MAX_TYPES = 1024, MD_MAX_FORMULAS = 16, MD_MAX_TYPE_EXCLUSIONS = 256 };
+#define MD_LAST_STEP (INT64_MAX / 2) // so that a step plus an interval cannot overflow
 
 typedef struct {
     double skin;
@@ -139,12 +140,27 @@ static inline double md_sim_progress(const MdSim *sim) {
     return span ? (double)(sim->step - sim->run.start) / (double)span : 0;
 }
 
+static inline bool md_face_shrinks(char boundary) {
+    return boundary == 's' || boundary == 'm';
+}
+
+static inline bool md_sim_shrinks(const MdSim *sim) {
+    bool any = false;
+    for (int d = 0; d < 3; d++)
+        any |= md_face_shrinks(sim->boundary[d][0]) || md_face_shrinks(sim->boundary[d][1]);
+    return any;
+}
+
 // Whether the box may have changed, by a fix or by shrink-wrapping, in steps that are planned but have not run yet.
 static inline bool md_sim_box_moves(const MdSim *sim) {
-    bool moves = sim->box_changes;
-    for (int face = 0; face < 6; face++)
-        moves |= sim->boundary[face / 2][face % 2] == 's' || sim->boundary[face / 2][face % 2] == 'm';
-    return sim->run.active && moves;
+    return sim->run.active && (sim->box_changes || md_sim_shrinks(sim));
+}
+
+static inline MdStatus md_sim_needs_masses(const MdSim *sim, const char *command) {
+    for (int type = 1; type <= sim->types; type++)
+        if (sim->mass[type] == 0)
+            return md_fail("%s: the mass of type %d is not set", command, type);
+    return MD_OK;
 }
 
 static inline MdStatus md_sim_needs_box(const MdSim *sim, const char *command) {

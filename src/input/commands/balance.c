@@ -17,13 +17,13 @@ static int take_axis(MdArgs *args) {
 }
 
 // `uniform`, or one fraction for each cut between the slabs.
-static MdStatus parse_cuts(MdArgs *args, int d, int slabs, double *cuts) {
+static MdStatus parse_cuts(const MdSim *sim, MdArgs *args, int d, int slabs, double *cuts) {
     bool uniform = md_args_take(args, "uniform");
     int given = 0;
     for (double cut = 0; !uniform && md_parse_real(md_args_peek(args), &cut); args->next++)
         if (++given < slabs)
             cuts[given] = cut;
-    if (!uniform && given != slabs - 1)
+    if (!uniform && given != slabs - 1 && !sim->dry) // a dry pass has one rank
         return md_fail("balance: the rank grid has %d cuts along %c, not %d", slabs - 1, "xyz"[d], given);
     for (int k = 1; k < slabs && uniform; k++)
         cuts[k] = (double)k / slabs;
@@ -39,7 +39,7 @@ static MdStatus parse_styles(const MdSim *sim, MdArgs *args, bool axes[3], MdDom
     if (d < 0)
         return md_balance_parse_style(sim, args, axes);
     for (; d >= 0; d = take_axis(args))
-        MD_TRY(parse_cuts(args, d, wanted->grid.ranks[d], md_domain_cuts(wanted, d)));
+        MD_TRY(parse_cuts(sim, args, d, wanted->grid.ranks[d], md_domain_cuts(wanted, d)));
     return MD_OK;
 }
 

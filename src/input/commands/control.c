@@ -83,10 +83,8 @@ MD_COMMAND(jump) {
 MD_COMMAND(label) {
     const char *label = NULL;
     MD_TRY(md_args_word(args, "the name", &label));
-    if (script->label && strcmp(script->label, label) == 0) {
-        free(script->label);
-        script->label = NULL;
-    }
+    if (script->label && strcmp(script->label, label) == 0)
+        md_text_clear(&script->label);
     return MD_OK;
 }
 

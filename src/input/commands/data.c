@@ -1,18 +1,17 @@
 // read_data and write_data.
 #include "state/data.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "domain/domain.h"
 #include "input/command.h"
 #include "plan/plan.h"
 #include "state/path.h"
 
-#include <fnmatch.h>
-
 static MdStatus take_add(const MdSim *sim, MdArgs *args, MdDataOptions *options) {
     options->mode = md_args_take(args, "append") ? MD_DATA_APPEND : MD_DATA_ADD;
     if (options->mode == MD_DATA_APPEND || md_args_take(args, "merge"))
         return MD_OK;
-    MD_TRY(md_args_long(args, "the ID offset (or append or merge)", 0, INT64_MAX / 4, &options->id_offset));
+    MD_TRY(md_args_long(args, "the ID offset (or append or merge)", 0, MD_LARGEST_ID, &options->id_offset));
     if (md_field_find(sim, "molecule") >= 0)
         MD_TRY(md_args_long(args, "the molecule ID offset", 0, INT32_MAX, &options->molecule_offset));
     return MD_OK;
@@ -32,7 +31,7 @@ static MdStatus take_read_keyword(MdSim *sim, MdArgs *args, MdDataOptions *optio
             MD_TRY(md_args_real(args, "the shift", &options->shift[d]));
     } else if (md_args_take(args, "extra/atom/types")) {
         MD_TRY(md_args_int(args, "extra/atom/types", 0, MD_MAX_TYPES, &options->extra_types));
-    } else if (fnmatch(unused_space, md_args_peek(args), FNM_EXTMATCH) == 0) {
+    } else if (md_name_matches(unused_space, md_args_peek(args))) {
         MD_TRY(md_args_word(args, "a keyword", &word));
         MD_TRY(md_args_int(args, word, 0, INT32_MAX, &unused));
     } else if (md_args_take(args, "group")) {

@@ -128,17 +128,6 @@ static MdStatus compress_ids(MdSim *sim, const bool *doomed) {
     return MD_OK;
 }
 
-static MdStatus remove_atoms(MdSim *sim, const bool *doomed) {
-    MD_SCOPED int *kept = NULL;
-    int count = 0;
-    MD_TRY(MD_NEW(kept, sim->atoms.host.count));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        if (!doomed[i])
-            kept[count++] = i;
-    MD_TRY(md_atoms_select(sim, kept, count));
-    return md_atoms_recount(sim);
-}
-
 MD_COMMAND(delete_atoms) {
     MD_SCOPED bool *doomed = NULL;
     bool compress = true, whole_molecules = false;
@@ -161,7 +150,8 @@ MD_COMMAND(delete_atoms) {
     // LAMMPS keeps the IDs of molecular systems.
     if (compress && md_field_find(sim, "molecule") < 0)
         MD_TRY(compress_ids(sim, doomed));
-    MD_TRY(remove_atoms(sim, doomed));
+    MD_TRY(md_atoms_remove(sim, doomed));
+    MD_TRY(md_atoms_recount(sim));
     md_log("Deleted %" PRId64 " atoms, new total = %" PRId64 "\n", before - sim->atom_count, sim->atom_count);
     return MD_OK;
 }

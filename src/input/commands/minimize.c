@@ -9,7 +9,7 @@ MD_COMMAND(minimize) {
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(md_args_nonnegative(args, "the energy tolerance", &limits.energy));
     MD_TRY(md_args_nonnegative(args, "the force tolerance", &limits.force));
-    MD_TRY(md_args_long(args, "the number of iterations", 0, INT64_MAX / 2 - sim->step, &limits.iterations));
+    MD_TRY(md_args_long(args, "the number of iterations", 0, MD_LAST_STEP - sim->step, &limits.iterations));
     MD_TRY(md_args_long(args, "the number of evaluations", 0, INT64_MAX, &limits.evaluations));
     MD_TRY(md_args_end(args));
     return sim->skips_runs ? MD_OK : md_minimize(sim, &limits);

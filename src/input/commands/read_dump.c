@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-static const int64_t LAST_STEP = INT64_MAX / 2;
-
 static MdStatus load_step(MdSim *sim, const MdLoadRule *rule, MdDumpReader *reader, int64_t step) {
     do
         MD_TRY(reader->next(reader));
@@ -27,7 +25,7 @@ MD_COMMAND(read_dump) {
     MdLoadRule rule;
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(md_args_word(args, "the file", &path));
-    MD_TRY(md_args_long(args, "the step", 0, LAST_STEP, &step));
+    MD_TRY(md_args_long(args, "the step", 0, MD_LAST_STEP, &step));
     MD_TRY(md_load_args(sim, args, &rule));
     if (sim->dry) // the script may be the one that writes the file
         return MD_OK;
@@ -49,7 +47,7 @@ static MdStatus take_keyword(MdArgs *args, MdRerun *rerun, bool *taken) {
     *taken = true;
     for (int k = 0; k < MD_COUNT(steps); k++)
         if (md_args_take(args, steps[k].name))
-            return md_args_long(args, steps[k].name, 0, LAST_STEP, steps[k].value);
+            return md_args_long(args, steps[k].name, 0, MD_LAST_STEP, steps[k].value);
     if (md_args_take(args, "skip"))
         return md_args_int(args, "skip", 1, INT32_MAX, &rerun->skip);
     if (md_args_take(args, "post"))
@@ -59,7 +57,7 @@ static MdStatus take_keyword(MdArgs *args, MdRerun *rerun, bool *taken) {
 }
 
 MD_COMMAND(rerun) {
-    MdRerun rerun = {args->word + args->next, .last = LAST_STEP, .start = -1, .stop = -1, .skip = 1};
+    MdRerun rerun = {args->word + args->next, .last = MD_LAST_STEP, .start = -1, .stop = -1, .skip = 1};
     MD_TRY(md_sim_needs_box(sim, args->command));
     for (bool taken = false; !md_args_take(args, "dump");) {
         bool among_files = args->word + args->next == rerun.paths + rerun.path_count;

@@ -107,8 +107,8 @@ MD_COMMAND(replicate) {
         return grow_box(sim, along);
     MD_TRY(md_atoms_largest_id(sim, &tiling.id_step));
     MD_TRY(md_atom_style_largest_molecule(sim, &tiling.molecule_step));
-    if ((double)along[0] * along[1] * along[2] * (double)(tiling.id_step + 1) > 0x1p62)
-        return md_fail("replicate: the atom IDs would pass the limit of 2^62");
+    if ((double)along[0] * along[1] * along[2] * (double)(tiling.id_step + 1) > (double)MD_LARGEST_ID)
+        return md_fail("replicate: the atom IDs would pass the limit of 2^53");
     tiling.copies = (int64_t)along[0] * along[1] * along[2];
     MD_TRY(md_capacity_check(sim, (double)sim->atom_count * (double)tiling.copies, args->command));
     md_log("Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1], along[2],

@@ -49,17 +49,11 @@ MD_COMMAND(read_restart) {
 
 MD_COMMAND(restart) {
     MD_SCOPED char *name = NULL, *other_name = NULL;
-    MdValue every = {MD_VALUE_CONSTANT};
-    if (md_value_matches(md_args_peek(args), MD_VALUE_VARIABLE)) {
-        MD_TRY(md_value_arg(args, "the interval", &every));
-    } else {
-        int64_t steps = 0;
-        MD_TRY(md_args_long(args, "the interval", 0, INT64_MAX / 4, &steps));
-        if (!steps) {
-            md_restart_cancel(sim);
-            return MD_OK;
-        }
-        every.constant = (double)steps;
+    MdInterval interval;
+    MD_TRY(md_interval_arg(args, 0, &interval));
+    if (!interval.every && !interval.next.kind) {
+        md_restart_cancel(sim);
+        return MD_OK;
     }
     MD_TRY(take_name(args, &name));
     if ((args->count - args->next) % 2)
@@ -67,5 +61,5 @@ MD_COMMAND(restart) {
     else if (!strchr(name, '*'))
         MD_TRY(md_text_set(&name, "%s.*", name));
     MD_TRY(skip_keywords(args));
-    return md_restart_schedule(sim, &every, name, other_name);
+    return md_restart_schedule(sim, &interval, name, other_name);
 }

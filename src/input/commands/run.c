@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-static const int64_t LAST_STEP = INT64_MAX / 2;
-
 typedef struct {
     int64_t last;
     int64_t start, stop; // -1 unless given
@@ -18,20 +16,20 @@ static MdStatus parse(const MdSim *sim, MdArgs *args, Request *request) {
     int64_t steps = 0;
     bool upto = false;
     *request = (Request){.start = -1, .stop = -1, .pre = true, .post = true, .first_command = args->count};
-    MD_TRY(md_args_long(args, "the number of steps", 0, LAST_STEP - sim->step, &steps));
+    MD_TRY(md_args_long(args, "the number of steps", 0, MD_LAST_STEP - sim->step, &steps));
     while (md_args_more(args)) {
         if (md_args_take(args, "upto")) {
             upto = true;
         } else if (md_args_take(args, "start")) {
-            MD_TRY(md_args_long(args, "start", 0, LAST_STEP, &request->start));
+            MD_TRY(md_args_long(args, "start", 0, MD_LAST_STEP, &request->start));
         } else if (md_args_take(args, "stop")) {
-            MD_TRY(md_args_long(args, "stop", 0, LAST_STEP, &request->stop));
+            MD_TRY(md_args_long(args, "stop", 0, MD_LAST_STEP, &request->stop));
         } else if (md_args_take(args, "pre")) {
             MD_TRY(md_args_bool(args, "pre", &request->pre));
         } else if (md_args_take(args, "post")) {
             MD_TRY(md_args_bool(args, "post", &request->post));
         } else if (md_args_take(args, "every")) {
-            MD_TRY(md_args_long(args, "every", 1, LAST_STEP, &request->every));
+            MD_TRY(md_args_long(args, "every", 1, MD_LAST_STEP, &request->every));
             if (!md_args_more(args))
                 return md_fail("run: every needs commands, or NULL");
             md_args_take(args, "NULL");

@@ -32,7 +32,7 @@ MD_COMMAND(mass) {
 
 MD_COMMAND(reset_timestep) {
     int64_t step = 0;
-    MD_TRY(md_args_long(args, "the step", 0, INT64_MAX / 2, &step));
+    MD_TRY(md_args_long(args, "the step", 0, MD_LAST_STEP, &step));
     md_sim_set_step(sim, step);
     return md_args_take(args, "time") ? md_args_real(args, "the time", &sim->time_base) : MD_OK;
 }

@@ -142,9 +142,7 @@ static MdStatus create(MdSim *sim, const Job *job) {
 
 static MdStatus act_with_masses(MdSim *sim, Style style, Job *job) {
     static const char ID[] = "velocity_temp";
-    for (int type = 1; type <= sim->types; type++)
-        if (sim->mass[type] == 0)
-            return md_fail("velocity: the mass of type %d is not set", type);
+    MD_TRY(md_sim_needs_masses(sim, "velocity"));
     if (sim->dry)
         return MD_OK;
     MD_TRY(md_compute_define(sim, "%s %s temp", ID, md_group_name(&sim->groups, job->group)));

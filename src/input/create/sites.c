@@ -102,6 +102,14 @@ static MdStatus check_size(const Sites *sites) {
     return MD_OK;
 }
 
+// A sample for a dry pass.
+static void keep_middle(Sites *sites) {
+    for (int d = 0; d < 3; d++) {
+        sites->first[d] += floor(fmax(sites->cells[d] - DRY_CELLS, 0) / 2);
+        sites->cells[d] = fmin(sites->cells[d], DRY_CELLS);
+    }
+}
+
 typedef struct {
     int64_t begin, end, total; // this rank's sites, and all
     int64_t count;             // of the marked ones
@@ -164,11 +172,10 @@ MdStatus md_create_on_lattice(MdSim *sim, const MdCreation *job) {
     if (!sim->lattice.basis_count)
         return md_fail("create_atoms: styles box and region need a lattice");
     Sites sites = find_sites(sim, job);
-    MD_TRY(check_size(&sites));
-    for (int d = 0; d < 3 && sim->dry; d++) {
-        sites.first[d] += floor(fmax(sites.cells[d] - DRY_CELLS, 0) / 2);
-        sites.cells[d] = fmin(sites.cells[d], DRY_CELLS);
-    }
+    if (sim->dry)
+        keep_middle(&sites);
+    else
+        MD_TRY(check_size(&sites));
 
     Stretch stretch = {.total = (int64_t)count_sites(&sites)};
     stretch.begin = stretch.total * md_comm_rank() / md_comm_size();

@@ -184,7 +184,7 @@ MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script) {
     if (find(sim, id))
         return md_fail("dump: the ID '%s' is in use; undump it first", id);
     MD_TRY(add(sim, id, args, &dump));
-    MD_TRY(md_args_long(args, "the interval", 1, INT64_MAX / 2, &dump->interval.every));
+    MD_TRY(md_args_long(args, "the interval", 1, MD_LAST_STEP, &dump->interval.every));
     return create(sim, dump, args, script);
 }
 

@@ -76,7 +76,7 @@ static bool is_whole(double value, double least, double most) {
 }
 
 static MdStatus check_atom(const MdSim *sim, const bool *wanted, const MdDumpAtom atom) {
-    if (!is_whole(atom[MD_READ_ID], 1, 0x1p53))
+    if (!is_whole(atom[MD_READ_ID], 1, (double)MD_LARGEST_ID))
         return md_fail("%.17g is no atom ID", atom[MD_READ_ID]);
     for (int field = MD_READ_TYPE; field < MD_READ_FIELDS; field++) {
         bool valid = isfinite(atom[field]);
@@ -88,10 +88,6 @@ static MdStatus check_atom(const MdSim *sim, const bool *wanted, const MdDumpAto
             return md_fail("atom %.0f cannot have %s %g", atom[MD_READ_ID], md_dump_field_names[field], atom[field]);
     }
     return MD_OK;
-}
-
-static int compare_ids(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static void set_fields(MdSim *sim, const Load *load, int i, const MdDumpAtom atom) {
@@ -119,7 +115,7 @@ static void set_fields(MdSim *sim, const Load *load, int i, const MdDumpAtom ato
 static MdStatus replace_atom(MdSim *sim, Load *load, const MdDumpAtom atom, int64_t *found) {
     MD_TRY(check_atom(sim, load->rule->request.wanted, atom));
     const int64_t id = (int64_t)atom[MD_READ_ID], *ids = md_ids(&sim->atoms.host);
-    const int64_t *match = load->known ? bsearch(&id, ids, (size_t)load->known, sizeof id, compare_ids) : NULL;
+    const int64_t *match = load->known ? bsearch(&id, ids, (size_t)load->known, sizeof id, md_compare_ids) : NULL;
     if (!(*found = match != NULL))
         return MD_OK;
     if (load->seen[match - ids])
@@ -159,13 +155,11 @@ static MdStatus load_block(MdSim *sim, Load *load, int count) {
 }
 
 static MdStatus trim(MdSim *sim, const Load *load) {
-    MD_SCOPED int *order = NULL;
-    int kept = 0;
-    MD_TRY(MD_NEW(order, sim->atoms.host.count));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        if (i >= load->known || load->seen[i])
-            order[kept++] = i;
-    return md_atoms_select(sim, order, kept);
+    MD_SCOPED bool *unseen = NULL;
+    MD_TRY(MD_NEW(unseen, sim->atoms.host.count));
+    for (int i = 0; i < load->known; i++)
+        unseen[i] = !load->seen[i];
+    return md_atoms_remove(sim, unseen);
 }
 
 static MdStatus check_new_ids(MdSim *sim, const MdDumpReader *reader) {

@@ -46,8 +46,7 @@ static MdStatus set_every(MdDump *dump, MdArgs *args, bool in_time) {
 
 static MdStatus set_region(MdSim *sim, MdDump *dump, MdArgs *args) {
     MdRegion *region = NULL;
-    free(dump->region);
-    dump->region = NULL;
+    md_text_clear(&dump->region);
     if (md_args_take(args, "none"))
         return MD_OK;
     MD_TRY(md_region_arg(sim, args, &region));

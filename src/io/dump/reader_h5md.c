@@ -87,7 +87,7 @@ static MdStatus read_header(Reader *reader) {
     if ((reader->base.ended = ++reader->row >= md_series_size(reader->steps, 0)))
         return MD_OK;
     MD_TRY(md_series_read(reader->steps, (MdSeriesPart){reader->row}, H5T_NATIVE_INT64, &reader->base.step));
-    if (reader->base.step < 0 || reader->base.step > INT64_MAX / 2)
+    if (reader->base.step < 0 || reader->base.step > MD_LAST_STEP)
         return md_fail("a step is out of range");
     return reader->base.has_box ? read_box(reader) : MD_OK;
 }

@@ -4,10 +4,6 @@
 
 enum { MOST_AXES = 3, SMALL_CHUNK_VALUES = 512 };
 
-bool md_hdf5_has(hid_t file, const char *path) {
-    return H5Oexists_by_name(file, path, H5P_DEFAULT) > 0;
-}
-
 static hid_t storage_of(const MdSeriesShape *shape, int axes) {
     hid_t storage = H5Pcreate(H5P_DATASET_CREATE);
     hsize_t row_values = (axes > 1 ? shape->lines : 1) * (axes > 2 ? shape->columns : 1);
@@ -75,8 +71,8 @@ MdStatus md_series_write(hid_t series, MdSeriesPart part, hid_t type, const void
         MD_TRY(md_hdf5_check(H5Dset_extent(series, size), "cannot extend a dataset"));
     MD_HDF5_SCOPED hid_t space = H5Dget_space(series), memory = select_part(space, part);
     MD_HDF5_SCOPED hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_btree_ratios(transfer, 1, 1,
-                        1); // a full node of the index stays as full as it can, for rows only ever follow
+    // Rows only ever follow, so a node of the index that splits stays as full as it can.
+    H5Pset_btree_ratios(transfer, 1, 1, 1);
     return md_hdf5_check(H5Dwrite(series, type, memory, space, transfer, values), "cannot write a dataset");
 }
 

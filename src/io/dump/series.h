@@ -4,8 +4,6 @@
 
 #include "io/hdf5.h"
 
-#include <stdbool.h>
-
 typedef struct {
     hid_t type;
     hsize_t lines, columns; // of a row; 0 for an axis that it does not have
@@ -14,8 +12,6 @@ typedef struct {
     const char *unit; // may be NULL
 } MdSeriesShape;
 
-// Whether there is an object at a path of any depth.
-bool md_hdf5_has(hid_t file, const char *path);
 // Creates the groups on its path too. Real numbers that are never written read as NaN.
 MdStatus md_series_create(hid_t file, const char *path, const MdSeriesShape *shape, hid_t *series);
 // Fails unless its rows have this shape.

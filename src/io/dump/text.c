@@ -226,11 +226,6 @@ static MdStatus create_custom(MdSim *sim, MdDump *dump, MdArgs *args) {
 
 // ---- dump_modify
 
-static void forget(char **text) {
-    free(*text);
-    *text = NULL;
-}
-
 static MdStatus text_arg(MdArgs *args, const char *what, char **text) {
     enum { LONGEST = 65536 }; // within the buffer of the stream
     const char *word = NULL;
@@ -242,11 +237,11 @@ static MdStatus text_arg(MdArgs *args, const char *what, char **text) {
 
 static MdStatus modify_format(Text *text, MdArgs *args) {
     if (md_args_take(args, "none")) {
-        forget(&text->line_format);
-        forget(&text->kind_format[REAL]);
-        forget(&text->kind_format[INTEGER]);
+        md_text_clear(&text->line_format);
+        md_text_clear(&text->kind_format[REAL]);
+        md_text_clear(&text->kind_format[INTEGER]);
         for (int c = 0; c < text->column_count; c++)
-            forget(&text->columns[c].given_format);
+            md_text_clear(&text->columns[c].given_format);
         return MD_OK;
     }
     if (md_args_take(args, "line"))
@@ -266,7 +261,7 @@ static MdStatus modify_title(Text *text, MdArgs *args) {
     int count = text->dump.column_count, number = 0;
     if (md_args_take(args, "default")) {
         for (int c = 0; c < text->column_count; c++)
-            forget(&text->columns[c].title);
+            md_text_clear(&text->columns[c].title);
         return MD_OK;
     }
     for (int c = 0; c < count && !number; c++)

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "expr/keyword.h"
+#include "fix/dynamic_group.h"
 #include "io/output.h"
 #include "io/thermo.h"
 #include "run/minimize/search.h"
@@ -70,6 +71,10 @@ static MdStatus set_up(MdSearch *search) {
     MD_TRY(md_run_prepare(sim));
     if (sim->dry)
         return md_thermo_check(sim);
+    if (sim->groups.dynamic) { // as in LAMMPS, their members are chosen once
+        MD_TRY(md_plan_forces(sim));
+        MD_TRY(md_dynamic_groups_update(sim, true));
+    }
     MD_TRY(md_search_refresh(search));
     search->previous_energy = search->energy;
     MD_TRY(md_outputs_begin(sim));
@@ -125,7 +130,8 @@ static MdStatus find_minimum(MdSearch *search) {
 MdStatus md_minimize(MdSim *sim, const MdMinLimits *limits) {
     if (!sim->minimizer)
         MD_TRY(md_minimize_choose(sim, MD_MIN_CG));
-    md_sim_set_time(sim, sim->time_lapses ? sim->time_base : md_sim_time(sim));
+    if (!sim->time_lapses)
+        md_sim_set_time(sim, md_sim_time(sim));
     sim->time_lapses = true;
     int64_t last = sim->step + limits->iterations;
     sim->run = (MdRunState){.active = true, .minimizes = true, .first = sim->step, .last = last, .began = md_clock()};

@@ -16,7 +16,7 @@ enum { HARD, SOFT, CONTINUE };
 
 typedef struct {
     MdFix fix;
-    int64_t every;
+    int64_t every, tested; // the iteration of a minimiser that was tested last
     int attribute, comparison, consequence;
     MdValue variable;
     double limit;
@@ -62,7 +62,8 @@ static MdStatus create(MD_UNUSED MdSim *sim, MdFix *fix, MdArgs *args) {
 }
 
 static MdStatus init(MdSim *sim, MdFix *fix) {
-    const Halt *halt = (Halt *)fix;
+    Halt *halt = (Halt *)fix;
+    halt->tested = sim->step;
     return halt->attribute == VARIABLE ? md_value_check(sim, &halt->variable, MD_SCALAR, NULL) : MD_OK;
 }
 
@@ -108,4 +109,13 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     return MD_OK;
 }
 
-MD_FIX_STYLE(halt) = {"halt", sizeof(Halt), create, .hook = {[MD_INIT] = init, [MD_END_OF_STEP] = end_of_step}};
+// After the first evaluation of each iteration.
+static MdStatus min_post_force(MdSim *sim, MdFix *fix) {
+    Halt *halt = (Halt *)fix;
+    bool is_new = halt->tested != sim->step;
+    halt->tested = sim->step;
+    return is_new ? end_of_step(sim, fix) : MD_OK;
+}
+
+MD_FIX_STYLE(halt) = {"halt", sizeof(Halt), create,
+                      .hook = {[MD_INIT] = init, [MD_END_OF_STEP] = end_of_step, [MD_MIN_POST_FORCE] = min_post_force}};

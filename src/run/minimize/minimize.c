@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "compute/compute.h"
 #include "expr/keyword.h"
 #include "fix/dynamic_group.h"
 #include "io/output.h"
@@ -76,6 +77,7 @@ static MdStatus set_up(MdSearch *search) {
         MD_TRY(md_dynamic_groups_update(sim, true));
     }
     MD_TRY(md_search_refresh(search));
+    MD_TRY(md_computes_setup(sim));
     search->previous_energy = search->energy;
     MD_TRY(md_outputs_begin(sim));
     return md_plan_reset_counts(sim);

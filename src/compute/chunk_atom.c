@@ -111,11 +111,8 @@ static MdStatus count_chunks(MdSim *sim, MdChunks *chunks) {
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdChunks *chunks = (MdChunks *)source;
     MdAssignChunks *job = &chunks->job;
-    MdRegion *region = NULL;
     bool held = is_held(sim, chunks);
-    if (chunks->region)
-        MD_TRY(md_region_need(sim, chunks->region, NAME, &region));
-    MD_TRY(md_region_plan(sim, region, &job->region));
+    MD_TRY(md_region_plan(sim, chunks->region, NAME, &job->region));
     MD_TRY(md_value_plan(sim, &chunks->number, MD_PER_ATOM, &job->number));
     if (!chunks->counted || !(held || chunks->counts_once))
         MD_TRY(count_chunks(sim, chunks));
@@ -138,11 +135,8 @@ static MdStatus take_limit(MdChunks *chunks, MdArgs *args) {
 
 // *every is what `nchunk` says, if anything.
 static MdStatus take_keyword(MdSim *sim, MdChunks *chunks, MdArgs *args, int *every) {
-    if (md_args_take(args, "region")) {
-        MdRegion *region = NULL;
-        MD_TRY(md_region_arg(sim, args, &region));
-        return md_text_set(&chunks->region, "%s", region->id);
-    }
+    if (md_args_take(args, "region"))
+        return md_region_id_arg(sim, args, &chunks->region);
     if (md_args_take(args, "ids")) {
         int ids = 0;
         MD_TRY(md_args_choice(args, "ids", "once nfreq every", &ids));

@@ -66,6 +66,20 @@ MdStatus md_compute_need(const MdSim *sim, const char *id, const char *user, MdC
     return MD_OK;
 }
 
+MdStatus md_terms_arg(MdArgs *args, bool stress, MdTerms *terms) {
+    enum { PAIR, FIX, KE = 7, VIRIAL };
+    const char *words = stress ? "pair fix bond angle dihedral improper kspace ke virial"
+                               : "pair fix bond angle dihedral improper kspace";
+    terms->kinetic = terms->pair = terms->fixes = !md_args_more(args);
+    for (int term = 0; md_args_more(args);) {
+        MD_TRY(md_args_choice(args, "term", words, &term));
+        terms->kinetic |= term == KE;
+        terms->pair |= term == PAIR || term == VIRIAL;
+        terms->fixes |= term == FIX || term == VIRIAL;
+    }
+    return MD_OK;
+}
+
 MdStatus md_computes_init(MdSim *sim) {
     for (MdSource *source = sim->sources; source; source = source->next) {
         MdCompute *compute = (MdCompute *)source;

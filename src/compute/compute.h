@@ -35,6 +35,15 @@ MdStatus md_compute_create(MdSim *sim, MdArgs *args);
 MdStatus md_compute_define(MdSim *sim, const char *format, ...) MD_PRINTF(2);
 // Pointers to computes do not last from one command to the next: keep the ID.
 MdStatus md_compute_need(const MdSim *sim, const char *id, const char *user, MdCompute **compute);
+
+// The parts of an energy or a stress that a compute counts.
+typedef struct {
+    bool kinetic, pair, fixes;
+} MdTerms;
+
+// Takes the rest of the words; with none, all parts count. Only a stress has the words ke and virial.
+MdStatus md_terms_arg(MdArgs *args, bool stress, MdTerms *terms);
+
 MdStatus md_computes_init(MdSim *sim);
 MdStatus md_computes_setup(MdSim *sim);
 

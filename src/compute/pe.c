@@ -5,16 +5,16 @@
 
 typedef struct {
     MdCompute compute;
-    bool pair, fixes;
+    MdTerms terms;
 } Energy;
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
-    const Energy *energy = (Energy *)source;
-    MdPotentialEnergy sum = {source->scalar, NULL, energy->pair ? sim->forces.tail_energy : 0};
-    if (energy->pair)
+    MdTerms terms = ((Energy *)source)->terms;
+    MdPotentialEnergy sum = {source->scalar, NULL, terms.pair ? sim->forces.tail_energy : 0};
+    if (terms.pair)
         MD_TRY(md_plan_tally(sim, &sum.pair));
     MD_TRY(md_plan_scalar(sim, potential_energy, &sum));
-    for (MdSource *fix = sim->sources; fix && energy->fixes; fix = fix->next)
+    for (MdSource *fix = sim->sources; fix && terms.fixes; fix = fix->next)
         if (fix->adds_energy) {
             MdCombine add = {source->scalar, fix->scalar, 1, .keep = 1, .factor = 1};
             MD_TRY(md_source_update(sim, fix, MD_SCALAR));
@@ -24,15 +24,9 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    Energy *energy = (Energy *)compute;
     if (compute->source.group != MD_GROUP_ALL)
         return md_fail("compute pe: the group must be all");
-    energy->pair = energy->fixes = !md_args_more(args);
-    for (int term = 0; md_args_more(args);) {
-        MD_TRY(md_args_choice(args, "term", "pair fix bond angle dihedral improper kspace", &term));
-        energy->pair |= term == 0;
-        energy->fixes |= term == 1;
-    }
+    MD_TRY(md_terms_arg(args, false, &((Energy *)compute)->terms));
     compute->source.update = update;
     compute->source.scalar_extensive = true;
     return md_source_values(sim, &compute->source, 1, &compute->source.scalar);

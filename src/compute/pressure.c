@@ -9,7 +9,7 @@
 typedef struct {
     MdCompute compute;
     char *temperature; // its ID; NULL leaves out the kinetic part
-    bool pair, fixes;
+    MdTerms terms;
     double *fix_virial;
 } Pressure;
 
@@ -17,7 +17,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const Pressure *pressure = (Pressure *)source;
     MdPressure terms = {source->scalar, source->vector, .boltzmann = sim->units->boltzmann,
                         .nktv2p = sim->units->nktv2p};
-    if (pressure->pair) {
+    if (pressure->terms.pair) {
         MD_TRY(md_plan_tally(sim, &terms.pair_virial));
         terms.pair_virial++;
         terms.tail = sim->forces.tail_virial;
@@ -30,7 +30,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
         terms.kinetic = thermometer->reading->tensor;
         terms.dof = &thermometer->reading->dof;
     }
-    for (const MdSource *fix = sim->sources; fix && pressure->fixes; fix = fix->next)
+    for (const MdSource *fix = sim->sources; fix && pressure->terms.fixes; fix = fix->next)
         if (fix->virial) {
             MdCombine add = {pressure->fix_virial, fix->virial, 6, .keep = terms.fix_virial != NULL, .factor = 1};
             md_plan_keep_reports(sim);
@@ -46,7 +46,6 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    enum { KE, PAIR, FIX, VIRIAL };
     Pressure *pressure = (Pressure *)compute;
     MdSource *source = &compute->source;
     const char *temperature = NULL;
@@ -54,14 +53,8 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         return md_fail("compute pressure: the group must be all");
     if (!md_args_take(args, "NULL"))
         MD_TRY(md_args_word(args, "the temperature compute", &temperature));
-    bool kinetic = pressure->pair = pressure->fixes = !md_args_more(args);
-    for (int term = 0; md_args_more(args);) {
-        MD_TRY(md_args_choice(args, "term", "ke pair fix virial bond angle dihedral improper kspace", &term));
-        kinetic |= term == KE;
-        pressure->pair |= term == PAIR || term == VIRIAL;
-        pressure->fixes |= term == FIX || term == VIRIAL;
-    }
-    if (kinetic && !temperature)
+    MD_TRY(md_terms_arg(args, true, &pressure->terms));
+    if (pressure->terms.kinetic && !temperature)
         return md_fail("compute pressure: the kinetic part needs a temperature compute");
     MdThermometer *thermometer = NULL;
     if (temperature)
@@ -69,7 +62,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     source->update = update;
     source->destroy = destroy;
     source->length = 6;
-    if (kinetic)
+    if (pressure->terms.kinetic)
         MD_TRY(md_text_set(&pressure->temperature, "%s", temperature));
     MD_TRY(md_source_values(sim, source, 1, &source->scalar));
     MD_TRY(md_source_values(sim, source, 6, &pressure->fix_virial));

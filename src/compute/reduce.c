@@ -17,13 +17,6 @@ typedef struct {
     int count;
 } Reduce;
 
-static MdStatus plan_region(MdSim *sim, const Reduce *reduce, MdRegionTest *test) {
-    MdRegion *region = NULL;
-    if (reduce->region)
-        MD_TRY(md_region_need(sim, reduce->region, "compute reduce/region", &region));
-    return md_region_plan(sim, region, test);
-}
-
 static MdStatus replace_value(MdSim *sim, const Reduce *reduce, const MdReduce *job, int k) {
     int selector = reduce->selector[k] - 1;
     MdReplace replace = {*job, job->result + selector, job->sums};
@@ -37,7 +30,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const Reduce *reduce = (Reduce *)source;
     MdReduce job = reduce->settings;
     bool plain_sum = job.sign == 0 && !job.mean;
-    MD_TRY(plan_region(sim, reduce, &job.region));
+    MD_TRY(md_region_plan(sim, reduce->region, "compute reduce/region", &job.region));
     for (int first = 0; first < reduce->count; first += MD_BATCH) {
         MD_TRY(md_values_plan(sim, reduce->values, reduce->count, first, MD_PER_ATOM, &job.batch, NULL));
         MdReduction reduction = plain_sum  ? MD_SUM(job.result + first, job.batch.count)
@@ -117,9 +110,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
 }
 
 static MdStatus create_in_region(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    MdRegion *region = NULL;
-    MD_TRY(md_region_arg(sim, args, &region));
-    MD_TRY(md_text_set(&((Reduce *)compute)->region, "%s", region->id));
+    MD_TRY(md_region_id_arg(sim, args, &((Reduce *)compute)->region));
     return create(sim, compute, args);
 }
 

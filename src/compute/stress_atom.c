@@ -6,7 +6,7 @@
 typedef struct {
     MdCompute compute;
     char *temperature; // the ID of the one whose bias is removed, or NULL
-    bool kinetic, pair, fixes;
+    MdTerms terms;
 } Stress;
 
 static MdStatus add_fixes(MdSim *sim, const MdSource *source) {
@@ -27,22 +27,22 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
                          source->group,
                          .tallies = -1,
                          .bias = MD_NO_BIAS,
-                         .mvv2e = stress->kinetic ? sim->units->mvv2e : 0,
+                         .mvv2e = stress->terms.kinetic ? sim->units->mvv2e : 0,
                          .nktv2p = sim->units->nktv2p};
-    if (stress->pair)
+    if (stress->terms.pair)
         MD_TRY(md_plan_tally_atoms(sim, &terms.tallies));
-    if (stress->kinetic && stress->temperature) {
+    if (stress->terms.kinetic && stress->temperature) {
         MdThermometer *thermometer = NULL;
         MD_TRY(md_thermometer_need(sim, stress->temperature, "compute stress/atom", &thermometer));
         MD_TRY(md_thermometer_find_bias(sim, thermometer));
         terms.bias = thermometer->bias;
     }
     MD_TRY(md_plan_atoms(sim, atom_stress, MD_GROUP_ALL, &terms, MD_NO_SUM));
-    return stress->fixes ? add_fixes(sim, source) : MD_OK;
+    return stress->terms.fixes ? add_fixes(sim, source) : MD_OK;
 }
 
 static MdStatus init(MdSim *sim, MdCompute *compute) {
-    for (MdSource *fix = sim->sources; fix && ((Stress *)compute)->fixes; fix = fix->next)
+    for (MdSource *fix = sim->sources; fix && ((Stress *)compute)->terms.fixes; fix = fix->next)
         if (fix->virial && !fix->atom_virial)
             MD_TRY(md_source_field(sim, fix, "virial", 6, MD_FIELD_KEPT, &fix->atom_virial));
     return MD_OK;
@@ -53,7 +53,6 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    enum { KE, PAIR, FIX, VIRIAL };
     Stress *stress = (Stress *)compute;
     compute->source.update = update;
     compute->source.destroy = destroy;
@@ -64,13 +63,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         MD_TRY(md_thermometer_need(sim, id, args->command, &thermometer));
         MD_TRY(md_text_set(&stress->temperature, "%s", id));
     }
-    stress->kinetic = stress->pair = stress->fixes = !md_args_more(args);
-    for (int term = 0; md_args_more(args);) {
-        MD_TRY(md_args_choice(args, "term", "ke pair fix virial bond angle dihedral improper kspace", &term));
-        stress->kinetic |= term == KE;
-        stress->pair |= term == PAIR || term == VIRIAL;
-        stress->fixes |= term == FIX || term == VIRIAL;
-    }
+    MD_TRY(md_terms_arg(args, true, &stress->terms));
     return md_source_per_atom(sim, &compute->source, 6);
 }
 

@@ -9,10 +9,8 @@ typedef struct {
 } InRegion;
 
 static MdStatus find_bias(MdSim *sim, MdThermometer *thermometer) {
-    MdRegion *region = NULL;
     MdRegionBias outside = {thermometer->bias};
-    MD_TRY(md_region_need(sim, ((InRegion *)thermometer)->region, "compute temp/region", &region));
-    MD_TRY(md_region_plan(sim, region, &outside.region));
+    MD_TRY(md_region_plan(sim, ((InRegion *)thermometer)->region, "compute temp/region", &outside.region));
     return md_plan_map(sim, region_bias, MD_OWNED, 0, &outside, MD_NO_SUM);
 }
 
@@ -22,11 +20,9 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     InRegion *in_region = (InRegion *)compute;
-    MdRegion *region = NULL;
     compute->source.destroy = destroy;
     in_region->thermometer.recounts = true;
-    MD_TRY(md_region_arg(sim, args, &region));
-    MD_TRY(md_text_set(&in_region->region, "%s", region->id));
+    MD_TRY(md_region_id_arg(sim, args, &in_region->region));
     return md_thermometer_create(sim, &in_region->thermometer, find_bias);
 }
 

@@ -13,10 +13,7 @@ static MdStatus select_atoms(MdBuilder *builder, const char *group, const char *
     function->group = group ? md_group_find(&sim->groups, group) : MD_GROUP_ALL;
     if (!function->group)
         return md_builder_fail(builder, "there is no group '%s'", group);
-    MdRegion *within = NULL;
-    if (region)
-        MD_TRY(md_region_need(sim, region, owner, &within));
-    return md_region_plan(sim, within, &function->region);
+    return md_region_plan(sim, region, owner, &function->region);
 }
 
 static MdStatus push_quantity(MdBuilder *builder, MdGroupFunction *function) {
@@ -27,10 +24,10 @@ static MdStatus push_quantity(MdBuilder *builder, MdGroupFunction *function) {
     if (function->quantity == MD_GROUP_BOUND) {
         MD_TRY(md_plan_map(sim, group_bound, MD_OWNED, 0, function, MD_MAXIMUM(sums, 1)));
     } else {
-        MD_TRY(md_plan_map(sim, group_totals, MD_OWNED, 0, function, MD_SUM(sums, MD_GROUP_INERTIA)));
-        if (function->quantity >= MD_GROUP_INERTIA)
+        MD_TRY(md_plan_map(sim, group_totals, MD_OWNED, 0, function, MD_SUM(sums, MD_GROUP_ANGMOM)));
+        if (function->quantity >= MD_GROUP_ANGMOM)
             MD_TRY(md_plan_map(sim, group_moments, MD_OWNED, 0, function,
-                               MD_SUM(sums + MD_GROUP_INERTIA, MD_GROUP_SUMS - MD_GROUP_INERTIA)));
+                               MD_SUM(sums + MD_GROUP_ANGMOM, MD_GROUP_SUMS - MD_GROUP_ANGMOM)));
     }
     if (function->quantity <= MD_GROUP_MASS)
         return md_push_address(builder, sums + function->quantity);
@@ -51,7 +48,7 @@ static MdStatus quantity(MdBuilder *builder, const MdWord *call) {
     MD_TRY(select_atoms(builder, call->name[0], call->name[1 + has_component], &function));
     if (has_component) {
         const char *choices = function.quantity == MD_GROUP_BOUND     ? "xmin xmax ymin ymax zmin zmax"
-                              : function.quantity == MD_GROUP_INERTIA ? "xx yy zz xy yz xz"
+                              : function.quantity == MD_GROUP_INERTIA ? "xx yy zz xy xz yz"
                                                                       : "x y z";
         MdArgs args = {builder->storage->messages[0], (char **)call->name + 1, 1};
         MD_TRY(md_args_choice(&args, "the component", choices, &function.component));

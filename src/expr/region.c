@@ -1,5 +1,6 @@
 #include "expr/region.h"
 
+#include "base/memory.h"
 #include "expr/value.h"
 #include "kernel/op/selection.h"
 
@@ -32,7 +33,16 @@ static MdStatus prepare(MdSim *sim, MdRegion *region, bool on_device, MdRegionTe
     return MD_OK;
 }
 
-MdStatus md_region_plan(MdSim *sim, MdRegion *region, MdRegionTest *test) {
+MdStatus md_region_id_arg(const MdSim *sim, MdArgs *args, char **id) {
+    MdRegion *region = NULL;
+    MD_TRY(md_region_arg(sim, args, &region));
+    return md_text_set(id, "%s", region->id);
+}
+
+MdStatus md_region_plan(MdSim *sim, const char *id, const char *user, MdRegionTest *test) {
+    MdRegion *region = NULL;
+    if (id)
+        MD_TRY(md_region_need(sim, id, user, &region));
     return prepare(sim, region, true, test);
 }
 

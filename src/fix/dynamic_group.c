@@ -6,11 +6,8 @@
 
 static MdStatus update(MdSim *sim, uint32_t group, const MdGroupRule *rule) {
     MdRegroup job = {group, rule->parent, .allowed.constant = 1};
-    MdRegion *region = NULL;
     MdValue value;
-    if (rule->region)
-        MD_TRY(md_region_need(sim, rule->region, "group dynamic", &region));
-    MD_TRY(md_region_plan(sim, region, &job.region));
+    MD_TRY(md_region_plan(sim, rule->region, "group dynamic", &job.region));
     if (rule->variable) {
         MD_TRY(md_value_parse(rule->variable, MD_VALUE_VARIABLE, "group dynamic", &value));
         MD_TRY(md_value_plan(sim, &value, MD_PER_ATOM, &job.allowed));

@@ -18,11 +18,9 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 }
 
 static MdStatus read_region(MdSim *sim, GivenForce *self, MdArgs *args) {
-    MdRegion *region = NULL;
-    MD_TRY(md_region_arg(sim, args, &region));
     if (!self->region)
         MD_TRY(md_source_field(sim, &self->fix.source, "inside", 1, MD_FIELD_SCRATCH, &self->inside));
-    return md_text_set(&self->region, "%s", region->id);
+    return md_region_id_arg(sim, args, &self->region);
 }
 
 static MdStatus read_arguments(MdSim *sim, GivenForce *self, MdArgs *args, bool adds) {
@@ -64,9 +62,7 @@ static MdStatus prepare(MdSim *sim, const GivenForce *self, MdGivenForce *job) {
     *job = (MdGivenForce){.inside.constant = 1, .axes = self->axes, .has_energy = self->energy.kind != 0};
     if (self->region) {
         MdMarkRegion mark = {.field = self->inside};
-        MdRegion *region = NULL;
-        MD_TRY(md_region_need(sim, self->region, self->fix.source.style, &region));
-        MD_TRY(md_region_plan(sim, region, &mark.region));
+        MD_TRY(md_region_plan(sim, self->region, self->fix.source.style, &mark.region));
         MD_TRY(md_plan_map(sim, mark_region, MD_OWNED, 0, &mark, MD_NO_SUM));
         job->inside = (MdOperand){MD_OPERAND_COLUMN, (int16_t)self->inside};
     }

@@ -15,14 +15,11 @@ typedef struct {
     MdHeat heat;
 } Heat;
 
-static MdStatus find_region(const MdSim *sim, const Heat *self, MdRegion **region) {
-    return self->region ? md_region_need(sim, self->region, self->fix.source.style, region) : MD_OK;
-}
-
 static MdStatus init(MdSim *sim, MdFix *fix) {
     Heat *self = (Heat *)fix;
     MdRegion *region = NULL;
-    MD_TRY(find_region(sim, self, &region));
+    if (self->region)
+        MD_TRY(md_region_need(sim, self->region, fix->source.style, &region));
     self->heat.by_atom = !self->heat.corrects && md_value_is_per_atom(sim, &self->power);
     return md_value_check(sim, &self->power, self->heat.by_atom ? MD_PER_ATOM : MD_SCALAR, NULL);
 }
@@ -30,14 +27,12 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     Heat *self = (Heat *)fix;
     MdHeat *heat = &self->heat;
-    MdRegion *region = NULL;
     if (sim->step % self->every != 0)
         return MD_OK;
     if (heat->corrects)
         MD_TRY(md_keep_tallies_for_output(sim));
     heat->dt = sim->dt;
-    MD_TRY(find_region(sim, self, &region));
-    MD_TRY(md_region_plan(sim, region, &heat->region));
+    MD_TRY(md_region_plan(sim, self->region, fix->source.style, &heat->region));
     MD_TRY(md_value_plan(sim, &self->power, heat->by_atom ? MD_PER_ATOM : MD_SCALAR, &heat->power));
     unsigned uses = MD_WRITE_V | (heat->corrects ? MD_WRITE_X : 0);
     MD_TRY(md_plan_map(sim, heat_sums, MD_OWNED, 0, heat, MD_SUM(heat->sums, MD_HEAT_SUMS)));
@@ -54,7 +49,6 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 static MdStatus create(MdSim *sim, Heat *self, MdArgs *args, bool enhanced) {
     MdSource *source = &self->fix.source;
     MdHeat *heat = &self->heat;
-    MdRegion *region = NULL;
     source->destroy = destroy;
     MD_TRY(md_args_int(args, "N", 1, INT_MAX, &self->every));
     MD_TRY(md_value_arg(args, "the energy per time", &self->power));
@@ -69,14 +63,12 @@ static MdStatus create(MdSim *sim, Heat *self, MdArgs *args, bool enhanced) {
         .out_of_range = "fix heat or ehex would make the kinetic energy negative, or multiply it beyond reason",
     };
     while (md_args_more(args)) {
-        if (enhanced && md_args_take(args, "hex")) {
+        if (enhanced && md_args_take(args, "hex"))
             heat->corrects = false;
-            continue;
-        }
-        if (!md_args_take(args, "region"))
+        else if (md_args_take(args, "region"))
+            MD_TRY(md_region_id_arg(sim, args, &self->region));
+        else
             return md_args_unknown(args);
-        MD_TRY(md_region_arg(sim, args, &region));
-        MD_TRY(md_text_set(&self->region, "%s", region->id));
     }
     MD_TRY(md_source_values(sim, source, MD_HEAT_SUMS, &heat->sums));
     MD_TRY(md_source_values(sim, source, MD_HEATED_SUMS, &heat->heated));

@@ -73,10 +73,7 @@ static MdStatus plan_choice(MdSim *sim, MdDump *dump, MdDumpRows *choice) {
     *choice = (MdDumpRows){md_field_find(sim, "dump row"), dump->group, .rows_taken = (int *)(survey + ROWS_TAKEN)};
     if (choice->row_field < 0)
         MD_TRY(md_field_add(sim, "dump row", sizeof(int), 1, MD_FIELD_SCRATCH, &choice->row_field));
-    MdRegion *region = NULL;
-    if (dump->region)
-        MD_TRY(md_region_need(sim, dump->region, "dump_modify", &region));
-    MD_TRY(md_region_plan(sim, region, &choice->region));
+    MD_TRY(md_region_plan(sim, dump->region, "dump_modify", &choice->region));
     MD_TRY(md_plan_map(sim, dump_choose, MD_OWNED, 0, choice, MD_NO_SUM));
     for (int k = 0; k < dump->threshold_count; k++)
         MD_TRY(plan_threshold(sim, &dump->thresholds[k], choice->row_field));

@@ -3,8 +3,8 @@
 #define MD_KERNEL_OP_CHUNK_H
 
 #include "kernel/chunk.h"
+#include "kernel/op/selection.h"
 #include "kernel/op/temperature.h"
-#include "kernel/operand.h"
 #include "kernel/window.h"
 
 typedef struct {
@@ -21,9 +21,9 @@ typedef struct {
 
 MD_INLINE bool md_chunk_number(const MdAssignChunks *p, const MdView *s, int i, double *number) {
     double x[3];
-    md_get3(s, MD_X, i, x);
-    if (!(md_masks(s)[i] & p->group) || !md_in_region(&p->region, x))
+    if (!md_atom_selected(p->group, &p->region, s, i))
         return false;
+    md_get3(s, MD_X, i, x);
     *number = p->bins.axes ? md_bin_of(&p->bins, s->box, x) : trunc(md_operand_or_attribute(&p->number, s, i));
     return true;
 }

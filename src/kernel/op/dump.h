@@ -3,9 +3,7 @@
 #ifndef MD_KERNEL_OP_DUMP_H
 #define MD_KERNEL_OP_DUMP_H
 
-#include "kernel/op.h"
-#include "kernel/operand.h"
-#include "kernel/region.h"
+#include "kernel/op/selection.h"
 
 typedef struct {
     int row_field;
@@ -16,9 +14,7 @@ typedef struct {
 } MdDumpRows;
 
 MD_MAP_OP(dump_choose, MdDumpRows) {
-    double x[3];
-    md_get3(s, MD_X, i, x);
-    md_ints(s, p->row_field, 0)[i] = (md_masks(s)[i] & p->group) && md_in_region(&p->region, x) ? 0 : -1;
+    md_ints(s, p->row_field, 0)[i] = md_atom_selected(p->group, &p->region, s, i) ? 0 : -1;
 }
 
 // In the order of the words of `dump_modify thresh`.

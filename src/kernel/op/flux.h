@@ -2,9 +2,7 @@
 #ifndef MD_KERNEL_OP_FLUX_H
 #define MD_KERNEL_OP_FLUX_H
 
-#include "kernel/op.h"
-#include "kernel/operand.h"
-#include "kernel/region.h"
+#include "kernel/op/selection.h"
 
 // ---- Adding heat at constant momentum (Ikeshoji and Hafskjold, Mol. Phys. 81, 251), and the correction of the
 // positions that removes its energy drift (Wirnsberger, Frenkel and Dellago, J. Chem. Phys. 143, 124104).
@@ -32,14 +30,8 @@ typedef struct {
     const char *empty, *out_of_range; // fault messages
 } MdHeat;
 
-MD_INLINE bool md_is_heated(const MdHeat *p, const MdView *s, int i) {
-    double x[3];
-    md_get3(s, MD_X, i, x);
-    return md_masks(s)[i] & p->group && md_in_region(&p->region, x);
-}
-
 MD_MAP_OP(heat_sums, MdHeat) {
-    if (!md_is_heated(p, s, i))
+    if (!md_atom_selected(p->group, &p->region, s, i))
         return;
     double mass = s->mass[md_types(s)[i]], v[3], f[3];
     md_get3(s, MD_V, i, v);
@@ -68,7 +60,7 @@ MD_INLINE void md_heat_correct(const MdHeat *p, const MdView *s, int i, const do
 }
 
 MD_MAP_OP(heat, MdHeat) {
-    if (!md_is_heated(p, s, i))
+    if (!md_atom_selected(p->group, &p->region, s, i))
         return;
     double drift[3], mass = p->sums[MD_HEAT_MASS], rate = md_operand(&p->power, s, i) * p->every * p->ftm2v;
     for (int d = 0; d < 3; d++)
@@ -92,7 +84,7 @@ MD_MAP_OP(heat, MdHeat) {
 
 // With a factor for each atom, the momentum that scaling has added is known only afterwards.
 MD_MAP_OP(heat_keep_momentum, MdHeat) {
-    if (!md_is_heated(p, s, i))
+    if (!md_atom_selected(p->group, &p->region, s, i))
         return;
     for (int d = 0; d < 3; d++)
         md_reals(s, MD_V, d)[i] -= p->heated[d] / p->sums[MD_HEAT_MASS];

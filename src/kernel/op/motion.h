@@ -39,10 +39,10 @@ MD_ATOM_OP(sum_linear_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
     sum[7] += mass * md_dot(a->v, a->v);
 }
 
-MD_ATOM_OP(sum_angular_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
-    double mass = s->mass[a->type], arm[3], spin[3];
-    md_motion_arm(p->motion, s, a, arm);
-    md_cross(arm, a->v, spin);
+// Adds one atom to the angular momentum, and to the moments of inertia that follow it.
+MD_INLINE void md_add_angular_motion(double mass, const double arm[3], const double v[3], double *sum) {
+    double spin[3];
+    md_cross(arm, v, spin);
     for (int d = 0; d < 3; d++) {
         sum[d] += mass * spin[d];
         sum[3 + d] += mass * (arm[(d + 1) % 3] * arm[(d + 1) % 3] + arm[(d + 2) % 3] * arm[(d + 2) % 3]);
@@ -52,9 +52,14 @@ MD_ATOM_OP(sum_angular_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
     sum[8] -= mass * arm[1] * arm[2];
 }
 
+MD_ATOM_OP(sum_angular_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
+    double arm[3];
+    md_motion_arm(p->motion, s, a, arm);
+    md_add_angular_motion(s->mass[a->type], arm, a->v, sum);
+}
+
 // omega = I^-1 L. Atoms on a line have two equal moments of inertia, and no spin about the line.
-MD_SCALAR_OP(solve_angular_velocity, MdMotionJob) {
-    const double *inertia = p->motion->inertia, *spin = p->motion->spin;
+MD_INLINE void md_angular_velocity(const double inertia[6], const double spin[3], double omega[3]) {
     double half_trace = 0.5 * (inertia[0] + inertia[1] + inertia[2]), scale = half_trace > 0 ? 1 / half_trace : 0;
     double row[3][3], normal[3];
     for (int d = 0; d < 3; d++)
@@ -63,8 +68,12 @@ MD_SCALAR_OP(solve_angular_velocity, MdMotionJob) {
     for (int d = 0; d < 3; d++) {
         md_cross(row[(d + 1) % 3], row[(d + 2) % 3], normal);
         double determinant = md_dot(row[d], normal);
-        p->motion->omega[d] = scale * (determinant > 1e-12 ? md_dot(normal, spin) / determinant : spin[d]);
+        omega[d] = scale * (determinant > 1e-12 ? md_dot(normal, spin) / determinant : spin[d]);
     }
+}
+
+MD_SCALAR_OP(solve_angular_velocity, MdMotionJob) {
+    md_angular_velocity(p->motion->inertia, p->motion->spin, p->motion->omega);
 }
 
 MD_ATOM_OP(stop_drift, MdMotionJob, MD_WRITE_V) {

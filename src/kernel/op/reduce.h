@@ -2,9 +2,7 @@
 #ifndef MD_KERNEL_OP_REDUCE_H
 #define MD_KERNEL_OP_REDUCE_H
 
-#include "kernel/op.h"
-#include "kernel/operand.h"
-#include "kernel/region.h"
+#include "kernel/op/selection.h"
 
 typedef enum { MD_REDUCE_PLAIN, MD_REDUCE_SQUARE, MD_REDUCE_ABSOLUTE } MdReduceTransform;
 
@@ -19,20 +17,13 @@ typedef struct {
     double *result;
 } MdReduce;
 
-MD_INLINE bool md_reduce_selects(const MdReduce *p, const MdView *s, int i) {
-    double x[3] = {0, 0, 0};
-    if (p->region.nodes)
-        md_get3(s, MD_X, i, x);
-    return md_masks(s)[i] & p->group && md_in_region(&p->region, x);
-}
-
 MD_INLINE double md_reduce_term(const MdReduce *p, const MdView *s, int k, int i) {
     double value = md_operand_or_attribute(&p->batch.value[k], s, i);
     return p->transform == MD_REDUCE_SQUARE ? value * value : p->transform == MD_REDUCE_ABSOLUTE ? fabs(value) : value;
 }
 
 MD_MAP_OP(reduce_atoms, MdReduce) {
-    if (!md_reduce_selects(p, s, i))
+    if (!md_atom_selected(p->group, &p->region, s, i))
         return;
     for (int k = 0; k < MD_BATCH; k++)
         if (k < p->batch.count) {
@@ -62,7 +53,8 @@ typedef struct {
 
 // A maximum of minus the ID, so that the lowest ID wins a tie.
 MD_MAP_OP(find_extreme_atom, MdReplace) {
-    if (md_reduce_selects(&p->reduce, s, i) && md_reduce_term(&p->reduce, s, 1, i) == *p->extreme)
+    const MdReduce *reduce = &p->reduce;
+    if (md_atom_selected(reduce->group, &reduce->region, s, i) && md_reduce_term(reduce, s, 1, i) == *p->extreme)
         sum[0] = fmax(sum[0], -(double)md_ids(s)[i]);
 }
 

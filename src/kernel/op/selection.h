@@ -18,8 +18,14 @@ MD_SCALAR_OP(set_region_value, MdRegionValue) {
 
 MD_INLINE bool md_atom_in_region(const MdRegionTest *region, const MdView *s, int i) {
     double x[3];
+    if (!region->nodes)
+        return true;
     md_get3(s, MD_X, i, x);
     return md_in_region(region, x);
+}
+
+MD_INLINE bool md_atom_selected(uint32_t group, const MdRegionTest *region, const MdView *s, int i) {
+    return md_masks(s)[i] & group && md_atom_in_region(region, s, i);
 }
 
 typedef struct {
@@ -39,7 +45,7 @@ typedef struct {
 
 MD_MAP_OP(regroup, MdRegroup) {
     uint32_t mask = md_masks(s)[i];
-    bool member = mask & p->parent && md_operand(&p->allowed, s, i) != 0 && md_atom_in_region(&p->region, s, i);
+    bool member = md_atom_selected(p->parent, &p->region, s, i) && md_operand(&p->allowed, s, i) != 0;
     md_masks(s)[i] = member ? mask | p->group : mask & ~p->group;
 }
 

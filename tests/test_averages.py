@@ -30,13 +30,27 @@ def rows(path):
         ("fix a all ave/chunk 1 1 1 thermo_temp vx", "not a compute chunk/atom"),
         ("compute c all chunk/atom bin/1d x lower 1e-9\nfix a all ave/chunk 1 1 1 c vx", "more bins than the limit"),
         ("compute c all chunk/atom bin/2d x lower 1 x lower 1", "same axis twice"),
-        ("compute c all chunk/atom molecule", "'molecule' is not supported"),
+        ("compute c all chunk/atom molecule", "atom_style atomic has no molecule"),
+        ("compute c all chunk/atom c_c\nfix a all ave/chunk 1 1 1 c vx", "c_c refers to itself"),
         ("compute c all chunk/atom type\ncompute p all property/chunk c coord1", "only 0 coordinates"),
         ("compute r all reduce sum vx vy replace 1 2", "needs a minimum or a maximum"),
     ],
 )
 def test_refusal(mdrun, script, message):
     mdrun(f"{STEP}{script}\nrun 1\n", error=message)
+
+
+@pytest.mark.parametrize(("keywords", "density", "warnings"), [("", 1, 1), ("nchunk every", 0.5, 0)])
+def test_a_density_in_an_earlier_box_gets_one_warning(mdrun, tmp_path, keywords, density, warnings):
+    run = mdrun(f"""{CRYSTAL}compute c all chunk/atom type {keywords}
+fix a all ave/chunk 1 1 1 c density/number file a.out
+run 0
+change_box all x scale 2 remap
+run 2
+""")
+    table = rows(tmp_path / "a.out")
+    assert float(table[-1][2]) / float(table[1][2]) == pytest.approx(density, rel=1e-5)
+    assert run.log.count("those of an earlier box") == warnings
 
 
 def test_yaml_file(mdrun, tmp_path):

@@ -90,14 +90,13 @@ MdStatus md_bins_finish(const MdSim *sim, MdBinSettings *settings) {
     bins->reduced = settings->units == MD_UNITS_REDUCED;
     if (bins->axes && sim->box.triclinic && !bins->reduced)
         return md_fail("compute chunk/atom: bins in a tilted box need 'units reduced'");
-    // LAMMPS leaves the centre and the radii of a cylinder in box units, whatever its manual says.
+    // Whatever its manual says, LAMMPS leaves the centre and the radii of a cylinder in box units. And it scales the
+    // bounds along x by the unit of the first layers, y by the second and z by the third, if there are such layers.
     bool cylinder = bins->axes == 2 && bins->axis[0].coordinate == MD_RADIUS;
     double scale[3];
     for (int d = 0; d < 3; d++) {
         scale[d] = settings->units == MD_UNITS_LATTICE ? sim->lattice.spacing[d] : 1;
         bins->centre[d] *= cylinder ? 1 : scale[d];
-        settings->bound[d][0].value *= scale[d];
-        settings->bound[d][1].value *= scale[d];
     }
     for (int k = 0; k < bins->axes; k++) {
         MdBinAxis *axis = &bins->axis[k];
@@ -106,6 +105,8 @@ MdStatus md_bins_finish(const MdSim *sim, MdBinSettings *settings) {
         axis->lo *= unit;
         axis->width *= unit;
         settings->origin[k].value *= unit;
+        for (int end = 0; end < 2 && !radial; end++)
+            settings->bound[k - cylinder][end].value *= unit;
         // With `mixed`, LAMMPS keeps an atom that is below the box, but not one that is above it.
         bool keeps = settings->discard == MD_DISCARD_NO, mixed = settings->discard == MD_DISCARD_MIXED;
         axis->clamps[0] = keeps || (mixed && (radial || settings->bound[axis->coordinate][0].kind == MD_AT_LOWER));

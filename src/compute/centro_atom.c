@@ -9,7 +9,7 @@ typedef struct {
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdCentrosymmetry *symmetry = &((Centro *)source)->symmetry;
-    MD_TRY(md_nearby_get(sim, source, 0, &symmetry->nearby));
+    MD_TRY(md_nearby_plan(sim, source, 0, &symmetry->nearby));
     return md_plan_map(sim, centrosymmetry, MD_OWNED, 0, symmetry, MD_NO_SUM);
 }
 

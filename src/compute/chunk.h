@@ -14,12 +14,13 @@ typedef struct {
     char *region;   // its ID, or NULL
     enum { MD_IDS_ONCE, MD_IDS_NFREQ, MD_IDS_EVERY } ids;
     bool counts_once, compresses;
+    bool asks_box; // each run sets counts_once anew, by whether it leaves the box alone
     int limit;
     bool limit_is_exact, limit_comes_first;
 
     MdAssignChunks job; // its bins, count and field describe the chunks after md_chunks_update
     double *numbers;    // see MdChunkLabels
-    bool counted, assigned;
+    bool counted, assigned, warned;
     int64_t held_from, held_until; // steps
 } MdChunks;
 
@@ -29,6 +30,10 @@ MdStatus md_chunks_need(const MdSim *sim, const char *id, const char *user, MdCh
 // Finds the number of chunks, and plans assigning the atoms. It stalls the device only if that number may have changed
 // and depends on the atoms or on a changing box.
 MdStatus md_chunks_update(MdSim *sim, MdChunks *chunks);
+
+// For whoever writes densities, after a stall: warns once if the chunks keep the volume of a box that has since
+// changed.
+void md_chunks_check_volume(const MdSim *sim, MdChunks *chunks);
 
 static inline MdChunkLabels md_chunks_labels(const MdChunks *chunks) {
     return (MdChunkLabels){chunks->job.bins, chunks->numbers};

@@ -1,4 +1,5 @@
 // compute chunk/atom: gives each atom the number of its chunk, by position, by type or by a per-atom value.
+#include "base/log.h"
 #include "base/memory.h"
 #include "compute/chunk.h"
 #include "expr/region.h"
@@ -46,16 +47,30 @@ MdStatus md_chunks_add(MdSim *sim, const MdChunks *chunks, MdChunkSums *job) {
     return md_plan_map(sim, chunk_sums, MD_OWNED, 0, job, MD_NO_SUM);
 }
 
+void md_chunks_check_volume(const MdSim *sim, MdChunks *chunks) {
+    const MdBins *bins = &chunks->job.bins;
+    double ratio = md_box_volume(&sim->box) / md_box_volume(&bins->box);
+    if (chunks->warned || !chunks->counts_once || bins->follows_box || fabs(ratio - 1) < 0.01)
+        return;
+    chunks->warned = true;
+    md_warn(
+        "As in LAMMPS, the densities of the chunks '%s' are those of an earlier box. Add 'nchunk every' to follow it",
+        chunks->compute.source.id);
+}
+
+static bool is_by_type(const MdChunks *chunks) {
+    return strcmp(chunks->number.text, "type") == 0;
+}
+
 static MdStatus find_largest_number(MdSim *sim, MdChunks *chunks) {
     MdAssignChunks *job = &chunks->job;
     double largest = 0, *scratch = chunks->compute.source.scalar;
-    if (job->bins.axes) {
-        if (md_sim_box_moves(sim))
-            MD_TRY(md_plan_sync(sim));
-        return md_bins_lay_out(&chunks->settings, &sim->box, &job->bins, &job->numbers);
-    }
-    job->numbers = sim->types;
-    if (chunks->number.kind == MD_VALUE_ATTRIBUTE)
+    if (md_sim_box_moves(sim))
+        MD_TRY(md_plan_sync(sim));
+    MD_TRY(md_bins_lay_out(&chunks->settings, &sim->box, &job->bins, &job->numbers));
+    if (is_by_type(chunks))
+        job->numbers = sim->types;
+    if (job->bins.axes || is_by_type(chunks))
         return MD_OK;
     MD_TRY(md_plan_map(sim, largest_chunk_number, MD_OWNED, 0, job, MD_MAXIMUM(scratch, 1)));
     MD_TRY(md_plan_read(sim, &largest, scratch, sizeof largest));
@@ -116,6 +131,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MD_TRY(md_value_plan(sim, &chunks->number, MD_PER_ATOM, &job->number));
     if (!chunks->counted || !(held || chunks->counts_once))
         MD_TRY(count_chunks(sim, chunks));
+    job->bins.follows_box = job->bins.reduced && md_sim_box_moves(sim); // as in LAMMPS
     source->fresh[MD_SCALAR] = source->fresh[MD_PER_ATOM] = md_plan_epoch(sim);
     if (chunks->assigned && (chunks->ids == MD_IDS_ONCE || (chunks->ids == MD_IDS_NFREQ && held)))
         return MD_OK;
@@ -156,25 +172,45 @@ static MdStatus take_style(MdSim *sim, MdChunks *chunks, MdArgs *args) {
     if (chunks->settings.bins.axes)
         return MD_OK;
     MD_TRY(md_args_word(args, "the style", &word));
+    if (strcmp(word, "molecule") == 0)
+        return md_value_parse("mol", MD_VALUE_ATTRIBUTE, NAME, &chunks->number);
     return md_value_parse(word, strcmp(word, "type") == 0 ? MD_VALUE_ATTRIBUTE : MD_VALUE_REFERENCE, NAME,
                           &chunks->number);
 }
 
 // A hold without end lapses, for its fix may be gone. One that is still there renews it.
-static MdStatus init(MD_UNUSED MdSim *sim, MdCompute *compute) {
+static MdStatus init(MdSim *sim, MdCompute *compute) {
     MdChunks *chunks = (MdChunks *)compute;
     chunks->held_until = chunks->held_until == INT64_MAX ? -1 : chunks->held_until;
+    if (chunks->job.bins.follows_box) // in the last run, but perhaps not in this one
+        chunks->job.bins.box = sim->box;
     return MD_OK;
 }
 
 // "Once" means at the start of the first run, not at the first use.
 static MdStatus setup(MdSim *sim, MdCompute *compute) {
     MdChunks *chunks = (MdChunks *)compute;
+    if (chunks->asks_box) {
+        bool still = !md_sim_box_moves(sim);
+        if (still && !chunks->counts_once && chunks->held_until <= sim->step)
+            chunks->counted = false;
+        chunks->counts_once = still;
+    }
     return chunks->counts_once && !chunks->counted ? md_chunks_update(sim, chunks) : MD_OK;
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     free(((MdChunks *)source)->region);
+}
+
+// Without the keyword nchunk.
+static void choose_when_to_count(MdChunks *chunks) {
+    const MdBins *bins = &chunks->settings.bins;
+    if (bins->axes)
+        chunks->counts_once = bins->reduced || (chunks->ids == MD_IDS_ONCE && !chunks->compresses);
+    else
+        chunks->counts_once = is_by_type(chunks) || (chunks->number.kind == MD_VALUE_ATTRIBUTE && !chunks->region);
+    chunks->asks_box = bins->axes && !chunks->counts_once && !chunks->compresses;
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
@@ -191,9 +227,9 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     while (md_args_more(args))
         MD_TRY(take_keyword(sim, chunks, args, &every));
     MD_TRY(md_bins_finish(sim, settings));
-    bool by_type = chunks->number.kind == MD_VALUE_ATTRIBUTE;
-    bool keeps_bins = settings->bins.reduced || (chunks->ids == MD_IDS_ONCE && !chunks->compresses);
-    chunks->counts_once = every < 0 ? by_type || (settings->bins.axes && keeps_bins) : !every;
+    chunks->counts_once = every == 0;
+    if (every < 0)
+        choose_when_to_count(chunks);
     if (chunks->ids == MD_IDS_ONCE && !chunks->counts_once)
         return md_fail("%s: 'ids once' needs 'nchunk once'", NAME);
 

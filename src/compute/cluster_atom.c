@@ -23,7 +23,7 @@ static MdStatus join_ranks(MdSim *sim, const Cluster *own) {
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     Cluster *own = (Cluster *)source;
-    MD_TRY(md_nearby_get(sim, source, own->cutoff, &own->clusters.nearby));
+    MD_TRY(md_nearby_plan(sim, source, own->cutoff, &own->clusters.nearby));
     MD_TRY(md_plan_map(sim, cluster_plant, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, cluster_join, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, cluster_offer_ids, MD_OWNED, 0, &own->clusters, MD_NO_SUM));

@@ -13,7 +13,7 @@ typedef struct {
 
 static MdStatus count_within(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     Coordination *own = (Coordination *)source;
-    MD_TRY(md_nearby_get(sim, source, own->cutoff, &own->coordination.nearby));
+    MD_TRY(md_nearby_plan(sim, source, own->cutoff, &own->coordination.nearby));
     return md_plan_map(sim, coordination, MD_OWNED, 0, &own->coordination, MD_NO_SUM);
 }
 
@@ -34,7 +34,7 @@ static MdStatus count_aligned(MdSim *sim, MdSource *source, MD_UNUSED MdShape sh
     int first = order->orientation.components_column;
     MdAlignedNeighbours aligned = {
         .order = input->field, .first = first, .columns = input->atom_columns - first, .threshold = own->threshold};
-    MD_TRY(md_nearby_get(sim, source, order->cutoff, &aligned.nearby));
+    MD_TRY(md_nearby_plan(sim, source, order->cutoff, &aligned.nearby));
     MD_TRY(md_source_update(sim, input, MD_PER_ATOM));
     MD_TRY(md_plan_share(sim, MD_FIELD(input->field)));
     return md_plan_map(sim, aligned_neighbours, MD_OWNED, 0, &aligned, MD_NO_SUM);

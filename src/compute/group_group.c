@@ -23,7 +23,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
                           .mixed = sim->backend->precision == MD_MIXED};
     if (!own->pair)
         return MD_OK;
-    MD_TRY(md_nearby_get(sim, source, 0, &terms.nearby));
+    MD_TRY(md_nearby_plan(sim, source, 0, &terms.nearby));
     if (own->molecule != ANY_MOLECULE) {
         MD_TRY(md_atom_style_field(sim, "molecule", "compute group/group", &terms.molecules));
         MD_TRY(md_plan_share(sim, MD_FIELD(terms.molecules)));
@@ -40,14 +40,14 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 
 static MdStatus take_keyword(GroupGroup *own, MdArgs *args) {
     bool yes = false;
-    int choice = 0;
     if (md_args_take(args, "pair"))
         return md_args_bool(args, "pair", &own->pair);
     if (md_args_take(args, "boundary")) // of the long-range part
         return md_args_bool(args, "boundary", &yes);
     if (md_args_take(args, "molecule"))
         return md_args_choice(args, "molecule", "off inter intra", &own->molecule);
-    return md_args_take(args, "kspace") ? md_args_choice(args, "kspace", "no", &choice) : md_args_unknown(args);
+    return md_args_take(args, "kspace") ? md_args_choice(args, "kspace", "no off false", &(int){0})
+                                        : md_args_unknown(args);
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {

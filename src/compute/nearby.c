@@ -1,6 +1,6 @@
 #include "compute/nearby.h"
 
-MdStatus md_nearby_get(const MdSim *sim, const MdSource *source, double cutoff, MdNearby *nearby) {
+MdStatus md_nearby_plan(MdSim *sim, const MdSource *source, double cutoff, MdNearby *nearby) {
     const MdForceField *forces = &sim->forces;
     *nearby = (MdNearby){forces->rule, cutoff > 0 ? cutoff : forces->cutoff, source->group, source->field};
     if (!md_plan_has_cells(sim))
@@ -12,5 +12,6 @@ MdStatus md_nearby_get(const MdSim *sim, const MdSource *source, double cutoff, 
     if (radius > fmax(forces->rule.radius, sim->neighbor.ghost_cutoff) * (1 + 1e-12))
         return md_fail("compute %s: its cutoff is longer than the pair style's. Add 'comm_modify cutoff %.13g'",
                        source->style, radius);
-    return MD_OK;
+    // Since the forces, a fix may have moved the atoms, and a dynamic group may have chosen anew.
+    return md_plan_share(sim, MD_FIELD(MD_X) | MD_FIELD(MD_MASK));
 }

@@ -5,7 +5,8 @@
 #include "compute/compute.h"
 #include "kernel/nearby.h"
 
-// A cutoff of 0 stands for the pair style's largest. Fails unless the present cells reach that far.
-MdStatus md_nearby_get(const MdSim *sim, const MdSource *source, double cutoff, MdNearby *nearby);
+// Plans to bring the ghosts up to date. A cutoff of 0 stands for the pair style's largest. Fails unless the present
+// cells reach that far.
+MdStatus md_nearby_plan(MdSim *sim, const MdSource *source, double cutoff, MdNearby *nearby);
 
 #endif

@@ -6,7 +6,7 @@
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdOrientOrder *order = (MdOrientOrder *)source;
-    MD_TRY(md_nearby_get(sim, source, order->cutoff, &order->orientation.nearby));
+    MD_TRY(md_nearby_plan(sim, source, order->cutoff, &order->orientation.nearby));
     return md_plan_map(sim, orientation, MD_OWNED, 0, &order->orientation, MD_NO_SUM);
 }
 

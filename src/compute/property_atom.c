@@ -3,7 +3,6 @@
 #include "compute/compute.h"
 #include "expr/value.h"
 #include "kernel/op/per_atom.h"
-#include "system/atom_style.h"
 
 typedef struct {
     MdCompute compute;
@@ -15,23 +14,14 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 }
 
 static MdStatus take_property(const MdSim *sim, MdArgs *args, MdOperand *property) {
-    MdValue value;
     if (md_args_take(args, "proc")) {
         *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank()};
         return MD_OK;
     }
-    bool molecule = md_args_take(args, "mol");
-    if (molecule || md_args_take(args, "q")) {
-        int field = 0;
-        MD_TRY(md_atom_style_field(sim, molecule ? "molecule" : "q", args->command, &field));
-        *property = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field};
-        return MD_OK;
-    }
-    if (!md_value_matches(md_args_peek(args), MD_VALUE_ATTRIBUTE))
+    if (!md_attribute_find(md_args_peek(args), property))
         return md_args_unknown(args);
-    MD_TRY(md_value_parse(args->word[args->next++], MD_VALUE_ATTRIBUTE, args->command, &value));
-    *property = value.attribute;
-    return MD_OK;
+    args->next++;
+    return md_attribute_resolve(sim, args->command, property);
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {

@@ -17,7 +17,7 @@ typedef struct {
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     Rdf *rdf = (Rdf *)source;
     MdRdf *histogram = &rdf->histogram;
-    MD_TRY(md_nearby_get(sim, source, rdf->cutoff, &histogram->nearby));
+    MD_TRY(md_nearby_plan(sim, source, rdf->cutoff, &histogram->nearby));
     MD_TRY(md_plan_map(sim, rdf_count, MD_OWNED, 0, histogram, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, rdf_gather, rdf->slots, 0, histogram, MD_NO_SUM));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(histogram->totals, rdf->slots)));

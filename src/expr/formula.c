@@ -46,11 +46,13 @@ static MdStatus push_of_atom(MdBuilder *builder, MdOperand value, int64_t id) {
 
 static MdStatus push_attribute(MdBuilder *builder, const MdWord *word) {
     int64_t id = 0;
+    MdOperand attribute = word->operand;
     MD_TRY(md_sim_needs_box(builder->sim, builder->storage->messages[0]));
+    MD_TRY(md_attribute_resolve(builder->sim, builder->storage->messages[0], &attribute));
     if (!word->arguments)
-        return md_push(builder, word->operand, MD_PER_ATOM, 0);
+        return md_push(builder, attribute, MD_PER_ATOM, 0);
     MD_TRY(pop_atom_id(builder, &id));
-    return push_of_atom(builder, word->operand, id);
+    return push_of_atom(builder, attribute, id);
 }
 
 static MdStatus push_variable(MdBuilder *builder, const MdWord *word) {

@@ -110,7 +110,12 @@ MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
         md_plan_keep_reports(sim);
     if (!source->update || source->fresh[shape] == md_plan_epoch(sim))
         return MD_OK;
-    MD_TRY(source->update(sim, source, shape));
+    if (source->busy)
+        return md_fail("%c_%s refers to itself: the definition is circular", source->kind, source->id);
+    source->busy = true;
+    MdStatus status = source->update(sim, source, shape);
+    source->busy = false;
+    MD_TRY(status);
     source->fresh[shape] = md_plan_epoch(sim);
     return MD_OK;
 }

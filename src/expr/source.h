@@ -35,6 +35,7 @@ struct MdSource {
     void (*hold)(MdSim *sim, MdSource *source, int64_t until);
     void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
     uint64_t fresh[MD_SHAPES];                     // the epoch of each shape's last update
+    bool busy;                                     // being updated
     int64_t read_step;                             // of the last md_source_update in this run, or -1
 
     struct MdOwnedValues *owned_values;

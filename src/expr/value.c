@@ -2,17 +2,27 @@
 
 #include "base/memory.h"
 #include "expr/table.h"
+#include "system/atom_style.h"
 
 #include <stdio.h>
 #include <string.h>
 
+enum { CHARGE = MD_ATTRIBUTE_SCALED_UNWRAPPED + 1, MOLECULE }; // attributes that the device does not know
+
 bool md_attribute_find(const char *name, MdOperand *attribute) {
     static const char *const patterns[] = {
-        [MD_ATTRIBUTE_ID] = "id",       [MD_ATTRIBUTE_TYPE] = "type",
-        [MD_ATTRIBUTE_MASS] = "mass",   [MD_ATTRIBUTE_POSITION] = "?",
-        [MD_ATTRIBUTE_VELOCITY] = "v?", [MD_ATTRIBUTE_FORCE] = "f?",
-        [MD_ATTRIBUTE_IMAGE] = "i?",    [MD_ATTRIBUTE_UNWRAPPED] = "?u",
-        [MD_ATTRIBUTE_SCALED] = "?s",   [MD_ATTRIBUTE_SCALED_UNWRAPPED] = "?su",
+        [MD_ATTRIBUTE_ID] = "id",
+        [MD_ATTRIBUTE_TYPE] = "type",
+        [MD_ATTRIBUTE_MASS] = "mass",
+        [MD_ATTRIBUTE_POSITION] = "?",
+        [MD_ATTRIBUTE_VELOCITY] = "v?",
+        [MD_ATTRIBUTE_FORCE] = "f?",
+        [MD_ATTRIBUTE_IMAGE] = "i?",
+        [MD_ATTRIBUTE_UNWRAPPED] = "?u",
+        [MD_ATTRIBUTE_SCALED] = "?s",
+        [MD_ATTRIBUTE_SCALED_UNWRAPPED] = "?su",
+        [CHARGE] = "q",
+        [MOLECULE] = "mol",
     };
     for (int k = 0; k < MD_COUNT(patterns); k++)
         for (int axis = 0; axis < 3 && patterns[k]; axis++) {
@@ -26,6 +36,15 @@ bool md_attribute_find(const char *name, MdOperand *attribute) {
             }
         }
     return false;
+}
+
+MdStatus md_attribute_resolve(const MdSim *sim, const char *user, MdOperand *attribute) {
+    int field = 0;
+    if (attribute->field < CHARGE)
+        return MD_OK;
+    MD_TRY(md_atom_style_field(sim, attribute->field == CHARGE ? "q" : "molecule", user, &field));
+    *attribute = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field};
+    return MD_OK;
 }
 
 // Fills in what needs no further parsing. The kind stays 0 if the word is of none of these.
@@ -244,9 +263,12 @@ MdStatus md_value_check(const MdSim *sim, const MdValue *value, MdShape shape, M
         return wrong_shape(value, shape);
     if (value->kind == MD_VALUE_KEYWORD)
         place.info.integer = value->keyword->integer;
-    if (value->kind == MD_VALUE_ATTRIBUTE)
-        place.info.integer =
-            value->attribute.field <= MD_ATTRIBUTE_TYPE || value->attribute.field == MD_ATTRIBUTE_IMAGE;
+    if (value->kind == MD_VALUE_ATTRIBUTE) {
+        MdOperand attribute = value->attribute;
+        place.info.integer = attribute.field <= MD_ATTRIBUTE_TYPE || attribute.field == MD_ATTRIBUTE_IMAGE ||
+                             attribute.field == MOLECULE;
+        MD_TRY(md_attribute_resolve(sim, value->user, &attribute));
+    }
     if (info)
         *info = place.info;
     return MD_OK;
@@ -285,7 +307,7 @@ static MdStatus plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand 
     if (value->kind == MD_VALUE_KEYWORD)
         return md_keyword_plan(sim, value->keyword, operand);
     *operand = value->kind == MD_VALUE_ATTRIBUTE ? value->attribute : (MdOperand){.constant = value->constant};
-    return MD_OK;
+    return value->kind == MD_VALUE_ATTRIBUTE ? md_attribute_resolve(sim, value->user, operand) : MD_OK;
 }
 
 MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand) {

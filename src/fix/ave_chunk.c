@@ -114,12 +114,15 @@ static MdStatus divide_sums(MdSim *sim, AveChunk *ave) {
     return MD_OK;
 }
 
-static MdStatus write_table(MdSim *sim, AveChunk *ave) {
+static MdStatus write_table(MdSim *sim, AveChunk *ave, MdChunks *chunks) {
     MdAveraging *averaging = &ave->averaging;
     MdTextFile *file = &averaging->file;
     const MdSource *source = &averaging->fix.source;
     MD_SCOPED double *table = NULL;
     MD_TRY(md_averaging_begin_output(sim, averaging, source->array, (size_t)source->rows * source->columns, &table));
+    for (int k = 0; k < averaging->count; k++)
+        if (column_of(ave, k)->divisor == MD_PER_BIN_VOLUME)
+            md_chunks_check_volume(sim, chunks);
     double atoms = 0; // LAMMPS gives their sum over the periods of the window
     for (int row = 0; row < source->rows; row++)
         atoms += table[(size_t)row * source->columns + ave->labels.count] * md_averaging_periods(averaging);
@@ -161,7 +164,7 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     if (!md_averaging_ends(averaging))
         return MD_OK;
     MD_TRY(md_plan_map(sim, chunk_properties, rows, 0, &ave->labels, MD_NO_SUM));
-    return averaging->path ? write_table(sim, ave) : MD_OK;
+    return averaging->path ? write_table(sim, ave, chunks) : MD_OK;
 }
 
 static MdStatus append_named(MdAveraging *averaging, const char *name) {

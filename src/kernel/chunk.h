@@ -20,7 +20,8 @@ typedef struct {
     bool reduced;       // along the axes of the box, in fractions of its edges; radii never are
     bool nearest_image; // of the centre
     double centre[3];
-    MdBox box; // that they were laid out in
+    bool follows_box; // their volume does
+    MdBox box;        // that they were laid out in
 } MdBins;
 
 // The bins of a cylinder have the radius first, and then its axis.
@@ -74,9 +75,9 @@ MD_INLINE double md_bin_centre(const MdBins *bins, int bin, int k) {
     return bins->axis[k].lo + (bin % bins->axis[k].layers + 0.5) * bins->axis[k].width;
 }
 
-// Without bins, the volume of the box. As in LAMMPS, only reduced bins follow the box between lay-outs.
+// Without bins, the volume of the box.
 MD_INLINE double md_bin_volume(const MdBins *bins, const MdBox *now, int bin) {
-    const MdBox *box = bins->axes && !bins->reduced ? &bins->box : now;
+    const MdBox *box = bins->follows_box ? now : &bins->box;
     bool radial = bins->axes && bins->axis[0].coordinate == MD_RADIUS;
     double volume = md_box_volume(box);
     if (radial) {

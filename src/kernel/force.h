@@ -7,6 +7,7 @@
 #include "kernel/op/verlet.h"
 
 enum { MD_MAX_EXCLUSIONS = 32 };
+enum { MD_TYPES_INERT = -1, MD_TYPES_EXCLUDED = -2 }; // as a squared radius: no cutoff, and `neigh_modify exclude`
 
 typedef struct {
     double radius;         // the largest cutoff plus the skin

@@ -13,7 +13,9 @@ typedef struct {
 } MdNearby;
 
 MD_INLINE bool md_nearby_sees(const MdNearby *nearby, const MdView *s, const MdWalk *w) {
-    return w->r2 < nearby->cutoff * nearby->cutoff && !md_list_excludes(&nearby->rule, s, w->i, w->j);
+    const MdListRule *rule = &nearby->rule;
+    return w->r2 < nearby->cutoff * nearby->cutoff && !md_list_excludes(rule, s, w->i, w->j) &&
+           !(rule->radius2 && md_list_radius2(rule, md_types(s)[w->i], md_types(s)[w->j]) == MD_TYPES_EXCLUDED);
 }
 
 // As md_walk_next.

@@ -143,14 +143,14 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
     bool uniform = true;
     for (int e = 0; e < count; e++) {
         double cutoff = cutoffs[e], radius = cutoff + sim->neighbor.skin;
-        radius2[e] = cutoff > 0 ? radius * radius : -1;
+        radius2[e] = cutoff > 0 ? radius * radius : MD_TYPES_INERT;
         sim->forces.cutoff = fmax(sim->forces.cutoff, cutoff);
         rule->radius = fmax(rule->radius, radius);
         uniform &= cutoff > 0 && radius2[e] == radius2[0];
     }
     for (int k = 0; k < sim->neighbor.type_exclusions; k++) {
         int i = sim->neighbor.excluded_types[k][0] - 1, j = sim->neighbor.excluded_types[k][1] - 1;
-        radius2[i * sim->types + j] = radius2[j * sim->types + i] = -1;
+        radius2[i * sim->types + j] = radius2[j * sim->types + i] = MD_TYPES_EXCLUDED;
         uniform = false;
     }
     double shortest2 = INFINITY;

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "io/dump/stream.h"
-#include "system/atom_style.h"
 #include "system/region.h"
 
 #include <fnmatch.h>
@@ -160,14 +159,6 @@ static MdStatus add_column_as(MdDump *dump, const char *name, const char *value)
     return MD_OK;
 }
 
-static MdStatus add_field_as(const MdSim *sim, MdDump *dump, const char *name, const char *field_name) {
-    int field = 0;
-    MD_TRY(md_atom_style_field(sim, field_name, "dump", &field));
-    MD_TRY(add_column_as(dump, name, "x"));
-    dump->columns[dump->column_count - 1].attribute = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field};
-    return MD_OK;
-}
-
 static MdStatus set_atom_columns(Text *text) {
     text->dump.column_count = 0;
     MD_TRY(md_dump_add_columns(&text->dump, text->unscaled ? "id type x y z" : "id type xs ys zs"));
@@ -208,10 +199,6 @@ static MdStatus take_columns(MdSim *sim, MdDump *dump, MdArgs *args) {
     for (int k = 0; k < MD_COUNT(aliases); k++)
         if (md_args_take(args, aliases[k][0]))
             return add_column_as(dump, aliases[k][0], aliases[k][1]);
-    if (md_args_take(args, "q"))
-        return add_field_as(sim, dump, "q", "q");
-    if (md_args_take(args, "mol"))
-        return add_field_as(sim, dump, "mol", "molecule");
     unsigned kinds = MD_VALUE_ATTRIBUTE | MD_VALUE_REFERENCE;
     if (!md_value_matches(md_args_peek(args), kinds))
         return md_fail("%s: the per-atom column '%s' is not supported", args->command, md_args_peek(args));

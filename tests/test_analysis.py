@@ -50,6 +50,7 @@ def test_atoms_made_later_start_from_where_they_are_made(mdrun):
         ("compute c all rdf 10 1", "type is missing"),
         ("compute c all rdf 10 1 2", "outside 1 to 1"),
         ("compute c all rdf 4000000 1 1 1 1", "limit is 4194304"),
+        ("compute c all vacf 1", "'1' is not supported"),
         ("compute c all centro/atom 7", "must be even"),
         ("compute c all orientorder/atom nnn 33", "from 1 to 32"),
         ("compute c all orientorder/atom components 5", "one of the degrees"),

@@ -36,8 +36,7 @@ MdStatus md_compute_create(MdSim *sim, MdArgs *args) {
     args->next = args->count;
     if (style->create(sim, (MdCompute *)source, &own) == MD_OK && md_args_end(&own) == MD_OK)
         return MD_OK;
-    md_source_delete(sim, source); // a dry pass goes on
-    return MD_ERROR;
+    return md_source_abandon(sim, source);
 }
 
 MdStatus md_compute_define(MdSim *sim, const char *format, ...) {

@@ -64,6 +64,14 @@ void md_source_delete(MdSim *sim, MdSource *source) {
     free(source);
 }
 
+MdStatus md_source_abandon(MdSim *sim, MdSource *source) {
+    // A dry pass goes on, and would run what has been planned for the source after it is gone.
+    if (sim->dry)
+        MD_TRY(md_plan_sync(sim));
+    md_source_delete(sim, source);
+    return MD_ERROR;
+}
+
 MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **values) {
     MdOwnedValues *owned = NULL;
     MD_TRY(MD_NEW(owned, 1));

@@ -50,6 +50,8 @@ MdStatus md_source_need(const MdSim *sim, char kind, const char *id, const char 
 // Appends a zeroed struct of `bytes` that starts with an MdSource. It takes the place of one with the same ID.
 MdStatus md_source_new(MdSim *sim, char kind, const char *id, size_t bytes, MdSource **source);
 void md_source_delete(MdSim *sim, MdSource *source);
+// Deletes one whose command has failed, and returns MD_ERROR.
+MdStatus md_source_abandon(MdSim *sim, MdSource *source);
 
 // Zeroed device memory and per-atom fields of doubles that last as long as the source.
 MdStatus md_source_values(MdSim *sim, MdSource *source, size_t count, double **values);

@@ -3,7 +3,6 @@
 #include "compute/chunk.h"
 #include "compute/thermometer.h"
 #include "fix/averaging.h"
-#include "fix/box_control.h"
 #include "kernel/op/average.h"
 
 #include <inttypes.h>
@@ -145,7 +144,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     if (!md_averaging_due(sim, averaging))
         return MD_OK;
     MD_TRY(md_chunks_need(sim, averaging->chunks.id, "fix ave/chunk", &chunks));
-    MD_TRY(md_keep_tallies_over_stall(sim));
     MD_TRY(md_chunks_update(sim, chunks));
     bool same_labels = chunks->compresses + chunks->job.bins.axes == ave->labels.count;
     if (!same_labels || (averaging->taken > 1 && chunks->job.count != fix->source.rows))

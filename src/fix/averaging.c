@@ -1,7 +1,6 @@
 #include "fix/averaging.h"
 
 #include "base/memory.h"
-#include "fix/box_control.h"
 #include "kernel/op/average.h"
 
 #include <errno.h>
@@ -189,7 +188,6 @@ MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const ch
 MdStatus md_averaging_begin_output(MdSim *sim, MdAveraging *averaging, const double *device, size_t count,
                                    double **numbers) {
     MD_TRY(MD_NEW(*numbers, count));
-    MD_TRY(md_keep_tallies_over_stall(sim));
     MD_TRY(md_plan_read(sim, *numbers, device, count * sizeof(double)));
     FILE *stream = averaging->file.stream;
     if (stream && averaging->overwrites &&

@@ -1,8 +1,6 @@
 #include "fix/box_control.h"
 
-#include "base/names.h"
 #include "fix/coupling.h"
-#include "io/output.h"
 
 const char *const md_box_part_names[MD_BOX_PARTS] = {"x", "y", "z", "xy", "xz", "yz"};
 
@@ -28,26 +26,6 @@ MdStatus md_box_claim(MdSim *sim, MdFix *fix) {
                        md_box_part_names[__builtin_ctz(contested)]);
     sim->box_changes |= fix->box_parts != 0;
     return MD_OK;
-}
-
-static MdStatus keep_tallies(MdSim *sim) {
-    const double *totals = NULL;
-    int field = 0;
-    for (const MdSource *source = sim->sources; source; source = source->next)
-        if (source->kind == 'c' && md_name_matches("pe/atom stress/atom", source->style))
-            return md_plan_tally_atoms(sim, &field);
-    return md_plan_tally(sim, &totals);
-}
-
-MdStatus md_keep_tallies_for_output(MdSim *sim) {
-    bool due = sim->step == sim->run.last;
-    for (const MdOutput *output = sim->outputs; output; output = output->next)
-        due |= output->due == sim->step;
-    return due ? keep_tallies(sim) : MD_OK;
-}
-
-MdStatus md_keep_tallies_over_stall(MdSim *sim) {
-    return sim->box_changes ? keep_tallies(sim) : MD_OK;
 }
 
 static unsigned all_lengths(const MdSim *sim) {

@@ -14,11 +14,6 @@ int md_box_part_arg(MdArgs *args);
 unsigned md_box_parts_of_others(const MdSim *sim, const MdFix *fix);
 // An MD_INIT hook: declares that the box changes, unless another fix changes one of fix->box_parts.
 MdStatus md_box_claim(MdSim *sim, MdFix *fix);
-// Before moving atoms at the end of a step, so that its output still shows the energy and virial of its forces.
-MdStatus md_keep_tallies_for_output(MdSim *sim);
-// Before a fix waits for the device at the end of a step. Energies and virials asked for after that would be evaluated
-// anew, when the atoms may have followed the box.
-MdStatus md_keep_tallies_over_stall(MdSim *sim);
 
 typedef struct {
     unsigned parts, coupled; // a bit for each part

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "expr/value.h"
 #include "expr/variable.h"
-#include "fix/box_control.h"
+#include "fix/fix.h"
 
 enum { PROPORTIONAL, INTEGRAL, DERIVATIVE, TERMS };
 
@@ -21,7 +21,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     double measured = 0, time = self->every * sim->dt;
     if (sim->step % self->every != 0)
         return MD_OK;
-    MD_TRY(md_keep_tallies_over_stall(sim));
     MD_TRY(md_value_get(sim, &self->measured, &measured));
 
     double error = measured - self->set_point, change = self->has_error ? error - self->last_error : 0;

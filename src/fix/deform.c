@@ -147,7 +147,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     Deform *self = (Deform *)fix;
     if (sim->step % self->every != 0)
         return MD_OK;
-    MD_TRY(md_keep_tallies_for_output(sim));
     MD_TRY(aim(sim, self));
     self->box = md_box_deformed(&self->box, &self->job.target);
     MD_TRY(md_plan_scalar(sim, deform, &self->job));
@@ -223,7 +222,7 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 static MdStatus setup(MdSim *sim, MdFix *fix) {
     if (((Deform *)fix)->flips && sim->box.triclinic)
         sim->flip_beyond = FLIP_BEYOND;
-    return MD_OK;
+    return md_fix_keep_tallies(sim, fix);
 }
 
 static MdStatus take_law(MdArgs *args, int k, Part *part) {

@@ -60,6 +60,13 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
     return fix->style->modify ? fix->style->modify(sim, fix, args) : md_args_unknown(args);
 }
 
+MdStatus md_fix_keep_tallies(MdSim *sim, MD_UNUSED MdFix *fix) {
+    bool per_atom = false;
+    for (const MdSource *source = sim->sources; source; source = source->next)
+        per_atom |= source->kind == 'c' && md_name_matches("pe/atom stress/atom", source->style);
+    return md_plan_tally_at_stalls(sim, per_atom);
+}
+
 MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
     if (sim->groups.dynamic && (hook == MD_SETUP || hook == MD_POST_FORCE))
         MD_TRY(md_dynamic_groups_update(sim, hook == MD_SETUP));

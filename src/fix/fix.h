@@ -61,6 +61,9 @@ static inline MdVerlet md_fix_verlet(const MdSim *sim) {
 MdStatus md_fix_create(MdSim *sim, MdArgs *args);
 // Takes one keyword of fix_modify with its values.
 MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args);
+// An MD_SETUP hook for a fix that moves atoms or the box at the end of a step, so that the energies and virials of that
+// step stay those of its forces.
+MdStatus md_fix_keep_tallies(MdSim *sim, MdFix *fix);
 // Calls one hook of every fix, in order of definition.
 MdStatus md_fixes_call(MdSim *sim, MdHook hook);
 

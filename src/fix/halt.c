@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "expr/value.h"
-#include "fix/box_control.h"
+#include "fix/fix.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -69,10 +69,8 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 
 // The same on all ranks: seconds in this run, megabytes free, or the variable.
 static MdStatus measure(MdSim *sim, const Halt *halt, double *value) {
-    if (halt->attribute == VARIABLE) {
-        MD_TRY(md_keep_tallies_over_stall(sim));
+    if (halt->attribute == VARIABLE)
         return md_value_get(sim, &halt->variable, value);
-    }
     *value = md_clock() - sim->run.began;
     if (halt->attribute == DISK_FREE && md_comm_rank() == 0) {
         const char *path = halt->path ? halt->path : ".";

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "expr/region.h"
 #include "expr/value.h"
-#include "fix/box_control.h"
+#include "fix/fix.h"
 #include "kernel/op/flux.h"
 
 #include <limits.h>
@@ -29,8 +29,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MdHeat *heat = &self->heat;
     if (sim->step % self->every != 0)
         return MD_OK;
-    if (heat->corrects)
-        MD_TRY(md_keep_tallies_for_output(sim));
     heat->dt = sim->dt;
     MD_TRY(md_region_plan(sim, self->region, fix->source.style, &heat->region));
     MD_TRY(md_value_plan(sim, &self->power, heat->by_atom ? MD_PER_ATOM : MD_SCALAR, &heat->power));
@@ -86,4 +84,5 @@ static MdStatus create_ehex(MdSim *sim, MdFix *fix, MdArgs *args) {
 }
 
 MD_FIX_STYLE(heat) = {"heat", sizeof(Heat), create_heat, .hook = {[MD_INIT] = init, [MD_END_OF_STEP] = end_of_step}};
-MD_FIX_STYLE(ehex) = {"ehex", sizeof(Heat), create_ehex, .hook = {[MD_INIT] = init, [MD_END_OF_STEP] = end_of_step}};
+MD_FIX_STYLE(ehex) = {"ehex", sizeof(Heat), create_ehex,
+                      .hook = {[MD_INIT] = init, [MD_SETUP] = md_fix_keep_tallies, [MD_END_OF_STEP] = end_of_step}};

@@ -20,7 +20,6 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     const Berendsen *self = (Berendsen *)fix;
     MdCompute *pressure = NULL;
-    MD_TRY(md_keep_tallies_for_output(sim));
     MD_TRY(md_coupling_pressure(sim, &self->coupling, &pressure));
     MD_TRY(md_source_update(sim, &pressure->source, MD_VECTOR));
     MdBerendsenBox box = {
@@ -58,6 +57,6 @@ MD_FIX_STYLE(press_berendsen) = {
     "press/berendsen",
     sizeof(Berendsen),
     create,
-    .hook = {[MD_INIT] = init, [MD_END_OF_STEP] = end_of_step},
+    .hook = {[MD_INIT] = init, [MD_SETUP] = md_fix_keep_tallies, [MD_END_OF_STEP] = end_of_step},
     .modify = md_coupling_modify,
 };

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "expr/substitute.h"
-#include "fix/box_control.h"
+#include "fix/fix.h"
 #include "io/interval.h"
 #include "io/text_file.h"
 
@@ -55,7 +55,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     if (sim->step != print->due)
         return MD_OK;
     MD_SCOPED char *line = NULL;
-    MD_TRY(md_keep_tallies_over_stall(sim));
     MD_TRY(md_text_set(&line, "%s", print->text));
     MD_TRY(md_substitute(&line, md_look_up, sim));
     if (print->screen)

@@ -100,6 +100,7 @@ bool md_plan_withdraw(MdSim *sim, uint64_t ticket) {
 
 MdStatus md_plan_setup(MdSim *sim) {
     MD_TRY(md_plan_sync(sim));
+    sim->plan->tally_at_stalls = MD_TALLY_NONE;
     MD_TRY(md_atoms_hold(sim, sim->neighbor.check && !sim->neighbor.once));
     sim->wrap.not_finite = "its position is not finite. Atoms may overlap, or the timestep may be too long";
     sim->wrap.lost = sim->lost != MD_LOST_ERROR
@@ -169,6 +170,14 @@ MdStatus md_plan_tally_atoms(MdSim *sim, int *field) {
     return request_tally(sim, MD_TALLY_ATOMS);
 }
 
+MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom) {
+    int field = 0;
+    if (per_atom) // a stall is too late to make the field
+        MD_TRY(md_plan_tally_atoms(sim, &field));
+    sim->plan->tally_at_stalls = per_atom ? MD_TALLY_ATOMS : MD_TALLY_TOTALS;
+    return MD_OK;
+}
+
 void md_plan_keep_reports(MdSim *sim) {
     MdPlan *plan = sim->plan;
     for (int k = plan->count - 1; k >= 0 && plan->items[k].step == sim->step; k--)
@@ -194,6 +203,8 @@ MdStatus md_plan_sync(MdSim *sim) {
         return MD_OK;
     bool worked = plan->count > 0 || sim->run.active;
     md_plan_keep_reports(sim);
+    if (plan->forces_item >= 0)
+        MD_TRY(request_tally(sim, plan->tally_at_stalls));
     MD_TRY(md_queue_drain(sim));
     MD_TRY(md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double)));
     uint64_t halt = 0;

@@ -63,6 +63,8 @@ bool md_plan_has_cells(const MdSim *sim);
 // Nobody has to announce this in advance: the forces are usually still in the queue, and else are evaluated again.
 MdStatus md_plan_tally(MdSim *sim, const double **totals);
 MdStatus md_plan_tally_atoms(MdSim *sim, int *field);
+// Until the next md_plan_setup, forces tally whenever the host waits for them, since they could not be evaluated again.
+MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom);
 // Keeps the MD_REPORT sums planned so far in this step. Any read by the host does so too.
 void md_plan_keep_reports(MdSim *sim);
 

@@ -55,6 +55,7 @@ typedef struct MdPlan {
     MdRebuildOrder next_order;
     int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has run
     MdTallyLevel tallied; // by the last forces, planned or run
+    MdTallyLevel tally_at_stalls;
     double *totals;
     int tally_field;
     int queued_steps;

@@ -5,6 +5,7 @@
 #include "expr/variable.h"
 #include "input/check.h"
 #include "input/script.h"
+#include "io/hdf5.h"
 #include "run/report.h"
 #include "run/simulation.h"
 #include "run/stop.h"
@@ -100,6 +101,7 @@ int main(int argc, char **argv) {
         setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     }
     signal(SIGXFSZ, SIG_IGN); // a write past the limit on file size is then an error, like a full disk
+    md_hdf5_start();
     int threads = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
     md_comm_start();

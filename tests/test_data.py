@@ -67,6 +67,15 @@ def after_title(text):
     return text.split("\n", 1)[1]
 
 
+def test_other_files_may_start_with_a_byte_order_mark(mdrun, tmp_path):
+    (tmp_path / "system.data").write_text(CLEAN)
+    (tmp_path / "moved.xyz").write_text("\ufeff3\n\n1 1 1 1\n2 2 2 2\n1 3.5 3 3\n", "utf-8")
+    (tmp_path / "speeds").write_text("\ufeff2\r\n3 0.75\r\n1 -2\r\n", "utf-8")
+    script = "read_data system.data\nread_dump moved.xyz 0 x y z box no format xyz\nvariable u atomfile speeds\n"
+    run = mdrun(script + 'set group all vx v_u\nprint "RESULT $(x[3]) $(vx[1]) $(vx[2]) $(vx[3])"')
+    assert run.results == [[3.5, -2, 0, 0.75]]
+
+
 def test_any_spelling_gives_the_same_system(mdrun, tmp_path):
     for number, content in enumerate(SPELLINGS.values()):
         (tmp_path / f"{number}.data").write_bytes(content)

@@ -379,7 +379,7 @@ static MdStatus fetch_atoms(MdSim *sim, MdStorage *storage, MdOperand operand, d
     MD_TRY(md_host_atoms(sim));
     int count = sim->atoms.host.count;
     MD_TRY(MD_NEW(*numbers, count));
-    if (operand.kind == MD_OPERAND_COLUMN)
+    if (operand.kind == MD_OPERAND_COLUMN && !(sim->atoms.hosted >> operand.field & 1))
         return md_plan_read(sim, *numbers, md_reals(&sim->backend->view, operand.field, operand.at),
                             (size_t)count * sizeof(double));
     return md_operand_read(sim, &operand, count, *numbers);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "expr/substitute.h"
+#include "io/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -58,9 +59,7 @@ MdStatus md_reader_copy(MdReader *copy, const MdReader *original) {
 }
 
 void md_reader_rewind(MdReader *reader) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    size_t mark = strlen(byte_order_mark);
-    reader->next = reader->text + (strncmp(reader->text, byte_order_mark, mark) == 0 ? mark : 0);
+    reader->next = reader->text + md_byte_order_mark_length(reader->text);
     reader->lines_read = 0;
 }
 

@@ -7,9 +7,15 @@
 #include <stdio.h>
 #include <string.h>
 
+// HDF5 crashes when it shuts down with a file that could not be closed. It would do so at exit, and a parallel build
+// also in MPI_Finalize if it was opened after MPI_Init.
+void md_hdf5_start(void) {
+    H5dont_atexit();
+    H5open();
+}
+
 MdStatus md_hdf5_acquire(void) {
     MD_TRY(md_writer_finish());
-    H5dont_atexit(); // its handler crashes on a file that could not be closed
     md_hdf5_silence();
     return MD_OK;
 }

@@ -8,6 +8,8 @@
 #include <hdf5.h>
 #include <stdbool.h>
 
+// Before MPI_Init.
+void md_hdf5_start(void);
 // Waits until the writer thread is idle, and fails if a dump has. Not collective.
 MdStatus md_hdf5_acquire(void);
 // For the writer thread, before its first call.

@@ -74,7 +74,7 @@ MdStatus md_lines_next(MdLines *lines) {
     if (length > MD_LONGEST_FILE_LINE)
         return md_lines_fail(lines, "the line is longer than the limit of %d characters", MD_LONGEST_FILE_LINE);
     lines->next += length + 1;
-    split(lines, text);
+    split(lines, text + (lines->number == 1 ? md_byte_order_mark_length(text) : 0));
     return MD_OK;
 }
 

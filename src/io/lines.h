@@ -6,6 +6,7 @@
 #include "base/args.h"
 
 #include <stddef.h>
+#include <string.h>
 
 enum { MD_LONGEST_FILE_LINE = 65535 };
 
@@ -21,6 +22,11 @@ typedef struct {
     size_t next, filled;
     bool drained;
 } MdLines;
+
+// Editors on Windows start a UTF-8 file with this mark. 0 if the text has none.
+static inline size_t md_byte_order_mark_length(const char *text) {
+    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
 
 // Close it also if this fails. `path` must outlive it.
 MdStatus md_lines_open(MdLines *lines, const char *path);

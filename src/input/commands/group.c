@@ -89,7 +89,7 @@ static MdStatus choose_by_number(MdSim *sim, MdArgs *args, Style style, bool *ch
     return MD_OK;
 }
 
-static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *chosen) {
+static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *chosen, uint32_t *barred) {
     uint32_t first = 0, others = 0, bit = 0;
     MD_TRY(md_group_arg(&sim->groups, args, &first));
     while (md_args_more(args) || (!others && style != UNION)) {
@@ -98,15 +98,17 @@ static MdStatus choose_by_groups(MdSim *sim, MdArgs *args, Style style, bool *ch
     }
     if ((first | others) & sim->groups.dynamic)
         return md_fail("group: dynamic groups cannot be combined");
+    uint32_t needed = style == INTERSECT ? first | others : first;
+    *barred = style == SUBTRACT ? others : 0;
     for (int i = 0; i < sim->atoms.host.count; i++) {
         uint32_t mask = md_masks(&sim->atoms.host)[i];
-        chosen[i] = style == UNION ? mask & (first | others)
-                                   : mask & first && (mask & others) == (style == SUBTRACT ? 0 : others);
+        chosen[i] = style == UNION ? mask & (first | others) : (mask & needed) == needed;
     }
     return MD_OK;
 }
 
-static MdStatus choose(MdSim *sim, MdArgs *args, Style style, uint32_t bit, bool **chosen) {
+// The chosen atoms are to join the group. Then those in any of the `barred` groups are to leave it.
+static MdStatus choose(MdSim *sim, MdArgs *args, Style style, uint32_t bit, bool **chosen, uint32_t *barred) {
     MdRegion *region = NULL;
     if (style == INCLUDE) {
         MD_TRY(md_args_choice(args, "include", "molecule", &(int){0}));
@@ -123,7 +125,7 @@ static MdStatus choose(MdSim *sim, MdArgs *args, Style style, uint32_t bit, bool
     MD_TRY(MD_NEW(*chosen, sim->atoms.host.count));
     if (style <= MOLECULE)
         return choose_by_number(sim, args, style, *chosen);
-    return style <= INTERSECT ? choose_by_groups(sim, args, style, *chosen) : MD_OK;
+    return style <= INTERSECT ? choose_by_groups(sim, args, style, *chosen, barred) : MD_OK;
 }
 
 static MdStatus make_dynamic(MdSim *sim, MdArgs *args, uint32_t bit) {
@@ -187,11 +189,15 @@ MD_COMMAND(group) {
     if (style == STATIC)
         md_group_make_static(&sim->groups, bit);
 
-    MD_TRY(choose(sim, args, style, bit, &chosen));
+    uint32_t barred = style >= CLEAR ? bit : 0;
+    MD_TRY(choose(sim, args, style, bit, &chosen, &barred));
     MD_TRY(md_edit_atoms(sim));
     for (int i = 0; i < host->count; i++) {
         uint32_t *mask = &md_masks(host)[i];
-        *mask = style >= CLEAR ? *mask & ~bit : chosen[i] ? *mask | bit : *mask;
+        if (chosen[i])
+            *mask |= bit;
+        if (*mask & barred)
+            *mask &= ~bit;
         chosen[i] = *mask & bit;
     }
     if (style == DELETE)

@@ -154,6 +154,14 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
     return MD_OK;
 }
 
+MdStatus md_domain_settle_moved(MdSim *sim) {
+    md_box_round_atoms(&sim->atoms.host, true);
+    if (!sim->box.triclinic || md_sim_shrinks(sim))
+        return md_domain_settle(sim);
+    md_box_round_atoms(&sim->atoms.host, false);
+    return md_domain_send_to_owners(sim);
+}
+
 MdStatus md_domain_settle(MdSim *sim) {
     if (md_sim_shrinks(sim)) {
         MD_TRY(md_atoms_upload(sim));

@@ -1,9 +1,7 @@
 #include "input/select.h"
 
 #include "base/memory.h"
-#include "domain/domain.h"
 #include "expr/region.h"
-#include "system/boundary.h"
 
 MdStatus md_select_atoms(MdSim *sim, uint32_t group, MdRegion *region, bool **chosen) {
     const MdView *host = &sim->atoms.host;
@@ -40,31 +38,4 @@ MdStatus md_variable_name_arg(MdArgs *args, MdValue *value) {
 
 MdStatus md_select_values(MdSim *sim, const MdValue *value, double **numbers) {
     return value->kind == MD_VALUE_VARIABLE ? md_value_get_atoms(sim, value, numbers) : MD_OK;
-}
-
-// LAMMPS wraps in a tilted box by way of fractional coordinates, and converts once more to find the owner. Both
-// roundings are kept, for `loop geom` and `type/fraction` hash the bits.
-static void wrap_tilted(const MdView *host, int i) {
-    const MdBox *box = host->box;
-    double x[3], s[3];
-    md_get3(host, MD_X, i, x);
-    for (int pass = 0; pass < 2; pass++) {
-        md_box_rounded_fraction(box, x, s);
-        for (int d = 0; d < 3 && !pass; d++)
-            if (box->periodic[d] && fabs(s[d]) < 1e9) {
-                int periods = (int)floor(s[d]) + (s[d] - floor(s[d]) >= 1);
-                s[d] = fmax(s[d] - periods, 0);
-                md_ints(host, MD_IMAGE, d)[i] += periods;
-            }
-        md_box_point(box, s, x);
-    }
-    md_set3(host, MD_X, i, x);
-}
-
-MdStatus md_settle_atoms(MdSim *sim) {
-    if (!sim->box.triclinic || md_sim_shrinks(sim))
-        return md_domain_settle(sim);
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        wrap_tilted(&sim->atoms.host, i);
-    return md_domain_send_to_owners(sim);
 }

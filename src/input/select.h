@@ -16,8 +16,4 @@ MdStatus md_variable_name_arg(MdArgs *args, MdValue *value);
 // Collective. As md_value_get_atoms, but leaves *numbers NULL for a constant.
 MdStatus md_select_values(MdSim *sim, const MdValue *value, double **numbers);
 
-// Collective, after atoms or the box have been moved on the host copy: wraps the atoms, fits shrink-wrapped faces and
-// sends each atom to its owner.
-MdStatus md_settle_atoms(MdSim *sim);
-
 #endif

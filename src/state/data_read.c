@@ -7,6 +7,7 @@
 #include "plan/plan.h"
 #include "state/data_reader.h"
 #include "system/atom_style.h"
+#include "system/boundary.h"
 #include "system/capacity.h"
 
 #include <ctype.h>
@@ -182,6 +183,7 @@ static MdStatus read_file(MdDataReader *reader, const char *path) {
         md_warn("%s: image flags along axes that are not periodic were set to 0", path);
     md_log("  %" PRId64 " atoms\n", reader->atom_count);
     MD_TRY(md_atoms_recount(sim));
+    md_box_round_atoms(&sim->atoms.host, true);
     return md_domain_settle(sim);
 }
 

@@ -52,6 +52,23 @@ void md_box_rounded_fraction(const MdBox *box, const double x[3], double s[3]) {
     md_prism_fraction(box->lo, length, box->tilt, x, s);
 }
 
+void md_box_round_atoms(const MdView *host, bool wraps) {
+    const MdBox *box = host->box;
+    for (int i = 0; i < host->count && box->triclinic; i++) {
+        double x[3], s[3];
+        md_get3(host, MD_X, i, x);
+        md_box_rounded_fraction(box, x, s);
+        for (int d = 0; d < 3 && wraps; d++)
+            if (box->periodic[d] && fabs(s[d]) < 1e9) {
+                int periods = (int)floor(s[d]) + (s[d] - floor(s[d]) >= 1);
+                s[d] = fmax(s[d] - periods, 0);
+                md_ints(host, MD_IMAGE, d)[i] += periods;
+            }
+        md_box_point(box, s, x);
+        md_set3(host, MD_X, i, x);
+    }
+}
+
 void md_box_log(const MdBox *box, const char *title) {
     md_log("%s%s box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)", title, box->triclinic ? "triclinic" : "orthogonal",
            box->lo[0], box->lo[1], box->lo[2], box->hi[0], box->hi[1], box->hi[2]);

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "domain/domain.h"
 #include "input/command.h"
-#include "input/select.h"
+#include "plan/plan.h"
 #include "system/boundary.h"
 
 #include <string.h>
@@ -135,10 +135,11 @@ MD_COMMAND(change_box) {
             MD_TRY(md_lattice_units_arg(&sim->lattice, &ahead, job.unit));
     md_log("Changing box ...\n");
     MD_TRY(md_edit_atoms(sim));
+    md_box_round_atoms(&sim->atoms.host, true);
     MD_TRY(md_domain_settle(sim));
     job.saved = sim->box;
     do
         MD_TRY(apply_keyword(sim, args, &job));
     while (md_args_more(args));
-    return md_settle_atoms(sim);
+    return md_domain_settle_moved(sim);
 }

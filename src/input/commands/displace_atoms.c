@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "domain/domain.h"
 #include "input/command.h"
 #include "input/select.h"
 
@@ -97,5 +98,5 @@ MD_COMMAND(displace_atoms) {
     for (int i = 0; i < host->count && job.style != MOVE; i++)
         if (md_masks(host)[i] & job.group)
             displace(&job, host, i);
-    return md_settle_atoms(sim);
+    return md_domain_settle_moved(sim);
 }

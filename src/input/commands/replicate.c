@@ -117,5 +117,6 @@ MD_COMMAND(replicate) {
     MD_TRY(grow_box(sim, along));
     MD_TRY(md_atoms_recount(sim));
     md_log("  %" PRId64 " atoms\n", sim->atom_count);
+    md_box_round_atoms(&sim->atoms.host, true);
     return md_domain_distribute(sim);
 }

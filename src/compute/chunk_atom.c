@@ -182,7 +182,7 @@ static MdStatus take_style(MdSim *sim, MdChunks *chunks, MdArgs *args) {
 static MdStatus init(MdSim *sim, MdCompute *compute) {
     MdChunks *chunks = (MdChunks *)compute;
     chunks->held_until = chunks->held_until == INT64_MAX ? -1 : chunks->held_until;
-    if (chunks->job.bins.follows_box) // in the last run, but perhaps not in this one
+    if (chunks->job.bins.follows_box) // in the last run; this one starts from where that ended
         chunks->job.bins.box = sim->box;
     return MD_OK;
 }
@@ -196,7 +196,11 @@ static MdStatus setup(MdSim *sim, MdCompute *compute) {
             chunks->counted = false;
         chunks->counts_once = still;
     }
-    return chunks->counts_once && !chunks->counted ? md_chunks_update(sim, chunks) : MD_OK;
+    if (!chunks->counts_once || chunks->counted)
+        return MD_OK;
+    MD_TRY(md_chunks_update(sim, chunks));
+    chunks->job.bins.follows_box = false; // only a use makes them
+    return MD_OK;
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {

@@ -15,10 +15,6 @@ MdStatus md_keywords_use_pressure(MdSim *sim, const char *id) {
     return md_text_set(&sim->keywords.pressure, "%s", id ? id : "thermo_press");
 }
 
-const char *md_keywords_temperature(const MdSim *sim) {
-    return sim->keywords.temperature ? sim->keywords.temperature : "thermo_temp";
-}
-
 const char *md_keywords_pressure(const MdSim *sim) {
     return sim->keywords.pressure ? sim->keywords.pressure : "thermo_press";
 }
@@ -176,7 +172,8 @@ static MdStatus push_compute(MdBuilder *builder, const char *id, int element) {
 }
 
 static MdStatus temperature(MdBuilder *builder, int element) {
-    return push_compute(builder, md_keywords_temperature(builder->sim), element);
+    const char *id = builder->sim->keywords.temperature;
+    return push_compute(builder, id ? id : "thermo_temp", element);
 }
 
 static MdStatus pressure(MdBuilder *builder, int element) {

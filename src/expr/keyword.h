@@ -23,7 +23,6 @@ MdStatus md_keyword_plan(MdSim *sim, const MdKeyword *keyword, MdOperand *operan
 // The caller checks the compute's style, and points the pressure at the new temperature.
 MdStatus md_keywords_use_temperature(MdSim *sim, const char *id);
 MdStatus md_keywords_use_pressure(MdSim *sim, const char *id);
-const char *md_keywords_temperature(const MdSim *sim);
 const char *md_keywords_pressure(const MdSim *sim);
 // What extensive values are divided by, following sim->keywords.norm: the number of atoms, or 1.
 double md_keywords_norm(const MdSim *sim);

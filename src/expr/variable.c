@@ -21,10 +21,6 @@ MdVariable *md_variable_find(const MdSim *sim, const char *name) {
     return sim->variables ? *link_to(sim->variables, name) : NULL;
 }
 
-bool md_variable_exists(const MdSim *sim, const char *name) {
-    return md_variable_find(sim, name) != NULL;
-}
-
 MdStatus md_variable_need(const MdSim *sim, const char *name, const char *user, MdVariable **variable) {
     *variable = md_variable_find(sim, name);
     return *variable ? MD_OK : md_fail("%s: there is no variable '%s'", user, name);
@@ -73,7 +69,7 @@ MdStatus md_variable_preset(MdSim *sim, const char *name, char **words, int coun
     MD_TRY(md_args_id(&(MdArgs){"-var", (char **)&name, 1}, "the name", &name));
     if (count < 1)
         return md_fail("-var: the value of '%s' is missing", name);
-    if (md_variable_exists(sim, name))
+    if (md_variable_find(sim, name))
         return MD_OK;
     MD_TRY(md_variable_new(sim, name, MD_STYLE_INDEX, &variable));
     for (int k = 0; k < count; k++)

@@ -11,14 +11,11 @@ MdStatus md_variable_preset(MdSim *sim, const char *name, char **words, int coun
 // The `next` command. If a variable has run out, it is deleted and the next `jump` is to be skipped.
 MdStatus md_variable_next(MdSim *sim, MdArgs *args, bool *exhausted);
 void md_variable_delete(MdSim *sim, const char *name);
-bool md_variable_exists(const MdSim *sim, const char *name);
 // Sets a variable of style internal.
 MdStatus md_variable_set(MdSim *sim, const char *name, double value);
 
 // What ${name} stands for. Replaces *text, which is NULL or from the heap.
 MdStatus md_variable_text(MdSim *sim, const char *name, char **text);
-// The value of an equal-style formula.
-MdStatus md_formula_value(MdSim *sim, const char *formula, double *value);
 // What $(...) stands for, given what is between the parentheses: a formula and perhaps :format.
 MdStatus md_formula_text(MdSim *sim, const char *formula, char **text);
 // The Boolean expression of `if`, after substitution.

@@ -74,9 +74,13 @@ MdStatus md_fixes_call(MdSim *sim, MdHook hook) {
         MD_TRY(md_computes_setup(sim));
     for (MdSource *source = sim->sources; source; source = source->next) {
         MdFix *fix = (MdFix *)source;
-        if (source->kind == 'f' && hook == MD_INIT)
-            source->read_step = -1, fix->read_early = false;
-        if (source->kind == 'f' && fix->style->hook[hook])
+        if (source->kind != 'f')
+            continue;
+        if (hook == MD_INIT) {
+            source->read_step = -1;
+            fix->read_early = false;
+        }
+        if (fix->style->hook[hook])
             MD_TRY(fix->style->hook[hook](sim, fix));
     }
     return MD_OK;

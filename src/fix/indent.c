@@ -27,7 +27,8 @@ static MdStatus read_shape(Indent *self, MdArgs *args) {
     if (self->shape == PLANE)
         MD_TRY(md_args_choice(args, "side", "lo hi", &high));
     indenter->side = high ? -1 : 1;
-    for (int k = 0; k < (self->shape == CONE ? 4 : self->shape != PLANE); k++)
+    const int sizes[] = {[SPHERE] = 1, [CYLINDER] = 1, [CONE] = 4, [PLANE] = 0};
+    for (int k = 0; k < sizes[self->shape]; k++)
         MD_TRY(md_value_arg(args, k < 2 ? "the radius" : "an end of the cone", &self->given[3 + k]));
     return MD_OK;
 }
@@ -51,8 +52,9 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     }
     if (inside && !indenter->is_plane)
         indenter->side = -1;
+    int radial = self->shape == CONE && self->axis == 0, along[7] = {0, 1, 2, radial, radial, self->axis, self->axis};
     for (int k = 0; k < 7; k++)
-        self->given[k].constant *= unit[k < 3 ? k : self->shape != CONE ? 0 : k < 5 ? self->axis == 0 : self->axis];
+        self->given[k].constant *= unit[along[k]];
     indenter->group = fix->source.group;
     return md_force_outputs(sim, fix, 3, 4);
 }
@@ -60,11 +62,10 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
 static MdStatus apply(MdSim *sim, MdFix *fix) {
     Indent *self = (Indent *)fix;
     MD_TRY(md_force_operands(sim, self->given, 7, MD_SCALAR, self->indenter.given));
+    MdReduction outputs = md_force_report(sim, fix, fix->source.scalar, 4);
     if (self->shape == CONE)
-        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter,
-                           md_force_report(sim, fix, fix->source.scalar, 4));
-    return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter,
-                       md_force_report(sim, fix, fix->source.scalar, 4));
+        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter, outputs);
+    return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter, outputs);
 }
 
 MD_FIX_STYLE(indent) = {"indent", sizeof(Indent), create, MD_FORCE_HOOKS(apply), .has_energy = true};

@@ -44,7 +44,10 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     set_outputs(vector); // a value may refer to this fix
     MD_TRY(
         md_averaging_store(sim, averaging, vector->table + (size_t)(vector->first + vector->rows) * averaging->count));
-    ++*(vector->rows == vector->most ? &vector->first : &vector->rows);
+    if (vector->rows == vector->most)
+        vector->first++;
+    else
+        vector->rows++;
     set_outputs(vector);
     return MD_OK;
 }

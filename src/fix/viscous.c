@@ -17,9 +17,11 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(MD_NEW(gamma, entries));
     for (int type = 1; type <= sim->types; type++)
         gamma[type] = plain;
-    for (int type = 0; md_args_take(args, "scale"); gamma[type] = plain * ratio) {
+    while (md_args_take(args, "scale")) {
+        int type = 0;
         MD_TRY(md_args_int(args, "the type", 1, sim->types, &type));
         MD_TRY(md_args_real(args, "the ratio", &ratio));
+        gamma[type] = plain * ratio;
     }
     MD_TRY(md_source_values(sim, &fix->source, entries, &self->gamma));
     return md_plan_write(sim, self->gamma, gamma, entries * sizeof *gamma);

@@ -67,10 +67,15 @@ static MdStatus read_arguments(const MdSim *sim, Walls *self, MdArgs *args) {
 }
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
+    static const char *const names[] = {[MD_WALL_REFLECT] = "wall/reflect",
+                                        [MD_WALL_LJ93] = "wall/lj93",
+                                        [MD_WALL_LJ126] = "wall/lj126",
+                                        [MD_WALL_LJ1043] = "wall/lj1043",
+                                        [MD_WALL_HARMONIC] = "wall/harmonic"};
     Walls *self = (Walls *)fix;
     MdWalls *walls = &self->walls;
-    MdArgs name = {args->command, &(char *){strchr(fix->style->name, '/') + 1}, 1};
-    MD_TRY(md_args_choice(&name, "style", "reflect lj93 lj126 lj1043 harmonic", &walls->style));
+    while (strcmp(names[walls->style], fix->style->name) != 0)
+        walls->style++;
     MD_TRY(read_arguments(sim, self, args));
     if (walls->style == MD_WALL_REFLECT)
         return MD_OK;

@@ -128,3 +128,15 @@ def test_the_pass_survives_a_formula_that_fails_after_planning_work(mdrun):
     system = "lattice sc 1\nregion b block 0 2 0 2 0 2\ncreate_box 1 b\ncreate_atoms 1 box\nmass 1 1\n"
     deep = "vx+(vy*(" * 8 + "1" + "))" * 8
     mdrun(f'{system}print "$({deep})"\nrun 0', error="a value for each atom")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("dump d all xyz 30.out\ndump_modify d maxfiles 2", "the interval"),
+        ("dump d all custom 5\ndump_modify d sort id\nrun 0", "the file"),
+        ("lattice fcc 0.8x\ncreate_atoms 1 box", "the scale"),
+    ],
+)
+def test_a_failed_command_leaves_the_pass_nothing_half_made(mdrun, mistake, message):
+    mdrun(f"{CRYSTAL}\n{mistake}\n", error=message)

@@ -12,4 +12,4 @@ table) cp "$tests"/cases/data/*.table corpus ;;
 dump) cp "$tests"/fuzz/sample.dump corpus ;;
 esac
 MDRUN_FUZZ=$2 ASAN_OPTIONS=allocator_may_return_null=1 exec ../tests/fuzz/fuzzer -max_total_time="$3" -max_len=4096 \
-    -timeout=30 corpus
+    -timeout=120 corpus

@@ -139,7 +139,7 @@ static MdStatus read_lattice(const MdSim *sim, MdArgs *args, Style style, MdLatt
 }
 
 MD_COMMAND(lattice) {
-    MdLattice *lattice = &sim->lattice;
+    MdLattice draft, *lattice = &draft;
     int style = 0;
     MD_TRY(md_args_choice(args, "style", "none sc bcc fcc hcp diamond sq sq2 hex custom", &style));
     start(lattice, style);
@@ -150,5 +150,6 @@ MD_COMMAND(lattice) {
         MD_TRY(read_lattice(sim, args, style, lattice));
     md_log("Lattice spacing in x,y,z = %.8g %.8g %.8g\n", lattice->spacing[0], lattice->spacing[1],
            lattice->spacing[2]);
+    sim->lattice = draft;
     return MD_OK;
 }

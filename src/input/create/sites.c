@@ -38,8 +38,8 @@ static Sites find_sites(const MdSim *sim, const MdCreation *job) {
     for (int d = 0; d < 3; d++) {
         double margin = box->periodic[d] ? MARGIN * (box->triclinic ? 1 : md_box_length(box, d)) : 0;
         sites.first[d] = floor(least[d]) - 1;
-        sites.cells[d] =
-            job->lo[d] <= job->hi[d] + 2 * MARGIN * md_box_length(box, d) ? floor(most[d]) + 2 - sites.first[d] : 0;
+        bool spans = job->lo[d] <= job->hi[d] + 2 * MARGIN * md_box_length(box, d);
+        sites.cells[d] = spans ? fmax(0, floor(most[d]) + 2 - sites.first[d]) : 0; // also if that is no number
         sites.lo[d] = (box->triclinic ? 0 : box->lo[d]) - margin;
         sites.hi[d] = (box->triclinic ? 1 : box->hi[d]) - 2 * margin;
     }

@@ -177,20 +177,26 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args, const char *scrip
     return MD_OK;
 }
 
+static MdStatus define(MdSim *sim, const char *id, MdArgs *args, const char *script, MdDump **dump) {
+    MD_TRY(add(sim, id, args, dump));
+    MD_TRY(md_args_long(args, "the interval", 1, MD_LAST_STEP, &(*dump)->interval.every));
+    return create(sim, *dump, args, script);
+}
+
+// The look-ahead goes on after a failure, and must find no dump half made.
 MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script) {
     const char *id = NULL;
     MdDump *dump = NULL;
     MD_TRY(md_args_word(args, "the ID", &id));
     if (find(sim, id))
         return md_fail("dump: the ID '%s' is in use; undump it first", id);
-    MD_TRY(add(sim, id, args, &dump));
-    MD_TRY(md_args_long(args, "the interval", 1, MD_LAST_STEP, &dump->interval.every));
-    return create(sim, dump, args, script);
+    MdStatus status = define(sim, id, args, script, &dump);
+    if (status != MD_OK && dump)
+        md_output_delete(sim, &dump->output);
+    return status;
 }
 
-MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {
-    MdDump *dump = NULL;
-    MD_TRY(add(sim, "write_dump", args, &dump));
+static MdStatus write_once(MdSim *sim, MdDump *dump, MdArgs *args, const char *script) {
     MdArgs own = *args;
     for (own.count = args->next; own.count < args->count && strcmp(args->word[own.count], "modify") != 0;)
         own.count++;
@@ -199,11 +205,19 @@ MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {
     args->next = own.count;
     if (md_args_take(args, "modify"))
         MD_TRY(md_dump_modify(sim, dump, args));
-    if (dump->style->write) {
-        MD_TRY(prepare(sim, dump));
-        MD_TRY(write_frame(sim, dump));
-        MD_TRY(end(sim, &dump->output));
-    }
-    md_output_delete(sim, &dump->output);
-    return MD_OK;
+    if (!dump->style->write)
+        return MD_OK;
+    MD_TRY(prepare(sim, dump));
+    MD_TRY(write_frame(sim, dump));
+    return end(sim, &dump->output);
+}
+
+MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {
+    MdDump *dump = NULL;
+    MdStatus status = add(sim, "write_dump", args, &dump);
+    if (status == MD_OK)
+        status = write_once(sim, dump, args, script);
+    if (dump)
+        md_output_delete(sim, &dump->output);
+    return status;
 }

@@ -113,28 +113,29 @@ static MdStatus divide_sums(MdSim *sim, AveChunk *ave) {
     return MD_OK;
 }
 
+static void print_chunk(MdAveraging *averaging, int row, const double *numbers) {
+    const MdChunkProperties *labels = &((AveChunk *)averaging)->labels;
+    md_text_file_print(&averaging->file, "  %d", row + 1);
+    for (int k = 0; k <= labels->count; k++)
+        md_text_file_print(&averaging->file, labels->property[k] == MD_CHUNK_ID ? " %.0f" : " %g", *numbers++);
+    md_averaging_print_row(averaging, numbers, averaging->count - 1);
+}
+
 static MdStatus write_table(MdSim *sim, AveChunk *ave, MdChunks *chunks) {
     MdAveraging *averaging = &ave->averaging;
-    MdTextFile *file = &averaging->file;
     const MdSource *source = &averaging->fix.source;
     MD_SCOPED double *table = NULL;
-    MD_TRY(md_averaging_begin_output(sim, averaging, source->array, (size_t)source->rows * source->columns, &table));
+    MD_SCOPED char *heading = NULL;
+    MD_TRY(md_averaging_fetch(sim, source->array, (size_t)source->rows * source->columns, &table));
     for (int k = 0; k < averaging->count; k++)
         if (column_of(ave, k)->divisor == MD_PER_BIN_VOLUME)
             md_chunks_check_volume(sim, chunks);
     double atoms = 0; // LAMMPS gives their sum over the periods of the window
     for (int row = 0; row < source->rows; row++)
         atoms += table[(size_t)row * source->columns + ave->labels.count] * md_averaging_periods(averaging);
-    md_text_file_print(file, "%" PRId64 " %d %s\n", sim->step, source->rows,
-                       md_format_exact((char[MD_EXACT_TEXT]){0}, atoms));
-    for (int row = 0; row < source->rows; row++) {
-        const double *number = table + (size_t)row * source->columns;
-        md_text_file_print(file, "  %d", row + 1);
-        for (int k = 0; k <= ave->labels.count; k++)
-            md_text_file_print(file, ave->labels.property[k] == MD_CHUNK_ID ? " %.0f" : " %g", *number++);
-        md_averaging_print_row(averaging, number, averaging->count - 1);
-    }
-    return md_text_file_flush(file);
+    MD_TRY(md_text_set(&heading, "%" PRId64 " %d %s\n", sim->step, source->rows,
+                       md_format_exact((char[MD_EXACT_TEXT]){0}, atoms)));
+    return md_averaging_write(averaging, heading, table, source->rows, source->columns, print_chunk);
 }
 
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {

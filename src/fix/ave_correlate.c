@@ -23,21 +23,21 @@ static bool is_pair(int type, int i, int j) {
     return wanted[type];
 }
 
+static void print_lag(MdAveraging *averaging, int lag, const double *row) {
+    int pairs = ((AveCorrelate *)averaging)->job.pair_count;
+    md_text_file_print(&averaging->file, "%d %.0f %.0f", lag + 1, row[0], row[1]);
+    for (int pair = 0; pair < pairs && row[1] == 0; pair++)
+        md_text_file_print(&averaging->file, " 0.0");
+    md_averaging_print_row(averaging, row + 2, row[1] == 0 ? 0 : pairs);
+}
+
 static MdStatus write_table(MdSim *sim, AveCorrelate *ave) {
-    MdAveraging *averaging = &ave->averaging;
-    MdTextFile *file = &averaging->file;
-    const MdSource *source = &averaging->fix.source;
+    const MdSource *source = &ave->averaging.fix.source;
     MD_SCOPED double *table = NULL;
-    MD_TRY(md_averaging_begin_output(sim, averaging, source->array, (size_t)ave->lags * source->columns, &table));
-    md_text_file_print(file, "%" PRId64 " %d\n", sim->step, ave->lags);
-    for (int lag = 0; lag < ave->lags; lag++) {
-        const double *row = table + (size_t)lag * source->columns;
-        md_text_file_print(file, "%d %.0f %.0f", lag + 1, row[0], row[1]);
-        for (int pair = 0; pair < ave->job.pair_count && row[1] == 0; pair++)
-            md_text_file_print(file, " 0.0");
-        md_averaging_print_row(averaging, row + 2, row[1] == 0 ? 0 : ave->job.pair_count);
-    }
-    return md_text_file_flush(file);
+    MD_SCOPED char *heading = NULL;
+    MD_TRY(md_averaging_fetch(sim, source->array, (size_t)ave->lags * source->columns, &table));
+    MD_TRY(md_text_set(&heading, "%" PRId64 " %d\n", sim->step, ave->lags));
+    return md_averaging_write(&ave->averaging, heading, table, ave->lags, source->columns, print_lag);
 }
 
 static MdStatus add_products(MdSim *sim, AveCorrelate *ave, double *table) {

@@ -12,21 +12,22 @@ typedef struct {
     MdHistogram histogram;
 } AveHisto;
 
+static void print_bin(MdAveraging *averaging, int bin, const double *numbers) {
+    md_text_file_print(&averaging->file, "%d", bin + 1);
+    md_averaging_print_row(averaging, numbers, 3);
+}
+
 static MdStatus write_histogram(MdSim *sim, MdAveraging *averaging, const MdHistogram *histogram) {
-    MdTextFile *file = &averaging->file;
     MD_SCOPED double *table = NULL;
+    MD_SCOPED char *heading = NULL;
     double statistics[4];
-    MD_TRY(md_averaging_begin_output(sim, averaging, histogram->table, 3 * (size_t)histogram->bins, &table));
+    MD_TRY(md_averaging_fetch(sim, histogram->table, 3 * (size_t)histogram->bins, &table));
     MD_TRY(md_plan_read(sim, statistics, histogram->statistics, sizeof statistics));
-    md_text_file_print(file, "%" PRId64 " %d", sim->step, histogram->bins);
+    MD_TRY(md_text_set(&heading, "%" PRId64 " %d", sim->step, histogram->bins));
     for (int k = 0; k < MD_COUNT(statistics); k++)
-        md_text_file_print(file, " %s", md_format_exact((char[MD_EXACT_TEXT]){0}, statistics[k]));
-    md_text_file_print(file, "\n");
-    for (int bin = 0; bin < histogram->bins; bin++) {
-        md_text_file_print(file, "%d", bin + 1);
-        md_averaging_print_row(averaging, table + 3 * bin, 3);
-    }
-    return md_text_file_flush(file);
+        MD_TRY(md_text_set(&heading, "%s %s%s", heading, md_format_exact((char[MD_EXACT_TEXT]){0}, statistics[k]),
+                           k + 1 == MD_COUNT(statistics) ? "\n" : ""));
+    return md_averaging_write(averaging, heading, table, histogram->bins, 3, print_bin);
 }
 
 static MdStatus end_period(MdSim *sim, MdAveraging *averaging, MdHistogram *job) {

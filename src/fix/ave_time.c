@@ -1,6 +1,7 @@
 // fix ave/time: means over time of global scalars, or of global vectors row by row.
 #include "base/memory.h"
 #include "fix/averaging.h"
+#include "io/writer.h"
 #include "kernel/op/average.h"
 
 #include <fnmatch.h>
@@ -31,44 +32,46 @@ static MdStatus set_rows(MdSim *sim, AveTime *ave, int rows) {
     return MD_OK;
 }
 
-static void print_yaml(const MdSim *sim, AveTime *ave, const double *means) {
-    MdAveraging *averaging = &ave->averaging;
-    MdTextFile *file = &averaging->file;
-    bool scalars = averaging->shape == MD_SCALAR;
-    if (!ave->has_keywords || averaging->overwrites) {
-        md_text_file_print(file, "keywords: [%s", scalars ? "'Step', " : "");
-        for (int k = 0; k < averaging->count; k++)
-            md_text_file_print(file, "'%s', ", averaging->values[k].text);
-        md_text_file_print(file, "]\ndata:\n");
-    }
-    ave->has_keywords = true;
-    md_text_file_print(file, scalars ? "  - [%" PRId64 ", " : "  %" PRId64 ":\n", sim->step);
-    for (int row = 0; row < ave->rows; row++) {
-        md_text_file_print(file, "%s", scalars ? "" : "  - [");
-        for (int k = 0; k < averaging->count; k++)
-            md_text_file_print(file, "%s, ", md_format_exact((char[MD_EXACT_TEXT]){0}, *means++));
-        md_text_file_print(file, "]\n");
-    }
+static void print_yaml_row(MdAveraging *averaging, MD_UNUSED int row, const double *means) {
+    md_text_file_print(&averaging->file, "%s", averaging->shape == MD_SCALAR ? "" : "  - [");
+    for (int k = 0; k < averaging->count; k++)
+        md_text_file_print(&averaging->file, "%s, ", md_format_exact((char[MD_EXACT_TEXT]){0}, means[k]));
+    md_text_file_print(&averaging->file, "]\n");
 }
 
-static void print_text(const MdSim *sim, AveTime *ave, const double *means) {
-    MdAveraging *averaging = &ave->averaging;
-    md_text_file_print(&averaging->file, "%" PRId64, sim->step);
+static void print_text_row(MdAveraging *averaging, int row, const double *means) {
     if (averaging->shape == MD_VECTOR)
-        md_text_file_print(&averaging->file, " %d\n", ave->rows);
-    for (int row = 0; row < ave->rows; row++) {
-        if (averaging->shape == MD_VECTOR)
-            md_text_file_print(&averaging->file, "%d", row + 1);
-        md_averaging_print_row(averaging, means + (size_t)row * averaging->count, averaging->count);
+        md_text_file_print(&averaging->file, "%d", row + 1);
+    md_averaging_print_row(averaging, means, averaging->count);
+}
+
+static MdStatus yaml_heading(const MdSim *sim, AveTime *ave, char **heading) {
+    const MdAveraging *averaging = &ave->averaging;
+    bool scalars = averaging->shape == MD_SCALAR;
+    MD_TRY(md_text_set(heading, "%s", ""));
+    if (!ave->has_keywords || averaging->overwrites) {
+        MD_TRY(md_text_set(heading, "keywords: [%s", scalars ? "'Step', " : ""));
+        for (int k = 0; k < averaging->count; k++)
+            MD_TRY(md_text_set(heading, "%s'%s', ", *heading, averaging->values[k].text));
+        MD_TRY(md_text_set(heading, "%s]\ndata:\n", *heading));
     }
+    ave->has_keywords = true;
+    return md_text_set(heading, scalars ? "%s  - [%" PRId64 ", " : "%s  %" PRId64 ":\n", *heading, sim->step);
 }
 
 static MdStatus write_means(MdSim *sim, AveTime *ave) {
+    MdAveraging *averaging = &ave->averaging;
     MD_SCOPED double *means = NULL;
-    MD_TRY(
-        md_averaging_begin_output(sim, &ave->averaging, ave->means, (size_t)ave->rows * ave->averaging.count, &means));
-    (ave->yaml ? print_yaml : print_text)(sim, ave, means);
-    return md_text_file_flush(&ave->averaging.file);
+    MD_SCOPED char *heading = NULL;
+    MD_TRY(md_averaging_fetch(sim, ave->means, (size_t)ave->rows * averaging->count, &means));
+    if (ave->yaml)
+        MD_TRY(yaml_heading(sim, ave, &heading));
+    else if (averaging->shape == MD_VECTOR)
+        MD_TRY(md_text_set(&heading, "%" PRId64 " %d\n", sim->step, ave->rows));
+    else
+        MD_TRY(md_text_set(&heading, "%" PRId64, sim->step));
+    return md_averaging_write(averaging, heading, means, ave->rows, averaging->count,
+                              ave->yaml ? print_yaml_row : print_text_row);
 }
 
 // The first batch of a period sets the number of rows.
@@ -146,7 +149,7 @@ static MdStatus take_keyword(MdSim *sim, AveTime *ave, MdArgs *args) {
 
 static void destroy(MdSim *sim, MdSource *source) {
     AveTime *ave = (AveTime *)source;
-    if (ave->yaml)
+    if (ave->yaml && md_writer_finish() == MD_OK)
         md_text_file_print(&ave->averaging.file, "...\n");
     free(ave->latest);
     md_averaging_destroy(sim, source);

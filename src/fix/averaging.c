@@ -1,6 +1,7 @@
 #include "fix/averaging.h"
 
 #include "base/memory.h"
+#include "io/writer.h"
 #include "kernel/op/average.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 
 void md_averaging_destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     MdAveraging *averaging = (MdAveraging *)source;
+    md_writer_finish(); // jobs remain only if a run has failed
     md_text_file_close(&averaging->file);
     for (int k = 0; k < MD_TITLES; k++)
         free(averaging->title[k]);
@@ -185,15 +187,49 @@ MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const ch
     return MD_OK;
 }
 
-MdStatus md_averaging_begin_output(MdSim *sim, MdAveraging *averaging, const double *device, size_t count,
-                                   double **numbers) {
+MdStatus md_averaging_fetch(MdSim *sim, const double *device, size_t count, double **numbers) {
     MD_TRY(MD_NEW(*numbers, count));
-    MD_TRY(md_plan_read(sim, *numbers, device, count * sizeof(double)));
+    return md_plan_read(sim, *numbers, device, count * sizeof(double));
+}
+
+typedef struct {
+    MdWriterJob job;
+    MdAveraging *averaging;
+    MdPrintRow *print_row;
+    int rows, columns;
+    double table[]; // then the heading
+} Output;
+
+static MdStatus write_output(MdWriterJob *job) {
+    const Output *output = (Output *)job;
+    MdAveraging *averaging = output->averaging;
     FILE *stream = averaging->file.stream;
-    if (stream && averaging->overwrites &&
+    if (averaging->overwrites &&
         (fseek(stream, averaging->body, SEEK_SET) != 0 || ftruncate(fileno(stream), averaging->body) != 0))
         return md_fail("Cannot overwrite %s: %s", averaging->path, strerror(errno));
-    return MD_OK;
+    md_text_file_print(&averaging->file, "%s", (const char *)(output->table + (size_t)output->rows * output->columns));
+    for (int row = 0; row < output->rows; row++)
+        output->print_row(averaging, row, output->table + (size_t)row * output->columns);
+    return md_text_file_flush(&averaging->file);
+}
+
+static void release_output(MdWriterJob *job) {
+    free(job);
+}
+
+MdStatus md_averaging_write(MdAveraging *averaging, const char *heading, const double *table, int rows, int columns,
+                            MdPrintRow *print_row) {
+    if (!averaging->file.stream)
+        return MD_OK;
+    size_t table_bytes = (size_t)rows * columns * sizeof(double), heading_bytes = strlen(heading) + 1;
+    size_t bytes = sizeof(Output) + table_bytes + heading_bytes;
+    char *block = NULL;
+    uint64_t ticket = 0;
+    MD_TRY(MD_NEW(block, bytes));
+    Output *output = (Output *)block;
+    *output = (Output){{NULL, bytes, write_output, release_output}, averaging, print_row, rows, columns};
+    memcpy(mempcpy(output->table, table, table_bytes), heading, heading_bytes);
+    return md_writer_submit(&output->job, &ticket);
 }
 
 void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count) {

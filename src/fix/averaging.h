@@ -1,5 +1,5 @@
 // What the ave/ fixes share: when they sample, how they combine periods, and their files.
-// Samples stay on the device. Only writing a file stalls it.
+// Samples stay on the device. Only fetching them for a file stalls it.
 #ifndef MD_FIX_AVERAGING_H
 #define MD_FIX_AVERAGING_H
 
@@ -78,9 +78,14 @@ MdStatus md_averaging_store(MdSim *sim, const MdAveraging *averaging, double *ro
 MdStatus md_title_append_values(char **text, const MdAveraging *averaging);
 // Writes the script's titles, or else these. A NULL default leaves that line out.
 MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const char *second, const char *third);
-// Starts one output, which md_text_file_flush ends: allocates *numbers and fetches `count` device values into them.
-MdStatus md_averaging_begin_output(MdSim *sim, MdAveraging *averaging, const double *device, size_t count,
-                                   double **numbers);
+// Allocates *numbers and fetches `count` device values into them.
+MdStatus md_averaging_fetch(MdSim *sim, const double *device, size_t count, double **numbers);
+
+// It runs on the writer thread, and so may read only what never changes in the fix.
+typedef void MdPrintRow(MdAveraging *averaging, int row, const double *numbers);
+// Has the writer thread add one output to the file: the heading, and then each row of the table.
+MdStatus md_averaging_write(MdAveraging *averaging, const char *heading, const double *table, int rows, int columns,
+                            MdPrintRow *print_row);
 // Each in the script's format, and then the end of the line.
 void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count);
 

@@ -1,5 +1,6 @@
 #include "io/output.h"
 
+#include "io/writer.h"
 #include "plan/plan.h"
 
 void md_output_add(MdSim *sim, MdOutput *output) {
@@ -60,5 +61,5 @@ MdStatus md_outputs_end(MdSim *sim) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->end)
             MD_TRY(output->end(sim, output));
-    return MD_OK;
+    return md_writer_finish();
 }

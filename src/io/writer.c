@@ -55,7 +55,7 @@ static void *work(void *nothing) {
 static MdStatus start(void) {
     int failure = writer.started ? 0 : pthread_create(&writer.thread, NULL, work, NULL);
     if (failure)
-        return md_fail("Cannot start the thread that writes dumps: %s", strerror(failure));
+        return md_fail("Cannot start the thread that writes output: %s", strerror(failure));
     writer.started = true;
     return MD_OK;
 }

@@ -1,5 +1,5 @@
-// The writer thread, which formats and writes dumps while the run goes on. Jobs run in order and never communicate.
-// After one has failed, the rest are dropped until a call below has handed the error to the main thread.
+// The writer thread, which formats and writes dumps and averages while the run goes on. Jobs run in order and never
+// communicate. After one has failed, the rest are dropped until a call below has handed the error to the main thread.
 #ifndef MD_IO_WRITER_H
 #define MD_IO_WRITER_H
 

@@ -37,17 +37,6 @@ MD_INLINE float md_reciprocal_f(float x) {
 #endif
 }
 
-MD_INLINE double md_reciprocal_d(double x) {
-#ifdef __CUDA_ARCH__
-    double guess;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-    double error = fma(-x, guess, 1.0);
-    return fma(fma(error, error, error), guess, guess);
-#else
-    return 1 / x;
-#endif
-}
-
 // 1 / sqrt(x), to about two ulps.
 #ifdef __CUDA_ARCH__
 #define md_inverse_root(x) MD_MATH(rsqrt)(x)

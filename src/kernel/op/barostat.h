@@ -25,7 +25,8 @@ MD_INLINE double md_mean_of_axes(const double *values, unsigned axes) {
     double sum = 0;
     for (int d = 0; d < 3; d++)
         sum += axes >> d & 1 ? values[d] : 0;
-    return axes & MD_BOX_LENGTHS ? sum / md_count_parts(axes & MD_BOX_LENGTHS) : 0;
+    int count = md_count_parts(axes & MD_BOX_LENGTHS);
+    return sum * (count == 3 ? 1.0 / 3 : count == 2 ? 0.5 : 1);
 }
 
 MD_INLINE void md_felt_pressure(const MdPressureGoal *goal, double felt[MD_BOX_PARTS]) {
@@ -145,16 +146,14 @@ MD_INLINE void md_piston_push(const MdBarostat *p, const MdBox *box, double rate
         md_congruent(h, piston->sigma, deviation);
     }
     if (p->mtk && p->goal.isotropic)
-        mtk = p->tracked->dof * p->boltzmann * p->tracked->temperature / (box->dimension * p->atoms);
+        mtk = p->tracked->dof * p->boltzmann * p->tracked->temperature * md_reciprocal_d(box->dimension * p->atoms);
     else if (p->mtk)
-        mtk = md_mean_of_axes(p->measured->tensor, p->goal.parts) / p->atoms;
+        mtk = md_mean_of_axes(p->measured->tensor, p->goal.parts) * md_reciprocal_d(p->atoms);
     for (int k = 0; k < MD_BOX_PARTS; k++) {
-        rate[k] = 0;
-        if (!(p->goal.parts >> k & 1))
-            continue;
         double work = (felt[k] - (k < 3 ? hydrostatic : 0)) * volume - deviation[md_part_axis(k)][md_part_edge(k)];
-        double force = work / p->nktv2p + (k < 3 ? mtk : 0);
-        rate[k] = (piston->rate[k] + p->half_dt * force / piston->mass[k]) * p->drag;
+        double force = work * md_reciprocal_d(p->nktv2p) + (k < 3 ? mtk : 0);
+        double pushed = (piston->rate[k] + p->half_dt * force * md_reciprocal_d(piston->mass[k])) * p->drag;
+        rate[k] = p->goal.parts >> k & 1 ? pushed : 0;
     }
     for (int k = 0; k < MD_BOX_PARTS; k++)
         piston->rate[k] = rate[k];
@@ -162,9 +161,9 @@ MD_INLINE void md_piston_push(const MdBarostat *p, const MdBox *box, double rate
 
 // exp(factor * (rate + offset)) for each axis. Equal rates, as in an isotropic box, share one call.
 MD_INLINE void md_axis_exponentials(const double *rate, double offset, double factor, double result[3]) {
-    result[0] = exp(factor * (rate[0] + offset));
+    result[0] = md_exp_near_zero(factor * (rate[0] + offset));
     for (int d = 1; d < 3; d++)
-        result[d] = rate[d] == rate[d - 1] ? result[d - 1] : exp(factor * (rate[d] + offset));
+        result[d] = rate[d] == rate[d - 1] ? result[d - 1] : md_exp_near_zero(factor * (rate[d] + offset));
 }
 
 // Advances the tilts for a quarter of a step, in a symmetric order. `growth` is that of the lengths in half a step.
@@ -188,14 +187,18 @@ MD_INLINE void md_piston_shear(const MdBarostat *p, const double *rate, const do
 // Moves the box through the two halves of a step, between which the atoms drift.
 MD_INLINE void md_piston_move(const MdBarostat *p, const MdView *s, const double rate[MD_BOX_PARTS], MdBox *box) {
     MdPiston *piston = p->piston;
-    double growth[3];
+    double growth[3], strain[MD_BOX_PARTS], fixed_point[3];
+    for (int k = 0; k < MD_BOX_PARTS; k++)
+        strain[k] = piston->strain[k] + 2 * p->half_dt * rate[k];
+    for (int d = 0; d < 3; d++)
+        fixed_point[d] = piston->fixed_point[d];
     md_axis_exponentials(rate, 0, p->half_dt, growth);
     for (int half = 0; half < 2; half++) {
         MdBox old = *box;
         md_piston_shear(p, rate, growth, md_box_length(&old, 1), md_box_length(&old, 2), box->tilt);
         for (int d = 0; d < 3; d++) {
             if (p->goal.parts >> d & 1)
-                md_box_dilate(box, d, piston->fixed_point[d], growth[d]);
+                md_box_dilate(box, d, fixed_point[d], growth[d]);
             if (p->scaled_tilts >> (3 + d) & 1)
                 box->tilt[d] *= growth[md_part_edge(3 + d)];
         }
@@ -203,7 +206,7 @@ MD_INLINE void md_piston_move(const MdBarostat *p, const MdView *s, const double
         piston->half_step[half] = md_affine_between(&old, box);
     }
     for (int k = 0; k < MD_BOX_PARTS; k++) {
-        piston->strain[k] += 2 * p->half_dt * rate[k];
+        piston->strain[k] = strain[k];
         if (k >= 3 && fabs(box->tilt[k - 3]) > 1.5 * md_box_length(box, md_part_axis(k)))
             md_fault(s, p->too_tilted, 0);
     }
@@ -218,7 +221,7 @@ MD_SCALAR_OP(barostat, MdBarostat) {
     if (!p->opening)
         return;
     MdVelocityStrain strain;
-    double mtk = p->mtk ? md_mean_of_axes(rate, p->goal.parts) / p->atoms : 0;
+    double mtk = p->mtk ? md_mean_of_axes(rate, p->goal.parts) * md_reciprocal_d(p->atoms) : 0;
     md_axis_exponentials(rate, mtk, -0.5 * p->half_dt, strain.factor);
     for (int t = 0; t < 3; t++)
         strain.shear[t] = -p->half_dt * rate[3 + t];

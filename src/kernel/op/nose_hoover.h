@@ -24,26 +24,25 @@ typedef struct {
 
 // The explicit fma gives the same bits wherever this is inlined, which restarts rely on.
 MD_INLINE double md_link_acceleration(double driving_mass, double driving_velocity, double kT, double mass) {
-    return fma(driving_mass * driving_velocity, driving_velocity, -kT) / mass;
+    return fma(driving_mass * driving_velocity, driving_velocity, -kT) * md_reciprocal_d(mass);
 }
 
-// Half a step, given twice the kinetic energy of what the chain acts on. Returns the factor for its velocities.
-MD_INLINE double md_chain_advance(MdChain *chain, const MdChainRule *rule, double kinetic) {
+MD_INLINE double md_chain_advance_links(MdChain *chain, const MdChainRule *rule, int links, double kinetic) {
     MdChainLink link[MD_MAX_LINKS];
     double damping[MD_MAX_LINKS], total = 1;
     double first_mass = chain->first_mass, mass = chain->mass, kT = chain->kT, target = chain->target;
-    double response = first_mass > 0 ? 1 / first_mass : 0;
-    int last = rule->links - 1;
+    double response = first_mass > 0 ? md_reciprocal_d(first_mass) : 0;
+    int last = links - 1;
     for (int j = 0; j <= last; j++)
         link[j] = chain->link[j];
     link[0].acceleration = (kinetic - target) * response;
     for (int loop = 0; loop < rule->loops; loop++) {
         for (int j = last; j >= 0; j--) {
-            double e = damping[j] = j == last ? 1 : exp(-0.125 * rule->dt * link[j + 1].velocity);
+            double e = damping[j] = j == last ? 1 : md_exp_near_zero(-0.125 * rule->dt * link[j + 1].velocity);
             link[j].velocity = (link[j].velocity * e + 0.25 * rule->dt * link[j].acceleration) * rule->drag * e;
             link[j].position += 0.5 * rule->dt * link[j].velocity;
         }
-        total *= exp(-0.5 * rule->dt * link[0].velocity);
+        total *= md_exp_near_zero(-0.5 * rule->dt * link[0].velocity);
         for (int j = 0; j <= last; j++) {
             link[j].acceleration = j ? md_link_acceleration(j == 1 ? first_mass : mass, link[j - 1].velocity, kT, mass)
                                      : (kinetic * total * total - target) * response;
@@ -53,6 +52,13 @@ MD_INLINE double md_chain_advance(MdChain *chain, const MdChainRule *rule, doubl
     for (int j = 0; j <= last; j++)
         chain->link[j] = link[j];
     return total;
+}
+
+// Half a step, given twice the kinetic energy of what the chain acts on. Returns the factor for its velocities.
+// The default length has code of its own, in which the chain stays in registers.
+MD_INLINE double md_chain_advance(MdChain *chain, const MdChainRule *rule, double kinetic) {
+    return rule->links == 3 ? md_chain_advance_links(chain, rule, 3, kinetic)
+                            : md_chain_advance_links(chain, rule, rule->links, kinetic);
 }
 
 // All that fix nvt, npt or nph remembers.

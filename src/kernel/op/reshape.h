@@ -27,7 +27,8 @@ MD_INLINE MdAffine md_affine_between(const MdBox *old, const MdBox *now) {
     for (int d = 0; d < 3; d++) {
         map.from[d] = old->lo[d];
         map.to[d] = now->lo[d];
-        map.stretch[d] = md_box_length(now, d) / md_box_length(old, d);
+        double before = md_box_length(old, d), after = md_box_length(now, d);
+        map.stretch[d] = after == before ? 1 : after * md_reciprocal_d(before);
         map.shear[d] = 0;
     }
     if (!old->triclinic)

@@ -22,18 +22,22 @@ typedef struct {
     double boltzmann, nktv2p;
 } MdPressure;
 
+// Everything is read before anything is stored, so that a GPU's loads overlap.
 MD_SCALAR_OP(pressure, MdPressure) {
     int dimension = s->box->dimension;
-    double volume = md_box_volume(s->box), factor = p->nktv2p / volume;
-    double trace = p->temperature ? *p->dof * p->boltzmann * *p->temperature : 0;
+    double per_volume = md_reciprocal_d(md_box_volume(s->box)), factor = p->nktv2p * per_volume;
+    double trace = p->temperature ? *p->dof * p->boltzmann * *p->temperature : 0, tensor[6];
     for (int k = 0; k < 6; k++) {
         double virial = (p->pair_virial ? p->pair_virial[k] : 0) + (p->fix_virial ? p->fix_virial[k] : 0);
-        virial += k < 3 ? p->tail / volume : 0;
+        virial += k < 3 ? p->tail * per_volume : 0;
         trace += k < dimension ? virial : 0;
-        bool in_plane = k < 2 || k == 3;
-        p->tensor[k] = dimension == 3 || in_plane ? factor * (virial + (p->kinetic ? p->kinetic[k] : 0)) : 0;
+        tensor[k] = factor * (virial + (p->kinetic ? p->kinetic[k] : 0));
     }
-    *p->scalar = factor * trace / dimension;
+    for (int k = 0; k < 6; k++) {
+        bool in_plane = k < 2 || k == 3;
+        p->tensor[k] = dimension == 3 || in_plane ? tensor[k] : 0;
+    }
+    *p->scalar = factor * trace * (dimension == 3 ? 1.0 / 3 : 0.5);
 }
 
 #endif

@@ -11,7 +11,6 @@ typedef struct {
     MdCompute compute;
     MdRdf histogram;
     double cutoff;
-    int slots;
 } Rdf;
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
@@ -19,9 +18,9 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdRdf *histogram = &rdf->histogram;
     MD_TRY(md_nearby_plan(sim, source, rdf->cutoff, &histogram->nearby));
     MD_TRY(md_plan_map(sim, rdf_count, MD_OWNED, 0, histogram, MD_NO_SUM));
-    MD_TRY(md_plan_map(sim, rdf_gather, rdf->slots, 0, histogram, MD_NO_SUM));
-    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(histogram->totals, rdf->slots)));
-    return md_plan_map(sim, rdf_normalise, histogram->pairs, 0, histogram, MD_NO_SUM);
+    MD_TRY(md_plan_map(sim, rdf_gather, histogram->slots, 0, histogram, MD_NO_SUM));
+    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(histogram->totals, histogram->slots)));
+    return md_plan_map(sim, rdf_normalise, histogram->pairs * MD_RDF_PARTS, 0, histogram, MD_NO_SUM);
 }
 
 static MdStatus take_pairs(MdSim *sim, Rdf *rdf, MdArgs *args) {
@@ -51,13 +50,13 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         MD_TRY(md_args_nonnegative(args, "the cutoff", &rdf->cutoff));
     if ((int64_t)histogram->pairs * histogram->bins > MOST_SLOTS)
         return md_fail("compute rdf: the limit is %d bins for all pairs together", MOST_SLOTS);
-    rdf->slots = histogram->pairs * histogram->bins + sim->types;
-    histogram->copies = md_max(1, md_min(MOST_COPIES, MOST_SLOTS / rdf->slots));
+    histogram->slots = histogram->pairs * histogram->bins + sim->types;
+    histogram->copies = md_max(1, md_min(MOST_COPIES, MOST_SLOTS / histogram->slots));
     source->update = update;
     source->rows = histogram->bins;
     source->columns = 1 + 2 * histogram->pairs;
-    MD_TRY(md_source_values(sim, source, (size_t)rdf->slots * (size_t)histogram->copies, &histogram->counts));
-    MD_TRY(md_source_values(sim, source, (size_t)rdf->slots, &histogram->totals));
+    MD_TRY(md_source_values(sim, source, (size_t)histogram->slots * (size_t)histogram->copies, &histogram->counts));
+    MD_TRY(md_source_values(sim, source, (size_t)histogram->slots, &histogram->totals));
     MD_TRY(md_source_values(sim, source, (size_t)source->rows * (size_t)source->columns, &source->array));
     histogram->array = source->array;
     return MD_OK;

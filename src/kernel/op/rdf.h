@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     MdNearby nearby;
     const MdRdfPair *pair;
-    int pairs, bins, copies;
-    double *counts; // copy c of a slot is at slot * copies + c
+    int pairs, bins, slots, copies;
+    double *counts; // copy c of a slot is at c * slots + slot
     double *totals; // of each slot
     double *array;  // rows of r, then g and the coordination of each pair
 } MdRdf;
@@ -26,37 +26,58 @@ MD_INLINE bool md_rdf_takes(const MdRdfPair *pair, int centre, int neighbour) {
 }
 
 // Two owned atoms are counted once, for both.
-MD_INLINE void md_rdf_add(const MdRdf *p, const MdView *s, const MdWalk *w, int type, double per_length,
+MD_INLINE void md_rdf_add(const MdRdf *p, const MdView *s, const MdWalk *w, int type, int other, double per_length,
                           double *counts) {
-    int bin = (int)(sqrt(w->r2) * per_length), other = md_types(s)[w->j];
+    int bin = (int)(sqrt(w->r2) * per_length);
     bool both = w->j != w->i && w->j < s->count;
     for (int k = 0; k < p->pairs && bin < p->bins; k++) {
         int count = md_rdf_takes(&p->pair[k], type, other) + (both && md_rdf_takes(&p->pair[k], other, type));
         if (count)
-            md_atomic_add(counts + (int64_t)(k * p->bins + bin) * p->copies, count);
+            md_atomic_add(counts + k * p->bins + bin, count);
     }
 }
 
-// It walks span by span, which keeps the lanes of a GPU together and passes over the earlier atoms at once.
+// The next 32 atoms of the span, or those that are left. Finding the near ones first, and only then counting them,
+// keeps the lanes of a GPU together.
+MD_INLINE void md_rdf_add_some(const MdRdf *p, const MdView *s, MdWalk *w, int type, double per_length,
+                               double *counts) {
+    int first = w->j, end = md_min(first + 32, w->span.first + w->span.count);
+    double cutoff2 = p->nearby.cutoff * p->nearby.cutoff;
+    uint32_t near = 0;
+    for (; w->j < end; w->j++) {
+        md_walk_measure(s, w);
+        near |= (uint32_t)(w->r2 < cutoff2) << (w->j - first);
+    }
+    for (; near; near &= near - 1) {
+        w->j = first + md_lowest_bit(near);
+        int other = md_types(s)[w->j];
+        bool in_group = md_masks(s)[w->j] & p->nearby.group;
+        if (md_walk_measure(s, w) & in_group && md_nearby_sees(&p->nearby, s, w))
+            md_rdf_add(p, s, w, type, other, per_length, counts);
+    }
+    w->j = end;
+}
+
+// It walks span by span, to pass over the earlier atoms at once.
 MD_MAP_OP(rdf_count, MdRdf) {
     if (!(md_masks(s)[i] & p->nearby.group))
         return;
     int type = md_types(s)[i];
-    double *counts = p->counts + i % p->copies, per_length = 1 / (p->nearby.cutoff / p->bins);
-    md_atomic_add(counts + (int64_t)(p->pairs * p->bins + type - 1) * p->copies, 1);
+    double *counts = p->counts + (int64_t)(i % p->copies) * p->slots, per_length = 1 / (p->nearby.cutoff / p->bins);
+    md_atomic_add(counts + p->pairs * p->bins + type - 1, 1);
     for (MdWalk w = md_walk_begin(s, i); md_walk_next_span(s, &w);)
-        for (w.j = md_max(w.j, i); w.j < w.span.first + w.span.count; w.j++)
-            if (md_walk_measure(s, &w) && md_nearby_sees(&p->nearby, s, &w) && md_masks(s)[w.j] & p->nearby.group)
-                md_rdf_add(p, s, &w, type, per_length, counts);
+        for (w.j = md_max(w.j, i); w.j < w.span.first + w.span.count;)
+            md_rdf_add_some(p, s, &w, type, per_length, counts);
 }
 
 // For each slot. Leaves the copies empty for the next time.
 MD_MAP_OP(rdf_gather, MdRdf) {
-    double total = 0, *counts = p->counts + (int64_t)i * p->copies;
-    for (int c = 0; c < p->copies; c++)
-        total += counts[c];
-    for (int c = 0; c < p->copies; c++)
-        counts[c] = 0;
+    double total = 0, *counts = p->counts + i;
+    for (int64_t first = 0; first < p->copies; first += 32) // loads that a GPU makes at once
+        for (int c = 0; c < 32; c++)
+            total += first + c < p->copies ? counts[(first + c) * p->slots] : 0;
+    for (int64_t c = 0; c < p->copies; c++)
+        counts[c * p->slots] = 0;
     p->totals[i] = total;
 }
 
@@ -67,22 +88,29 @@ MD_INLINE double md_rdf_atoms(const MdRdf *p, int first, int last) {
     return atoms;
 }
 
-// For each pair: g = count / (centres * partners * shell / V), where no atom is its own partner.
+enum { MD_RDF_PARTS = 32 }; // into which the bins of a pair are divided
+
+// For each part of each pair: g = count / (centres * partners * shell / V), where no atom is its own partner.
 MD_MAP_OP(rdf_normalise, MdRdf) {
-    const MdRdfPair pair = p->pair[i];
+    int k = i / MD_RDF_PARTS, share = p->bins / MD_RDF_PARTS + 1;
+    int first = md_min(i % MD_RDF_PARTS * share, p->bins), end = md_min(first + share, p->bins);
+    const MdRdfPair pair = p->pair[k];
+    const double *totals = p->totals + (int64_t)k * p->bins;
     double centres = md_rdf_atoms(p, pair.first[0], pair.last[0]);
     double shared = md_rdf_atoms(p, md_max(pair.first[0], pair.first[1]), md_min(pair.last[0], pair.last[1]));
     double partners = centres > 0 ? md_rdf_atoms(p, pair.first[1], pair.last[1]) - shared / centres : 0;
     double width = p->nearby.cutoff / p->bins, within = 0;
     double unit = (s->box->dimension == 3 ? 4 * M_PI / 3 * width : M_PI) * width * width / md_box_volume(s->box);
-    for (int bin = 0; bin < p->bins; bin++) {
+    for (int bin = 0; bin < first; bin++)
+        within += totals[bin];
+    for (int bin = first; bin < end; bin++) {
         double shell = unit * (s->box->dimension == 3 ? 3.0 * bin * (bin + 1) + 1 : 2.0 * bin + 1);
-        double per_centre = partners > 0 ? p->totals[i * p->bins + bin] / centres : 0;
         double *row = p->array + (int64_t)bin * (1 + 2 * p->pairs);
-        if (i == 0)
+        within += totals[bin];
+        if (k == 0)
             row[0] = (bin + 0.5) * width;
-        row[1 + 2 * i] = partners > 0 ? per_centre / (shell * partners) : 0;
-        row[2 + 2 * i] = within += per_centre;
+        row[1 + 2 * k] = partners > 0 ? totals[bin] / (centres * shell * partners) : 0;
+        row[2 + 2 * k] = partners > 0 ? within / centres : 0;
     }
 }
 

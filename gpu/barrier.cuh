@@ -1,48 +1,53 @@
-// A barrier over all blocks of a cooperative launch, in two halves so that work which needs no other block fits
-// between. Each round flips the counter's top bit and leaves the others zero.
-//
-// Waiting does not empty L1, which holds the lists. What other blocks wrote must be read past it, with __ldcg.
+// A barrier over the blocks of a cooperative launch. It needs compute capability 7.
 #pragma once
 
 #include "gpu.cuh"
 
+// Code for older GPUs must compile, but is never launched.
+#if __CUDA_ARCH__ >= 700
+#define MD_SCOPED_ASM(...) asm volatile(__VA_ARGS__)
+#else
+#define MD_SCOPED_ASM(...) __trap()
+#endif
+
+// Sixteen bytes, as L2 has them at one instant.
+__device__ __forceinline__ uint4 md_receive(const void *address) {
+    uint4 p = {};
+    MD_SCOPED_ASM("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                  : "=r"(p.x), "=r"(p.y), "=r"(p.z), "=r"(p.w)
+                  : "l"(address));
+    return p;
+}
+
+// One thread of each block arrives, and its whole warp waits. There are two halves so that work which needs no other
+// block fits between. Each round flips the counter's top bit and leaves the others zero. Waiting does not empty L1, so
+// what other blocks wrote must be read past it.
 struct MdBarrier {
     static constexpr unsigned PHASE = 0x80000000;
-    volatile unsigned *counter; // NULL in all threads but one
     unsigned phase;
 
     // The phase cannot change before this block has arrived.
-    __device__ explicit MdBarrier(unsigned *shared_counter)
-        : counter(threadIdx.x == blockDim.x - 1 ? shared_counter : nullptr), phase(counter ? read() : 0) {
+    __device__ __forceinline__ void start(const unsigned *counter) {
+        phase = md_receive(counter).x;
     }
 
-    __device__ __forceinline__ unsigned read() const {
-#if __CUDA_ARCH__ >= 700
-        unsigned value;
-        asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-        return value;
-#else
-        return *counter;
-#endif
+    // With RELEASES, the block's earlier writes reach L2 first. That takes as long again.
+    template <bool RELEASES>
+    __device__ __forceinline__ void arrive(unsigned *counter, int blocks) const {
+        MD_UNUSED unsigned share = blockIdx.x ? 1 : PHASE - (blocks - 1);
+        if (RELEASES)
+            MD_SCOPED_ASM("red.add.release.gpu.global.u32 [%0], %1;" ::"l"(counter), "r"(share) : "memory");
+        else
+            MD_SCOPED_ASM("red.add.relaxed.gpu.global.u32 [%0], %1;" ::"l"(counter), "r"(share) : "memory");
     }
 
-    __device__ __forceinline__ void arrive() const {
-        unsigned share = blockIdx.x ? 1 : PHASE - (gridDim.x - 1);
-        __syncthreads();
-        if (!counter)
-            return;
-#if __CUDA_ARCH__ >= 700
-        asm volatile("red.add.release.gpu.u32 [%0], %1;" ::"l"(counter), "r"(share) : "memory");
-#else
-        __threadfence();
-        atomicAdd(const_cast<unsigned *>(counter), share);
-#endif
-    }
-
-    __device__ __forceinline__ void wait() {
-        while (counter && !((read() ^ phase) & PHASE))
-            ;
+    // Gives the counter and the three words after it, as they were then.
+    __device__ __forceinline__ uint4 wait(const unsigned *counter) {
+        uint4 seen;
+        do
+            seen = md_receive(counter);
+        while (!__all_sync(MD_ALL_LANES, (seen.x ^ phase) & PHASE));
         phase ^= PHASE;
-        __syncthreads();
+        return seen;
     }
 };

@@ -64,6 +64,13 @@ static MdStatus wait_for(MdBackend *b, int mark) {
     return MD_OK;
 }
 
+static MdStatus is_idle(MdBackend *b, bool *idle) {
+    MD_TRY(md_cuda_deferred());
+    cudaError_t error = MD_CUDA_TOLERATE(cudaStreamQuery(md_gpu(b)->stream));
+    *idle = error == cudaSuccess;
+    return error == cudaErrorNotReady ? MD_OK : md_cuda_check(error, "waiting for kernels", __FILE__, __LINE__);
+}
+
 static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds) {
     float milliseconds = 0;
     MD_CUDA(cudaEventElapsedTime(&milliseconds, md_gpu(b)->marks[from], md_gpu(b)->marks[to]), "reading a timer");
@@ -71,7 +78,7 @@ static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds)
     return MD_OK;
 }
 
-static void close_gpu(MdBackend *b) {
+static MdStatus close_gpu(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
     md_gpu_release_all(gpu);
     md_gpu_forget_kernels(gpu);
@@ -83,7 +90,9 @@ static void close_gpu(MdBackend *b) {
     for (cudaStream_t stream : {gpu->stream, gpu->aside})
         if (stream)
             MD_CUDA_RELEASE(cudaStreamDestroy(stream), "destroying a stream");
+    free(gpu->stretch);
     free(gpu);
+    return md_cuda_deferred();
 }
 
 static MdBackendOps make_ops() {
@@ -102,8 +111,10 @@ static MdBackendOps make_ops() {
     ops.list = md_gpu_list;
     ops.forces = md_gpu_forces;
     ops.list_info = md_gpu_list_info;
+    ops.end_stretch = md_gpu_end_stretch;
     ops.mark = set_mark;
     ops.wait = wait_for;
+    ops.is_idle = is_idle;
     ops.seconds = seconds_between;
     return ops;
 }
@@ -119,7 +130,6 @@ static MdStatus start(MdGpu *gpu, int device) {
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
     MD_TRY(attribute(device, cudaDevAttrCooperativeLaunch, &cooperates));
-    gpu->cooperates = cooperates;
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
@@ -132,6 +142,7 @@ static MdStatus start(MdGpu *gpu, int device) {
     cudaFuncAttributes code;
     MD_CUDA(cudaFuncGetAttributes(&code, probe), "loading the kernels");
     gpu->overlaps_launches = code.ptxVersion >= 90;
+    gpu->cooperates = cooperates && code.ptxVersion >= 70;
     MD_TRY(md_gpu_launch(gpu, {"running a first kernel", 1, 1}, probe, 0));
     return wait_for(&gpu->base, -1);
 }

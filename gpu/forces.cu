@@ -1,5 +1,5 @@
 // Hands a force job to its formula's kernels (formula.cu), as many steps at a time as they take.
-#include "gpu.cuh"
+#include "stretch/stretch.cuh"
 
 using Launcher = MdStatus(MdGpu *gpu, const MdForceJob &job, int *steps);
 #define DECLARE(name) Launcher md_gpu_forces_##name;
@@ -8,19 +8,18 @@ MD_EACH_PAIR(DECLARE)
 static Launcher *const launchers[] = {MD_EACH_PAIR(ADDRESS)};
 
 MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job) {
-    MdForceJob rest = *job;
+    if (b->in_stretch)
+        return md_stretch_add_forces(md_gpu(b), *job);
+    int steps = 0;
+    if (!job->steps || job->part == MD_INTERIOR)
+        return launchers[job->pair.formula](md_gpu(b), *job, &steps);
     uint64_t ticket = b->view.ticket;
-    for (;;) {
-        int steps = 0;
+    for (MdForceJob rest = *job; rest.steps; rest.steps -= steps) {
         MD_TRY(launchers[job->pair.formula](md_gpu(b), rest, &steps));
-        if (!job->steps || job->part == MD_INTERIOR)
-            break;
         if (steps % 2)
             md_backend_swap(b, MD_X);
-        if (!(rest.steps -= steps))
-            break;
-        rest.checks >>= steps;
-        b->view.ticket += static_cast<uint64_t>(steps) * MD_FUSED_TICKETS;
+        rest.checks >>= 1; // a launch takes one step or all
+        b->view.ticket += MD_FUSED_TICKETS;
     }
     b->view.ticket = ticket;
     return MD_OK;

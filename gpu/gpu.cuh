@@ -22,13 +22,15 @@ struct MdGpu {
 
     MdScratch partials, finished; // of reductions
     MdScratch barrier;
-    MdScratch cell_counts, cell_start[2], keys, sorted_ids, scan;
+    MdScratch cell_counts, cell_start[2], keys, origins, sorted_ids, scan;
 
+    bool has_just_listed; // in the last kernel
     MdListLayout layout;
     MdTiles tiles;
     MdLinks links;
-    MdScratch needs, heads, chunks, entries, lengths;
+    MdScratch needs, heads, chunks, wanted, entries, lengths;
 
+    struct MdStretchHost *stretch;
     struct Block *blocks; // every device allocation with its size
     struct Kernel *kernels;
 };
@@ -62,6 +64,7 @@ MdStatus md_gpu_map(MdBackend *b, MdOpId op, const void *params, int count, cons
 MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job);
 MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
 MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info);
+MdStatus md_gpu_end_stretch(MdBackend *b);
 MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job);
 
 inline int md_blocks(int64_t items, int threads) {
@@ -109,6 +112,20 @@ __device__ __forceinline__ void md_await_previous() {
 
 constexpr int MD_WARP = 32;
 constexpr unsigned MD_ALL_LANES = 0xffffffff;
+
+// Barriers for places that the lanes of a warp may reach apart, such as after a loop or in a branch.
+__device__ __forceinline__ void md_sync_block() {
+    __barrier_sync(0);
+}
+
+__device__ __forceinline__ bool md_any_in_block(bool condition) {
+    int any;
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %1, 0; barrier.red.or.pred p, 0, p; selp.b32 %0, 1, 0, p;}"
+                 : "=r"(any)
+                 : "r"(static_cast<int>(condition))
+                 : "memory");
+    return any;
+}
 
 // The running sum over each `width` lanes.
 __device__ __forceinline__ int md_inclusive_sum(int value, int width) {

@@ -1,19 +1,25 @@
-# The CUDA back end. Without CUDA_ARCH it has code for every major architecture of the toolkit, and PTX for later ones.
+# The CUDA back end. Without CUDA_ARCH it has code for the toolkit's oldest and every major architecture, and PTX for
+# later ones. Those before 60 cannot add doubles atomically.
 ifeq ($(CUDA),1)
-NVCC_TARGETS := $(if $(CUDA_ARCH),$(foreach arch,$(CUDA_ARCH),-gencode 'arch=compute_$(arch),code=[sm_$(arch),compute_$(arch)]'),-arch=all-major)
+ARCHS := $(or $(CUDA_ARCH),$(shell $(NVCC) --list-gpu-code | tr -d sm_ | sort -n | awk '$$1 >= 60 && (!n++ || /0$$/)'))
+NVCC_TARGETS := $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+                $(foreach arch,$(or $(CUDA_ARCH),$(lastword $(ARCHS))),-gencode arch=compute_$(arch),code=compute_$(arch))
 NVCC_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Xfatbin -compress-all -Wno-deprecated-gpu-targets $(NVCC_TARGETS) \
-              -Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-Wno-unknown-pragmas \
-              $(if $(WERROR),-Werror all-warnings) $(INCLUDES) -MMD -MP
+              -Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-Wno-unknown-pragmas,-Wno-psabi \
+              $(if $(WERROR),-Werror all-warnings) $(INCLUDES) -Igpu -MMD -MP
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 
 FORMULAS := $(shell cut -s -d " " -f 3- $(BUILD)/gen/pair_list.h | tr -cd "a-z0-9_ ")
-GPU_OBJECTS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formula.cu,$(wildcard gpu/*.cu))) \
+GPU_OBJECTS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formula.cu,$(wildcard gpu/*.cu gpu/*/*.cu))) \
                $(FORMULAS:%=$(BUILD)/gpu/formula_%.o)
 GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/targets/*/lib)) -lcudart_static -lstdc++ -ldl -lrt
 
-$(BUILD)/gpu/%.o: gpu/%.cu $(BUILD)/gen/cuda.flags
+$(BUILD)/%.o: %.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
 	$(NVCC) $(NVCC_FLAGS) -c -o $@ $<
+
+# By far the longest to compile, so its architectures go side by side.
+$(BUILD)/gpu/stretch/kernel.o: NVCC_FLAGS += --threads 0
 
 # One object for each pair formula, so that they compile side by side.
 $(FORMULAS:%=$(BUILD)/gpu/formula_%.o): $(BUILD)/gpu/formula_%.o: gpu/formula.cu $(BUILD)/gen/cuda.flags

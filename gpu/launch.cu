@@ -4,6 +4,7 @@
 struct Kernel {
     Kernel *next;
     const void *function;
+    int most_shared;
     int threads, shared, resident;
 };
 
@@ -18,7 +19,7 @@ static MdStatus prepare(MdGpu *gpu, const MdLaunch &launch, const void *function
     MD_CUDA(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic), launch.operation);
     if (!(*found = static_cast<Kernel *>(malloc(sizeof(Kernel)))))
         return md_fail("Out of host memory while %s", launch.operation);
-    **found = {gpu->kernels, function};
+    **found = {gpu->kernels, function, dynamic};
     gpu->kernels = *found;
     return MD_OK;
 }
@@ -26,6 +27,10 @@ static MdStatus prepare(MdGpu *gpu, const MdLaunch &launch, const void *function
 MdStatus md_gpu_resident(MdGpu *gpu, const MdLaunch &launch, const void *function, int *blocks) {
     Kernel *kernel = nullptr;
     MD_TRY(prepare(gpu, launch, function, &kernel));
+    if (launch.shared > kernel->most_shared) {
+        *blocks = 0;
+        return MD_OK;
+    }
     if (kernel->threads != launch.threads || kernel->shared != launch.shared) {
         MD_CUDA(
             cudaOccupancyMaxActiveBlocksPerMultiprocessor(&kernel->resident, function, launch.threads, launch.shared),
@@ -56,6 +61,7 @@ MdStatus md_gpu_launch_untyped(MdGpu *gpu, const MdLaunch &launch, const void *f
     config.stream = gpu->stream;
     config.attrs = &attribute;
     config.numAttrs = launch.cooperative || gpu->overlaps_launches;
+    gpu->has_just_listed = false;
     MD_CUDA(cudaLaunchKernelExC(&config, function, arguments), launch.operation);
     return MD_OK;
 }

@@ -1,4 +1,5 @@
 #include "layout.cuh"
+#include "stretch/stretch.cuh"
 #include "tile_build.cuh"
 
 constexpr int MOST_SHELL_CELLS = 4096;
@@ -8,6 +9,7 @@ constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kern
 
 // Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
 constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
+constexpr double PER_LAUNCH = 8000; // that a stretch saves on each step
 
 static double cell_volume(const MdGrid &grid, const MdBox &box) {
     return md_box_volume(&box) / (grid.scale[0] * grid.scale[1] * grid.scale[2]);
@@ -89,10 +91,20 @@ bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
     return tiles.slots <= MD_MAX_SLOTS && bytes + STATIC_BYTES <= gpu->shared_per_block;
 }
 
+// Of a stretch's blocks on a multiprocessor. It has one more than there are tiles.
+static double sharing_of(const MdGpu *gpu, double tiles) {
+    return ceil((tiles + 1) / gpu->base.info.multiprocessors);
+}
+
+bool md_layout_make_room(MdGpu *gpu, int atoms) {
+    gpu->layout.threads = MD_STRETCH_THREADS / static_cast<int>(sharing_of(gpu, md_tile_count(gpu->tiles)));
+    return atoms <= gpu->layout.threads;
+}
+
 struct Candidate {
     int count[3];
     int slots, threads, lanes;
-    bool resident;
+    bool stretches;
     double cycles;
 };
 
@@ -115,24 +127,33 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     double tiles = static_cast<double>(c->count[0]) * c->count[1] * c->count[2];
     double mean = per_cell * md_grid_size(&s.grid, false) / tiles, occupied = fmin(tiles, s.count / fmax(mean, 1));
     double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
-    int resident =
-        md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS), static_cast<int>(ceil(rounds)));
-    c->resident = rounds <= 2 && own * ceil(rounds) <= RESIDENT_THREADS;
-    bool lean = gpu->base.precision == MD_MIXED && !c->resident;
+    double most_own = own + 3 * sqrt(own);
+    double sharing = sharing_of(gpu, tiles);
+    c->stretches = gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
+                   most_own * sharing <= MD_STRETCH_THREADS &&
+                   sharing * (c->slots * md_stretch_bytes_per_slot(gpu) + MD_STRETCH_STATIC_BYTES) <=
+                       gpu->shared_per_multiprocessor;
+    int resident = c->stretches ? static_cast<int>(sharing)
+                                : md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS),
+                                         static_cast<int>(ceil(rounds)));
+    bool lean = gpu->base.precision == MD_MIXED && !c->stretches;
     c->threads = RESIDENT_THREADS / (lean ? 1 : 2) / resident / MD_WARP * MD_WARP;
     for (c->lanes = 4; c->lanes > 1 && (own + sqrt(own)) * c->lanes > c->threads;)
         c->lanes /= 2;
     // Beyond those with an atom, warps only help with staging.
-    c->threads =
-        md_min(c->threads, md_blocks(static_cast<int>(fmax(1.2 * own * c->lanes, staged / 2)), MD_WARP) * MD_WARP);
+    c->threads = md_min(
+        c->threads,
+        md_blocks(static_cast<int>(fmax(c->stretches ? 4 * most_own : 1.2 * own * c->lanes, staged / 2)), MD_WARP) *
+            MD_WARP);
 
     double per_atom = (PER_NEIGHBOUR * md_layout_neighbours(gpu, rule, box) + PER_ATOM) / MD_WARP;
     double overhead = PER_CHUNK * (staged / MD_WARP + 0.5 * shape.shell[1] * shape.shell[2]) +
                       PER_SEGMENT * shape.own[1] * shape.own[2] + PER_TILE + per_atom * MD_WARP / 2 / c->lanes;
     if (rounds <= resident)
-        c->cycles = ceil(rounds) * (per_atom * own + overhead);
+        c->cycles = (c->stretches ? sharing : ceil(rounds)) * (per_atom * own + overhead);
     else // The last tiles leave multiprocessors idle, and few blocks at a time hide each other's staging badly.
         c->cycles = (rounds + 0.4 * resident) * (per_atom * mean + overhead) * (1 + 0.4 / (resident * resident));
+    c->cycles += c->stretches ? 0 : PER_LAUNCH;
 }
 
 static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
@@ -169,8 +190,10 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     layout.shell_cells = static_cast<int>(Shape(grid, best.count).shell_cells());
     layout.depth = static_cast<int>(per_class + 4 * sqrt(per_class)) + 3;
     layout.threads = best.threads;
+    int sharing = md_blocks(md_tile_count(gpu->tiles), gpu->base.info.multiprocessors);
+    layout.wide_threads = sharing <= 2 ? md_min(best.threads, RESIDENT_THREADS / 2 / sharing) : 0;
     layout.lanes_log2 = best.lanes / 2;
-    layout.resident = best.resident;
+    layout.stretches = best.stretches;
     gpu->tiles.slots = best.slots;
     // Each lane fetches two rows before it knows how many there are.
     gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);

@@ -1,5 +1,6 @@
 // Building lists of either kind, and growing them until they fit.
 #include "layout.cuh"
+#include "stretch/stretch.cuh"
 #include "tile_build.cuh"
 
 #include <stdio.h>
@@ -11,13 +12,13 @@ static __global__ void __launch_bounds__(THREADS)
     build_links(MD_CONSTANT MdListRule rule, MD_CONSTANT MdView s, MdLinks links, MdListNeeds *needs, bool halts) {
     md_await_previous();
     int i = blockIdx.x * THREADS + threadIdx.x;
-    if (i >= s.count || s.signal->fault != MD_RUNNING)
+    if (i >= s.count || s.signal->fault != MD_NO_FAULT)
         return;
     int count = md_links_fill(&links, &rule, &s, i);
     if (count > links.capacity) {
         atomicMax(&needs->links, count);
         if (halts)
-            md_halt(s.signal, s.alarm, s.ticket, MD_HALT_FULL);
+            md_halt(&s, s.ticket, MD_HALT_FULL, false);
     }
 }
 
@@ -30,6 +31,7 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
         MD_TRY(md_gpu_reserve(gpu, &gpu->entries, links.capacity * s.stride, &links.link));
         MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, s.stride, &links.count));
         MdLaunch launch = {"building neighbour lists", md_blocks(s.count, THREADS), THREADS};
+        gpu->base.offers_stretches = false;
         return md_gpu_launch(gpu, launch, build_links, rule, s, links, needs, halts);
     }
     MdTiles &tiles = gpu->tiles;
@@ -37,12 +39,17 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     size_t places = s.stride + (count + 1) * MD_SHEET;
     MD_TRY(md_gpu_reserve(gpu, &gpu->heads, count, &tiles.head));
     MD_TRY(md_gpu_reserve(gpu, &gpu->chunks, count * tiles.chunks, &tiles.chunk));
+    tiles.wanted = nullptr;
+    if (gpu->layout.stretches)
+        MD_TRY(md_gpu_reserve(gpu, &gpu->wanted, count * tiles.slots, &tiles.wanted));
     MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * places, &tiles.list));
     MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, places, &tiles.length));
-    return md_build_tiles(gpu, rule, md_layout_extent(gpu, box), needs, halts);
+    MD_TRY(md_build_tiles(gpu, rule, md_layout_extent(gpu, box), needs, halts));
+    gpu->has_just_listed = true;
+    return md_stretch_offer(gpu, rule.radius);
 }
 
-// Capacities never change the order of a list, so growing them changes no result.
+// How the layout grows follows from the trajectory alone, and starts afresh wherever a restart could.
 static MdStatus grow(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const MdListNeeds &needs) {
     MdTiles &tiles = gpu->tiles;
     gpu->links.capacity = md_max(gpu->links.capacity, needs.links + needs.links / 8);
@@ -52,7 +59,7 @@ static MdStatus grow(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const
     tiles.slots = md_blocks(md_max(md_max(tiles.slots, needs.slots), roomy), MD_CLASSES) * MD_CLASSES;
     tiles.rows = md_max(tiles.rows, needs.rows + needs.rows / 16 + 1);
     gpu->layout.depth = md_max(gpu->layout.depth, needs.depth + needs.depth / 16 + 1);
-    if (md_layout_fits(gpu, rule))
+    if (md_layout_fits(gpu, rule) && (!needs.atoms || md_layout_make_room(gpu, needs.atoms)))
         return MD_OK;
     // Somewhere it is denser than the tiles were made for. Smaller ones follow, and in the end the general list.
     double assumed = gpu->layout.density;
@@ -81,7 +88,7 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
         MD_CUDA(cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
         MD_TRY(build(gpu, *rule, *box, needs, false));
         MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
-        if (!found.slots && !found.rows && !found.depth && !found.links)
+        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.links)
             return MD_OK;
         MD_TRY(grow(gpu, *rule, *box, found));
     }

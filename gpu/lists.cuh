@@ -22,12 +22,15 @@ struct alignas(8) MdChunk {
     int first;
     unsigned slot : 12, count : 6;
     unsigned shift : 12; // periods along each axis, as three signed digits of four bits
-
-    __device__ __forceinline__ void offset(const MdBox *box, double vector[3]) const {
-        int digits = shift;
-        md_box_vector(box, digits << 28 >> 28, digits << 24 >> 28, digits << 20 >> 28, vector);
-    }
 };
+
+__device__ __forceinline__ int md_period(unsigned digits, int axis) {
+    return static_cast<int>(digits << (28 - 4 * axis)) >> 28;
+}
+
+__device__ __forceinline__ void md_periods_offset(unsigned digits, const MdBox *box, double vector[3]) {
+    md_box_vector(box, md_period(digits, 0), md_period(digits, 1), md_period(digits, 2), vector);
+}
 
 constexpr int MD_MAX_PERIODS = 7;
 
@@ -44,6 +47,7 @@ struct alignas(16) MdTileHead {
     int sheet;        // its first
     double centre[3]; // fractional
     MdSegment segment[MD_SEGMENTS];
+    int wanted;
 };
 
 struct MdTiles {
@@ -51,6 +55,9 @@ struct MdTiles {
     int slots, chunks, rows; // capacities: for each tile, each tile, each atom
     MdTileHead *head;
     MdChunk *chunk;
+    // For stretches, else NULL: a chunk for each atom that the tile owns or lists, with room for all its slots. Of a
+    // small tile's shell that is less than half.
+    MdChunk *wanted;
     // A *sheet* has the lists of 32 consecutive atoms of a tile, row by row, so that a warp reads one stretch of
     // memory.
     uint4 *list;
@@ -64,7 +71,7 @@ struct MdTiles {
 
 // The largest capacities that a build found too small; zero for those that sufficed.
 struct MdListNeeds {
-    int slots, rows, depth, links;
+    int slots, rows, depth, links, atoms;
     unsigned long long pairs, rows_read; // for md_gpu_list_info
 };
 
@@ -73,11 +80,12 @@ struct MdListLayout {
     bool tiled;
     double density; // of atoms, as a typical atom sees it
     int cells[3], reach[3];
-    int shell_cells; // of the largest tile, its own included
-    int depth;       // entries of one class that the build can hold for an atom
-    int threads;     // of the force kernel
-    int lanes_log2;  // 1, 2 or 4 lanes share one atom
-    bool resident;   // one block for each multiprocessor will do
+    int shell_cells;  // of the largest tile, its own included
+    int depth;        // entries of one class that the build can hold for an atom
+    int threads;      // of the force kernel
+    int wide_threads; // of its variant for many steps; 0 if there are too many tiles for that
+    int lanes_log2;   // 1, 2 or 4 lanes share one atom
+    bool stretches;   // the device should hold all tiles at once, with a thread for each of their atoms
 };
 
 inline int md_tile_count(const MdTiles &tiles) {

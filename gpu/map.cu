@@ -8,7 +8,7 @@ template <typename Op>
 static __global__ void __launch_bounds__(THREADS) map(MD_CONSTANT typename Op::Params params, MD_CONSTANT MdView s,
                                                       int count, MdReduction reduction, MdPartials partials) {
     md_await_previous();
-    if (md_halted(s.signal, s.ticket))
+    if (md_halted(&s, s.ticket))
         return;
     double sum[MD_MAX_SUMS];
     for (int k = 0; k < MD_MAX_SUMS; k++)

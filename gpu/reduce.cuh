@@ -61,6 +61,17 @@ struct MdReducer {
         }
     }
 
+    template <int N>
+    static __device__ __forceinline__ double over_lanes(const double (&part)[N]) {
+        double result = part[0];
+        for (int n = 1; n < N; n++)
+            result = merge(result, part[n]);
+#pragma unroll
+        for (int distance = MD_WARP / 2; distance; distance /= 2)
+            result = merge(result, __shfl_xor_sync(MD_ALL_LANES, result, distance));
+        return result;
+    }
+
     static __device__ __forceinline__ double over_block(const double by_warp[MD_WARP]) {
         double result = md_reduction_identity(MAXIMUM);
 #pragma unroll 4

@@ -64,6 +64,24 @@ struct MdSlots {
             reinterpret_cast<double *>(second)[slot] = x[2];
     }
 
+    // Leaves the type as it is.
+    __device__ __forceinline__ void move(unsigned slot, const Real x[3]) const {
+        unsigned address = base + slot * MD_SLOT_BYTES;
+        if constexpr (!WIDE)
+            asm volatile("st.shared.v2.f32 [%0], {%1, %2}; st.shared.f32 [%0 + 8], %3;" ::"r"(address), "f"(x[0]),
+                         "f"(x[1]), "f"(x[2]));
+        else
+            asm volatile("st.shared.v2.f64 [%0], {%1, %2}; st.shared.f64 [%3], %4;" ::"r"(address), "d"(x[0]),
+                         "d"(x[1]), "r"(base + plane + slot * (BYTES - MD_SLOT_BYTES)), "d"(x[2]));
+    }
+
+    // For the whole block.
+    __device__ __forceinline__ void put_dummies() const {
+        const double far[3] = {1e5, 1e5, 1e5};
+        if (threadIdx.x < MD_CLASSES)
+            put(threadIdx.x, far, 0);
+    }
+
     // By its address in the first plane.
     __device__ __forceinline__ MdPoint<Real> get(unsigned address) const {
         if constexpr (!WIDE) {

@@ -20,19 +20,57 @@ struct MdFrame {
 };
 
 // For one thread.
-__device__ __forceinline__ void md_frame_set(MdFrame *frame, const MdBox *box, const double centre[3], double scale) {
-    MdBox copy = *box;
+__device__ __forceinline__ void md_frame_set(MdFrame *frame, const MdBox &box, const double centre[3], double scale) {
     double point[3];
-    md_box_point(&copy, centre, point);
-    frame->box = copy;
+    md_box_point(&box, centre, point);
+    frame->box = box;
     frame->scale = scale;
     for (int d = 0; d < 3; d++)
         frame->centre[d] = point[d] * scale;
 }
 
+// From a stored position to the tile's. `periods` is as MdChunk::shift.
+__device__ __forceinline__ void md_frame_place(const MdFrame &frame, unsigned periods, double x[3]) {
+    for (int d = 0; d < 3; d++)
+        x[d] = fma(x[d], frame.scale, -frame.centre[d]);
+    if (!periods)
+        return;
+    double shift[3];
+    md_periods_offset(periods, &frame.box, shift);
+    for (int d = 0; d < 3; d++)
+        x[d] = fma(shift[d], frame.scale, x[d]);
+}
+
+// A copy that does not trust L1.
+template <typename T>
+__device__ __forceinline__ T md_fetch(const T *address) {
+    union {
+        T value;
+        uint2 words[sizeof(T) / sizeof(uint2)];
+    } copy;
+    for (unsigned k = 0; k < sizeof(T) / sizeof(uint2); k++)
+        copy.words[k] = __ldcg(reinterpret_cast<const uint2 *>(address) + k);
+    return copy.value;
+}
+
+// Copies what the list build has stored about this block's tile; `chunks` may be NULL. A barrier must follow. It may
+// come before md_await_previous, unless the kernel before this one builds lists or changes the box.
+__device__ __forceinline__ void md_load_tile(const MdTiles &tiles, const MdBox *box, double scale, MdTileHead *head,
+                                             MdChunk *chunks, MdFrame *frame) {
+    const MdTileHead *stored = tiles.head + blockIdx.x;
+    if (threadIdx.x < sizeof *head / sizeof(uint4))
+        reinterpret_cast<uint4 *>(head)[threadIdx.x] = __ldcg(reinterpret_cast<const uint4 *>(stored) + threadIdx.x);
+#pragma unroll 1
+    for (int k = threadIdx.x; chunks && k < tiles.chunks; k += blockDim.x)
+        chunks[k] = md_fetch(tiles.chunk + static_cast<int64_t>(blockIdx.x) * tiles.chunks + k);
+    if (threadIdx.x == blockDim.x - 1) {
+        double centre[3] = {__ldcg(stored->centre), __ldcg(stored->centre + 1), __ldcg(stored->centre + 2)};
+        md_frame_set(frame, md_fetch(box), centre, scale);
+    }
+}
+
 // Each warp takes every few chunks, with the loads of several in flight at once. Calls
-// put(slot, position, type, chunk); the type is read only if TYPED. Positions bypass L1, which knows nothing of what
-// other blocks of a cooperative launch have written.
+// put(slot, position, type, chunk); the type is read only if TYPED.
 template <bool TYPED, typename Put>
 __device__ __forceinline__ void md_stage(const MdColumns &positions, const int *types, const MdFrame &frame,
                                          const MdChunk *chunks, int count, Put put) {
@@ -52,14 +90,7 @@ __device__ __forceinline__ void md_stage(const MdColumns &positions, const int *
         }
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            for (int d = 0; d < 3; d++)
-                x[k][d] = fma(x[k][d], frame.scale, -frame.centre[d]);
-            if (chunk[k].shift) {
-                double shift[3];
-                chunk[k].offset(&frame.box, shift);
-                for (int d = 0; d < 3; d++)
-                    x[k][d] = fma(shift[d], frame.scale, x[k][d]);
-            }
+            md_frame_place(frame, chunk[k].shift, x[k]);
             if (first + k * warps < count && lane < chunk[k].count)
                 put(chunk[k].slot + lane, x[k], type[k], first + k * warps);
         }

@@ -6,12 +6,14 @@
 #include "tile_rows.cuh"
 #include "tile_shell.cuh"
 
-constexpr int MOST_WARPS = 16;
+// Of a multiprocessor. For a stretch the block is alone there, and should have a warp for each group.
+template <bool WANTS>
+constexpr int MOST_WARPS = WANTS ? 20 : 16;
 
 struct Build {
     MdListRule rule;
     MdTiles tiles;
-    int depth;
+    int depth, most_atoms;
     double scale;
     float limit, margin; // in squared distance: of the filter, and its error
     float close;         // the smaller error of a difference of staged positions
@@ -26,6 +28,7 @@ struct Shared {
     MdChunk *chunk;
     uint16_t *buffers; // for each warp: `depth` buffer rows, then SPILL entries for each atom
     unsigned *tag;     // of each slot: type << 16 | chunk
+    bool *wanted;      // of each slot, if MdTiles.wanted is
     int *cell_slot;    // the first slot of each cell of the shell, then the end of the last
 
     __device__ Shared(void *memory, const MdTiles &tiles, int depth, int warps) {
@@ -33,7 +36,8 @@ struct Shared {
         chunk = reinterpret_cast<MdChunk *>(position + tiles.slots);
         buffers = reinterpret_cast<uint16_t *>(chunk + tiles.chunks);
         tag = reinterpret_cast<unsigned *>(buffers + warps * buffer_entries(depth));
-        cell_slot = reinterpret_cast<int *>(tag + tiles.slots);
+        wanted = reinterpret_cast<bool *>(tag + tiles.slots);
+        cell_slot = reinterpret_cast<int *>(wanted + (tiles.wanted ? tiles.slots : 0));
     }
 
     static __host__ __device__ int buffer_entries(int depth) {
@@ -42,15 +46,15 @@ struct Shared {
 };
 
 int md_build_shared(const MdTiles &tiles, const MdListLayout &layout, int warps) {
-    return static_cast<int>(tiles.slots * (sizeof(MdSplit) + sizeof(unsigned)) + tiles.chunks * sizeof(MdChunk) +
-                            warps * Shared::buffer_entries(layout.depth) * sizeof(uint16_t) +
-                            (layout.shell_cells + 1) * sizeof(int));
+    return static_cast<int>(
+        tiles.slots * (sizeof(MdSplit) + sizeof(unsigned) + layout.stretches) + tiles.chunks * sizeof(MdChunk) +
+        warps * Shared::buffer_entries(layout.depth) * sizeof(uint16_t) + (layout.shell_cells + 1) * sizeof(int));
 }
 
 static __device__ __forceinline__ void report(const Build &build, const MdView &s, int *need, int wanted) {
     atomicMax(need, wanted);
     if (build.halts)
-        md_halt(s.signal, s.alarm, s.ticket, MD_HALT_FULL);
+        md_halt(&s, s.ticket, MD_HALT_FULL, false);
 }
 
 static __device__ __noinline__ bool examine(const Build &build, const MdView &s, MdChunk chunk, int i, int slot,
@@ -61,7 +65,7 @@ static __device__ __noinline__ bool examine(const Build &build, const MdView &s,
     if (!borderline)
         return true;
     double d[3];
-    chunk.offset(s.box, d);
+    md_periods_offset(chunk.shift, s.box, d);
     for (int c = 0; c < 3; c++)
         d[c] = md_reals(&s, MD_X, c)[i] - d[c] - md_reals(&s, MD_X, c)[j];
     return md_dot(d, d) <= radius2;
@@ -162,7 +166,8 @@ static __device__ __forceinline__ void collect(const Build &build, const MdView 
         }
 }
 
-static __device__ __forceinline__ void write_rows(const Build &build, const MdView &s, const Group &group,
+template <bool WANTS>
+static __device__ __forceinline__ void write_rows(const Build &build, const MdView &s, const Group &group, bool *wanted,
                                                   unsigned place) {
     int lane = threadIdx.x % MD_WARP, atom = lane % GROUP;
     Levels levels(group.count);
@@ -177,13 +182,19 @@ static __device__ __forceinline__ void write_rows(const Build &build, const MdVi
     const uint4 *from = reinterpret_cast<uint4 *>(group.buffer) + lane;
     uint4 *to = build.tiles.row(lane / GROUP, place + atom);
 #pragma unroll 1
-    for (int row = lane / GROUP; row < rows; row += 2, from += MD_WARP, to += 2 * MD_SHEET)
-        *to = *from;
+    for (int row = lane / GROUP; row < rows; row += 2, from += MD_WARP, to += 2 * MD_SHEET) {
+        uint4 entries = *to = *from;
+        unsigned words[] = {entries.x, entries.y, entries.z, entries.w};
+        for (int k = 0; k < MD_CLASSES && WANTS; k++)
+            wanted[(words[k / 2] >> k % 2 * 16 & 0xffff) / MD_SLOT_BYTES] = true;
+    }
+    if (WANTS && lane < group.atoms)
+        wanted[group.slot + lane] = true;
     __syncwarp();
 }
 
-template <bool VARIED>
-static __global__ void __launch_bounds__(MOST_WARPS *MD_WARP)
+template <bool VARIED, bool WANTS>
+static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
     build_tiles(MD_CONSTANT Build build, MD_CONSTANT MdView s) {
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
@@ -193,7 +204,7 @@ static __global__ void __launch_bounds__(MOST_WARPS *MD_WARP)
     Shared shared(memory, tiles, build.depth, warps);
     Shell shell(s.grid, tiles);
     md_await_previous();
-    if (s.signal->fault != MD_RUNNING)
+    if (s.signal->fault != MD_NO_FAULT)
         return;
 
     assign_slots(s.grid, shell, shared.cell_slot);
@@ -206,10 +217,12 @@ static __global__ void __launch_bounds__(MOST_WARPS *MD_WARP)
             report(build, s, &build.needs->slots, end);
         return;
     }
+    if (head.atoms > build.most_atoms && threadIdx.x == 0)
+        report(build, s, &build.needs->atoms, head.atoms);
     if (head.atoms)
         cut_chunks(s, shell, shared.cell_slot, shared.chunk, &head);
     if (threadIdx.x == blockDim.x - 1)
-        md_frame_set(&frame, s.box, head.centre, build.scale);
+        md_frame_set(&frame, MdBox(*s.box), head.centre, build.scale);
     __syncthreads();
     if (threadIdx.x < sizeof head / sizeof(uint4))
         reinterpret_cast<uint4 *>(tiles.head + blockIdx.x)[threadIdx.x] = reinterpret_cast<uint4 *>(&head)[threadIdx.x];
@@ -223,6 +236,8 @@ static __global__ void __launch_bounds__(MOST_WARPS *MD_WARP)
                          float x = position[0], y = position[1], z = position[2];
                          shared.position[slot] = md_split(x, y, z, fma(x, x, fma(y, y, z * z)));
                          shared.tag[slot] = type << 16 | chunk;
+                         if (WANTS)
+                             shared.wanted[slot] = false;
                      });
     if (threadIdx.x < MD_CLASSES) {
         shared.position[threadIdx.x] = md_split_dummy();
@@ -247,18 +262,23 @@ static __global__ void __launch_bounds__(MOST_WARPS *MD_WARP)
         Candidates candidates(s.grid, shell, shared.cell_slot, shell.segment_row(s.grid, at), group.slot,
                               group.slot + group.atoms - 1);
         collect<VARIED>(build, s, shared, candidates, group);
-        write_rows(build, s, group, static_cast<unsigned>(head.sheet) * MD_SHEET + group.before);
+        write_rows<WANTS>(build, s, group, shared.wanted, static_cast<unsigned>(head.sheet) * MD_SHEET + group.before);
+    }
+    if (WANTS) {
+        md_sync_block();
+        list_wanted(tiles, shared.chunk, shared.wanted, &head);
     }
 }
 
 // As many warps on each multiprocessor as shared memory allows, in two or more blocks if that is nearly as many.
 static int choose_warps(const MdGpu *gpu) {
-    constexpr int STATIC_BYTES = 1536, MOST_RESIDENT = MOST_WARPS;
+    constexpr int STATIC_BYTES = 1536;
+    int most = gpu->tiles.wanted ? MOST_WARPS<true> : MOST_WARPS<false>;
     int waves = md_blocks(md_tile_count(gpu->tiles), gpu->base.info.multiprocessors), best = 1;
     double best_score = 0;
-    for (int warps = 1; warps <= MOST_WARPS; warps++) {
+    for (int warps = 1; warps <= most; warps++) {
         int bytes = md_build_shared(gpu->tiles, gpu->layout, warps) + STATIC_BYTES;
-        int blocks = md_min(md_min(gpu->shared_per_multiprocessor / bytes, waves), MOST_RESIDENT / warps);
+        int blocks = md_min(md_min(gpu->shared_per_multiprocessor / bytes, waves), most / warps);
         double score = bytes > gpu->shared_per_block ? 0 : blocks * warps * (blocks > 1 || waves == 1 ? 1 : 0.8);
         if (score >= best_score) {
             best = warps;
@@ -270,7 +290,8 @@ static int choose_warps(const MdGpu *gpu) {
 
 MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdListNeeds *needs, bool halts) {
     bool varied = rule.radius2 || rule.exclusions;
-    Build build = {rule, gpu->tiles, gpu->layout.depth, ldexp(1, -ilogb(rule.radius))};
+    Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.stretches ? gpu->layout.threads : MD_MAX_SLOTS,
+                   ldexp(1, -ilogb(rule.radius))};
     build.margin = static_cast<float>(MD_FILTER_ERROR * extent * build.scale * extent * build.scale);
     build.limit = static_cast<float>(rule.radius * build.scale * rule.radius * build.scale) + build.margin;
     build.close = static_cast<float>(MD_SPLIT_ERROR * extent * build.scale * rule.radius * build.scale);
@@ -280,5 +301,7 @@ MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdLis
     int warps = choose_warps(gpu);
     MdLaunch launch = {"building neighbour lists", md_tile_count(gpu->tiles), warps * MD_WARP,
                        md_build_shared(gpu->tiles, gpu->layout, warps)};
-    return md_gpu_launch(gpu, launch, varied ? build_tiles<true> : build_tiles<false>, build, gpu->base.view);
+    auto plain = varied ? build_tiles<true, false> : build_tiles<false, false>;
+    auto wanting = varied ? build_tiles<true, true> : build_tiles<false, true>;
+    return md_gpu_launch(gpu, launch, gpu->tiles.wanted ? wanting : plain, build, gpu->base.view);
 }

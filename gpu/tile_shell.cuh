@@ -76,7 +76,7 @@ static __device__ __forceinline__ void describe_segments(const MdGrid &grid, con
     if (segment == MD_WARP - 1) {
         head->atoms = through;
         head->sheet = earlier / MD_SHEET + blockIdx.x; // each tile may leave one sheet partly empty
-        head->chunks = head->boundary = 0;
+        head->chunks = head->boundary = head->wanted = 0;
         for (int d = 0; d < 3; d++)
             head->centre[d] = grid.lo[d] + (shell.lo[d] + 0.5 * shell.size[d]) / grid.scale[d];
     }
@@ -99,6 +99,26 @@ static __device__ __forceinline__ void cut_chunks(const MdView &s, const Shell &
             slot += span.count;
         }
     }
+}
+
+// Fills MdTiles.wanted from a flag for each slot. For the whole block, after a barrier.
+static __device__ __forceinline__ void list_wanted(const MdTiles &tiles, const MdChunk *chunks, const bool *flags,
+                                                   MdTileHead *head) {
+    unsigned lane = threadIdx.x % MD_WARP;
+    MdChunk *wanted = tiles.wanted + blockIdx.x * tiles.slots;
+#pragma unroll 2
+    for (int k = threadIdx.x / MD_WARP; k < head->chunks; k += blockDim.x / MD_WARP) {
+        MdChunk chunk = chunks[k];
+        bool flagged = lane < chunk.count && flags[chunk.slot + lane];
+        unsigned lanes = __ballot_sync(MD_ALL_LANES, flagged);
+        int first = __shfl_sync(MD_ALL_LANES, lane ? 0 : atomicAdd(&head->wanted, __popc(lanes)), 0);
+        if (flagged)
+            wanted[first + __popc(lanes & (1u << lane) - 1)] = {static_cast<int>(chunk.first + lane), chunk.slot + lane,
+                                                                1, chunk.shift};
+    }
+    md_sync_block();
+    if (threadIdx.x == 0)
+        tiles.head[blockIdx.x].wanted = head->wanted;
 }
 
 // The octets that a group must be tested against, numbered in one sequence. Lane r describes row r of the

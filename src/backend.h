@@ -50,7 +50,8 @@ enum { MD_MARK_LISTS, MD_MARK_HALO, MD_MARK_OUTPUT, MD_MARK_TIMERS, MD_MARKS = M
 typedef struct MdBackend MdBackend;
 
 typedef struct {
-    void (*close)(MdBackend *b);
+    // Frees everything. It fails if anything went wrong with a release that no wait has reported.
+    MdStatus (*close)(MdBackend *b);
 
     // Zeroed and aligned for any coefficient struct. Releasing waits for the device, and accepts NULL.
     MdStatus (*allocate)(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block);
@@ -77,10 +78,14 @@ typedef struct {
     MdStatus (*list)(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
     MdStatus (*forces)(MdBackend *b, const MdForceJob *job);
     MdStatus (*list_info)(MdBackend *b, MdListInfo *info);
+    // Launches the passes and force jobs that were held back while `in_stretch`. No other call may come between.
+    MdStatus (*end_stretch)(MdBackend *b);
 
     MdStatus (*mark)(MdBackend *b, int mark);
     // For a mark, or with -1 for all work. Another thread may wait for MD_MARK_OUTPUT.
     MdStatus (*wait)(MdBackend *b, int mark);
+    // Whether all work is done. It does not wait.
+    MdStatus (*is_idle)(MdBackend *b, bool *idle);
     // Between two marks that have been reached.
     MdStatus (*seconds)(MdBackend *b, int from, int to, double *seconds);
 } MdBackendOps;
@@ -92,7 +97,10 @@ struct MdBackend {
     MdView view;                 // filled by the layers above, but for the grid's tables
     void *spare[MD_MAX_FIELDS];  // a second block for each field that a sort moves
     double uniform_inverse_mass; // of all types, or 0 if they differ
-    size_t bytes_held;           // of device memory
+    // A small system is quicker if one launch runs a *stretch* of passes and force jobs. Its sums have an order of
+    // their own. It is for one rank and one formula, and lasts from `list`, which offers it, to the next `sort`.
+    bool offers_stretches, in_stretch;
+    size_t bytes_held; // of device memory
 };
 
 static inline void md_backend_swap(MdBackend *b, int field) {

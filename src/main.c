@@ -125,7 +125,9 @@ int main(int argc, char **argv) {
     free(job.options.variables);
     md_transport_stop();
     MPI_Finalize();
-    if (job.backend)
-        job.backend->ops->close(job.backend);
+    if (job.backend && job.backend->ops->close(job.backend) != MD_OK && status == MD_OK) {
+        status = MD_ERROR;
+        print_error();
+    }
     return status == MD_OK ? job.script.exit_status : EXIT_FAILURE;
 }

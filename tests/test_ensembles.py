@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from harness import DEVICE
 
 
 def liquid(box="block 0 3 0 3 0 3", before="", cutoff=2.5):
@@ -65,7 +66,9 @@ def test_launches_beside_the_forces(mdrun, tmp_path, bath, passes):
     fixes = BATHS.get(bath, NVE + "fix t all langevin 1 1 0.1 5")
     mdrun(liquid() + fixes + "\nneigh_modify every 5 check no\nrun 100\n", "--report", "report.json")
     kernels = json.loads((tmp_path / "report.json").read_text())["runs"][0]["kernels"]
-    assert 100 <= kernels["pass"]["calls"] + kernels["map"]["calls"] <= 100 * passes + 10
+    steps = 0 if DEVICE == "gpu" else 100  # there a system this small has its passes within stretches
+    assert kernels["step"]["calls"] == 100 - steps
+    assert steps <= kernels["pass"]["calls"] + kernels["map"]["calls"] <= steps * passes + 10
 
 
 @pytest.mark.parametrize(

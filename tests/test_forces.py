@@ -225,6 +225,38 @@ def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, cutoffs, 
     assert list(forces.any(axis=1)) == list(np.repeat(listed, 2))
 
 
+@pytest.mark.parametrize("precision", ["double", "mixed"])
+def test_lists_and_tiles_grow_as_a_crystal_implodes(mdrun, precision):
+    """Its forces are too weak to bend a path, so each atom flies straight to a fraction of its first position."""
+    run = mdrun(
+        """
+        lattice sc 1 origin 0.5 0.5 0.5
+        region box block -8 8 -8 8 -8 8
+        create_box 1 box
+        create_atoms 1 box
+        mass 1 1e12
+        variable u atom -x
+        variable v atom -y
+        variable w atom -z
+        velocity all set v_u v_v v_w units box
+        pair_style soft 1.1
+        pair_coeff * * 1
+        fix move all nve
+        thermo_style custom step pe
+        thermo_modify norm no format float %.17g
+        thermo 50
+        run 150
+        """,
+        precision=precision,
+    )
+    offsets = np.indices((31, 31, 31)).reshape(3, -1).T - 15
+    pairs, distances = np.prod(16 - abs(offsets), axis=1) / 2, np.linalg.norm(offsets, axis=1)
+    for step, energy in run.tables[0][2:]:
+        r = distances * (1 - 0.005 * step)
+        expected = np.sum(pairs * (1 + np.cos(np.pi * r / 1.1)) * ((r > 0) & (r < 1.1)))
+        assert energy == pytest.approx(expected, rel={"double": 1e-9, "mixed": 1e-5}[precision])
+
+
 @pytest.mark.skipif(DEVICE != "cpu", reason="only the CPU has vector units")
 def test_unknown_vector_unit(mdrun, monkeypatch):
     monkeypatch.setenv("MDRUN_VECTORS", "mmx")

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import ROOT, execute, mdrun_command
+from harness import DEVICE, ROOT, execute, mdrun_command
 
 ATOMS, NEIGHBOURS = 500, 12 + 6 + 24 + 12 + 24  # the fcc shells within 2.8 sigma
 CRYSTAL = """
@@ -65,18 +65,28 @@ def test_performance_follows_from_the_loop_time(mdrun, units, label, per_step):
 
 
 def test_the_byte_model(mdrun):
-    run = mdrun(MELT + "neigh_modify every 20 check no\nrun 0\nrun 40 post no", "--report", "report.json")
+    n = 5 if DEVICE == "gpu" else 1  # too large for stretches, which count forces and passes as one kernel
+    atoms, script = ATOMS * n**3, MELT + f"replicate {n} {n} {n}\nneigh_modify every 20 check no\nrun 0\nrun 40 post no"
+    run = mdrun(script, "--report", "report.json")
     empty, melt = report(run)["runs"]
     assert (empty["steps"], empty["atom_steps_per_second"]) == (0, 0)
-    assert (melt["steps"], melt["atoms"], melt["builds"], melt["dangerous_builds"]) == (40, ATOMS, 2, None)
+    assert (melt["steps"], melt["atoms"], melt["builds"], melt["dangerous_builds"]) == (40, atoms, 2, None)
     kernels = melt["kernels"]
     assert [kernels[name]["calls"] for name in ("step", "forces", "sort", "list")] == [39, 1, 2, 2]
     list_bytes = kernels["list"]["bytes_written"] / 2
     assert list_bytes >= 2 * melt["over_ranks"]["listed_pairs"]["mean"]
     step = kernels["step"]
-    assert step["bytes_written"] == 39 * ATOMS * 48
-    assert step["bytes_read"] == 39 * (ATOMS * 48 + list_bytes)
+    assert step["bytes_written"] == 39 * atoms * 48
+    assert step["bytes_read"] == 39 * (atoms * 48 + list_bytes)
     assert step["bytes_per_second"] == pytest.approx((step["bytes_read"] + step["bytes_written"]) / step["seconds"])
+
+
+@pytest.mark.parametrize("fix", ["nve", "nvt temp 3 3 0.5"])
+def test_steps_that_a_rebuild_cancels_are_not_counted(mdrun, fix):
+    run = mdrun(MELT + f"unfix 1\nfix 1 all {fix}\nrun 300", "--report", "report.json")
+    (melt,) = report(run)["runs"]
+    assert melt["builds"] > 20
+    assert melt["kernels"]["step"]["calls"] + melt["kernels"]["forces"]["calls"] == 300
 
 
 @pytest.mark.parametrize("transport", ["ipc", "staged"])

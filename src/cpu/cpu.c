@@ -40,7 +40,7 @@ MdStatus md_cpu_reserve(MdBackend *b, MdCpuArray *array, size_t bytes) {
     return MD_OK;
 }
 
-static void close_cpu(MdBackend *b) {
+static MdStatus close_cpu(MdBackend *b) {
     MdCpu *cpu = (MdCpu *)b;
     MdTiles *tiles = &cpu->tiles;
     MdCpuArray arrays[] = {cpu->cell_start[0], cpu->cell_start[1], cpu->keys,        cpu->order,
@@ -49,6 +49,7 @@ static void close_cpu(MdBackend *b) {
     for (int k = 0; k < MD_COUNT(arrays); k++)
         free(arrays[k].data);
     free(cpu);
+    return MD_OK;
 }
 
 static MdStatus copy(MD_UNUSED MdBackend *b, void *to, const void *from, size_t bytes) {
@@ -63,6 +64,11 @@ static MdStatus copy_aside(MdBackend *b, void *to, const void *from, size_t byte
 
 static MdStatus set_mark(MdBackend *b, int mark) {
     ((MdCpu *)b)->marks[mark] = md_clock();
+    return MD_OK;
+}
+
+static MdStatus is_idle(MD_UNUSED MdBackend *b, bool *idle) {
+    *idle = true;
     return MD_OK;
 }
 
@@ -92,6 +98,7 @@ static const MdBackendOps ops = {
     .list_info = md_cpu_list_info,
     .mark = set_mark,
     .wait = wait_for,
+    .is_idle = is_idle,
     .seconds = seconds_between,
 };
 

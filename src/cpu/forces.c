@@ -19,7 +19,7 @@ static MdStatus list_links(MdCpu *cpu, const MdListRule *rule) {
 MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox *box, MD_UNUSED bool settle,
                      MD_UNUSED bool afresh) {
     MdCpu *cpu = (MdCpu *)b;
-    if (b->view.signal->fault != MD_RUNNING)
+    if (b->view.signal->fault != MD_NO_FAULT)
         return MD_OK;
     MD_TRY(md_cpu_reserve(b, &cpu->neighbors, (size_t)b->view.count * sizeof(int)));
     MD_TRY(md_tiles_choose(b, &cpu->tiles, rule->radius, &cpu->tiled));
@@ -115,7 +115,7 @@ MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
     work.stage = cpu->tiles.stage.data;
     cpu->unit->precision[b->precision].arrange(&work);
     for (int step = 0; step < md_max(job->steps, 1); step++) {
-        if (!md_halted(b->view.signal, b->view.ticket + (uint64_t)step * MD_FUSED_TICKETS)) {
+        if (!md_halted(&b->view, b->view.ticket + (uint64_t)step * MD_FUSED_TICKETS)) {
             Evaluation e = {cpu, job, step};
             if (cpu->tiled)
                 evaluate_tiles(&e, &work);

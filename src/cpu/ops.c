@@ -75,7 +75,7 @@ static bool any_moved(const MdView *s, int first, int end, double limit) {
 
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     const MdView *s = &b->view;
-    if (md_halted(s->signal, s->ticket))
+    if (md_halted(s, s->ticket))
         return MD_OK;
     double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0}, limit = md_pass_limit(pass, s);
     start_sums(&pass->reduction, sum);
@@ -85,10 +85,10 @@ MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
             blocks[pass->op[k].id]((const char *)pass->params + pass->op[k].offset, s, pass->op[k].group, first, end,
                                    k == pass->atom_ops - 1 ? sum : discarded);
         if (pass->check && any_moved(s, first, end, limit))
-            md_halt(s->signal, s->alarm, pass->check_ticket, MD_HALT_MOVED);
+            md_halt(s, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->box_changes);
     }
     store_sums(&pass->reduction, sum);
-    md_pass_scalars(pass, s);
+    md_pass_scalars(pass, pass->params, s);
     return MD_OK;
 }
 
@@ -103,7 +103,7 @@ MD_EACH_MAP_OP(DEFINE_LOOP)
 static void (*const loops[MD_OP_COUNT])(const void *, const MdView *, int, double *) = {MD_EACH_MAP_OP(LIST_LOOP)};
 
 MdStatus md_cpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction) {
-    if (md_halted(b->view.signal, b->view.ticket))
+    if (md_halted(&b->view, b->view.ticket))
         return MD_OK;
     double sum[MD_MAX_SUMS];
     start_sums(reduction, sum);

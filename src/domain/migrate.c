@@ -127,8 +127,7 @@ MdStatus md_domain_migrate(MdSim *sim, int *remaining) {
     MdFindLeavers find = {sim->wrap, grid, md_comm_rank(), size, domain->counts.data};
     MD_TRY(md_device_map(sim, find_leavers, &find, view->count));
     MD_TRY(md_device_copy(sim, leaving, domain->counts.data, count_bytes));
-    uint64_t halt = 0;
-    MD_TRY(md_device_wait(sim, -1, &halt));
+    MD_TRY(md_device_wait(sim, -1));
 
     // The one collective of a rebuild, which also tells every rank of a fault.
     int64_t lost_and_far[2] = {leaving[size], leaving_past_peers(sim, leaving)};

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "expr/formula.h"
 #include "kernel/op/formula.h"
+#include "kernel/op/values.h"
 
 #include <string.h>
 
@@ -199,8 +200,11 @@ static MdStatus potential(MdBuilder *builder) {
 
 static MdStatus pairs(MdBuilder *builder) {
     const double *totals = NULL;
+    double *energy = NULL;
     MD_TRY(md_plan_tally(builder->sim, &totals));
-    return md_push_address(builder, totals);
+    MD_TRY(md_builder_values(builder, 1, &energy));
+    MD_TRY(md_plan_scalar(builder->sim, combine, (&(MdCombine){energy, totals, 1, .factor = 1})));
+    return md_push_address(builder, energy);
 }
 
 static MdStatus tail(MdBuilder *builder) {

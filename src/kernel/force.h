@@ -55,15 +55,16 @@ enum { MD_FUSED_TICKETS = 4, MD_MAX_FUSED_STEPS = 64 };
 
 typedef struct {
     MdPairTable pair;
-    MdForcePart part;       // totals, and the exchange of MD_X with its spare, come with the last part
-    bool adds;              // to the forces and tallies of an earlier formula
-    bool keeps_forces;      // only tallies
+    MdForcePart part;  // totals, and the exchange of MD_X with its spare, come with the last part
+    bool adds;         // to the forces and tallies of an earlier formula
+    bool keeps_forces; // only tallies
+    bool box_changes;
     double *totals;         // MD_TALLIES sums over this rank's atoms, or NULL to tally nothing
     int tally_field;        // receives the MD_TALLIES values of each atom, or is -1
     const char *not_finite; // fault message, for forces that a tally finds so
 
     // If steps > 0, no force is stored. Each step instead gives the group both half kicks and drifts it, from MD_X into
-    // its spare; the two then change places. Such a job neither adds nor tallies.
+    // its spare; the two then change places, except in a stretch. Such a job neither adds nor tallies.
     int steps;
     uint32_t group;
     MdVerlet verlet;
@@ -79,8 +80,8 @@ MD_INLINE void md_force_advance(const MdVerlet *verlet, double inverse_mass, con
     md_drift(verlet, v, x);
 }
 
-MD_INLINE uint64_t md_force_check_ticket(const MdView *s, int step) {
-    return s->ticket + (uint64_t)(step + 1) * MD_FUSED_TICKETS - 1;
+MD_INLINE uint64_t md_force_check_ticket(uint64_t ticket, int step) {
+    return ticket + (uint64_t)(step + 1) * MD_FUSED_TICKETS - 1;
 }
 
 // Ends fused step number `step` for atom i, whose force is f in reduced units.
@@ -99,29 +100,36 @@ MD_INLINE void md_force_step(const MdForceJob *job, const MdView *s, int step, i
     if (job->checks >> step & 1) {
         md_get3(s, MD_HELD, i, held);
         if (md_moved(x, held, job->limit))
-            md_halt(s->signal, s->alarm, md_force_check_ticket(s, step), MD_HALT_MOVED);
+            md_halt(s, md_force_check_ticket(s->ticket, step), MD_HALT_MOVED, false);
     }
 }
 
-// Stores atom i's force. f and tally are its sums over a full list in reduced units; its share is added to `sum`.
+// f and tally are atom i's sums over a full list, in reduced units. Its share is added to `sum`.
+MD_INLINE void md_force_tally(const MdForceJob *job, const MdView *s, int i, const double f[3],
+                              const double tally[MD_TALLIES], double sum[MD_TALLIES]) {
+    double share[MD_TALLIES];
+    if (!isfinite(f[0] + f[1] + f[2] + tally[0]))
+        md_fault(s, job->not_finite, md_ids(s)[i]);
+    for (int k = 0; k < MD_TALLIES; k++)
+        sum[k] += share[k] = 0.5 * job->pair.energy * tally[k];
+    if (job->tally_field < 0)
+        return;
+    double *out = md_reals(s, job->tally_field, 0) + i;
+    for (int k = 0; k < MD_TALLIES && job->adds; k++)
+        share[k] += out[k * s->stride];
+    for (int k = 0; k < MD_TALLIES; k++)
+        out[k * s->stride] = share[k];
+}
+
+// Stores atom i's force, and tallies if the job does.
 MD_INLINE void md_force_store(const MdForceJob *job, const MdView *s, int i, const double f[3],
                               const double tally[MD_TALLIES], double sum[MD_TALLIES]) {
     for (int d = 0; d < 3 && !job->keeps_forces; d++) {
         double *out = md_reals(s, MD_F, d) + i, force = f[d] * (job->pair.energy / job->pair.length);
         *out = job->adds ? *out + force : force;
     }
-    if (!job->totals)
-        return;
-    if (!isfinite(f[0] + f[1] + f[2] + tally[0]))
-        md_fault(s, job->not_finite, md_ids(s)[i]);
-    for (int k = 0; k < MD_TALLIES; k++) {
-        double share = 0.5 * job->pair.energy * tally[k];
-        sum[k] += share;
-        if (job->tally_field >= 0) {
-            double *out = md_reals(s, job->tally_field, k) + i;
-            *out = job->adds ? *out + share : share;
-        }
-    }
+    if (job->totals)
+        md_force_tally(job, s, i, f, tally, sum);
 }
 
 #endif

@@ -17,9 +17,9 @@ MD_INLINE double md_pass_limit(const MdPass *pass, const MdView *s) {
     return 0.25 * pass->skin * pass->skin;
 }
 
-MD_INLINE void md_pass_scalars(const MdPass *pass, const MdView *s) {
+MD_INLINE void md_pass_scalars(const MdPass *pass, const void *all_params, const MdView *s) {
     for (int k = pass->atom_ops; k < pass->ops; k++) {
-        const void *params = (const char *)pass->params + pass->op[k].offset;
+        const void *params = (const char *)all_params + pass->op[k].offset;
         switch (pass->op[k].id) {
 #define MD_CASE(name)                                                                                                  \
     case MD_OP_##name:                                                                                                 \

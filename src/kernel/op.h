@@ -16,6 +16,7 @@ enum {
     MD_STORE_X = 8,
     MD_STORE_V = 16,
     MD_STORE_F = 32,
+    MD_NO_GLOBALS = 64, // it reads no global value but the masses, and so need not wait for scalar operations
     MD_WRITE_X = MD_READ_X | MD_STORE_X,
     MD_WRITE_V = MD_READ_V | MD_STORE_V,
     MD_WRITE_F = MD_READ_F | MD_STORE_F

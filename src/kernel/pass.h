@@ -6,20 +6,22 @@
 
 enum { MD_PASS_OPS = 12, MD_PASS_BYTES = 1024 };
 
-typedef struct {
+typedef struct __attribute__((aligned(8))) {
     uint16_t id, offset; // of its parameters
     uint32_t group;
 } MdPassOp;
 
 typedef struct {
+    MdReduction reduction; // of the last atom operation
+    double skin;
+    unsigned uses;
+    bool reads_globals; // what an earlier reduction or scalar operation may have changed
+    bool box_changes;
+    bool check;        // ends with the test of kernel/moved.h
+    int check_ticket;  // at which that halts, counted from the pass's own
+    int bytes;         // of the parameters
     int atom_ops, ops; // op[atom_ops..ops-1] are the scalar ones
     MdPassOp op[MD_PASS_OPS];
-    unsigned uses;
-    MdReduction reduction; // of the last atom operation
-    bool check;            // ends with the test of kernel/moved.h, which halts at check_ticket
-    bool box_changes;
-    double skin;
-    uint64_t check_ticket;
     double params[MD_PASS_BYTES / sizeof(double)];
 } MdPass;
 

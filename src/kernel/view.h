@@ -23,21 +23,23 @@ typedef uint64_t MdFieldSet; // one bit for each field
 #define MD_FIELD(field) ((MdFieldSet)1 << (field))
 
 // Work is launched ahead of what the host knows. Each launch has a ticket, rising in launch order. The device halts
-// by recording a ticket and a reason: launches from that ticket on then do nothing, until the host has dealt with it.
-typedef enum { MD_HALT_FAULT, MD_HALT_FULL, MD_HALT_MOVED, MD_HALT_REASONS } MdHaltReason;
-#define MD_RUNNING UINT64_MAX
+// by recording a ticket and a reason: launches with later tickets then do nothing, unless their view says that the host
+// has dealt with that halt. So resuming takes no launch of its own.
+typedef enum { MD_HALT_FULL, MD_HALT_MOVED, MD_HALT_REASONS } MdHaltReason;
+#define MD_NO_FAULT UINT64_MAX
 
 typedef struct {
-    uint64_t halt;       // ticket * MD_HALT_REASONS + reason, or MD_RUNNING
-    uint64_t fault;      // 0 once a fault is recorded, else MD_RUNNING
+    uint64_t halt;       // the latest: ticket * MD_HALT_REASONS + reason, or 0
+    uint64_t fault;      // the ticket of the launch that recorded it, or MD_NO_FAULT
     const char *message; // a host address, which only the host reads
     int64_t atom, step;  // atom is an ID, or 0
 } MdSignal;
 
 // In host memory, so that the host need not fetch the signal unless there is a fault.
 typedef struct {
-    uint64_t halt; // the first, or MD_RUNNING
+    uint64_t halt;
     int faulted;
+    MdBox box; // at the halt, if the box changes and an atom has moved
 } MdAlarm;
 
 typedef struct {
@@ -52,6 +54,7 @@ typedef struct {
     MdGrid grid;
     MdSignal *signal;
     MdAlarm *alarm;
+    uint64_t resumed; // the last halt that the host has dealt with
     uint64_t ticket;
     int64_t step; // of the launch, for messages. Fused operations span steps, so each carries its own if it needs one
 } MdView;
@@ -94,25 +97,37 @@ MD_INLINE void md_unwrap(const MdView *s, int i, const double x[3], double unwra
         unwrapped[d] = x[d] + shift[d];
 }
 
-MD_INLINE bool md_halted(const MdSignal *signal, uint64_t ticket) {
-    return *(const volatile uint64_t *)&signal->halt < (ticket + 1) * MD_HALT_REASONS;
+MD_INLINE bool md_halted(const MdView *s, uint64_t ticket) {
+    const volatile MdSignal *signal = s->signal;
+    uint64_t halt = signal->halt, fault = signal->fault;
+    return fault < ticket || (halt != s->resumed && halt < ticket * MD_HALT_REASONS);
 }
 
-MD_INLINE void md_halt(MdSignal *signal, MdAlarm *alarm, uint64_t ticket, MdHaltReason reason) {
-    if (md_atomic_min(&signal->halt, ticket * MD_HALT_REASONS + reason) == MD_RUNNING)
-        alarm->halt = ticket * MD_HALT_REASONS + reason;
+MD_INLINE void md_halt(const MdView *s, uint64_t ticket, MdHaltReason reason, bool sends_box) {
+    uint64_t halt = ticket * MD_HALT_REASONS + reason;
+    if (!md_atomic_replace(&s->signal->halt, s->resumed, halt))
+        return;
+    if (sends_box) {
+        s->alarm->box = *s->box;
+        md_order_for_host();
+    }
+    *(volatile uint64_t *)&s->alarm->halt = halt;
 }
+
+// A kernel that runs the operations of several steps says here how many are behind it.
+#ifndef MD_STEPS_INTO_LAUNCH
+#define MD_STEPS_INTO_LAUNCH 0
+#endif
 
 // Ends the run with an error. `message` is a host string that outlives the run, so it arrives in the operation's
 // parameters; the host adds the step and, unless it is 0, the atom's ID. The first fault counts.
 MD_INLINE void md_fault(const MdView *s, const char *message, int64_t atom) {
-    if (md_atomic_min(&s->signal->fault, 0) == 0)
+    if (!md_atomic_replace(&s->signal->fault, MD_NO_FAULT, s->ticket))
         return;
     s->signal->message = message;
     s->signal->atom = atom;
-    s->signal->step = s->step;
+    s->signal->step = s->step + MD_STEPS_INTO_LAUNCH;
     s->alarm->faulted = 1;
-    md_halt(s->signal, s->alarm, s->ticket + 1, MD_HALT_FAULT);
 }
 
 #endif

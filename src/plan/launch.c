@@ -18,10 +18,9 @@ MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction) {
         return MD_OK;
     size_t bytes = (size_t)reduction->count * sizeof(double);
     MD_SCOPED double *values = NULL;
-    uint64_t halt = 0;
     MD_TRY(MD_NEW(values, reduction->count));
     MD_TRY(md_device_copy(sim, values, reduction->into, bytes));
-    MD_TRY(md_device_wait(sim, -1, &halt));
+    MD_TRY(md_device_wait(sim, -1));
     MD_TRY(md_comm_reduce(values, reduction->count, reduction->maximum ? MD_COMM_MAX : MD_COMM_SUM));
     return md_device_copy(sim, reduction->into, values, bytes);
 }
@@ -33,17 +32,40 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
     return md_halo_finish(sim);
 }
 
+bool md_launch_stretches(const MdSim *sim) {
+    return sim->backend->offers_stretches && sim->plan->has_cells && sim->run.active && !sim->run.minimizes &&
+           sim->forces.formulas == 1 && md_comm_size() == 1;
+}
+
+static MdStatus begin_stretch(MdSim *sim) {
+    if (sim->backend->in_stretch || !md_launch_stretches(sim))
+        return MD_OK;
+    MD_TRY(md_meter_begin(&sim->plan->meter, sim->backend, MD_KERNEL_STEP, 0, 0, 0));
+    sim->backend->in_stretch = true;
+    return MD_OK;
+}
+
+MdStatus md_launch_end_stretch(MdSim *sim) {
+    MdBackend *b = sim->backend;
+    if (!b->in_stretch)
+        return MD_OK;
+    b->in_stretch = false;
+    MD_TRY(b->ops->end_stretch(b));
+    return md_meter_end(&sim->plan->meter, b);
+}
+
 // Adds the next item to the pass if it is of this kind and fits.
-static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass, size_t *bytes) {
+static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass) {
     if (plan->next == plan->count)
         return false;
     const MdItem *item = &plan->items[plan->next];
-    if (item->kind != kind || pass->ops == MD_PASS_OPS || *bytes + item->op.bytes > MD_PASS_BYTES)
+    if (item->kind != kind || pass->ops == MD_PASS_OPS || pass->bytes + item->op.bytes > MD_PASS_BYTES)
         return false;
-    pass->op[pass->ops++] = (MdPassOp){(uint16_t)item->op.id, (uint16_t)*bytes, item->op.group};
-    memcpy((char *)pass->params + *bytes, plan->params + item->op.offset, item->op.bytes);
-    *bytes += (item->op.bytes + 7) / 8 * 8;
+    pass->op[pass->ops++] = (MdPassOp){(uint16_t)item->op.id, (uint16_t)pass->bytes, item->op.group};
+    memcpy((char *)pass->params + pass->bytes, plan->params + item->op.offset, item->op.bytes);
+    pass->bytes += (int)(item->op.bytes + 7) / 8 * 8;
     pass->uses |= item->op.uses;
+    pass->reads_globals |= kind == MD_ITEM_ATOMS && !(item->op.uses & MD_NO_GLOBALS);
     plan->next++;
     return true;
 }
@@ -52,11 +74,13 @@ static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass, size_t *bytes) {
 static void add_check(MdSim *sim, MdPass *pass) {
     MdPlan *plan = sim->plan;
     pass->check = plan->checks_in_flight = true;
-    pass->check_ticket = plan->checked = plan->first_ticket + (uint64_t)plan->next;
+    plan->checked = plan->first_ticket + (uint64_t)plan->next;
+    pass->check_ticket = (int)(plan->checked - sim->backend->view.ticket);
     plan->items[plan->next].neighbor.positions = sim->backend->view.field[MD_X];
     pass->uses |= MD_READ_X;
     pass->skin = sim->neighbor.skin;
     pass->box_changes = sim->box_changes;
+    pass->reads_globals |= sim->box_changes;
 }
 
 static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
@@ -64,6 +88,10 @@ static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
     int vectors_read = __builtin_popcount(pass->uses & (MD_READ_X | MD_READ_V | MD_READ_F)) + pass->check;
     int vectors_written = __builtin_popcount(pass->uses & (MD_STORE_X | MD_STORE_V | MD_STORE_F));
     int read = vectors_read ? VECTOR_BYTES * vectors_read + 2 * (int)sizeof(int) : 0;
+    // Without sums a stretch gives the same bits as a launch, so one pass before a map is not worth it.
+    const MdPlan *plan = sim->plan;
+    if (pass->reduction.count || (plan->next < plan->end && plan->items[plan->next].kind != MD_ITEM_MAP))
+        MD_TRY(begin_stretch(sim));
     MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_PASS, 1, read, VECTOR_BYTES * vectors_written));
     MD_TRY(b->ops->pass(b, pass));
     return md_meter_end(&sim->plan->meter, b);
@@ -72,13 +100,12 @@ static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
 MdStatus md_launch_pass(MdSim *sim) {
     MdPlan *plan = sim->plan;
     MdPass pass = {0};
-    size_t bytes = 0;
-    while (!pass.reduction.count && join(plan, MD_ITEM_ATOMS, &pass, &bytes))
+    while (!pass.reduction.count && join(plan, MD_ITEM_ATOMS, &pass))
         pass.reduction = reduction_of(&plan->items[plan->next - 1]);
     pass.atom_ops = pass.ops;
     // Scalar operations follow in the same launch if it has a last stage, and no other rank to hear from.
     if (!pass.atom_ops || (pass.reduction.count && md_comm_size() == 1))
-        while (join(plan, MD_ITEM_SCALAR, &pass, &bytes))
+        while (join(plan, MD_ITEM_SCALAR, &pass))
             ;
     if (pass.ops == pass.atom_ops && !pass.reduction.count && plan->next < plan->count &&
         plan->items[plan->next].kind == MD_ITEM_NEIGHBOR &&
@@ -100,6 +127,7 @@ MdStatus md_launch_map(MdSim *sim) {
     const MdItem *item = &plan->items[plan->next++];
     MdReduction reduction = reduction_of(item);
     int count = item->op.count == MD_OWNED ? b->view.count : item->op.count;
+    MD_TRY(md_launch_end_stretch(sim));
     MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_MAP, 1, 0, 0));
     MD_TRY(b->ops->map(b, item->op.id, plan->params + item->op.offset, count, &reduction));
     MD_TRY(md_meter_end(&plan->meter, b));
@@ -116,9 +144,10 @@ static bool is_verlet(const MdPlan *plan, const MdItem *item, MdOpId op, const M
 // of the last.
 static void fuse_steps(MdSim *sim, MdForceJob *job) {
     MdPlan *plan = sim->plan;
-    void *blocks[] = {sim->backend->view.field[MD_X], sim->backend->spare[MD_X]};
+    MdBackend *b = sim->backend;
+    void *blocks[] = {b->view.field[MD_X], b->in_stretch ? b->view.field[MD_X] : b->spare[MD_X]};
     int most = md_comm_size() > 1 ? 1 : MD_MAX_FUSED_STEPS;
-    for (int at = plan->next; job->steps < most && at + MD_FUSED_TICKETS <= plan->count; at += MD_FUSED_TICKETS) {
+    for (int at = plan->next; job->steps < most && at + MD_FUSED_TICKETS <= plan->end; at += MD_FUSED_TICKETS) {
         MdItem *forces = &plan->items[at], *kick = forces + 1, *neighbor = forces + 3;
         if (!job->steps && kick->kind == MD_ITEM_ATOMS && kick->op.id == md_op_id_kick) {
             job->group = kick->op.group;
@@ -179,11 +208,13 @@ MdStatus md_launch_forces(MdSim *sim) {
     const MdItem *item = &plan->items[plan->next];
     MdForceJob job = {
         .keeps_forces = item->forces.keeps_forces,
+        .box_changes = sim->box_changes,
         .totals = item->forces.tally ? plan->totals : NULL,
         .tally_field = item->forces.tally == MD_TALLY_ATOMS ? plan->tally_field : -1,
         .not_finite = "its force or energy is not finite. It may overlap another atom, or the timestep may be too long",
         .limit = 0.25 * sim->neighbor.skin * sim->neighbor.skin,
     };
+    MD_TRY(begin_stretch(sim));
     if (sim->forces.formulas == 1 && !sim->box_changes)
         fuse_steps(sim, &job);
     if (!job.steps)

@@ -17,10 +17,14 @@ void md_meter_reset(MdMeter *meter, const MdBackend *b) {
 }
 
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written) {
-    double atoms = b->view.count;
-    MdMeterLaunch *launch = &meter->pending[meter->pending_count++];
-    *launch = (MdMeterLaunch){kernel, calls, -1, b->view.ticket, atoms * read, atoms * written};
-    if (--meter->countdown[kernel] > 0)
+    if (!b->in_stretch)
+        meter->pending[meter->pending_count++] = (MdMeterLaunch){kernel, .timer = -1, .ticket = b->view.ticket};
+    MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
+    launch->step = launch->calls ? launch->step : b->view.step;
+    launch->calls += b->in_stretch && kernel == MD_KERNEL_PASS ? 0 : calls;
+    launch->read += (double)b->view.count * calls * read;
+    launch->written += (double)b->view.count * calls * written;
+    if (b->in_stretch || --meter->countdown[kernel] > 0)
         return MD_OK;
     meter->countdown[kernel] = meter->period;
     launch->timer = MD_MARK_TIMERS + 2 * meter->timers++;
@@ -28,8 +32,15 @@ MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls
 }
 
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b) {
-    int timer = meter->pending[meter->pending_count - 1].timer;
-    return timer < 0 ? MD_OK : b->ops->mark(b, timer + 1);
+    MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
+    if (b->in_stretch)
+        return MD_OK;
+    if (launch->kernel == MD_KERNEL_STEP && !launch->calls && b->offers_stretches) { // a stretch of passes alone
+        launch->kernel = MD_KERNEL_PASS;
+        launch->calls = 1;
+        meter->countdown[MD_KERNEL_STEP] *= launch->timer < 0;
+    }
+    return launch->timer < 0 ? MD_OK : b->ops->mark(b, launch->timer + 1);
 }
 
 MdStatus md_meter_resume(MdMeter *meter, MdBackend *b) {
@@ -41,12 +52,19 @@ MdStatus md_meter_resume(MdMeter *meter, MdBackend *b) {
     return b->ops->mark(b, launch->timer);
 }
 
-void md_meter_discard(MdMeter *meter, uint64_t ticket) {
+static void cut_short(MdMeterLaunch *launch, int calls) {
+    double share = calls > 0 ? (double)calls / launch->calls : 0;
+    launch->read *= share;
+    launch->written *= share;
+    launch->calls = md_max(calls, 0);
+}
+
+void md_meter_discard(MdMeter *meter, uint64_t ticket, int64_t step) {
     for (; meter->pending_count; meter->pending_count--) {
         MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
         if (launch->ticket <= ticket) {
-            if (launch->kernel == MD_KERNEL_STEP)
-                launch->calls = md_min(launch->calls, (int)((ticket + 1 - launch->ticket) / MD_FUSED_TICKETS));
+            if (launch->kernel == MD_KERNEL_STEP && launch->calls > step - launch->step)
+                cut_short(launch, (int)(step - launch->step));
             return;
         }
         if (launch->timer >= 0)
@@ -64,8 +82,8 @@ MdStatus md_meter_collect(MdMeter *meter, MdBackend *b) {
         const MdMeterLaunch *launch = &meter->pending[k];
         MdKernelUse *use = &meter->use[launch->kernel];
         use->calls += launch->calls;
-        use->bytes_read += launch->calls * launch->read;
-        use->bytes_written += launch->calls * launch->written;
+        use->bytes_read += launch->read;
+        use->bytes_written += launch->written;
         if (launch->timer >= 0) {
             double seconds = 0;
             MD_TRY(b->ops->seconds(b, launch->timer, launch->timer + 1, &seconds));

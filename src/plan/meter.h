@@ -5,7 +5,7 @@
 #include "backend.h"
 
 typedef enum {
-    MD_KERNEL_STEP,   // forces fused with integration
+    MD_KERNEL_STEP,   // forces fused with integration; in a small system, with all passes
     MD_KERNEL_FORCES, // forces alone
     MD_KERNEL_PASS,   // fused atom operations
     MD_KERNEL_MAP,    // other operations; their traffic is not modelled
@@ -27,7 +27,8 @@ typedef struct {
     MdKernel kernel;
     int calls, timer; // timer is the first of two marks, or -1
     uint64_t ticket;
-    double read, written; // for each call
+    int64_t step;         // of the first call
+    double read, written; // by all calls
 } MdMeterLaunch;
 
 typedef struct {
@@ -39,12 +40,13 @@ typedef struct {
 
 void md_meter_reset(MdMeter *meter, const MdBackend *b);
 // Around a launch. `read` and `written` are bytes for each atom and call, without the neighbour list.
+// A stretch is one launch, begun with no calls: those within it add their bytes, and their force evaluations.
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
 // After md_meter_end: more work of the same launch follows, up to the next md_meter_end.
 MdStatus md_meter_resume(MdMeter *meter, MdBackend *b);
-// Forgets what the device skipped after halting at this ticket.
-void md_meter_discard(MdMeter *meter, uint64_t ticket);
+// Forgets what the device skipped after halting at this ticket and step.
+void md_meter_discard(MdMeter *meter, uint64_t ticket, int64_t step);
 // When full, collect before the next item, at a moment when no halt is outstanding.
 bool md_meter_full(const MdMeter *meter);
 MdStatus md_meter_collect(MdMeter *meter, MdBackend *b);

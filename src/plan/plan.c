@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-// The host plans at most this far ahead, so that it notices a request to stop within a fraction of a second.
-enum { MOST_QUEUED_STEPS = 240, MOST_QUEUED_ITEMS = 1 << 14 };
-static const double QUEUED_ATOM_STEPS[] = {[false] = 2e6, [true] = 1e9}; // by MdDeviceInfo.is_gpu
-
 MdStatus md_plan_new(MdSim *sim) {
     MD_TRY(MD_NEW(sim->plan, 1));
     *sim->plan = (MdPlan){.first_ticket = 1, .epoch = 1, .forces_item = -1, .tally_field = -1};
@@ -99,6 +95,7 @@ bool md_plan_withdraw(MdSim *sim, uint64_t ticket) {
 }
 
 MdStatus md_plan_setup(MdSim *sim) {
+    sim->backend->offers_stretches = false; // no bit may depend on the lists of an earlier run
     MD_TRY(md_plan_sync(sim));
     sim->plan->tally_at_stalls = MD_TALLY_NONE;
     MD_TRY(md_atoms_hold(sim, sim->neighbor.check && !sim->neighbor.once));
@@ -118,12 +115,7 @@ MdStatus md_plan_neighbor(MdSim *sim) {
     MD_TRY(append(sim, (MdItem){MD_ITEM_NEIGHBOR, .neighbor.order = plan->next_order}));
     plan->next_order = MD_REBUILD_IF_DUE;
     plan->epoch++;
-    // Draining here leaves no forces half used, so each step's can still be asked to tally.
-    double atom_steps = (double)++plan->queued_steps * (double)sim->atom_count / md_comm_size();
-    if (plan->queued_steps >= MOST_QUEUED_STEPS || plan->count >= MOST_QUEUED_ITEMS ||
-        atom_steps >= QUEUED_ATOM_STEPS[sim->backend->info.is_gpu])
-        return md_queue_drain(sim);
-    return MD_OK;
+    return md_queue_advance(sim);
 }
 
 void md_plan_force_rebuild(MdSim *sim, bool afresh) {
@@ -207,8 +199,7 @@ MdStatus md_plan_sync(MdSim *sim) {
         MD_TRY(request_tally(sim, plan->tally_at_stalls));
     MD_TRY(md_queue_drain(sim));
     MD_TRY(md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double)));
-    uint64_t halt = 0;
-    MD_TRY(md_device_wait(sim, -1, &halt));
+    MD_TRY(md_device_wait(sim, -1));
     if (sim->box_changes && worked)
         memcpy(&sim->box, globals->mirror + md_globals_slot(sim, sim->backend->view.box), sizeof sim->box);
     plan->mirror_current = true;

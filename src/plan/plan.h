@@ -59,7 +59,7 @@ MdStatus md_plan_forces(MdSim *sim);
 // Whether the cells and ghosts of the last rebuild still describe the atoms, as kernel/walk.h needs.
 bool md_plan_has_cells(const MdSim *sim);
 
-// Asks for the MD_TALLIES of the last md_plan_forces: totals over all ranks in device memory, or a per-atom field.
+// Asks for the MD_TALLIES of the last md_plan_forces: totals over all ranks, for scalar operations to read, or a field.
 // Nobody has to announce this in advance: the forces are usually still in the queue, and else are evaluated again.
 MdStatus md_plan_tally(MdSim *sim, const double **totals);
 MdStatus md_plan_tally_atoms(MdSim *sim, int *field);

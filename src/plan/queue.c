@@ -6,41 +6,78 @@
 #include "comm/comm.h"
 #include "domain/halo.h"
 
+#include <string.h>
+
+// The host plans about this far ahead: enough for long launches, and little enough to notice a request to stop soon.
+enum { MOST_STEPS = 64, MOST_ITEMS = 1 << 14 };
+static const double MOST_ATOM_STEPS[] = {[false] = 2e6, [true] = 1e9}; // by MdDeviceInfo.is_gpu
+
 // Ranks rebuild together, so they wait for each test and share its outcome.
 static MdStatus share_halt(uint64_t *halt) {
-    int64_t earliest = *halt == MD_RUNNING ? INT64_MAX : (int64_t)*halt;
-    MD_TRY(md_comm_reduce_long(&earliest, 1, MD_COMM_MIN));
-    *halt = earliest == INT64_MAX ? MD_RUNNING : (uint64_t)earliest;
+    int64_t latest = (int64_t)*halt;
+    MD_TRY(md_comm_reduce_long(&latest, 1, MD_COMM_MAX));
+    *halt = (uint64_t)latest;
     return MD_OK;
+}
+
+static MdStatus await_outcome(MdSim *sim, uint64_t *halt) {
+    MdPlan *plan = sim->plan;
+    bool shared = plan->checks_in_flight && md_comm_size() > 1;
+    MD_TRY(md_launch_end_stretch(sim));
+    if (shared)
+        MD_TRY(md_device_wait(sim, -1));
+    else if (plan->checks_in_flight)
+        MD_TRY(md_device_wait_or_halt(sim));
+    else if (plan->lists_in_flight)
+        MD_TRY(md_device_wait(sim, MD_MARK_LISTS));
+    plan->checks_in_flight = plan->lists_in_flight = false;
+    *halt = md_device_halt(sim);
+    if (*halt)
+        sim->backend->view.resumed = *halt;
+    return shared ? share_halt(halt) : MD_OK;
 }
 
 // Learns how the assumptions turned out. If one failed, plan->next goes back and `halted` is set.
 static MdStatus confirm(MdSim *sim, bool *halted) {
     MdPlan *plan = sim->plan;
     MdBackend *b = sim->backend;
-    uint64_t halt = MD_RUNNING;
-    if (plan->checks_in_flight || plan->lists_in_flight)
-        MD_TRY(md_device_wait(sim, plan->checks_in_flight ? -1 : MD_MARK_LISTS, &halt));
-    if (plan->checks_in_flight && md_comm_size() > 1)
-        MD_TRY(share_halt(&halt));
-    plan->checks_in_flight = plan->lists_in_flight = false;
-    *halted = halt != MD_RUNNING;
-    if (!*halted)
+    uint64_t halt = 0;
+    MD_TRY(await_outcome(sim, &halt));
+    *halted = halt != 0;
+    plan->settled = plan->next = halt ? (int)(halt / MD_HALT_REASONS - plan->first_ticket) : plan->next;
+    if (!halt)
         return MD_OK;
 
-    b->view.ticket = halt / MD_HALT_REASONS;
-    plan->next = (int)(b->view.ticket - plan->first_ticket);
     MdItem *item = &plan->items[plan->next];
-    md_meter_discard(&plan->meter, b->view.ticket);
+    b->view.ticket = halt / MD_HALT_REASONS;
+    md_meter_discard(&plan->meter, b->view.ticket, item->step);
     if (b->view.field[MD_X] != item->neighbor.positions)
         md_backend_swap(b, MD_X);
-    MD_TRY(md_device_resume(sim));
     if (halt % MD_HALT_REASONS == MD_HALT_FULL) {
         plan->next++;
         return md_rebuild_lists(sim, true, false);
     }
-    item->neighbor.order = MD_REBUILD_NOW;
+    item->neighbor.order = MD_REBUILD_MOVED;
     plan->dangerous += item->step - plan->built == md_max(sim->neighbor.every, sim->neighbor.delay);
+    return MD_OK;
+}
+
+// Whether the host must know the outcome of all earlier work before it passes this item.
+static bool needs_outcome(const MdSim *sim, const MdItem *item) {
+    MdListDecision decision = item->kind == MD_ITEM_NEIGHBOR ? md_rebuild_decide(sim, item) : MD_KEEP_LISTS;
+    return decision == MD_BUILD_LISTS ||
+           (decision == MD_CHECK_LISTS && (item->step >= sim->plan->horizon || md_comm_size() > 1));
+}
+
+static MdStatus rebuild(MdSim *sim, MdItem *item) {
+    MdPlan *plan = sim->plan;
+    int64_t interval = item->neighbor.order == MD_REBUILD_AFRESH ? 0 : item->step - plan->built;
+    plan->built = item->step;
+    plan->builds++;
+    MD_TRY(md_rebuild(sim, item->neighbor.order));
+    // The next rebuild is expected after about as many steps. Going too far costs a stretch next to nothing.
+    plan->horizon = item->step + interval + 1 + (md_launch_stretches(sim) ? 2 + interval / 2 : 0);
+    item->neighbor.positions = sim->backend->view.field[MD_X];
     return MD_OK;
 }
 
@@ -52,24 +89,14 @@ static MdStatus run_neighbor(MdSim *sim) {
     item->neighbor.positions = sim->backend->view.field[MD_X];
     if (decision == MD_CHECK_LISTS && plan->checked != sim->backend->view.ticket)
         MD_TRY(md_launch_check(sim));
-    if (decision == MD_BUILD_LISTS ||
-        (decision == MD_CHECK_LISTS && (item->step >= plan->horizon || md_comm_size() > 1)))
+    if (needs_outcome(sim, item))
         MD_TRY(confirm(sim, &halted));
     if (halted)
         return MD_OK;
 
     plan->next++;
-    if (decision == MD_BUILD_LISTS) {
-        bool afresh = item->neighbor.order == MD_REBUILD_AFRESH;
-        // The next rebuild is expected after about as many steps as this one.
-        plan->interval = afresh ? 0 : item->step - plan->built;
-        plan->horizon = item->step + plan->interval + 1;
-        plan->built = item->step;
-        plan->builds++;
-        MD_TRY(md_rebuild(sim, afresh));
-        item->neighbor.positions = sim->backend->view.field[MD_X];
-        return MD_OK;
-    }
+    if (decision == MD_BUILD_LISTS)
+        return rebuild(sim, item);
     if (decision == MD_CHECK_LISTS && item->step >= plan->horizon)
         plan->horizon = item->step + 2 + (item->step - plan->built) / 4;
     plan->halo_in_flight = md_comm_size() > 1;
@@ -101,24 +128,74 @@ static MdStatus run_next(MdSim *sim) {
     }
 }
 
-MdStatus md_queue_drain(MdSim *sim) {
+static bool enough_planned(const MdSim *sim) {
+    const MdPlan *plan = sim->plan;
+    double steps = (double)(sim->step - plan->items[plan->next].step);
+    return steps >= MOST_STEPS || plan->count - plan->next >= MOST_ITEMS ||
+           steps * (double)sim->atom_count / md_comm_size() >= MOST_ATOM_STEPS[sim->backend->info.is_gpu];
+}
+
+// Launches the items before `end`. With `all` it then waits to learn that none has halted. Without, it returns where it
+// would have to wait, unless enough is planned beyond that point: the host so plans while the device works.
+static MdStatus launch_until(MdSim *sim, int end, bool all) {
     MdPlan *plan = sim->plan;
-    for (;;) {
-        bool at_end = plan->next == plan->count, halted = false;
-        if (at_end || md_meter_full(&plan->meter)) {
+    for (plan->end = end;;) {
+        bool at_end = plan->next == end, halted = false;
+        if (!at_end && !all && needs_outcome(sim, &plan->items[plan->next]) && !enough_planned(sim))
+            break; // before anything that depends on the rank's own meter
+        if ((at_end && (all || plan->next - plan->settled >= MOST_ITEMS)) || md_meter_full(&plan->meter) ||
+            (md_comm_size() == 1 && md_device_halt(sim)))
             MD_TRY(confirm(sim, &halted));
-            if (halted)
-                continue;
-            if (at_end)
-                break;
+        if (halted)
+            continue;
+        if (md_meter_full(&plan->meter))
             MD_TRY(md_meter_collect(&plan->meter, sim->backend));
-        }
+        if (at_end)
+            break;
         MD_TRY(run_next(sim));
     }
-    MD_TRY(md_launch_finish_halo(sim));
-    plan->first_ticket += (uint64_t)plan->count;
-    plan->count = plan->next = plan->queued_steps = 0;
-    plan->param_bytes = 0;
-    plan->forces_item = -1;
+    if (!plan->checks_in_flight && !plan->lists_in_flight)
+        plan->settled = plan->next;
+    MD_TRY(md_launch_end_stretch(sim));
+    return md_launch_finish_halo(sim);
+}
+
+static bool has_params(const MdItem *item) {
+    return item->kind == MD_ITEM_ATOMS || item->kind == MD_ITEM_MAP || item->kind == MD_ITEM_SCALAR;
+}
+
+static void drop_settled(MdPlan *plan) {
+    size_t first_byte = plan->param_bytes;
+    plan->count -= plan->settled;
+    for (int k = 0; k < plan->count; k++) {
+        MdItem *item = &plan->items[k];
+        *item = item[plan->settled];
+        if (!has_params(item))
+            continue;
+        first_byte = item->op.offset < first_byte ? item->op.offset : first_byte;
+        item->op.offset -= first_byte;
+    }
+    plan->param_bytes -= first_byte;
+    if (plan->param_bytes)
+        memmove(plan->params, plan->params + first_byte, plan->param_bytes);
+    plan->first_ticket += (uint64_t)plan->settled;
+    plan->forces_item = plan->forces_item < plan->next ? -1 : plan->forces_item - plan->settled;
+    plan->next -= plan->settled;
+    plan->settled = 0;
+}
+
+MdStatus md_queue_drain(MdSim *sim) {
+    MD_TRY(launch_until(sim, sim->plan->count, true));
+    drop_settled(sim->plan);
+    return MD_OK;
+}
+
+MdStatus md_queue_advance(MdSim *sim) {
+    MdPlan *plan = sim->plan;
+    if (!enough_planned(sim))
+        return MD_OK;
+    MD_TRY(launch_until(sim, plan->forces_item < 0 ? plan->count : plan->forces_item, false));
+    if (plan->settled > plan->count - plan->count / 4)
+        drop_settled(plan);
     return MD_OK;
 }

@@ -15,7 +15,7 @@ typedef enum {
 } MdItemKind;
 
 typedef enum { MD_TALLY_NONE, MD_TALLY_TOTALS, MD_TALLY_ATOMS } MdTallyLevel;
-typedef enum { MD_REBUILD_IF_DUE, MD_REBUILD_NOW, MD_REBUILD_AFRESH } MdRebuildOrder;
+typedef enum { MD_REBUILD_IF_DUE, MD_REBUILD_NOW, MD_REBUILD_MOVED, MD_REBUILD_AFRESH } MdRebuildOrder;
 
 typedef struct {
     MdItemKind kind;
@@ -53,21 +53,20 @@ typedef struct MdPlan {
     uint64_t epoch, velocity_epoch;
     bool settings_sent, mirror_current, has_cells;
     MdRebuildOrder next_order;
-    int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has run
+    int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has been launched
     MdTallyLevel tallied; // by the last forces, planned or run
     MdTallyLevel tally_at_stalls;
     double *totals;
     int tally_field;
-    int queued_steps;
 
     // Launching
-    int next;               // item
+    int next, end;          // the item to launch, and the first to leave for later
+    int settled;            // no halt can lead back to an item before this
     uint64_t checked;       // the ticket of the neighbour item whose distance test the last launch included
     bool checks_in_flight;  // distance tests whose outcome is not known yet
     bool lists_in_flight;   // likewise, lists that may not have fitted
     bool halo_in_flight;    // between md_halo_begin and md_halo_finish
     int64_t built, horizon; // the step of the last rebuild; the step past which not to run ahead of the tests
-    int64_t interval;       // between the last two rebuilds
 
     MdMeter meter;
     int64_t builds, dangerous;
@@ -76,6 +75,8 @@ typedef struct MdPlan {
 
 // Launches every item, deals with halts, and empties the queue. The device may still be working on return.
 MdStatus md_queue_drain(MdSim *sim);
+// Once a step: if enough is planned, launches some of it. The last forces stay, so they can still be asked to tally.
+MdStatus md_queue_advance(MdSim *sim);
 
 // Each launches the item at plan->next with those that fuse with it, and advances past them.
 MdStatus md_launch_pass(MdSim *sim);
@@ -85,11 +86,15 @@ MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction);
 // The distance test alone, for the neighbour item at plan->next.
 MdStatus md_launch_check(MdSim *sim);
 MdStatus md_launch_finish_halo(MdSim *sim);
+// Whether passes and forces go into stretches (backend.h). One that is open must end before any other use of the
+// device.
+bool md_launch_stretches(const MdSim *sim);
+MdStatus md_launch_end_stretch(MdSim *sim);
 
 typedef enum { MD_KEEP_LISTS, MD_CHECK_LISTS, MD_BUILD_LISTS } MdListDecision;
 
 MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor);
-MdStatus md_rebuild(MdSim *sim, bool afresh);
+MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order);
 MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh);
 
 #endif

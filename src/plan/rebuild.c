@@ -23,9 +23,8 @@ MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh) {
         MD_TRY(b->ops->list(b, &sim->forces.rule, &sim->box, settle, afresh));
         MD_TRY(md_meter_end(&plan->meter, b));
     }
-    uint64_t halt = 0;
     plan->lists_in_flight = !settle;
-    return settle ? md_device_wait(sim, -1, &halt) : b->ops->mark(b, MD_MARK_LISTS);
+    return settle ? md_device_wait(sim, -1) : b->ops->mark(b, MD_MARK_LISTS);
 }
 
 static MdStatus sort_owned(MdSim *sim, bool wrap) {
@@ -34,18 +33,21 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
     for (int f = 0; f < MD_MAX_FIELDS; f++)
         moved += sim->atoms.kept >> f & 1 ? b->view.columns[f] * (b->view.wide >> f & 1 ? 8 : 4) : 0;
     // Beside the fields: positions and IDs are read to make the keys, which are written and read once.
-    enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 20, HELD_BYTES = 24 };
+    enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 28, HELD_BYTES = 24 };
     MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_SORT, 1, moved + KEY_SOURCE_BYTES + KEY_BYTES,
                           moved + KEY_BYTES + (b->view.field[MD_HELD] ? HELD_BYTES : 0)));
     MD_TRY(b->ops->sort(b, &(MdSortJob){.wrap = wrap, .rule = sim->wrap, .fields = sim->atoms.kept}));
     return md_meter_end(&sim->plan->meter, b);
 }
 
-MdStatus md_rebuild(MdSim *sim, bool afresh) {
+MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order) {
     MdView *view = &sim->backend->view;
     double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
     bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_sim_shrinks(sim);
-    if (sim->box_changes)
+    bool afresh = order == MD_REBUILD_AFRESH;
+    if (sim->box_changes && order == MD_REBUILD_MOVED && !split)
+        sim->box = view->alarm->box;
+    else if (sim->box_changes)
         MD_TRY(md_device_copy(sim, &sim->box, view->box, sizeof sim->box));
     if (sim->box_changes && sim->flip_beyond > 0)
         MD_TRY(md_domain_flip(sim));

@@ -1,7 +1,6 @@
 #include "system/device.h"
 
 #include "base/memory.h"
-#include "kernel/op/values.h"
 #include "system/sim.h"
 
 #include <inttypes.h>
@@ -44,8 +43,7 @@ MdStatus md_device_start(MdSim *sim) {
     MD_TRY(b->ops->allocate(b, MD_DEVICE_MEMORY, sizeof(MdSignal), (void **)&b->view.signal));
     MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, sizeof(MdAlarm), (void **)&b->view.alarm));
     MD_TRY(md_globals_new(sim, 2 * sizeof(MdBox) / sizeof(double), (double **)&b->view.box));
-    MdSignal running = {.halt = MD_RUNNING, .fault = MD_RUNNING};
-    b->view.alarm->halt = MD_RUNNING;
+    MdSignal running = {.fault = MD_NO_FAULT};
     return md_device_copy(sim, b->view.signal, &running, sizeof running);
 }
 
@@ -108,12 +106,15 @@ MdStatus md_device_send_settings(MdSim *sim) {
     return md_device_copy(sim, b->view.box, &sim->box, sizeof sim->box);
 }
 
-MdStatus md_device_wait(MdSim *sim, int mark, uint64_t *halt) {
+uint64_t md_device_halt(const MdSim *sim) {
+    const MdView *view = &sim->backend->view;
+    uint64_t halt = __atomic_load_n(&view->alarm->halt, __ATOMIC_ACQUIRE);
+    return halt == view->resumed ? 0 : halt;
+}
+
+static MdStatus report_fault(MdSim *sim) {
     MdBackend *b = sim->backend;
-    MD_TRY(b->ops->wait(b, mark));
-    const volatile MdAlarm *alarm = b->view.alarm;
-    *halt = alarm->halt;
-    if (!alarm->faulted)
+    if (!__atomic_load_n(&b->view.alarm->faulted, __ATOMIC_RELAXED))
         return MD_OK;
     MdSignal signal;
     MD_TRY(md_device_copy(sim, &signal, b->view.signal, sizeof signal));
@@ -122,12 +123,13 @@ MdStatus md_device_wait(MdSim *sim, int mark, uint64_t *halt) {
     return md_fail("Step %" PRId64 ": %s", signal.step, signal.message);
 }
 
-MdStatus md_device_resume(MdSim *sim) {
-    MdView *view = &sim->backend->view;
-    uint64_t ticket = view->ticket;
-    view->alarm->halt = MD_RUNNING;
-    view->ticket = 0; // before any halt, so that this is not skipped
-    MdStatus status = md_device_map(sim, resume, &(MdResume){MD_RUNNING}, 1);
-    view->ticket = ticket;
-    return status;
+MdStatus md_device_wait(MdSim *sim, int mark) {
+    MD_TRY(sim->backend->ops->wait(sim->backend, mark));
+    return report_fault(sim);
+}
+
+MdStatus md_device_wait_or_halt(MdSim *sim) {
+    for (bool idle = false; !idle && !md_device_halt(sim);)
+        MD_TRY(sim->backend->ops->is_idle(sim->backend, &idle));
+    return report_fault(sim);
 }

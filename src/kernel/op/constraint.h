@@ -9,7 +9,7 @@ typedef struct {
     char unused;
 } MdFlatten;
 
-MD_ATOM_OP(flatten, MdFlatten, MD_WRITE_V | MD_WRITE_F) {
+MD_ATOM_OP(flatten, MdFlatten, MD_WRITE_V | MD_WRITE_F | MD_NO_GLOBALS) {
     a->v[2] = a->f[2] = 0;
 }
 

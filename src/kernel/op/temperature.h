@@ -46,14 +46,14 @@ typedef struct {
     int bias;
 } MdKinetic;
 
-MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V) {
+MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V | MD_NO_GLOBALS) {
     double flow[3], thermal[3];
     sum[6] += md_split_velocity(s, p->bias, a, flow, thermal);
     md_add_kinetic(p->mvv2e * s->mass[a->type], thermal, sum);
 }
 
 // Takes no account of the bias.
-MD_ATOM_OP(kinetic_energy, MdKinetic, MD_READ_V) {
+MD_ATOM_OP(kinetic_energy, MdKinetic, MD_READ_V | MD_NO_GLOBALS) {
     sum[0] += 0.5 * p->mvv2e * s->mass[a->type] * md_dot(a->v, a->v);
 }
 

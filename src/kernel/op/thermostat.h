@@ -106,7 +106,7 @@ MD_ATOM_OP(langevin_zero, MdLangevinForce, 0) {
         md_reals(s, p->force, d)[a->i] -= p->sums[d] / p->sums[3];
 }
 
-MD_ATOM_OP(langevin_apply, MdLangevinForce, MD_WRITE_F) {
+MD_ATOM_OP(langevin_apply, MdLangevinForce, MD_WRITE_F | MD_NO_GLOBALS) {
     for (int d = 0; d < 3; d++)
         a->f[d] += md_reals(s, p->force, d)[a->i];
 }

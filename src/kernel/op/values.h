@@ -30,12 +30,4 @@ MD_MAP_OP(clear_field, MdClearField) {
         md_reals(s, p->field, c)[i] = 0;
 }
 
-typedef struct {
-    uint64_t halt;
-} MdResume;
-
-MD_MAP_OP(resume, MdResume) {
-    s->signal[i].halt = p->halt;
-}
-
 #endif

@@ -1,0 +1,195 @@
+// The atoms that a worker stages: those of MdTiles.wanted, from the packets that their owners send. Part of kernel.cu.
+#pragma once
+
+#include "program.cuh"
+#include "stage.cuh"
+
+extern __shared__ uint4 memory[]; // the slots, then a copy of MdTiles.wanted
+static __shared__ MdTileHead head;
+static __shared__ MdFrame frame;
+static __shared__ struct alignas(16) { unsigned centre[3], edge[3], tilt[3]; } grains; // the frame, for Parcel<float>
+
+// How a position travels. The last word of a packet is the low half of the moment.
+template <typename Real>
+struct Parcel;
+
+// Two packets, each with x or y and half of z.
+template <>
+struct Parcel<double> {
+    static constexpr int PACKETS = 2;
+    double origin[3];
+    uint4 packet[PACKETS];
+
+    static __device__ __forceinline__ void prepare_frame(const MdStretch &) {
+    }
+
+    __device__ __forceinline__ void pack(const MdStretch &, const double x[3], unsigned moment) {
+        packet[0] = md_packet(x[0], __double2loint(x[2]), moment);
+        packet[1] = md_packet(x[1], __double2hiint(x[2]), moment);
+    }
+
+    __device__ __forceinline__ void expect(unsigned periods) {
+        origin[0] = origin[1] = origin[2] = 0;
+        md_frame_place(frame, periods, origin);
+        asm volatile("" : "+d"(origin[0]), "+d"(origin[1]), "+d"(origin[2]));
+    }
+
+    __device__ __forceinline__ void unpack(const MdStretch &, double scale, double x[3]) const {
+        double z = __hiloint2double(packet[1].z, packet[0].z);
+        for (int d = 0; d < 3; d++)
+            x[d] = fma(d < 2 ? md_packet_value(packet[d]) : z, scale, origin[d]);
+    }
+};
+
+// One packet, in *grains* of at most 2^-25 list radii and modulo 2^32 of them. That is finer than the floats that it
+// becomes, and tells apart all points within 32 radii of a tile's centre; a tile reaches no further than 12.
+template <>
+struct Parcel<float> {
+    static constexpr int PACKETS = 1;
+    unsigned origin[3];
+    uint4 packet[PACKETS];
+
+    static __device__ __forceinline__ unsigned in_grains(const MdStretch &p, double length) {
+        return __double2ll_rn(length * p.per_grain);
+    }
+
+    // For the thread that has set the frame.
+    static __device__ __forceinline__ void prepare_frame(const MdStretch &p) {
+        for (int d = 0; d < 3; d++) {
+            grains.centre[d] = in_grains(p, frame.centre[d] * p.length);
+            grains.edge[d] = in_grains(p, md_box_length(&frame.box, d));
+            grains.tilt[d] = in_grains(p, frame.box.tilt[d]);
+        }
+    }
+
+    __device__ __forceinline__ void pack(const MdStretch &p, const double x[3], unsigned moment) {
+        packet[0] = make_uint4(in_grains(p, x[0]), in_grains(p, x[1]), in_grains(p, x[2]), moment);
+    }
+
+    __device__ __forceinline__ void expect(unsigned periods) {
+        int a = md_period(periods, 0), b = md_period(periods, 1), c = md_period(periods, 2);
+        origin[0] = a * grains.edge[0] + b * grains.tilt[MD_XY] + c * grains.tilt[MD_XZ] - grains.centre[0];
+        origin[1] = b * grains.edge[1] + c * grains.tilt[MD_YZ] - grains.centre[1];
+        origin[2] = c * grains.edge[2] - grains.centre[2];
+        asm volatile("" : "+r"(origin[0]), "+r"(origin[1]), "+r"(origin[2]));
+    }
+
+    __device__ __forceinline__ void unpack(const MdStretch &p, double, float x[3]) const {
+        unsigned words[] = {packet[0].x, packet[0].y, packet[0].z};
+        for (int d = 0; d < 3; d++)
+            x[d] = static_cast<int>(words[d] + origin[d]) * p.grain;
+    }
+};
+
+template <typename Real>
+struct Shell {
+    const MdStretch &p;
+    const MdPairing<Real> &pairing;
+    const MdView &s;
+    unsigned count; // of the wanted atoms
+
+    __device__ __forceinline__ MdChunk *wanted() const {
+        return reinterpret_cast<MdChunk *>(reinterpret_cast<char *>(memory) +
+                                           pairing.tiles.slots * MdSlots<Real, true>::BYTES);
+    }
+
+    __device__ __forceinline__ bool typed() const {
+        return pairing.coeffs;
+    }
+
+    template <bool TYPED>
+    __device__ __forceinline__ MdSlots<Real, TYPED> slots() const {
+        return {memory, pairing.tiles.slots};
+    }
+
+    // A barrier must follow.
+    __device__ __forceinline__ void load_head() const {
+        md_load_tile(pairing.tiles, s.box, pairing.scale, &head, nullptr, &frame);
+        if (threadIdx.x == blockDim.x - 1)
+            Parcel<Real>::prepare_frame(p);
+    }
+
+    // Also gives the slots what never changes. A warp loads the atoms that it will receive.
+    __device__ __forceinline__ void load_wanted() {
+        const double anywhere[3] = {};
+        count = __shfl_sync(MD_ALL_LANES, head.wanted, 0);
+#pragma unroll 4
+        for (unsigned k = threadIdx.x; k < count; k += blockDim.x)
+            wanted()[k] = md_fetch(pairing.tiles.wanted + blockIdx.x * pairing.tiles.slots + k);
+        __syncwarp();
+        if (!typed())
+            return slots<false>().put_dummies();
+        slots<true>().put_dummies();
+#pragma unroll 2
+        for (unsigned k = threadIdx.x; k < count; k += blockDim.x)
+            slots<true>().put(wanted()[k].slot, anywhere, (md_types(&s)[wanted()[k].first] - 1) * p.coeff_bytes);
+    }
+
+    __device__ __forceinline__ void renew_frame() const {
+        if (threadIdx.x == blockDim.x - 1) {
+            md_frame_set(&frame, MdBox(*s.box), head.centre, pairing.scale);
+            Parcel<Real>::prepare_frame(p);
+        }
+        md_sync_block();
+    }
+
+    __device__ __forceinline__ void send(bool owns, int i, const double x[3], unsigned moment) const {
+        Parcel<Real> parcel;
+        parcel.pack(p, x, moment);
+        for (int n = 0; n < parcel.PACKETS; n++)
+            md_send(p.positions + n * s.stride + i, parcel.packet[n], owns);
+    }
+
+    // The warp takes the wanted atoms from `first` on, and those one or more blocks further. What it can prepare comes
+    // first, while the packets are still on their way.
+    template <int BATCH>
+    __device__ __forceinline__ void receive_batch(unsigned first, unsigned moment) const {
+        MdChunk item[BATCH];
+        Parcel<Real> parcel[BATCH];
+        bool exists[BATCH];
+        for (int k = 0; k < BATCH; k++) {
+            unsigned own = first + threadIdx.x % MD_WARP + k * blockDim.x;
+            exists[k] = own < count;
+            item[k] = wanted()[exists[k] ? own : first];
+            parcel[k].expect(item[k].shift);
+        }
+        for (bool complete = false; !complete; complete = __all_sync(MD_ALL_LANES, complete)) {
+            for (int k = 0; k < BATCH; k++)
+                for (int n = 0; n < Parcel<Real>::PACKETS; n++)
+                    parcel[k].packet[n] = md_receive(p.positions + n * s.stride + item[k].first);
+            complete = true;
+            for (int k = 0; k < BATCH; k++)
+                for (int n = 0; n < Parcel<Real>::PACKETS; n++)
+                    complete &= parcel[k].packet[n].w == moment;
+        }
+        for (int k = 0; k < BATCH; k++) {
+            Real x[3];
+            parcel[k].unpack(p, pairing.scale, x);
+            if (exists[k] && (sizeof(Real) == sizeof(float) || typed()))
+                slots<true>().move(item[k].slot, x);
+            else if (exists[k])
+                slots<false>().move(item[k].slot, x);
+        }
+    }
+
+    __device__ __forceinline__ void receive(unsigned warp_first, unsigned moment) const {
+        constexpr int MOST = sizeof(Real) == sizeof(float) ? 5 : 3;
+        if (count <= blockDim.x) { // the smallest systems, for which every branch matters
+            if (warp_first < count)
+                receive_batch<1>(warp_first, moment);
+            return;
+        }
+#pragma unroll 1
+        for (unsigned first = warp_first; first < count; first += MOST * blockDim.x) {
+            unsigned left = count - first;
+            if (left <= 2 * blockDim.x)
+                receive_batch<2>(first, moment);
+            else if (left <= 3 * blockDim.x || MOST == 3)
+                receive_batch<3>(first, moment);
+            else if (left <= 4 * blockDim.x)
+                receive_batch<4>(first, moment);
+            else
+                receive_batch<MOST>(first, moment);
+        }
+    }
+};

@@ -1,0 +1,18 @@
+// Stretches: one launch that takes a small system through many passes and force jobs, its *stages*.
+//
+// Such a system waits for latency, not for arithmetic, and a launch that stays has its code, its parameters and its
+// atoms at hand. Each tile has a block, a *worker*, for the whole launch. One more block, the *leader*, completes the
+// sums and runs the scalar operations; workers wait for it only if they read what it writes.
+#pragma once
+
+#include "gpu.cuh"
+
+constexpr int MD_STRETCH_THREADS = 512; // on a multiprocessor
+
+// Of shared memory, for a block and for each of its slots.
+constexpr int MD_STRETCH_STATIC_BYTES = 32 << 10;
+int md_stretch_bytes_per_slot(const MdGpu *gpu);
+// After a list build: sets MdBackend.offers_stretches.
+MdStatus md_stretch_offer(MdGpu *gpu, double radius);
+MdStatus md_stretch_add_pass(MdGpu *gpu, const MdPass &pass);
+MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job);

@@ -59,6 +59,11 @@ static bool fails(const char *kind, const void *caller) {
     return site == chosen && !atomic_exchange(&has_failed, true);
 }
 
+// For cuda_faults.cu.
+bool md_test_call_fails(const char *kind) {
+    return fails(kind, NULL);
+}
+
 void *calloc(size_t count, size_t size) {
     return ALLOCATION_FAILS ? NULL : __libc_calloc(count, size);
 }

@@ -1,15 +1,16 @@
-"""Allocations and writes fail in turn, on one rank of two; see faults.c.
+"""Allocations, writes and CUDA calls fail in turn, on one rank of two; see faults.c.
 
 An even sample of the sites is tried. MDRUN_FAULTS sets its size for each kind and rank: all take some minutes.
 """
 
 import gzip
 import os
+import re
 import shutil
 
 import numpy as np
 import pytest
-from harness import MPIRUN, execute, mdrun_command
+from harness import BINARY, MPIRUN, ROOT, execute, mdrun_command
 from interpose import preload
 from test_h5md import contents, liquid
 
@@ -18,12 +19,12 @@ SCRIPT = f"""{liquid(3)}
 variable speed atom sqrt(vx^2+vy^2+vz^2)
 compute energy all pe/atom
 compute most all reduce max c_energy
+neigh_modify every 2 check yes
 fix heat all langevin 1 1 1 7
 fix mean all ave/time 5 1 5 c_most file mean.txt
 dump text all custom 5 a.dump id x v_speed
 dump zipped all atom 5 a.dump.gz
 dump frames all h5md 5 a.h5md position velocity c_energy
-neigh_modify every 5 check no
 restart 5 a.restart b.restart
 thermo 5
 run 10
@@ -38,12 +39,14 @@ rerun a.h5md dump x y z
 """
 
 
-def run_in(folder, rank, **site):
+def run_in(folder, rank, ranks=2, program=BINARY, **site):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     (folder / "test.in").write_text(SCRIPT)
     faulty = preload("faults", folder.parent, FAULT_RANK=rank, **site)
-    return execute([*MPIRUN, "-np", 2, *faulty, *mdrun_command(), "-in", "test.in"], folder, timeout=30)
+    return execute(
+        [*MPIRUN, "-np", ranks, *faulty, program, *mdrun_command()[1:], "-in", "test.in"], folder, timeout=30
+    )
 
 
 def assert_begins_like(folder, whole):
@@ -63,8 +66,8 @@ def assert_begins_like(folder, whole):
         assert contents(path).keys() == contents(whole / path.name).keys()
 
 
-def fails_cleanly(healthy, rank, kind, site):
-    run = run_in(healthy.folder.with_name("faulty"), rank, FAULT_SITE=site)
+def fails_cleanly(healthy, rank, cause, site, **how):
+    run = run_in(healthy.folder.with_name("faulty"), rank, FAULT_SITE=site, **how)
     assert_begins_like(run.folder, healthy.folder)
     assert "MPI_ABORT" in run.err or not list(run.folder.glob("*.partial")), "only an abort may leave a draft"
     if run.status == 0:  # the look-ahead may give up, and a trajectory may keep its hole: nothing is lost by that
@@ -74,7 +77,7 @@ def fails_cleanly(healthy, rank, kind, site):
             assert (run.folder / name).read_bytes() == (healthy.folder / name).read_bytes(), (site, name)
         return False
     assert run.status == 1 and len(run.errors) == 1, (site, run.status, run.errors, run.err)
-    assert ("memory" if kind == "allocation" else "No space left") in run.errors[0], (site, run.errors)
+    assert cause in run.errors[0], (site, run.errors)
     return True
 
 
@@ -86,5 +89,34 @@ def test_each_failure_is_one_error(tmp_path, kind, rank):
     calls = [line.split() for line in (whole / "sites").read_text().splitlines()]
     sites = list(dict.fromkeys(site for its_kind, site in calls if its_kind == kind))
     assert len(sites) > 15
-    failed = [fails_cleanly(healthy, rank, kind, site) for site in sites[:: max(1, len(sites) // SAMPLE)]]
+    cause = "memory" if kind == "allocation" else "No space left"
+    failed = [fails_cleanly(healthy, rank, cause, site) for site in sites[:: max(1, len(sites) // SAMPLE)]]
     assert sum(failed) > len(failed) / 2
+
+
+WRAPPED = sorted(set(re.findall(r"^WRAP\((\w+)", (ROOT / "tests" / "cuda_faults.cu").read_text(), re.MULTILINE)))
+
+
+def test_every_cuda_call_can_be_made_to_fail():
+    used = {
+        name for path in (ROOT / "gpu").rglob("*.cu*") for name in re.findall(r"\b(cuda[A-Z]\w*)\(", path.read_text())
+    }
+    only_after_a_failure = {"cudaGetErrorName", "cudaGetErrorString", "cudaGetLastError", "cudaMemGetInfo"}
+    assert used - only_after_a_failure == set(WRAPPED)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("call", WRAPPED)
+def test_each_failing_cuda_call_is_one_error(tmp_path, call):
+    """Its first and last site and a sample between. What only a lone rank calls is tried there."""
+    how = {"program": BINARY.parent / "tests" / "cuda_faults"}
+    for ranks in 2, 1:
+        healthy = run_in(tmp_path / "whole", ranks - 1, ranks, **how)
+        assert healthy.status == 0, healthy.err
+        calls = [line.split() for line in (healthy.folder / "sites").read_text().splitlines()]
+        if sites := list(dict.fromkeys(site for kind, site in calls if kind == call)):
+            break
+    assert sites
+    for site in {*sites[:: max(1, 4 * len(sites) // SAMPLE)], sites[-1]}:
+        failed = fails_cleanly(healthy, ranks - 1, "CUDA failed while", site, ranks=ranks, **how)
+        assert failed == (call != "cudaIpcOpenMemHandle"), site  # without that one, halos go through the host

@@ -1,7 +1,8 @@
 # Unit tests are cmocka programs in tests/unit/. Whole runs are tested with pytest, on all cores if it has xdist.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 MOCK_GPU := $(BUILD)/tests/mock_gpu
-TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o
+CUDA_FAULTS := $(if $(filter 1,$(CUDA)),$(BUILD)/tests/cuda_faults)
+TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CUDA_FAULTS:=.o)
 PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' $(PYTHON) -m pytest -q \
          $(shell $(PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
 TEST_JOBS ?= auto
@@ -12,7 +13,7 @@ endif
 
 .PHONY: test test-unit test-gpu cmocka
 
-test: test-unit $(BUILD)/mdrun $(MOCK_GPU)
+test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	$(PYTEST)
 
@@ -20,7 +21,7 @@ test-unit: $(UNIT_TESTS)
 	for program in $^; do $$program || exit; done
 
 test-gpu: TEST_JOBS = 4
-test-gpu: $(BUILD)/mdrun $(MOCK_GPU)
+test-gpu: $(BUILD)/mdrun $(MOCK_GPU) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	MDRUN_DEVICE=gpu $(PYTEST)
 
@@ -35,6 +36,9 @@ $(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.
 
 $(MOCK_GPU): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
+
+$(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $$(nm -u $< | sed -n 's/.*__real_/-Wl,--wrap=/p') $(MD_LIBS) $(GPU_LIBS)
 
 # By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -63,22 +63,17 @@ MD_INLINE void md_links_add(const double d[3], double force, double energy, doub
 #define MD_LINKS_SUM(name, real, P)                                                                                    \
     MD_INLINE void md_links_sum_##name##_##P(const MdLinks *links, const MdPairTable *pair, const MdView *s, int i,    \
                                              double f[3], double tally[MD_TALLIES]) {                                  \
-        union {                                                                                                        \
-            MdCoeffs_##name##_##P coeffs;                                                                              \
-            real element[MD_MAX_COEFFS];                                                                               \
-        } c;                                                                                                           \
-        for (int k = 0; k < MD_MAX_COEFFS; k++)                                                                        \
-            c.element[k] = (real)pair->uniform[k];                                                                     \
+        MdCoeffs_##name##_##P c = md_coeffs_##name##_##P(pair->uniform);                                               \
         const MdCoeffs_##name##_##P *all = (const MdCoeffs_##name##_##P *)pair->coeffs;                                \
         double x[3], d[3], scale = 1 / pair->length;                                                                   \
         md_get3(s, MD_X, i, x);                                                                                        \
         for (int k = 0; k < links->count[i]; k++) {                                                                    \
             int j = md_links_vector(links, s, i, k, x, scale, d);                                                      \
             if (all)                                                                                                   \
-                c.coeffs = all[(md_types(s)[i] - 1) * pair->types + md_types(s)[j] - 1];                               \
+                c = all[(md_types(s)[i] - 1) * pair->types + md_types(s)[j] - 1];                                      \
             real r2 = (real)md_dot(d, d), energy;                                                                      \
-            if (r2 < c.coeffs.cutsq) {                                                                                 \
-                real force = md_pair_##name##_##P(&c.coeffs, (const real *)pair->table, r2, &energy);                  \
+            if (r2 < c.cutsq) {                                                                                        \
+                real force = md_pair_##name##_##P(&c, (const real *)pair->table, r2, &energy);                         \
                 md_links_add(d, force, energy, f, tally);                                                              \
             }                                                                                                          \
         }                                                                                                              \

@@ -2,11 +2,11 @@
 //
 //     MD_PAIR(name, coefficient, ...) { *energy = ...; return force / r; }
 //
-// declares the struct MdCoeffs_name, whose first member is always cutsq, and the function md_pair_name. Its body sees
-// the coefficients c, the squared distance r2 and the style's `table`, if it has one. Lengths and energies are in the
-// reduced units of MdPairTable. Write it in md_real, without branches where possible, for vector units run it. It is
-// also called beyond the cutoff and with all coefficients zero: that result is discarded, but must not come from
-// outside an array. Those headers have no include guard.
+// declares the struct MdCoeffs_name, whose first member is always cutsq; md_coeffs_name, which makes one of doubles;
+// and md_pair_name, whose body sees the coefficients c, the squared distance r2 and the style's `table`, if it has one.
+// Lengths and energies are in the reduced units of MdPairTable. Write it in md_real, without branches where possible,
+// for vector units run it. It is also called beyond the cutoff and with all coefficients zero: that result is
+// discarded, but must not come from outside an array. Those headers have no include guard.
 #ifndef MD_KERNEL_PAIR_H
 #define MD_KERNEL_PAIR_H
 
@@ -54,6 +54,15 @@ MD_INLINE float md_reciprocal_f(float x) {
     typedef struct __attribute__((aligned(4 * sizeof(md_real)))) {                                                     \
         md_real cutsq, __VA_ARGS__;                                                                                    \
     } MD_REAL(MdCoeffs_##name);                                                                                        \
+    MD_INLINE MD_REAL(MdCoeffs_##name) MD_REAL(md_coeffs_##name)(const double *elements) {                             \
+        union {                                                                                                        \
+            MD_REAL(MdCoeffs_##name) coeffs;                                                                           \
+            md_real element[sizeof(MD_REAL(MdCoeffs_##name)) / sizeof(md_real)];                                       \
+        } c;                                                                                                           \
+        for (size_t k = 0; k < sizeof c / sizeof(md_real); k++)                                                        \
+            c.element[k] = (md_real)elements[k];                                                                       \
+        return c.coeffs;                                                                                               \
+    }                                                                                                                  \
     MD_INLINE md_real MD_REAL(md_pair_##name)(MD_UNUSED const MD_REAL(MdCoeffs_##name) * c,                            \
                                               MD_UNUSED const md_real *table, MD_UNUSED md_real r2, md_real *energy)
 

@@ -9,17 +9,12 @@
 // Defines md_one_pair_NAME_P: force / r and the energy in reduced units, or zeros beyond the cutoff.
 #define MD_ONE_PAIR(name, real, P)                                                                                     \
     MD_INLINE double md_one_pair_##name##_##P(const MdPairTable *pair, int entry, double r2, double *energy) {         \
-        union {                                                                                                        \
-            MdCoeffs_##name##_##P coeffs;                                                                              \
-            real element[MD_MAX_COEFFS];                                                                               \
-        } c;                                                                                                           \
-        for (int k = 0; k < MD_MAX_COEFFS; k++)                                                                        \
-            c.element[k] = (real)pair->uniform[k];                                                                     \
+        MdCoeffs_##name##_##P c = md_coeffs_##name##_##P(pair->uniform);                                               \
         if (pair->coeffs)                                                                                              \
-            c.coeffs = ((const MdCoeffs_##name##_##P *)pair->coeffs)[entry];                                           \
+            c = ((const MdCoeffs_##name##_##P *)pair->coeffs)[entry];                                                  \
         real e = 0, force = 0;                                                                                         \
-        if ((real)r2 < c.coeffs.cutsq)                                                                                 \
-            force = md_pair_##name##_##P(&c.coeffs, (const real *)pair->table, (real)r2, &e);                          \
+        if ((real)r2 < c.cutsq)                                                                                        \
+            force = md_pair_##name##_##P(&c, (const real *)pair->table, (real)r2, &e);                                 \
         *energy = e;                                                                                                   \
         return force;                                                                                                  \
     }

@@ -18,13 +18,33 @@ MD_INLINE bool md_nearby_sees(const MdNearby *nearby, const MdView *s, const MdW
            !(rule->radius2 && md_list_radius2(rule, md_types(s)[w->i], md_types(s)[w->j]) == MD_TYPES_EXCLUDED);
 }
 
-// As md_walk_next.
-MD_INLINE bool md_nearby_next(const MdNearby *nearby, const MdView *s, MdWalk *w) {
-    while (md_walk_next(s, w))
-        if (md_nearby_sees(nearby, s, w))
-            return true;
-    return false;
+enum { MD_NEARBY_BATCH = 32 };
+
+// A bit for each atom of the span's batch that starts at `first`, if it is within the cutoff.
+MD_INLINE uint32_t md_nearby_scan(const MdNearby *nearby, const MdView *s, MdWalk *w, int first) {
+    int end = md_min(first + MD_NEARBY_BATCH, w->span.first + w->span.count);
+    double cutoff2 = nearby->cutoff * nearby->cutoff;
+    uint32_t near = 0;
+    for (w->j = first; w->j < end; w->j++) {
+        md_walk_measure(s, w);
+        near |= (uint32_t)(w->r2 < cutoff2) << (w->j - first);
+    }
+    return near;
 }
+
+MD_INLINE bool md_nearby_visit(const MdNearby *nearby, const MdView *s, MdWalk *w, int j) {
+    w->j = j;
+    return md_walk_measure(s, w) && md_nearby_sees(nearby, s, w);
+}
+
+// Runs the statement that follows, which must not `break`, for each neighbour of atom i from index `least` on, with
+// the MdWalk w. Finding the near atoms of a batch before visiting any overlaps a GPU's loads and keeps its lanes
+// together.
+#define MD_FOR_NEARBY(w, nearby, s, i, least)                                                                          \
+    for (MdWalk w = md_walk_begin(s, i); md_walk_next_span(s, &w);)                                                    \
+        for (int batch = md_max(w.span.first, least); batch < w.span.first + w.span.count; batch += MD_NEARBY_BATCH)   \
+            for (uint32_t near = md_nearby_scan(nearby, s, &w, batch); near; near &= near - 1)                         \
+                if (md_nearby_visit(nearby, s, &w, batch + md_lowest_bit(near)))
 
 // Zeroes atom i's values, and tells whether it is in the group.
 MD_INLINE bool md_nearby_begin(const MdNearby *nearby, const MdView *s, int i) {
@@ -39,7 +59,7 @@ enum { MD_MOST_NEAREST = 32 };
 MD_INLINE bool md_nearest(const MdNearby *nearby, const MdView *s, int i, int wanted, double d[][3]) {
     int found = 0;
     double farthest = INFINITY;
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(nearby, s, &w);) {
+    MD_FOR_NEARBY (w, nearby, s, i, 0) {
         if (w.r2 >= farthest)
             continue;
         int k = found < wanted ? found++ : wanted - 1;

@@ -50,7 +50,7 @@ MD_MAP_OP(cluster_plant, MdClusters) {
 MD_MAP_OP(cluster_join, MdClusters) {
     if (!md_nearby_begin(&p->nearby, s, i))
         return;
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);)
+    MD_FOR_NEARBY (w, &p->nearby, s, i, 0)
         if (w.j < i && md_masks(s)[w.j] & p->nearby.group)
             md_cluster_join(md_cluster_parents(p, s), (uint64_t)i, (uint64_t)w.j);
 }
@@ -68,8 +68,8 @@ MD_MAP_OP(cluster_offer_ids, MdClusters) {
 MD_MAP_OP(cluster_offer_ghosts, MdClusters) {
     if (!(md_masks(s)[i] & p->nearby.group))
         return;
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);)
-        if (w.j >= s->count && md_masks(s)[w.j] & p->nearby.group)
+    MD_FOR_NEARBY (w, &p->nearby, s, i, s->count)
+        if (md_masks(s)[w.j] & p->nearby.group)
             md_cluster_offer(md_cluster_name(p, s, i), (uint64_t)md_reals(s, p->nearby.out, 0)[w.j]);
 }
 

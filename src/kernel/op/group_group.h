@@ -46,7 +46,7 @@ MD_MAP_OP(group_group, MdGroupGroup) {
     if (!(mask & p->nearby.group))
         return;
     double per_area = 1 / (p->pair.length * p->pair.length);
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);) {
+    MD_FOR_NEARBY (w, &p->nearby, s, i, 0) {
         uint32_t other = md_masks(s)[w.j];
         if (!(other & p->other))
             continue;

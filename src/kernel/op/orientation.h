@@ -102,8 +102,12 @@ MD_MAP_OP(orientation, MdOrientation) {
             q[m].re = q[m].im = 0;
         for (; bonds < p->neighbours; bonds++)
             md_add_harmonics(l, d[bonds], q);
-        for (MdWalk w = md_walk_begin(s, i); !p->neighbours && md_nearby_next(&p->nearby, s, &w); bonds++)
-            md_add_harmonics(l, w.d, q);
+        if (!p->neighbours) {
+            MD_FOR_NEARBY (w, &p->nearby, s, i, 0) {
+                md_add_harmonics(l, w.d, q);
+                bonds++;
+            }
+        }
         if (bonds)
             md_store_order(p, s, i, k, bonds, q);
     }
@@ -119,7 +123,7 @@ typedef struct {
 MD_MAP_OP(aligned_neighbours, MdAlignedNeighbours) {
     if (!md_nearby_begin(&p->nearby, s, i))
         return;
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);) {
+    MD_FOR_NEARBY (w, &p->nearby, s, i, 0) {
         double product = 0;
         for (int c = p->first; c < p->first + p->columns; c++)
             product += md_reals(s, p->order, c)[i] * md_reals(s, p->order, c)[w.j];

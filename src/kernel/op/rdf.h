@@ -37,37 +37,17 @@ MD_INLINE void md_rdf_add(const MdRdf *p, const MdView *s, const MdWalk *w, int 
     }
 }
 
-// The next 32 atoms of the span, or those that are left. Finding the near ones first, and only then counting them,
-// keeps the lanes of a GPU together.
-MD_INLINE void md_rdf_add_some(const MdRdf *p, const MdView *s, MdWalk *w, int type, double per_length,
-                               double *counts) {
-    int first = w->j, end = md_min(first + 32, w->span.first + w->span.count);
-    double cutoff2 = p->nearby.cutoff * p->nearby.cutoff;
-    uint32_t near = 0;
-    for (; w->j < end; w->j++) {
-        md_walk_measure(s, w);
-        near |= (uint32_t)(w->r2 < cutoff2) << (w->j - first);
-    }
-    for (; near; near &= near - 1) {
-        w->j = first + md_lowest_bit(near);
-        int other = md_types(s)[w->j];
-        bool in_group = md_masks(s)[w->j] & p->nearby.group;
-        if (md_walk_measure(s, w) & in_group && md_nearby_sees(&p->nearby, s, w))
-            md_rdf_add(p, s, w, type, other, per_length, counts);
-    }
-    w->j = end;
-}
-
-// It walks span by span, to pass over the earlier atoms at once.
 MD_MAP_OP(rdf_count, MdRdf) {
     if (!(md_masks(s)[i] & p->nearby.group))
         return;
     int type = md_types(s)[i];
     double *counts = p->counts + (int64_t)(i % p->copies) * p->slots, per_length = 1 / (p->nearby.cutoff / p->bins);
     md_atomic_add(counts + p->pairs * p->bins + type - 1, 1);
-    for (MdWalk w = md_walk_begin(s, i); md_walk_next_span(s, &w);)
-        for (w.j = md_max(w.j, i); w.j < w.span.first + w.span.count;)
-            md_rdf_add_some(p, s, &w, type, per_length, counts);
+    MD_FOR_NEARBY (w, &p->nearby, s, i, i) {
+        int other = md_types(s)[w.j];
+        if (md_masks(s)[w.j] & p->nearby.group)
+            md_rdf_add(p, s, &w, type, other, per_length, counts);
+    }
 }
 
 // For each slot. Leaves the copies empty for the next time.

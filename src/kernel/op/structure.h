@@ -17,9 +17,14 @@ typedef struct {
 MD_MAP_OP(coordination, MdCoordination) {
     if (!md_nearby_begin(&p->nearby, s, i))
         return;
-    for (MdWalk w = md_walk_begin(s, i); md_nearby_next(&p->nearby, s, &w);)
+    int count[MD_MOST_TYPE_RANGES];
+    for (int k = 0; k < p->ranges; k++)
+        count[k] = 0;
+    MD_FOR_NEARBY (w, &p->nearby, s, i, 0)
         for (int k = 0, type = md_types(s)[w.j]; k < p->ranges && md_masks(s)[w.j] & p->partners; k++)
-            md_reals(s, p->nearby.out, k)[i] += type >= p->first[k] && type <= p->last[k];
+            count[k] += type >= p->first[k] && type <= p->last[k];
+    for (int k = 0; k < p->ranges; k++)
+        md_reals(s, p->nearby.out, k)[i] = count[k];
 }
 
 typedef struct {

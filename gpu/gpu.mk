@@ -16,15 +16,16 @@ GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/targets/*/
 
 $(BUILD)/%.o: %.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) -c -o $@ $<
+	$(NVCC) $(NVCC_FLAGS) --threads $(NVCC_THREADS) -c -o $@ $<
 
-# By far the longest to compile, so its architectures go side by side.
-$(BUILD)/gpu/stretch/kernel.o: NVCC_FLAGS += --threads 0
+# Architectures that compile side by side; for the kernel that takes by far the longest, all.
+NVCC_THREADS = 2
+$(BUILD)/gpu/stretch/kernel.o: NVCC_THREADS = 0
 
 # One object for each pair formula, so that they compile side by side.
 $(FORMULAS:%=$(BUILD)/gpu/formula_%.o): $(BUILD)/gpu/formula_%.o: gpu/formula.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) -DMD_FORMULA=$* -c -o $@ $<
+	$(NVCC) $(NVCC_FLAGS) --threads $(NVCC_THREADS) -DMD_FORMULA=$* -c -o $@ $<
 else
 GPU_OBJECTS := $(BUILD)/gpu/absent.o
 endif

@@ -96,7 +96,7 @@ MdStatus md_gpu_launch(MdGpu *gpu, const MdLaunch &launch, void (*kernel)(Parame
 }
 
 // A kernel may start before the one ahead of it has ended, which hides the latency of its launch. So every kernel calls
-// this before it touches memory.
+// this before it touches anything that the one ahead may write.
 __device__ __forceinline__ void md_await_previous() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");

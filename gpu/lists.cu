@@ -103,9 +103,8 @@ static __global__ void __launch_bounds__(THREADS)
         unsigned place = static_cast<unsigned>(tiles.head[blockIdx.x].sheet) * MD_SHEET + a;
         for (int r = 0; r < tiles.length[place]; r++, rows++) {
             uint4 row = *tiles.row(r, place);
-            unsigned words[] = {row.x, row.y, row.z, row.w};
             for (int k = 0; k < MD_CLASSES; k++)
-                pairs += (words[k / 2] >> k % 2 * 16 & 0xffff) >= MD_CLASSES * MD_SLOT_BYTES;
+                pairs += md_row_slot(row, k) >= MD_CLASSES;
         }
     }
     for (int distance = MD_WARP / 2; distance; distance /= 2) {

@@ -17,6 +17,12 @@ constexpr int MD_SHEET = 32;
 constexpr int MD_SEGMENTS = 16;   // rows of cells that a tile may own
 constexpr int MD_MAX_RANGES = 32; // rows of cells that an atom may reach
 
+// The slot that entry k of a row names.
+__device__ __forceinline__ unsigned md_row_slot(uint4 row, int k) {
+    unsigned words[] = {row.x, row.y, row.z, row.w};
+    return (words[k / 2] >> k % 2 * 16 & 0xffff) / MD_SLOT_BYTES;
+}
+
 // Up to 32 consecutive atoms for one warp to stage.
 struct alignas(8) MdChunk {
     int first;

@@ -22,22 +22,27 @@ struct Build {
     MdColumns x;
 };
 
-// Dynamic shared memory, in this order.
-struct Shared {
-    MdSplit *position;
+// Dynamic shared memory, in the order of the constructor.
+struct Shared : MdFilterSlots {
     MdChunk *chunk;
     uint16_t *buffers; // for each warp: `depth` buffer rows, then SPILL entries for each atom
-    unsigned *tag;     // of each slot: type << 16 | chunk
     bool *wanted;      // of each slot, if MdTiles.wanted is
     int *cell_slot;    // the first slot of each cell of the shell, then the end of the last
 
     __device__ Shared(void *memory, const MdTiles &tiles, int depth, int warps) {
+        __shared__ uint4 units[MD_KINDS];
+        unit = units;
         position = static_cast<MdSplit *>(memory);
         chunk = reinterpret_cast<MdChunk *>(position + tiles.slots);
         buffers = reinterpret_cast<uint16_t *>(chunk + tiles.chunks);
         tag = reinterpret_cast<unsigned *>(buffers + warps * buffer_entries(depth));
         wanted = reinterpret_cast<bool *>(tag + tiles.slots);
         cell_slot = reinterpret_cast<int *>(wanted + (tiles.wanted ? tiles.slots : 0));
+    }
+
+    __device__ void put_dummy(int slot) const {
+        position[slot] = md_split_dummy();
+        tag[slot] = 0;
     }
 
     static __host__ __device__ int buffer_entries(int depth) {
@@ -86,25 +91,38 @@ static __device__ __forceinline__ bool lists(const Build &build, const MdView &s
            examine(build, s, shared.chunk[tag & 0xffff], i, slot, radius2, borderline);
 }
 
-// Squared distances for the filter: an atom of this type lists no pair beyond x, and every pair within y.
-static __device__ __forceinline__ float2 bounds_of(const Build &build, int type) {
-    double largest = -1, least = INFINITY, scale2 = build.scale * build.scale;
-    for (int other = 1; other <= (build.rule.radius2 ? build.rule.types : 1); other++) {
-        largest = fmax(largest, md_list_radius2(&build.rule, type, other));
-        least = fmin(least, md_list_radius2(&build.rule, type, other));
-    }
-    return make_float2(static_cast<float>(largest * scale2) + build.margin,
-                       build.rule.exclusions || least < 0 ? -1 : static_cast<float>(least * scale2) - build.margin);
+// Gives the filter the largest radius for each kind. Returns by how much the squared radii within a kind differ.
+static __device__ __forceinline__ float set_radii(const Build &build, const int types[2], MdFilter &filter) {
+    const MdListRule &rule = build.rule;
+    double scale2 = build.scale * build.scale;
+    float shortfall[2][2], spread = rule.exclusions ? build.limit : 0;
+    for (int h = 0; h < 2; h++)
+        for (int c = 0; c < 2; c++) {
+            int kind = threadIdx.x % 4 * 2 + c;
+            float largest = 0, least = build.limit;
+#pragma unroll 1
+            for (int other = kind ? kind : MD_KINDS; other <= rule.types; other += MD_KINDS) {
+                float radius2 = fmaxf(static_cast<float>(md_list_radius2(&rule, types[h], other) * scale2), 0);
+                largest = fmaxf(largest, radius2);
+                least = fminf(least, radius2);
+            }
+            shortfall[h][c] = build.limit - build.margin - largest;
+            spread = fmaxf(spread, largest - least);
+        }
+    filter.set_shortfalls(shortfall);
+    for (int distance = 1; distance < 4; distance *= 2)
+        spread = fmaxf(spread, __shfl_xor_sync(MD_ALL_LANES, spread, distance));
+    return spread;
 }
 
 // The pairs that pass the filter among `octets` octets, and of those the ones that need no second look.
 template <bool VARIED>
 static __device__ __forceinline__ void sift(const MdFilter &filter, const Shared &shared, int octet, int octets,
-                                            const float doubt[2], unsigned mask[STREAMS], unsigned sure[STREAMS]) {
+                                            float doubt, unsigned mask[STREAMS], unsigned sure[STREAMS]) {
 #pragma unroll 1
     for (int first = (octets - 1) & -MD_FILTER_BATCH; first >= 0; first -= MD_FILTER_BATCH) {
         float d[MD_FILTER_BATCH][STREAMS];
-        filter.test(shared.position, octet, first, d);
+        filter.test<VARIED>(shared, octet, first, d);
         int nearest = 0; // as integers, the least of some floats is the negative one nearest to zero
 #pragma unroll
         for (int b = MD_FILTER_BATCH - 1; b >= 0; b--)
@@ -112,8 +130,8 @@ static __device__ __forceinline__ void sift(const MdFilter &filter, const Shared
                 mask[k] = __funnelshift_l(__float_as_uint(d[b][k]), mask[k], 1);
                 nearest = min(nearest, __float_as_int(d[b][k]));
             }
-        // With one radius for all, most batches have no doubt at all.
-        if (!VARIED && !__any_sync(MD_ALL_LANES, nearest <= __float_as_int(-doubt[0]))) {
+        // Most batches have no doubt at all.
+        if (!__any_sync(MD_ALL_LANES, nearest <= __float_as_int(-doubt))) {
             for (int k = 0; k < STREAMS; k++)
                 sure[k] = __funnelshift_l(~0u, sure[k], MD_FILTER_BATCH);
             continue;
@@ -121,7 +139,7 @@ static __device__ __forceinline__ void sift(const MdFilter &filter, const Shared
 #pragma unroll
         for (int b = MD_FILTER_BATCH - 1; b >= 0; b--)
             for (int k = 0; k < STREAMS; k++)
-                sure[k] = __funnelshift_l(__float_as_uint(d[b][k] + doubt[k / 2]), sure[k], 1);
+                sure[k] = __funnelshift_l(__float_as_uint(d[b][k] + doubt), sure[k], 1);
     }
 }
 
@@ -129,13 +147,14 @@ template <bool VARIED>
 static __device__ __forceinline__ void collect(const Build &build, const MdView &s, const Shared &shared,
                                                const Candidates &candidates, Group &group) {
     MdFilter filter;
-    float doubt[2]; // how far inside the filter's limit doubts reach
+    int types[2];
     for (int h = 0; h < 2; h++) {
         int atom = md_min(Group::atom_of(2 * h), group.atoms - 1);
-        float2 bounds = VARIED ? bounds_of(build, shared.tag[group.slot + atom] >> 16) : make_float2(build.limit, 0);
-        doubt[h] = VARIED ? bounds.x - bounds.y : 2 * build.margin;
-        filter.set(h, shared.position[group.slot + atom], bounds.x, atom == Group::atom_of(2 * h));
+        filter.set(h, shared.position[group.slot + atom], build.limit, atom == Group::atom_of(2 * h));
+        types[h] = shared.tag[group.slot + atom] >> 16;
     }
+    float doubt =
+        2 * build.margin + (VARIED ? set_radii(build, types, filter) : 0); // how far inside a limit it reaches
 #pragma unroll 1
     for (int base = 0; base < candidates.total; base += MD_WARP) {
         int octet = candidates.locate(base + threadIdx.x % MD_WARP);
@@ -184,9 +203,8 @@ static __device__ __forceinline__ void write_rows(const Build &build, const MdVi
 #pragma unroll 1
     for (int row = lane / GROUP; row < rows; row += 2, from += MD_WARP, to += 2 * MD_SHEET) {
         uint4 entries = *to = *from;
-        unsigned words[] = {entries.x, entries.y, entries.z, entries.w};
         for (int k = 0; k < MD_CLASSES && WANTS; k++)
-            wanted[(words[k / 2] >> k % 2 * 16 & 0xffff) / MD_SLOT_BYTES] = true;
+            wanted[md_row_slot(entries, k)] = true;
     }
     if (WANTS && lane < group.atoms)
         wanted[group.slot + lane] = true;
@@ -240,10 +258,12 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
                              shared.wanted[slot] = false;
                      });
     if (threadIdx.x < MD_CLASSES) {
-        shared.position[threadIdx.x] = md_split_dummy();
+        shared.put_dummy(threadIdx.x);
         if (threadIdx.x >= end % MD_CLASSES && end % MD_CLASSES)
-            shared.position[end / MD_CLASSES * MD_CLASSES + threadIdx.x] = md_split_dummy();
+            shared.put_dummy(end / MD_CLASSES * MD_CLASSES + threadIdx.x);
     }
+    if (VARIED)
+        shared.set_units();
     __syncthreads();
 
     // Lane k knows segment k.
@@ -292,9 +312,10 @@ MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdLis
     bool varied = rule.radius2 || rule.exclusions;
     Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.stretches ? gpu->layout.threads : MD_MAX_SLOTS,
                    ldexp(1, -ilogb(rule.radius))};
-    build.margin = static_cast<float>(MD_FILTER_ERROR * extent * build.scale * extent * build.scale);
-    build.limit = static_cast<float>(rule.radius * build.scale * rule.radius * build.scale) + build.margin;
-    build.close = static_cast<float>(MD_SPLIT_ERROR * extent * build.scale * rule.radius * build.scale);
+    double length = extent * build.scale, radius = rule.radius * build.scale;
+    build.margin = static_cast<float>(MD_FILTER_ERROR * length * length + varied * MD_KINDS_ERROR * radius * radius);
+    build.limit = static_cast<float>(radius * radius) + build.margin;
+    build.close = static_cast<float>(MD_SPLIT_ERROR * length * radius);
     build.halts = halts;
     build.needs = needs;
     build.x = md_columns(gpu->base.view, gpu->base.view.field[MD_X]);

@@ -51,7 +51,7 @@ MdStatus md_launch_end_stretch(MdSim *sim) {
         return MD_OK;
     b->in_stretch = false;
     MD_TRY(b->ops->end_stretch(b));
-    return md_meter_end(&sim->plan->meter, b);
+    return md_meter_end_stretch(&sim->plan->meter, b);
 }
 
 // Adds the next item to the pass if it is of this kind and fits.

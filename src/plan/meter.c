@@ -33,14 +33,17 @@ MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls
 
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b) {
     MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
-    if (b->in_stretch)
-        return MD_OK;
-    if (launch->kernel == MD_KERNEL_STEP && !launch->calls && b->offers_stretches) { // a stretch of passes alone
+    return b->in_stretch || launch->timer < 0 ? MD_OK : b->ops->mark(b, launch->timer + 1);
+}
+
+MdStatus md_meter_end_stretch(MdMeter *meter, MdBackend *b) {
+    MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
+    if (!launch->calls) { // passes alone
         launch->kernel = MD_KERNEL_PASS;
         launch->calls = 1;
         meter->countdown[MD_KERNEL_STEP] *= launch->timer < 0;
     }
-    return launch->timer < 0 ? MD_OK : b->ops->mark(b, launch->timer + 1);
+    return md_meter_end(meter, b);
 }
 
 MdStatus md_meter_resume(MdMeter *meter, MdBackend *b) {

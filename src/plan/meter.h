@@ -43,6 +43,7 @@ void md_meter_reset(MdMeter *meter, const MdBackend *b);
 // A stretch is one launch, begun with no calls: those within it add their bytes, and their force evaluations.
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
+MdStatus md_meter_end_stretch(MdMeter *meter, MdBackend *b);
 // After md_meter_end: more work of the same launch follows, up to the next md_meter_end.
 MdStatus md_meter_resume(MdMeter *meter, MdBackend *b);
 // Forgets what the device skipped after halting at this ticket and step.

@@ -103,6 +103,10 @@ struct MdBackend {
     size_t bytes_held; // of device memory
 };
 
+// In mixed precision a stretch misplaces an atom that is 20 list radii from where it was listed. So the lists must be
+// built or checked at least this often: no atom of a sound run goes a tenth of a radius in a step.
+enum { MD_MOST_UNWATCHED_STEPS = 200 };
+
 static inline void md_backend_swap(MdBackend *b, int field) {
     void *current = b->view.field[field];
     b->view.field[field] = b->spare[field];

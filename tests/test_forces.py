@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +65,19 @@ SHAPES = {
 }
 
 
+def by_types(rng, types, low, high):
+    values = rng.uniform(low, high, (types, types))
+    return np.triu(values) + np.triu(values, 1).T
+
+
+def lennard_jones(epsilon, sigma, cutoff):
+    epsilon, sigma, cutoff = np.broadcast_arrays(epsilon, sigma, cutoff)
+    return "pair_style lj/cut 1\n" + "\n".join(
+        f"pair_coeff {i + 1} {j + 1} {epsilon[i, j]:.17g} {sigma[i, j]:.17g} {cutoff[i, j]:.17g}"
+        for i, j in itertools.combinations_with_replacement(range(len(cutoff)), 2)
+    )
+
+
 class System:
     def __init__(self, shape):
         rng = np.random.default_rng(shape.seed)
@@ -81,12 +95,8 @@ class System:
         self.x = self.corner + fractions @ self.edges
         self.type = rng.integers(shape.types, size=len(sites))
 
-        def by_types(low, high):
-            values = rng.uniform(low, high, (shape.types, shape.types))
-            return np.triu(values) + np.triu(values, 1).T
-
-        self.epsilon, self.sigma = by_types(0.5, 1.5), by_types(0.7, 0.9)
-        self.cutoff = shape.cutoff * (by_types(0.6, 1) if shape.types > 1 else np.ones((1, 1)))
+        self.epsilon, self.sigma = by_types(rng, shape.types, 0.5, 1.5), by_types(rng, shape.types, 0.7, 0.9)
+        self.cutoff = shape.cutoff * (by_types(rng, shape.types, 0.6, 1) if shape.types > 1 else np.ones((1, 1)))
         self.checked = np.arange(len(sites) if len(sites) <= MOST_SUMMED else 120)
         self.sum_pairs()
 
@@ -133,18 +143,13 @@ class System:
         return "\n".join(lines) + "\n"
 
     def script(self, name):
-        coefficients = "\n".join(
-            f"pair_coeff {i + 1} {j + 1} {self.epsilon[i, j]:.17g} {self.sigma[i, j]:.17g} {self.cutoff[i, j]:.17g}"
-            for i, j in itertools.combinations_with_replacement(range(self.shape.types), 2)
-        )
         return f"""
             clear
             dimension {self.shape.dimension}
             boundary {self.shape.boundary}
             read_data {name}.data
             mass * 1
-            pair_style lj/cut 1
-            {coefficients}
+            {lennard_jones(self.epsilon, self.sigma, self.cutoff)}
             thermo_style custom step pe pxx pyy pzz pxy pxz pyz vol
             thermo_modify norm no format float %.17g
             dump forces all custom 1 {name}.dump fx fy fz
@@ -184,33 +189,32 @@ def test_all_pairs(mdrun, tmp_path, monkeypatch, ranks, unit, precision):
 
 @pytest.mark.parametrize("precision", ["double", "mixed"])
 @pytest.mark.parametrize("unit", vector_units())
-@pytest.mark.parametrize("cutoffs", [(2.5, 2.5), (2.5, 1.9)])
-def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, cutoffs, unit, precision):
+@pytest.mark.parametrize("kinds", [1, 3, 19])
+def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, kinds, unit, precision):
     """Lone pairs start a hair inside or outside the list radius and close in. Only the listed ones feel a force."""
     monkeypatch.setenv("MDRUN_VECTORS", unit)
     rng = np.random.default_rng(1)
     centres = 8.0 * np.indices((5, 5, 5)).reshape(3, -1).T + rng.uniform(0, 0.5, (125, 3))
     directions = rng.normal(size=centres.shape)
     directions /= np.linalg.norm(directions, axis=1)[:, None]
-    types, listed = rng.integers(2, size=len(centres)), rng.random(len(centres)) < 0.5
-    distances = (np.array(cutoffs)[types] + SKIN) * np.where(listed, 1 - 1e-11, 1 + 1e-11)
+    types, listed = rng.integers(kinds, size=(len(centres), 2)), rng.random(len(centres)) < 0.5
+    cutoffs = by_types(rng, kinds, 1.5, 2.5)
+    distances = (cutoffs[types[:, 0], types[:, 1]] + SKIN) * np.where(listed, 1 - 1e-11, 1 + 1e-11)
     atoms, velocities = [], []
-    for centre, direction, kind, distance in zip(centres, directions, types, distances, strict=True):
-        for side in (-0.5, 0.5):
+    for centre, direction, pair, distance in zip(centres, directions, types, distances, strict=True):
+        for side, kind in zip((-0.5, 0.5), pair, strict=True):
             number = len(atoms) + 1
             atoms.append(
                 "{} {} {:.17g} {:.17g} {:.17g}".format(number, kind + 1, *(centre + side * distance * direction))
             )
             velocities.append("{} {} {} {}".format(number, *(-side * direction)))
-    header = ["", f"{len(atoms)} atoms", "2 atom types", *(f"0 40 {axis}lo {axis}hi" for axis in "xyz")]
+    header = ["", f"{len(atoms)} atoms", f"{kinds} atom types", *(f"0 40 {axis}lo {axis}hi" for axis in "xyz")]
     (tmp_path / "pairs.data").write_text("\n".join([*header, "\nAtoms\n", *atoms, "\nVelocities\n", *velocities, ""]))
     mdrun(
         f"""
         read_data pairs.data
         mass * 1
-        pair_style lj/cut {cutoffs[0]}
-        pair_coeff * * 1 1
-        pair_coeff 2 2 1 1 {cutoffs[1]}
+        {lennard_jones(1, 1, cutoffs)}
         neighbor {SKIN} bin
         neigh_modify every 100 check no
         fix move all nve
@@ -223,6 +227,54 @@ def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, cutoffs, 
     )
     forces = np.loadtxt(tmp_path / "forces.dump", skiprows=9)
     assert list(forces.any(axis=1)) == list(np.repeat(listed, 2))
+
+
+@pytest.mark.parametrize("unit", [1, 1e-10])
+@pytest.mark.parametrize("types", [2, 8, 19])
+def test_a_mixture_lists_each_pair_within_its_radius(mdrun, tmp_path, types, unit):
+    mixture = System(Shape((13, 12, 11), 2.5, types=types))
+    mixture.x, mixture.edges = unit * mixture.x, unit * mixture.edges
+    (tmp_path / "mixture.data").write_text(mixture.data_file())
+    run = mdrun(
+        f"""
+        read_data mixture.data
+        mass * 1
+        {lennard_jones(1, unit * mixture.sigma, unit * mixture.cutoff)}
+        neighbor {unit * SKIN} bin
+        run 0
+        neigh_modify exclude type 2 2
+        run 0
+        """
+    )
+    d, lengths = mixture.x[:, None] - mixture.x, np.diag(mixture.edges)
+    distances = np.linalg.norm(d - np.round(d / lengths) * lengths, axis=2)
+    listed = (distances > 0) & (distances <= unit * (mixture.cutoff[mixture.type[:, None], mixture.type] + SKIN))
+    excluded = np.outer(mixture.type == 1, mixture.type == 1)
+    counts = [int(count) for count in re.findall(r"Total # of neighbors = (\d+)", run.out)]
+    assert counts == [listed.sum(), (listed & ~excluded).sum()]
+
+
+@pytest.mark.parametrize("lists", ["once yes", "every 2000 check no", "delay 2000"])
+def test_a_crystal_keeps_its_energy_far_from_where_it_was_listed(mdrun, lists):
+    run = mdrun(
+        f"""
+        lattice sc 1
+        region box block 0 8 0 8 0 8
+        create_box 1 box
+        create_atoms 1 box
+        mass 1 1e12
+        velocity all set 40 0 0 units box
+        pair_style soft 1.2
+        pair_coeff * * 1
+        neigh_modify {lists}
+        fix move all nve
+        thermo_style custom step pe
+        thermo 10
+        run 1000
+        """,
+        precision="mixed",
+    )
+    assert run.column("PotEng") == pytest.approx([3 * (1 + np.cos(np.pi / 1.2))] * 101, rel=1e-4)
 
 
 @pytest.mark.parametrize("precision", ["double", "mixed"])

@@ -153,21 +153,3 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
         md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words, 1);
     return MD_OK;
 }
-
-MdStatus md_domain_settle_moved(MdSim *sim) {
-    md_box_round_atoms(&sim->atoms.host, true);
-    if (!sim->box.triclinic || md_sim_shrinks(sim))
-        return md_domain_settle(sim);
-    md_box_round_atoms(&sim->atoms.host, false);
-    return md_domain_send_to_owners(sim);
-}
-
-MdStatus md_domain_settle(MdSim *sim) {
-    if (md_sim_shrinks(sim)) {
-        MD_TRY(md_atoms_upload(sim));
-        MD_TRY(md_device_send_settings(sim));
-        MD_TRY(md_domain_shrink_wrap(sim));
-        sim->atoms.device_current = false;
-    }
-    return md_domain_distribute(sim);
-}

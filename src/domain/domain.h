@@ -35,8 +35,10 @@ void md_domain_remap(const MdBox *box, double x[3], int image[3]);
 MdStatus md_domain_distribute(MdSim *sim);
 // The same, after fitting any shrink-wrapped faces to the atoms.
 MdStatus md_domain_settle(MdSim *sim);
-// md_domain_settle for the commands that move atoms or the box. In a tilted box it rounds positions as they do in
-// LAMMPS.
+// The same, but in a tilted box it leaves the last bits as LAMMPS does (system/boundary.h). Without `wraps`, the atoms
+// must be wrapped already.
+MdStatus md_domain_settle_rounded(MdSim *sim, bool wraps);
+// md_domain_settle_rounded for the commands that move atoms or the box, and wrap the atoms first.
 MdStatus md_domain_settle_moved(MdSim *sim);
 // Only sends, without wrapping. A point outside the box belongs to the nearest rank.
 MdStatus md_domain_send_to_owners(MdSim *sim);

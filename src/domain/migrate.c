@@ -1,4 +1,4 @@
-// The parts of a rebuild that change which atoms a rank owns, or the box.
+// The parts of a rebuild that change which atoms a rank owns.
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -6,30 +6,6 @@
 #include "domain/halo.h"
 
 #include <inttypes.h>
-
-MdStatus md_domain_shrink_wrap(MdSim *sim) {
-    if (!sim->atom_count)
-        return MD_OK;
-    MdBackend *b = sim->backend;
-    MdBox *box = &sim->box;
-    double extent[6];
-    MdReduction reduction = {sim->domain->extent, 6, .maximum = true};
-    MD_TRY(b->ops->map(b, md_op_id_extent, &(MdExtent){box->triclinic}, b->view.count, &reduction));
-    MD_TRY(md_device_copy(sim, extent, reduction.into, sizeof extent));
-    MD_TRY(md_comm_reduce(extent, 6, MD_COMM_MAX));
-    for (int d = 0; d < 3; d++) {
-        double origin = box->triclinic ? box->lo[d] : 0, scale = box->triclinic ? md_box_length(box, d) : 1;
-        double lo = origin - scale * extent[d] - sim->shrink_margin[d];
-        double hi = origin + scale * extent[3 + d] + sim->shrink_margin[d];
-        if (!isfinite(hi - lo))
-            continue; // wrapping names the atom
-        if (md_face_shrinks(sim->boundary[d][0]))
-            box->lo[d] = sim->boundary[d][0] == 'm' ? fmin(lo, sim->least_box[d][0]) : lo;
-        if (md_face_shrinks(sim->boundary[d][1]))
-            box->hi[d] = sim->boundary[d][1] == 'm' ? fmax(hi, sim->least_box[d][1]) : hi;
-    }
-    return md_device_copy(sim, b->view.box, box, sizeof *box);
-}
 
 static void count_lost(MdSim *sim, int64_t lost) {
     if (lost && sim->lost == MD_LOST_WARN && !sim->domain->warned_of_loss) {

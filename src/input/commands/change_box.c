@@ -135,11 +135,12 @@ MD_COMMAND(change_box) {
             MD_TRY(md_lattice_units_arg(&sim->lattice, &ahead, job.unit));
     md_log("Changing box ...\n");
     MD_TRY(md_edit_atoms(sim));
-    md_box_round_atoms(&sim->atoms.host, true);
-    MD_TRY(md_domain_settle(sim));
+    MD_TRY(md_domain_settle_rounded(sim, true));
     job.saved = sim->box;
     do
         MD_TRY(apply_keyword(sim, args, &job));
     while (md_args_more(args));
+    if (md_sim_shrinks(sim))
+        MD_TRY(md_domain_settle_rounded(sim, true));
     return md_domain_settle_moved(sim);
 }

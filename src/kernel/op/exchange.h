@@ -108,16 +108,20 @@ typedef struct {
     bool fractional;
 } MdExtent;
 
-// With a maximum: -lowest and highest coordinate along each axis.
+// -lowest and highest coordinate along each axis.
+MD_INLINE void md_extent_add(double extent[6], const double point[3]) {
+    for (int d = 0; d < 3; d++) {
+        extent[d] = fmax(extent[d], -point[d]);
+        extent[3 + d] = fmax(extent[3 + d], point[d]);
+    }
+}
+
+// With a maximum.
 MD_MAP_OP(extent, MdExtent) {
     double x[3], fraction[3];
     md_get3(s, MD_X, i, x);
     md_box_fraction(s->box, x, fraction);
-    for (int d = 0; d < 3; d++) {
-        double at = p->fractional ? fraction[d] : x[d];
-        sum[d] = fmax(sum[d], -at);
-        sum[3 + d] = fmax(sum[3 + d], at);
-    }
+    md_extent_add(sum, p->fractional ? fraction : x);
 }
 
 #endif

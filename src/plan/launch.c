@@ -103,6 +103,13 @@ static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
     return md_meter_end(&sim->plan->meter, b);
 }
 
+// Whether the next items replace the forces before anything can read them.
+static bool forces_expire(const MdPlan *plan) {
+    const MdItem *next = &plan->items[plan->next];
+    return plan->next + 1 < plan->count && next[0].kind == MD_ITEM_NEIGHBOR && next[1].kind == MD_ITEM_FORCES &&
+           !next[1].forces.keeps_forces;
+}
+
 MdStatus md_launch_pass(MdSim *sim) {
     MdPlan *plan = sim->plan;
     MdPass pass = {0};
@@ -117,6 +124,8 @@ MdStatus md_launch_pass(MdSim *sim) {
         plan->items[plan->next].kind == MD_ITEM_NEIGHBOR &&
         md_rebuild_decide(sim, &plan->items[plan->next]) == MD_CHECK_LISTS)
         add_check(sim, &pass);
+    if (forces_expire(plan))
+        pass.uses &= ~MD_STORE_F;
     MD_TRY(run_pass(sim, &pass));
     return md_launch_combine(sim, &pass.reduction);
 }

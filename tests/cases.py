@@ -5,6 +5,7 @@ copied beside each script. A script may hold these lines:
 
     #! results: TOLERANCE    compare the RESULT lines only, to this relative tolerance (noise, minimisers)
     #! error: REGEX          it must fail with this message; there is no .json file
+    #! warning: REGEX        it must also print this warning
     #! ranks: N ...          the rank counts to try besides 1, instead of 4
 
 To record:  python3 tests/cases.py LAMMPS_BINARY SCRIPT...
@@ -37,12 +38,23 @@ def outcome(run):
     return {"tables": run.tables, "results": run.results, "files": files}
 
 
+def one_row_to_a_line(value):
+    """As JSON."""
+    if isinstance(value, dict):
+        items, (opening, closing) = [f"{json.dumps(k)}:{one_row_to_a_line(v)}" for k, v in value.items()], "{}"
+    elif value and isinstance(value[0], list):
+        items, (opening, closing) = [one_row_to_a_line(item) for item in value], "[]"
+    else:
+        return json.dumps(value, separators=(",", ":"))
+    return opening + "\n" + ",\n".join(items) + "\n" + closing if items else opening + closing
+
+
 def record(lammps, script):
     with tempfile.TemporaryDirectory() as folder:
         run = run_case([lammps], script, Path(folder))
         if run.status:
             sys.exit(f"{script}: LAMMPS failed: {run.errors}")
-        script.with_suffix(".json").write_text(json.dumps(outcome(run), separators=(",", ":")) + "\n")
+        script.with_suffix(".json").write_text(one_row_to_a_line(outcome(run)) + "\n")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ def test_case(script, ranks, precision, tmp_path):
         assert len(run.errors) == 1 and re.search(rule["error"], run.errors[0], re.IGNORECASE), run.errors
         return
     assert run.status == 0, run.err
+    assert "warning" not in rule or re.search(f"^WARNING.*({rule['warning']})", run.out, re.IGNORECASE | re.MULTILINE)
     got, expected = outcome(run), json.loads(script.with_suffix(".json").read_text())
     assert expected["results"] or (expected["tables"] and "results" not in rule), "nothing to compare"
     if "results" in rule:

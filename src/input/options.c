@@ -17,6 +17,8 @@ const char md_options_help[] =
     "  --devices                    describe the GPUs and exit\n"
     "  --check                      list what is wrong or unsupported; run no steps, write no file\n"
     "  --report FILE                write timings, rates, bandwidth and devices as JSON\n"
+    "  --checkpoint NAME            where a signal writes its checkpoint; * stands for the step\n"
+    "  --allow-shell                let the shell command start other programs\n"
     "  --help, --version\n"
     "\n"
     "  -in, -i FILE                 the script\n"
@@ -26,7 +28,8 @@ const char md_options_help[] =
     "  -echo, -e none|screen|log|both   where commands are repeated (log)\n"
     "  -sf, -pk, -k, -nocite        accepted for the sake of job scripts; they change nothing\n";
 
-enum { SCRIPT = 1, DEVICE, PRECISION, TRANSPORT, REPORT, VAR, LOG, SCREEN, ECHO, IGNORED, IGNORED_LIST, UNSUPPORTED };
+enum { SCRIPT = 1, DEVICE, PRECISION, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
+enum { IGNORED = ECHO + 1, IGNORED_LIST, UNSUPPORTED };
 enum { ACTION = 256 }; // plus an MdAction
 
 static const struct option known[] = {
@@ -36,6 +39,11 @@ static const struct option known[] = {
     {"devices", no_argument, NULL, ACTION + MD_ACTION_DEVICES},
     {"check", no_argument, NULL, ACTION + MD_ACTION_CHECK},
     {"report", required_argument, NULL, REPORT},
+    {"checkpoint", required_argument, NULL, CHECKPOINT},
+    {"allow-shell", no_argument, NULL, ALLOW_SHELL},
+    {"ch", no_argument, NULL, ACTION + MD_ACTION_CHECK}, // short for --check, not for --checkpoint
+    {"che", no_argument, NULL, ACTION + MD_ACTION_CHECK},
+    {"chec", no_argument, NULL, ACTION + MD_ACTION_CHECK},
     {"version", no_argument, NULL, ACTION + MD_ACTION_VERSION},
     {"help", no_argument, NULL, ACTION + MD_ACTION_HELP},
     {"h", no_argument, NULL, ACTION + MD_ACTION_HELP},
@@ -106,6 +114,12 @@ static MdStatus set(MdOptions *options, int option, const char *word) {
     case LOG:
     case SCREEN:
         *(option == REPORT ? &options->report : option == LOG ? &options->log : &options->screen) = optarg;
+        return MD_OK;
+    case CHECKPOINT:
+        options->checkpoint = optarg;
+        return MD_OK;
+    case ALLOW_SHELL:
+        options->allows_shell = true;
         return MD_OK;
     case IGNORED:
         return MD_OK;

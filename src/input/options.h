@@ -15,6 +15,8 @@ typedef struct {
     MdAction action;
     const char *script; // NULL for standard input
     const char *log, *screen, *report;
+    const char *checkpoint; // NULL for the default name
+    bool allows_shell;
     MdDeviceChoice device;
     MdPrecision precision;
     MdTransport transport;

@@ -19,7 +19,7 @@ struct Sort {
 };
 
 struct Spares {
-    void *field[MD_MAX_FIELDS];
+    void *field[MD_CORE_FIELDS];
 };
 
 static __device__ __forceinline__ bool faulted(const MdView &s) {
@@ -120,8 +120,7 @@ struct Columns {
 };
 
 // Threads go by the new order, so that it is the reads which are scattered: the cache gathers those, but not writes.
-static __global__ void __launch_bounds__(THREADS)
-    move_atoms(MD_CONSTANT MdView s, MD_CONSTANT Spares to, Sort sort, MdFieldSet fields) {
+static __global__ void __launch_bounds__(THREADS) move_atoms(MD_CONSTANT MdView s, MD_CONSTANT Spares to, Sort sort) {
     md_await_previous();
     int k = blockIdx.x * THREADS + threadIdx.x;
     if (k == 0)
@@ -147,12 +146,15 @@ static __global__ void __launch_bounds__(THREADS)
     image.store(s, to.field[MD_IMAGE], place);
     if (s.field[MD_HELD])
         x.store(s, s.field[MD_HELD], place);
-    for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS && fields >> f; f++)
-        for (int c = 0; fields >> f & 1 && c < s.columns[f]; c++)
-            if (s.wide >> f & 1)
-                static_cast<double *>(to.field[f])[c * s.stride + place] = md_reals(&s, f, c)[i];
+    for (int f = MD_CORE_FIELDS; f < s.fields; f++) {
+        const MdField *field = md_field(&s, f);
+        void *spare = field->block[!s.turn];
+        for (int c = 0; field->flags & MD_FIELD_KEPT && c < field->columns; c++)
+            if (field->bytes == sizeof(double))
+                static_cast<double *>(spare)[c * s.stride + place] = md_reals(&s, f, c)[i];
             else
-                static_cast<int *>(to.field[f])[c * s.stride + place] = md_ints(&s, f, c)[i];
+                static_cast<int *>(spare)[c * s.stride + place] = md_ints(&s, f, c)[i];
+    }
 }
 
 static MdStatus scan_cells(MdGpu *gpu, const Sort &sort) {
@@ -186,11 +188,9 @@ MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job) {
         return md_gpu_launch(gpu, launch, place_ghosts, sort, job->slots);
 
     Spares spares;
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
+    for (int f = 0; f < MD_CORE_FIELDS; f++)
         spares.field[f] = b->spare[f];
-    MD_TRY(md_gpu_launch(gpu, launch, move_atoms, s, spares, sort, job->fields));
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        if (job->fields >> f & 1)
-            md_backend_swap(b, f);
+    MD_TRY(md_gpu_launch(gpu, launch, move_atoms, s, spares, sort));
+    md_backend_swap_kept(b);
     return MD_OK;
 }

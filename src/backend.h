@@ -95,7 +95,7 @@ struct MdBackend {
     MdDeviceInfo info;
     MdPrecision precision;
     MdView view;                 // filled by the layers above, but for the grid's tables
-    void *spare[MD_MAX_FIELDS];  // a second block for each field that a sort moves
+    void *spare[MD_CORE_FIELDS]; // a second block for each of those fields that a sort moves
     double uniform_inverse_mass; // of all types, or 0 if they differ
     // A small system is quicker if one launch runs a *stretch* of passes and force jobs. Its sums have an order of
     // their own. It is for one rank and one formula, and lasts from `list`, which offers it, to the next `sort`.
@@ -111,6 +111,14 @@ static inline void md_backend_swap(MdBackend *b, int field) {
     void *current = b->view.field[field];
     b->view.field[field] = b->spare[field];
     b->spare[field] = current;
+}
+
+// After a sort has filled the spare blocks of the kept fields.
+static inline void md_backend_swap_kept(MdBackend *b) {
+    for (int f = 0; f < MD_CORE_FIELDS; f++)
+        if (b->view.table[f].flags & MD_FIELD_KEPT)
+            md_backend_swap(b, f);
+    b->view.turn = !b->view.turn;
 }
 
 MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend);

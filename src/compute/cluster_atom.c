@@ -13,7 +13,7 @@ typedef struct {
 // Names cross one border between ranks in each round, and the host must see when they have settled.
 static MdStatus join_ranks(MdSim *sim, const Cluster *own) {
     for (double renamed = 1; renamed > 0;) {
-        MD_TRY(md_plan_share(sim, MD_FIELD(own->compute.source.field)));
+        MD_TRY(md_plan_share(sim, MD_FIELD_LIST(own->compute.source.field)));
         MD_TRY(md_plan_map(sim, cluster_offer_ghosts, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
         MD_TRY(md_plan_map(sim, cluster_store, MD_OWNED, 0, &own->clusters, MD_SUM(own->renamed, 1)));
         MD_TRY(md_plan_read(sim, &renamed, own->renamed, sizeof renamed));

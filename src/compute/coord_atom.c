@@ -36,7 +36,7 @@ static MdStatus count_aligned(MdSim *sim, MdSource *source, MD_UNUSED MdShape sh
         .order = input->field, .first = first, .columns = input->atom_columns - first, .threshold = own->threshold};
     MD_TRY(md_nearby_plan(sim, source, order->cutoff, &aligned.nearby));
     MD_TRY(md_source_update(sim, input, MD_PER_ATOM));
-    MD_TRY(md_plan_share(sim, MD_FIELD(input->field)));
+    MD_TRY(md_plan_share(sim, MD_FIELD_LIST(input->field)));
     return md_plan_map(sim, aligned_neighbours, MD_OWNED, 0, &aligned, MD_NO_SUM);
 }
 

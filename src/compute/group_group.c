@@ -26,7 +26,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MD_TRY(md_nearby_plan(sim, source, 0, &terms.nearby));
     if (own->molecule != ANY_MOLECULE) {
         MD_TRY(md_atom_style_field(sim, "molecule", "compute group/group", &terms.molecules));
-        MD_TRY(md_plan_share(sim, MD_FIELD(terms.molecules)));
+        MD_TRY(md_plan_share(sim, MD_FIELD_LIST(terms.molecules)));
     }
     for (int k = 0; k < sim->forces.formulas; k++) {
         MdCombine add = {source->scalar, own->part, SUMS, .keep = k > 0, .factor = 1};

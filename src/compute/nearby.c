@@ -13,5 +13,5 @@ MdStatus md_nearby_plan(MdSim *sim, const MdSource *source, double cutoff, MdNea
         return md_fail("compute %s: its cutoff is longer than the pair style's. Add 'comm_modify cutoff %.13g'",
                        source->style, radius);
     // Since the forces, a fix may have moved the atoms, and a dynamic group may have chosen anew.
-    return md_plan_share(sim, MD_FIELD(MD_X) | MD_FIELD(MD_MASK));
+    return md_plan_share(sim, MD_FIELD_LIST(MD_X, MD_MASK));
 }

@@ -23,20 +23,21 @@ static void order_cell(int *members, int count, int64_t *ids) {
     }
 }
 
-static void move_fields(MdBackend *b, MdFieldSet fields, const int *order, int count) {
+static void move_fields(MdBackend *b, const int *order, int count) {
     MdView *s = &b->view;
-    for (int f = 0; f < MD_MAX_FIELDS; f++) {
-        if (!(fields >> f & 1))
-            continue;
-        for (int c = 0; c < s->columns[f]; c++)
-            if (s->wide >> f & 1)
-                for (int k = 0; k < count; k++)
-                    ((double *)b->spare[f])[c * s->stride + k] = md_reals(s, f, c)[order[k]];
+    for (int f = 0; f < s->fields; f++) {
+        const MdField *field = md_field(s, f);
+        const void *from = md_field_block(s, f);
+        void *to = f < MD_CORE_FIELDS ? b->spare[f] : field->block[!s->turn];
+        for (int64_t c = 0; field->flags & MD_FIELD_KEPT && c < field->columns; c++)
+            if (field->bytes == sizeof(double))
+                for (int64_t k = 0, first = c * s->stride; k < count; k++)
+                    ((double *)to)[first + k] = ((const double *)from)[first + order[k]];
             else
-                for (int k = 0; k < count; k++)
-                    ((int *)b->spare[f])[c * s->stride + k] = md_ints(s, f, c)[order[k]];
-        md_backend_swap(b, f);
+                for (int64_t k = 0, first = c * s->stride; k < count; k++)
+                    ((int *)to)[first + k] = ((const int *)from)[first + order[k]];
     }
+    md_backend_swap_kept(b);
     for (int d = 0; d < 3 && s->field[MD_HELD]; d++)
         memcpy(md_reals(s, MD_HELD, d), md_reals(s, MD_X, d), (size_t)count * sizeof(double));
     s->box[1] = s->box[0];
@@ -70,6 +71,6 @@ MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
         for (int k = 0; k < count; k++)
             job->slots[order[k]] = s->count + k;
     else
-        move_fields(b, job->fields, order, start[cells]);
+        move_fields(b, order, start[cells]);
     return MD_OK;
 }

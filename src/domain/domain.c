@@ -119,7 +119,7 @@ int md_domain_owner(const MdSim *sim, const double x[3]) {
 
 MdStatus md_domain_send_to_owners(MdSim *sim) {
     MdView *host = &sim->atoms.host;
-    int size = md_comm_size(), rank = md_comm_rank(), words = md_row_words(host, sim->atoms.hosted);
+    int size = md_comm_size(), rank = md_comm_rank(), words = md_row_words(host, MD_FIELD_HOSTED);
     if (size == 1)
         return MD_OK;
     MD_SCOPED int *owner = NULL;
@@ -142,7 +142,7 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
         if (owner[i] == rank)
             owner[staying++] = i;
         else
-            md_row_pack(host, sim->atoms.hosted, i, rows + (int64_t)next[owner[i]]++ * words, 1);
+            md_row_pack(host, MD_FIELD_HOSTED, i, rows + (int64_t)next[owner[i]]++ * words);
     MD_TRY(md_atoms_select(sim, owner, staying));
 
     MD_SCOPED MdWord *arrived = NULL;
@@ -150,6 +150,6 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
     MD_TRY(md_comm_route(rows, counts, (size_t)words * sizeof(MdWord), (void **)&arrived, &arrivals));
     MD_TRY(md_atoms_reserve(sim, staying + arrivals));
     for (int64_t k = 0; k < arrivals; k++)
-        md_row_unpack(host, sim->atoms.hosted, host->count++, arrived + k * words, 1);
+        md_row_unpack(host, MD_FIELD_HOSTED, host->count++, arrived + k * words);
     return MD_OK;
 }

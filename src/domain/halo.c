@@ -10,7 +10,7 @@ typedef struct MdHalo {
     int *room; // entries set aside for each peer, from the counts of earlier rebuilds
     int room_count;
     int sent;
-    MdFieldSet fields; // in flight
+    MdFieldList fields; // in flight
     int turn;
     MdTable links, peers;
     MdBuffer cursors, entries, slots;
@@ -131,12 +131,20 @@ static MdStatus trade_counts(MdSim *sim) {
     return md_buffer_reserve(sim, &halo->slots, (size_t)ghosts * sizeof(int));
 }
 
-static MdStatus pack(MdSim *sim, MdFieldSet fields) {
+static int row_words(const MdSim *sim) {
+    const MdFieldList *fields = &sim->domain->halo->fields;
+    int words = 0;
+    for (int k = 0; k < fields->count; k++)
+        words += md_field(&sim->backend->view, fields->field[k])->columns;
+    return words;
+}
+
+static MdStatus pack(MdSim *sim, MdFieldList fields) {
     MdHalo *halo = sim->domain->halo;
     MdBackend *b = sim->backend;
     int count = halo->found.peer_count;
     halo->fields = fields;
-    MD_TRY(md_transport_prepare(halo->found.peers, count, md_row_words(&b->view, fields), &halo->turn));
+    MD_TRY(md_transport_prepare(halo->found.peers, count, row_words(sim), &halo->turn));
     MD_TRY(md_table_update(sim, &halo->peers, halo->found.peers, (size_t)count * sizeof(MdPeer)));
     MdPackBorder border = {halo->peers.device.data, count, halo->turn, fields, halo->links.device.data,
                            halo->entries.data};
@@ -151,8 +159,7 @@ static MdStatus await_pack(MdSim *sim) {
 
 static MdStatus deliver(MdSim *sim) {
     const MdHalo *halo = sim->domain->halo;
-    int words = md_row_words(&sim->backend->view, halo->fields);
-    return md_transport_deliver(halo->found.peers, halo->found.peer_count, words);
+    return md_transport_deliver(halo->found.peers, halo->found.peer_count, row_words(sim));
 }
 
 static MdStatus unpack(MdSim *sim, const int *slots) {
@@ -161,7 +168,7 @@ static MdStatus unpack(MdSim *sim, const int *slots) {
     return md_device_map(sim, unpack_ghosts, &rows, sim->backend->view.ghosts);
 }
 
-MdStatus md_halo_begin(MdSim *sim, MdFieldSet fields) {
+MdStatus md_halo_begin(MdSim *sim, MdFieldList fields) {
     double began = md_comm_begin_exchange();
     MD_TRY(pack(sim, fields));
     md_comm_end_exchange(began);
@@ -182,7 +189,7 @@ MdStatus md_halo_build(MdSim *sim, double radius) {
     MD_TRY(find_border(sim, radius));
     double began = md_comm_begin_exchange();
     MD_TRY(trade_counts(sim));
-    MD_TRY(pack(sim, sim->atoms.ghost));
+    MD_TRY(pack(sim, MD_FIELD_LIST(MD_X, MD_ID, MD_TYPE, MD_MASK)));
     MD_TRY(await_pack(sim));
     MD_TRY(deliver(sim));
     // Unpacked as they came, for the sort to see; then again, to where it says they belong.

@@ -12,7 +12,7 @@ void md_halo_free(MdSim *sim);
 // After the owned atoms are sorted: chooses the ghosts, fetches their fields and sorts them.
 MdStatus md_halo_build(MdSim *sim, double radius);
 // Refreshes some fields of the ghosts. Work launched between the two calls overlaps the exchange.
-MdStatus md_halo_begin(MdSim *sim, MdFieldSet fields);
+MdStatus md_halo_begin(MdSim *sim, MdFieldList fields);
 MdStatus md_halo_finish(MdSim *sim);
 
 // As of the last md_halo_build. This rank is in turn a peer of each.

@@ -60,7 +60,7 @@ static MdStatus pack_leavers(MdSim *sim, const MdRankGrid *grid, const int *leav
     MD_TRY(md_buffer_reserve(sim, &domain->rows, bytes));
     MD_TRY(md_buffer_reserve(sim, &domain->outgoing, bytes));
     MD_TRY(md_buffer_upload(sim, &domain->counts, first, (size_t)size * sizeof(int)));
-    MdPackLeavers pack = {*grid, md_comm_rank(), words, sim->atoms.kept, domain->counts.data, domain->rows.data};
+    MdPackLeavers pack = {*grid, md_comm_rank(), words, domain->counts.data, domain->rows.data};
     MD_TRY(md_device_map(sim, pack_leavers, &pack, sim->backend->view.count));
     return md_device_copy(sim, domain->outgoing.data, domain->rows.data, bytes);
 }
@@ -69,7 +69,7 @@ static MdStatus pack_leavers(MdSim *sim, const MdRankGrid *grid, const int *leav
 static MdStatus trade(MdSim *sim, const MdRankGrid *grid, const int *leaving, const int *arriving) {
     MdDomain *domain = sim->domain;
     MdView *view = &sim->backend->view;
-    int words = md_row_words(view, sim->atoms.kept);
+    int words = md_row_words(view, MD_FIELD_KEPT);
     int64_t arrivals = sum_over_ranks(arriving);
     size_t row_bytes = (size_t)words * sizeof(MdWord), bytes = (size_t)arrivals * row_bytes;
     MD_TRY(pack_leavers(sim, grid, leaving, words));
@@ -79,7 +79,7 @@ static MdStatus trade(MdSim *sim, const MdRankGrid *grid, const int *leaving, co
         return MD_OK;
     MD_TRY(md_atoms_reserve_device(sim, view->count + arrivals));
     MD_TRY(md_buffer_upload(sim, &domain->rows, domain->incoming.data, bytes));
-    MdUnpackRows unpack = {sim->atoms.kept, words, view->count, domain->rows.data};
+    MdUnpackRows unpack = {words, view->count, domain->rows.data};
     MD_TRY(md_device_map(sim, unpack_rows, &unpack, (int)arrivals));
     view->count += (int)arrivals;
     return MD_OK;

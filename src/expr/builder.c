@@ -25,11 +25,10 @@ void md_storage_release(MdSim *sim, MdStorage *storage) {
     for (int k = 0; k < storage->block_count; k++)
         if (storage->blocks[k].values)
             md_globals_free(sim, storage->blocks[k].values, (size_t)storage->blocks[k].count);
-    for (int k = 0; k < storage->field_count; k++)
-        md_field_remove(sim, storage->fields[k]);
+    md_owned_fields_remove(sim, &storage->fields);
     free(storage->blocks);
     storage->blocks = NULL;
-    storage->block_count = storage->field_count = 0;
+    storage->block_count = 0;
 }
 
 MdStatus md_builder_values(MdBuilder *builder, int count, double **values) {
@@ -55,11 +54,9 @@ MdStatus md_builder_values(MdBuilder *builder, int count, double **values) {
 
 MdStatus md_builder_field(MdBuilder *builder, int *field) {
     MdStorage *storage = builder->storage;
-    if (builder->fields_used == storage->field_count) {
-        MD_TRY(md_field_add(builder->sim, storage->messages[0], sizeof(double), 1, MD_FIELD_SCRATCH, field));
-        storage->fields[storage->field_count++] = *field;
-    }
-    *field = storage->fields[builder->fields_used++];
+    if (builder->fields_used == storage->fields.count)
+        MD_TRY(md_owned_field_add(builder->sim, &storage->fields, storage->messages[0], 1, MD_FIELD_SCRATCH, field));
+    *field = storage->fields.field[builder->fields_used++];
     return MD_OK;
 }
 

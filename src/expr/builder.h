@@ -16,7 +16,7 @@ typedef struct MdStorage {
         int count;
     } * blocks;
     int block_count;
-    int fields[MD_MAX_FIELDS], field_count;
+    MdOwnedFields fields;
     char messages[MD_MATH_FAULTS][MD_FAULT_TEXT]; // the first names the owner
 } MdStorage;
 

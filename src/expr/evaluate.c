@@ -178,7 +178,7 @@ static MdStatus formula_value(MdSim *sim, const char *formula, double *value) {
     MdStatus status = get_number(sim, &nameless, value);
     // A branch that was not needed for the result may have left work in the queue. So may a formula that has failed,
     // after which a dry pass goes on.
-    bool queued = nameless.storage.block_count || nameless.storage.field_count;
+    bool queued = nameless.storage.block_count || nameless.storage.fields.count;
     if (queued && (status == MD_OK || sim->dry) && md_plan_sync(sim) != MD_OK)
         status = MD_ERROR;
     md_formula_free(&nameless.formula);

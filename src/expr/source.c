@@ -11,10 +11,7 @@ typedef struct MdOwnedValues {
 } MdOwnedValues;
 
 MdSource *md_source_find(const MdSim *sim, char kind, const char *id) {
-    MdSource *source = sim->sources;
-    while (source && (source->kind != kind || strcmp(source->id, id) != 0))
-        source = source->next;
-    return source;
+    return md_index_find(kind == 'f' ? &sim->fixes : &sim->computes, id);
 }
 
 MdStatus md_source_need(const MdSim *sim, char kind, const char *id, const char *user, MdSource **source) {
@@ -22,25 +19,37 @@ MdStatus md_source_need(const MdSim *sim, char kind, const char *id, const char 
     return *source ? MD_OK : md_fail("%s: there is no %s '%s'", user, kind == 'c' ? "compute" : "fix", id);
 }
 
-static MdSource **link_to(MdSim *sim, const MdSource *source) {
-    MdSource **link = &sim->sources;
-    while (*link != source)
-        link = &(*link)->next;
-    return link;
+static MdIndex *index_of(MdSim *sim, char kind) {
+    return kind == 'f' ? &sim->fixes : &sim->computes;
+}
+
+// `next` is NULL for the end.
+static void insert_before(MdSim *sim, MdSource *source, MdSource *next) {
+    MdSource *follower = next ? next : sim->sources ? sim->sources : source;
+    source->next = next;
+    source->before = follower->before;
+    *(next == sim->sources ? &sim->sources : &source->before->next) = source;
+    follower->before = source;
+}
+
+static void take_out(MdSim *sim, const MdSource *source) {
+    (source->next ? source->next : sim->sources)->before = source->before;
+    *(source == sim->sources ? &sim->sources : &source->before->next) = source->next;
 }
 
 MdStatus md_source_new(MdSim *sim, char kind, const char *id, size_t bytes, MdSource **source) {
     MdSource *old = md_source_find(sim, kind, id), *made = md_allocate(1, bytes);
-    if (!made || md_text_set(&made->id, "%s", id) != MD_OK) {
+    if (!made || md_text_set(&made->id, "%s", id) != MD_OK || md_index_put(index_of(sim, kind), made) != MD_OK) {
+        free(made ? made->id : NULL);
         free(made);
         return MD_ERROR;
     }
     made->kind = kind;
     made->field = -1;
-    made->next = old;
-    *source = *link_to(sim, old) = made;
+    insert_before(sim, made, old);
     if (old)
         md_source_delete(sim, old);
+    *source = made;
     return MD_OK;
 }
 
@@ -52,14 +61,13 @@ static void free_values(MdSim *sim, MdOwnedValues **link) {
 }
 
 void md_source_delete(MdSim *sim, MdSource *source) {
-    *link_to(sim, source) = source->next;
+    take_out(sim, source);
+    md_index_remove(index_of(sim, source->kind), source);
     if (source->destroy)
         source->destroy(sim, source);
     while (source->owned_values)
         free_values(sim, &source->owned_values);
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        if (source->owned_fields >> f & 1)
-            md_field_remove(sim, f);
+    md_owned_fields_remove(sim, &source->owned_fields);
     free(source->id);
     free(source);
 }
@@ -102,9 +110,7 @@ MdStatus md_source_renew_values(MdSim *sim, MdSource *source, size_t count, doub
 MdStatus md_source_field(MdSim *sim, MdSource *source, const char *name, int columns, unsigned flags, int *field) {
     MD_SCOPED char *full_name = NULL;
     MD_TRY(md_text_set(&full_name, "%c_%s.%s", source->kind, source->id, name));
-    MD_TRY(md_field_add(sim, full_name, sizeof(double), columns, flags, field));
-    source->owned_fields |= MD_FIELD(*field);
-    return MD_OK;
+    return md_owned_field_add(sim, &source->owned_fields, full_name, columns, flags, field);
 }
 
 MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns) {

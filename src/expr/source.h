@@ -10,9 +10,9 @@ typedef enum { MD_SCALAR, MD_VECTOR, MD_ARRAY, MD_PER_ATOM, MD_SHAPES } MdShape;
 typedef struct MdSource MdSource;
 
 struct MdSource {
-    MdSource *next; // in order of definition
-    char kind;      // 'c' or 'f'
-    char *id;
+    char *id;                // first, for base/index.h
+    MdSource *next, *before; // in order of definition; before the first is the last
+    char kind;               // 'c' or 'f'
     const char *style;
     uint32_t group;
 
@@ -39,7 +39,7 @@ struct MdSource {
     int64_t read_step;                             // of the last md_source_update in this run, or -1
 
     struct MdOwnedValues *owned_values;
-    MdFieldSet owned_fields;
+    MdOwnedFields owned_fields;
 };
 
 // NULL if there is none.

@@ -36,8 +36,8 @@ struct MdAtomFile {
 };
 
 typedef struct MdVariable {
-    struct MdVariable *next;
-    char *name;
+    char *name;                      // first, for base/index.h
+    struct MdVariable *next, **link; // `link` points to it
     MdVariableStyle style;
     char **words; // its values, or what else defines it
     int word_count;
@@ -54,6 +54,7 @@ typedef struct MdVariable {
 
 typedef struct MdVariables {
     MdVariable *first;
+    MdIndex index;
     int nesting;
     MdRanmar random; // one stream for all equal-style formulas, started by the first seed that is used
     bool seeded;
@@ -63,7 +64,7 @@ typedef struct MdVariables {
 
 // Makes sim->variables if there is none yet.
 MdStatus md_variables_start(MdSim *sim);
-// Appends a variable that is not there yet, or empties the one that is.
+// Adds a variable that is not there yet, or empties the one that is.
 MdStatus md_variable_new(MdSim *sim, const char *name, MdVariableStyle style, MdVariable **variable);
 // Appends a copy of the word, as its last value.
 MdStatus md_variable_add_word(MdVariable *variable, const char *word);

@@ -112,8 +112,9 @@ static MdStatus need_source(const MdSim *sim, const MdValue *value, MdSource **s
 
 // NULL if there is none, or the value is of another kind.
 static MdSource *find_source(const MdSim *sim, const MdValue *value) {
-    char kind = value->kind == MD_VALUE_COMPUTE ? 'c' : value->kind == MD_VALUE_FIX ? 'f' : '\0';
-    return md_source_find(sim, kind, value->id);
+    if (!(value->kind & (MD_VALUE_COMPUTE | MD_VALUE_FIX)))
+        return NULL;
+    return md_source_find(sim, value->kind == MD_VALUE_COMPUTE ? 'c' : 'f', value->id);
 }
 
 // How many values a wildcard after this reference ranges over.
@@ -379,7 +380,7 @@ static MdStatus fetch_atoms(MdSim *sim, MdStorage *storage, MdOperand operand, d
     MD_TRY(md_host_atoms(sim));
     int count = sim->atoms.host.count;
     MD_TRY(MD_NEW(*numbers, count));
-    if (operand.kind == MD_OPERAND_COLUMN && !(sim->atoms.hosted >> operand.field & 1))
+    if (operand.kind == MD_OPERAND_COLUMN && !(md_field(&sim->atoms.host, operand.field)->flags & MD_FIELD_HOSTED))
         return md_plan_read(sim, *numbers, md_reals(&sim->backend->view, operand.field, operand.at),
                             (size_t)count * sizeof(double));
     return md_operand_read(sim, &operand, count, *numbers);

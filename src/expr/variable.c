@@ -10,15 +10,8 @@ MdStatus md_variables_start(MdSim *sim) {
     return sim->variables ? MD_OK : MD_NEW(sim->variables, 1);
 }
 
-static MdVariable **link_to(MdVariables *variables, const char *name) {
-    MdVariable **link = &variables->first;
-    while (*link && strcmp((*link)->name, name) != 0)
-        link = &(*link)->next;
-    return link;
-}
-
 MdVariable *md_variable_find(const MdSim *sim, const char *name) {
-    return sim->variables ? *link_to(sim->variables, name) : NULL;
+    return sim->variables ? md_index_find(&sim->variables->index, name) : NULL;
 }
 
 MdStatus md_variable_need(const MdSim *sim, const char *name, const char *user, MdVariable **variable) {
@@ -26,11 +19,13 @@ MdStatus md_variable_need(const MdSim *sim, const char *name, const char *user, 
     return *variable ? MD_OK : md_fail("%s: there is no variable '%s'", user, name);
 }
 
-void md_variable_delete(MdSim *sim, const char *name) {
-    MdVariable *variable = md_variable_find(sim, name);
+static void delete_variable(MdSim *sim, MdVariable *variable) {
     if (!variable)
         return;
-    *link_to(sim->variables, name) = variable->next;
+    md_index_remove(&sim->variables->index, variable);
+    *variable->link = variable->next;
+    if (variable->next)
+        variable->next->link = variable->link;
     md_storage_release(sim, &variable->storage);
     if (variable->file)
         variable->file->close(sim, variable->file);
@@ -43,17 +38,27 @@ void md_variable_delete(MdSim *sim, const char *name) {
     free(variable);
 }
 
+void md_variable_delete(MdSim *sim, const char *name) {
+    delete_variable(sim, md_variable_find(sim, name));
+}
+
 MdStatus md_variable_new(MdSim *sim, const char *name, MdVariableStyle style, MdVariable **variable) {
     MD_TRY(md_variables_start(sim));
-    MdVariable *made = md_allocate(1, sizeof *made);
-    if (!made || md_text_set(&made->name, "%s", name) != MD_OK) {
+    MdVariables *all = sim->variables;
+    MdVariable *old = md_variable_find(sim, name), *made = md_allocate(1, sizeof *made);
+    if (!made || md_text_set(&made->name, "%s", name) != MD_OK || md_index_put(&all->index, made) != MD_OK) {
+        free(made ? made->name : NULL);
         free(made);
         return MD_ERROR;
     }
     made->style = style;
     md_storage_name(&made->storage, "Variable", name);
-    md_variable_delete(sim, name);
-    *variable = *link_to(sim->variables, name) = made;
+    delete_variable(sim, old);
+    made->link = &all->first;
+    made->next = all->first;
+    if (made->next)
+        made->next->link = &made->next;
+    *variable = all->first = made;
     return MD_OK;
 }
 

@@ -48,7 +48,7 @@ MD_INLINE bool md_nearby_visit(const MdNearby *nearby, const MdView *s, MdWalk *
 
 // Zeroes atom i's values, and tells whether it is in the group.
 MD_INLINE bool md_nearby_begin(const MdNearby *nearby, const MdView *s, int i) {
-    for (int c = 0; c < s->columns[nearby->out]; c++)
+    for (int c = 0; c < md_field(s, nearby->out)->columns; c++)
         md_reals(s, nearby->out, c)[i] = 0;
     return md_masks(s)[i] & nearby->group;
 }

@@ -15,12 +15,30 @@ enum {
     MD_MASK,  // int, one bit for each group
     MD_IMAGE, // 3 ints
     MD_HELD,  // 3 doubles: the position at the last rebuild. Present only with `check yes`
-    MD_CORE_FIELDS,
-    MD_MAX_FIELDS = 64
+    MD_CORE_FIELDS
 };
 
-typedef uint64_t MdFieldSet; // one bit for each field
-#define MD_FIELD(field) ((MdFieldSet)1 << (field))
+enum {
+    MD_FIELD_SCRATCH = 0, // on the device only, and meaningless after a rebuild
+    MD_FIELD_KEPT = 1,    // stays with its atom through sorting, migration and edits on the host
+    MD_FIELD_RESTART = 2, // saved in restart files under its name
+    MD_FIELD_HOSTED = 4,  // the host has a copy: of the kept fields and the forces
+    MD_FIELD_USED = 8     // else its entry in the table is vacant
+};
+
+// An entry of the field table. Column c starts at element c * MdView.stride.
+typedef struct {
+    void *block[2]; // of an added field. If it is kept, each sort moves it to the other block; else they are the same
+    int columns;
+    uint16_t bytes, flags; // an element has 4 or 8 bytes
+} MdField;
+
+// Fields that travel to ghosts together. MD_X comes first if it is among them.
+typedef struct {
+    int count, field[7];
+} MdFieldList;
+
+#define MD_FIELD_LIST(...) ((MdFieldList){sizeof((int[]){__VA_ARGS__}) / sizeof(int), {__VA_ARGS__}})
 
 // Work is launched ahead of what the host knows. Each launch has a ticket, rising in launch order. The device halts
 // by recording a ticket and a reason: launches with later tickets then do nothing, unless their view says that the host
@@ -43,11 +61,13 @@ typedef struct {
 } MdAlarm;
 
 typedef struct {
-    void *field[MD_MAX_FIELDS]; // column c of a field starts at element c * stride
-    uint16_t columns[MD_MAX_FIELDS];
-    MdFieldSet wide; // the fields with 8-byte elements; the others have 4
-    int count;       // owned atoms
-    int ghosts;      // they follow the owned atoms
+    void *field[MD_CORE_FIELDS];
+    MdField *table;              // of all fields, in host memory
+    const MdField *device_table; // a copy
+    int fields;                  // its length
+    int turn;                    // which block has the values of an added field
+    int count;                   // owned atoms
+    int ghosts;                  // they follow the owned atoms
     int64_t stride;
     MdBox *box;                        // box[0] now, box[1] at the last rebuild
     const double *mass, *inverse_mass; // by type
@@ -59,12 +79,24 @@ typedef struct {
     int64_t step; // of the launch, for messages. Fused operations span steps, so each carries its own if it needs one
 } MdView;
 
+MD_INLINE const MdField *md_field(const MdView *s, int field) {
+#ifdef __CUDA_ARCH__
+    return s->device_table + field;
+#else
+    return s->table + field;
+#endif
+}
+
+MD_INLINE void *md_field_block(const MdView *s, int field) {
+    return field < MD_CORE_FIELDS ? s->field[field] : md_field(s, field)->block[s->turn];
+}
+
 MD_INLINE double *md_reals(const MdView *s, int field, int column) {
-    return (double *)s->field[field] + column * s->stride;
+    return (double *)md_field_block(s, field) + column * s->stride;
 }
 
 MD_INLINE int *md_ints(const MdView *s, int field, int column) {
-    return (int *)s->field[field] + column * s->stride;
+    return (int *)md_field_block(s, field) + column * s->stride;
 }
 
 MD_INLINE int64_t *md_ids(const MdView *s) {

@@ -40,7 +40,6 @@ typedef struct {
     int *slots;  // for ghosts: receives the index at which each belongs
     bool wrap;   // false if migration has wrapped the atoms, and marked with type 0 those to drop
     MdWrapRule rule;
-    MdFieldSet fields; // those that move with an owned atom
 } MdSortJob;
 
 // The cell of the k-th atom of a sort; one past the last cell for an atom to drop.

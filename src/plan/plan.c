@@ -80,7 +80,7 @@ MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction) {
     return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
 }
 
-MdStatus md_plan_share(MdSim *sim, MdFieldSet fields) {
+MdStatus md_plan_share(MdSim *sim, MdFieldList fields) {
     return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
 }
 
@@ -91,6 +91,7 @@ uint64_t md_plan_next_ticket(const MdSim *sim) {
 bool md_plan_withdraw(MdSim *sim, uint64_t ticket) {
     bool last = sim->plan->count > 0 && ticket + 1 == md_plan_next_ticket(sim);
     sim->plan->count -= last;
+    sim->plan->reports_kept -= last && sim->plan->reports_kept > ticket;
     return last;
 }
 
@@ -172,8 +173,10 @@ MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom) {
 
 void md_plan_keep_reports(MdSim *sim) {
     MdPlan *plan = sim->plan;
-    for (int k = plan->count - 1; k >= 0 && plan->items[k].step == sim->step; k--)
+    int64_t first = (int64_t)(plan->reports_kept - plan->first_ticket);
+    for (int k = plan->count - 1; k >= 0 && k >= first && plan->items[k].step == sim->step; k--)
         plan->items[k].reduction.optional = false;
+    plan->reports_kept = md_plan_next_ticket(sim);
 }
 
 uint64_t md_plan_epoch(const MdSim *sim) {

@@ -40,7 +40,7 @@ MdStatus md_plan_scalar_op(MdSim *sim, MdOpId op, const void *params, size_t byt
 // Sums, or takes the maximum of, device values that each rank has filled for itself, such as a histogram.
 MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction);
 // Copies these fields of the owned atoms to their ghosts.
-MdStatus md_plan_share(MdSim *sim, MdFieldSet fields);
+MdStatus md_plan_share(MdSim *sim, MdFieldList fields);
 
 // The ticket that the next item will get. Given that ticket, md_plan_withdraw removes the item again, provided that it
 // has not run and nothing has been planned after it. A fix can so move scalar operations into an earlier launch.

@@ -100,7 +100,7 @@ static MdStatus run_neighbor(MdSim *sim) {
     if (decision == MD_CHECK_LISTS && item->step >= plan->horizon)
         plan->horizon = item->step + 2 + (item->step - plan->built) / 4;
     plan->halo_in_flight = md_comm_size() > 1;
-    return plan->halo_in_flight ? md_halo_begin(sim, MD_FIELD(MD_X)) : MD_OK;
+    return plan->halo_in_flight ? md_halo_begin(sim, MD_FIELD_LIST(MD_X)) : MD_OK;
 }
 
 static MdStatus run_next(MdSim *sim) {
@@ -139,6 +139,7 @@ static bool enough_planned(const MdSim *sim) {
 // would have to wait, unless enough is planned beyond that point: the host so plans while the device works.
 static MdStatus launch_until(MdSim *sim, int end, bool all) {
     MdPlan *plan = sim->plan;
+    MD_TRY(md_fields_send_table(sim));
     for (plan->end = end;;) {
         bool at_end = plan->next == end, halted = false;
         if (!at_end && !all && needs_outcome(sim, &plan->items[plan->next]) && !enough_planned(sim))

@@ -37,7 +37,7 @@ typedef struct {
             MdTallyLevel tally;
             bool keeps_forces;
         } forces;
-        MdFieldSet fields;
+        MdFieldList fields;
     };
 } MdItem;
 
@@ -58,6 +58,7 @@ typedef struct MdPlan {
     MdTallyLevel tally_at_stalls;
     double *totals;
     int tally_field;
+    uint64_t reports_kept; // the ticket up to which md_plan_keep_reports has looked
 
     // Launching
     int next, end;          // the item to launch, and the first to leave for later

@@ -29,14 +29,12 @@ MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh) {
 
 static MdStatus sort_owned(MdSim *sim, bool wrap) {
     MdBackend *b = sim->backend;
-    int moved = 0;
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        moved += sim->atoms.kept >> f & 1 ? b->view.columns[f] * (b->view.wide >> f & 1 ? 8 : 4) : 0;
+    int moved = (int)md_fields_bytes(sim, MD_FIELD_KEPT);
     // Beside the fields: positions and IDs are read to make the keys, which are written and read once.
     enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 28, HELD_BYTES = 24 };
     MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_SORT, 1, moved + KEY_SOURCE_BYTES + KEY_BYTES,
                           moved + KEY_BYTES + (b->view.field[MD_HELD] ? HELD_BYTES : 0)));
-    MD_TRY(b->ops->sort(b, &(MdSortJob){.wrap = wrap, .rule = sim->wrap, .fields = sim->atoms.kept}));
+    MD_TRY(b->ops->sort(b, &(MdSortJob){.wrap = wrap, .rule = sim->wrap}));
     return md_meter_end(&sim->plan->meter, b);
 }
 

@@ -187,15 +187,16 @@ static void copy_slice(const Slice *slice, bool to_rows) {
     const MdView *host = slice->host;
     char *row = slice->rows;
     for (int i = slice->first; i < slice->first + slice->count; i++)
-        for (int c = 0; c < host->columns[slice->field]; c++, row += slice->element) {
-            char *element = (char *)host->field[slice->field] + (size_t)(c * host->stride + i) * slice->element;
+        for (int c = 0; c < md_field(host, slice->field)->columns; c++, row += slice->element) {
+            char *element =
+                (char *)md_field_block(host, slice->field) + (size_t)(c * host->stride + i) * slice->element;
             memcpy(to_rows ? row : element, to_rows ? element : row, slice->element);
         }
 }
 
 static MdStatus send_slice(const Slice *slice, int from, int to) {
     int rank = md_comm_rank();
-    size_t bytes = (size_t)slice->count * slice->host->columns[slice->field] * slice->element;
+    size_t bytes = (size_t)slice->count * md_field(slice->host, slice->field)->columns * slice->element;
     MdMessage message = {rank == from ? to : from, slice->rows, bytes};
     MD_TRY(md_comm_agree());
     return from == to ? MD_OK : md_comm_exchange(&message, rank == from, &message, rank == to);
@@ -217,7 +218,9 @@ static MdStatus pass_slice(Array *array, const Slice *slice) {
 }
 
 MdStatus md_archive_field(MdArchive *archive, const char *name, const MdView *host, int field) {
-    MdArchiveType type = field == MD_ID ? MD_ARCHIVE_LONG : host->wide >> field & 1 ? MD_ARCHIVE_REAL : MD_ARCHIVE_INT;
+    MdArchiveType type = field == MD_ID                                   ? MD_ARCHIVE_LONG
+                         : md_field(host, field)->bytes == sizeof(double) ? MD_ARCHIVE_REAL
+                                                                          : MD_ARCHIVE_INT;
     MD_SCOPED int *counts = NULL;
     MD_SCOPED char *rows = NULL;
     MD_TRY(MD_NEW(counts, md_comm_size()));
@@ -229,9 +232,9 @@ MdStatus md_archive_field(MdArchive *archive, const char *name, const MdView *ho
 
     SCOPED_ARRAY array = {archive, name};
     if (md_comm_rank() == 0)
-        MD_TRY(begin_array(&array, type, total, host->columns[field]));
+        MD_TRY(begin_array(&array, type, total, md_field(host, field)->columns));
     Slice slice = {host, field, .element = bytes_of(type), .rows = rows};
-    int most = SLICE_BYTES / (host->columns[field] * (int)slice.element);
+    int most = SLICE_BYTES / (md_field(host, field)->columns * (int)slice.element);
     for (slice.owner = 0; slice.owner < md_comm_size(); slice.owner++)
         for (slice.first = 0; slice.first < counts[slice.owner]; slice.first += slice.count) {
             slice.count = md_min(most, counts[slice.owner] - slice.first);

@@ -84,10 +84,10 @@ static MdStatus write_groups(const MdSim *sim, MdArchive *archive) {
 static MdStatus write_atoms(MdSim *sim, MdArchive *archive) {
     const MdView *host = &sim->atoms.host;
     MD_SCOPED char *list = NULL;
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        if ((sim->atoms.restart & sim->atoms.kept) >> f & 1) {
-            MD_TRY(md_text_set(&list, "%s%d %d %s\n", list ? list : "", host->wide >> f & 1 ? 8 : 4, host->columns[f],
-                               sim->atoms.name[f]));
+    MD_FOR_FIELDS (f, sim, MD_FIELD_RESTART)
+        if (md_field(host, f)->flags & MD_FIELD_KEPT) {
+            MD_TRY(md_text_set(&list, "%s%d %d %s\n", list ? list : "", md_field(host, f)->bytes,
+                               md_field(host, f)->columns, sim->atoms.name[f]));
             MD_TRY(pass_field(sim, archive, sim->atoms.name[f], f));
         }
     return md_archive_text(archive, "fields", &list);

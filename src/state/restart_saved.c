@@ -44,12 +44,23 @@ static int state_count(const MdSource *source) {
     return source->kind == 'f' ? ((const MdFix *)source)->state_count : 0;
 }
 
+static bool is_saved(const MdSim *sim, int field) {
+    return md_field(&sim->atoms.host, field)->flags & MD_FIELD_RESTART;
+}
+
+static bool saves_fields(const MdSim *sim, const MdSource *source) {
+    bool any = false;
+    for (int k = 0; k < source->owned_fields.count; k++)
+        any |= is_saved(sim, source->owned_fields.field[k]);
+    return any;
+}
+
 MdStatus md_saved_write(MdSim *sim, MdArchive *archive) {
     MD_SCOPED char *list = NULL;
     MD_TRY(md_text_set(&list, "%s", ""));
     for (const MdSource *source = sim->sources; source; source = source->next) {
         int count = state_count(source);
-        if (count || source->owned_fields & sim->atoms.restart)
+        if (count || saves_fields(sim, source))
             MD_TRY(md_text_set(&list, "%s%c %s %s %d\n", list, source->kind, source->id, source->style, count));
         if (count)
             MD_TRY(write_state(sim, archive, (const MdFix *)source));
@@ -110,8 +121,8 @@ static MdStatus begin_run(MdSim *sim, MdOutput *output) {
         return MD_OK;
     saved->step = -1;
     MD_TRY(md_plan_sync(sim));
-    for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
-        if (sim->atoms.name[f] && strncmp(sim->atoms.name[f], MD_SAVED_FIELD, strlen(MD_SAVED_FIELD)) == 0)
+    MD_FOR_FIELDS (f, sim, MD_FIELD_USED)
+        if (strncmp(sim->atoms.name[f], MD_SAVED_FIELD, strlen(MD_SAVED_FIELD)) == 0)
             md_field_remove(sim, f);
     return MD_OK;
 }
@@ -170,7 +181,8 @@ static MdStatus restore_field(MdSim *sim, int field) {
     MD_SCOPED char *name = NULL;
     MD_TRY(md_text_set(&name, MD_SAVED_FIELD "%s", sim->atoms.name[field]));
     MdFieldPair copy = {field, md_field_find(sim, name)};
-    if (copy.from < 0 || host->columns[copy.from] != host->columns[field] || !(host->wide >> copy.from & 1)) {
+    if (copy.from < 0 || md_field(host, copy.from)->columns != md_field(host, field)->columns ||
+        md_field(host, copy.from)->bytes != sizeof(double)) {
         md_warn("The restart file has no values that fit %s", sim->atoms.name[field]);
         return MD_OK;
     }
@@ -189,8 +201,8 @@ MdStatus md_restart_restore(MdSim *sim, MdSource *source) {
     md_log("Restoring the state of %s %s from the restart file\n", source->kind == 'f' ? "fix" : "compute", source->id);
     if (entry->count)
         MD_TRY(md_plan_write(sim, ((MdFix *)source)->state, entry->state, (size_t)entry->count * sizeof(double)));
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        if ((source->owned_fields & sim->atoms.restart) >> f & 1)
-            MD_TRY(restore_field(sim, f));
+    for (int k = 0; k < source->owned_fields.count; k++)
+        if (is_saved(sim, source->owned_fields.field[k]))
+            MD_TRY(restore_field(sim, source->owned_fields.field[k]));
     return MD_OK;
 }

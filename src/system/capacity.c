@@ -47,15 +47,7 @@ static MdStatus host_share(double *share) {
     return MD_OK;
 }
 
-static double row_bytes(const MdView *view, MdFieldSet fields) {
-    double bytes = 0;
-    for (int f = 0; f < MD_MAX_FIELDS; f++)
-        bytes += fields >> f & 1 ? view->columns[f] * (view->wide >> f & 1 ? 8 : 4) : 0;
-    return bytes;
-}
-
 MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
-    const MdAtoms *table = &sim->atoms;
     const MdDeviceInfo *device = &sim->backend->info;
     double each = atoms / md_comm_size(), share = 0;
     if (sim->dry)
@@ -63,13 +55,13 @@ MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
     if (!(each <= MD_MAX_RANK_ATOMS))
         return md_fail("%s: about %.3g atoms are more than the limit of %d on each rank", user, atoms,
                        MD_MAX_RANK_ATOMS);
-    double on_device = each * (row_bytes(&table->host, table->used) + row_bytes(&table->host, table->kept));
+    double on_device = each * (md_fields_bytes(sim, MD_FIELD_USED) + md_fields_bytes(sim, MD_FIELD_KEPT));
     if (device->is_gpu && on_device > (double)device->memory)
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory on each GPU, which has %.3g GB", user,
                        atoms, on_device / 1e9, (double)device->memory / 1e9);
 
     MD_TRY(host_share(&share));
-    double on_host = each * row_bytes(&table->host, table->hosted) + (device->is_gpu ? 0 : on_device);
+    double on_host = each * md_fields_bytes(sim, MD_FIELD_HOSTED) + (device->is_gpu ? 0 : on_device);
     if (on_host > share)
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory for each rank, which has %.3g GB", user,
                        atoms, on_host / 1e9, share / 1e9);

@@ -3,6 +3,7 @@
 #define MD_SYSTEM_SIM_H
 
 #include "backend.h"
+#include "base/index.h"
 #include "system/atoms.h"
 #include "system/device.h"
 #include "system/group.h"
@@ -109,6 +110,7 @@ struct MdSim {
     struct MdDomain *domain;
     struct MdPlan *plan;
     struct MdSource *sources;
+    MdIndex fixes, computes;       // of the sources
     struct MdVariables *variables; // survives `clear`
     struct MdOutput *outputs;
     struct MdThermo *thermo;

@@ -32,7 +32,7 @@ static MdStatus choose_overlapping(MdSim *sim, MdArgs *args, bool **doomed) {
     MD_TRY(build_cells(sim, job.cutoff));
     MD_TRY(md_plan_map(sim, note_home, MD_OWNED, 0, &job, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, find_overlap, MD_OWNED, 0, &job, MD_NO_SUM));
-    MD_TRY(md_plan_share(sim, MD_FIELD(job.home) | MD_FIELD(job.doomed[0])));
+    MD_TRY(md_plan_share(sim, MD_FIELD_LIST(job.home, job.doomed[0])));
     job.pass = 1;
     MD_TRY(md_plan_map(sim, find_overlap, MD_OWNED, 0, &job, MD_NO_SUM));
     MD_TRY(md_select_atoms(sim, MD_GROUP_ALL, NULL, doomed));

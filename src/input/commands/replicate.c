@@ -24,8 +24,8 @@ static MdStatus check_fields(MdSim *sim) {
     int velocities = md_field_find(sim, MD_SAVED_FIELD MD_FORCE_VELOCITY); // only serve to continue a run exactly
     if (velocities >= 0)
         md_field_remove(sim, velocities);
-    for (int f = MD_CORE_FIELDS; f < MD_MAX_FIELDS; f++)
-        if (sim->atoms.kept >> f & 1 && f != md_field_find(sim, "q") && f != md_field_find(sim, "molecule"))
+    MD_FOR_FIELDS (f, sim, MD_FIELD_KEPT)
+        if (f >= MD_CORE_FIELDS && f != md_field_find(sim, "q") && f != md_field_find(sim, "molecule"))
             return md_fail("replicate: not possible while a fix, compute or variable keeps values for each atom (%s)",
                            sim->atoms.name[f]);
     return MD_OK;
@@ -36,7 +36,7 @@ static void add_copy(MdSim *sim, const Tiling *tiling, const MdWord *row, int64_
     MdView *host = &sim->atoms.host, old = *host;
     int i = host->count++;
     double x[3], cell[3], shift[3];
-    md_row_unpack(host, sim->atoms.hosted, i, row, 1);
+    md_row_unpack(host, MD_FIELD_HOSTED, i, row);
     md_ids(host)[i] += copy * tiling->id_step;
     if (tiling->molecule >= 0 && md_reals(host, tiling->molecule, 0)[i] > 0)
         md_reals(host, tiling->molecule, 0)[i] += (double)copy * (double)tiling->molecule_step;
@@ -57,11 +57,11 @@ static void add_copy(MdSim *sim, const Tiling *tiling, const MdWord *row, int64_
 static MdStatus make_copies(MdSim *sim, const Tiling *tiling) {
     MdView *host = &sim->atoms.host;
     int size = md_comm_size(), rank = md_comm_rank(), owned = host->count;
-    int64_t words = md_row_words(host, sim->atoms.hosted);
+    int64_t words = md_row_words(host, MD_FIELD_HOSTED);
     MD_SCOPED MdWord *mine = NULL, *others = NULL;
     MD_TRY(MD_NEW(mine, owned * words));
     for (int i = 0; i < owned; i++)
-        md_row_pack(host, sim->atoms.hosted, i, mine + i * words, 1);
+        md_row_pack(host, MD_FIELD_HOSTED, i, mine + i * words);
     MD_TRY(md_atoms_select(sim, NULL, 0));
     MD_TRY(md_atoms_reserve(sim, sim->atom_count * tiling->copies / size + size));
 

@@ -74,7 +74,7 @@ static MdStatus set_column(MdSim *sim, MdArgs *args, const bool *chosen, Keyword
         number = whole ? trunc(number) : number;
         if (chosen[i] && !(isfinite(number) && number >= least && number <= most))
             return md_fail("set: the value %g for atom %" PRId64 " is out of range", number, md_ids(host)[i]);
-        if (chosen[i] && host->wide >> field & 1)
+        if (chosen[i] && md_field(host, field)->bytes == sizeof(double))
             md_reals(host, field, column)[i] = number;
         else if (chosen[i])
             md_ints(host, field, column)[i] = (int)number;

@@ -12,7 +12,7 @@ typedef struct {
 } MdClusters;
 
 MD_INLINE uint64_t *md_cluster_parents(const MdClusters *p, const MdView *s) {
-    return (uint64_t *)s->field[p->forest];
+    return (uint64_t *)md_field_block(s, p->forest);
 }
 
 MD_INLINE uint64_t md_cluster_root(uint64_t *parents, uint64_t atom) {

@@ -6,36 +6,51 @@
 #include "kernel/op.h"
 #include "kernel/wrap.h"
 
-// A row holds every column of a set of fields, one to a word, `pitch` words apart. MD_X comes first if it is in the
-// set.
+// A row holds every column of some fields, one to a word, `pitch` words apart.
 typedef union {
     double real;
     int64_t bits;
 } MdWord;
 
-MD_INLINE int md_row_words(const MdView *s, MdFieldSet fields) {
+// These two return the rest of the row.
+MD_INLINE MdWord *md_field_pack(const MdView *s, int field, int i, MdWord *row, int pitch) {
+    MdField entry = *md_field(s, field);
+    for (int c = 0; c < entry.columns; c++, row += pitch)
+        if (entry.bytes == sizeof(double))
+            row->real = md_reals(s, field, c)[i];
+        else
+            row->bits = md_ints(s, field, c)[i];
+    return row;
+}
+
+MD_INLINE const MdWord *md_field_unpack(const MdView *s, int field, int i, const MdWord *row, int pitch) {
+    MdField entry = *md_field(s, field);
+    for (int c = 0; c < entry.columns; c++, row += pitch)
+        if (entry.bytes == sizeof(double))
+            md_reals(s, field, c)[i] = row->real;
+        else
+            md_ints(s, field, c)[i] = (int)row->bits;
+    return row;
+}
+
+// For the row of all fields that have a flag.
+MD_INLINE int md_row_words(const MdView *s, unsigned flag) {
     int words = 0;
-    for (int f = 0; f < MD_MAX_FIELDS && fields >> f; f++)
-        words += fields >> f & 1 ? s->columns[f] : 0;
+    for (int f = 0; f < s->fields; f++)
+        words += md_field(s, f)->flags & flag ? md_field(s, f)->columns : 0;
     return words;
 }
 
-MD_INLINE void md_row_pack(const MdView *s, MdFieldSet fields, int i, MdWord *row, int pitch) {
-    for (int f = 0; f < MD_MAX_FIELDS && fields >> f; f++)
-        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row += pitch)
-            if (s->wide >> f & 1)
-                row->real = md_reals(s, f, c)[i];
-            else
-                row->bits = md_ints(s, f, c)[i];
+MD_INLINE void md_row_pack(const MdView *s, unsigned flag, int i, MdWord *row) {
+    for (int f = 0; f < s->fields; f++)
+        if (md_field(s, f)->flags & flag)
+            row = md_field_pack(s, f, i, row, 1);
 }
 
-MD_INLINE void md_row_unpack(const MdView *s, MdFieldSet fields, int i, const MdWord *row, int pitch) {
-    for (int f = 0; f < MD_MAX_FIELDS && fields >> f; f++)
-        for (int c = 0; fields >> f & 1 && c < s->columns[f]; c++, row += pitch)
-            if (s->wide >> f & 1)
-                md_reals(s, f, c)[i] = row->real;
-            else
-                md_ints(s, f, c)[i] = (int)row->bits;
+MD_INLINE void md_row_unpack(const MdView *s, unsigned flag, int i, const MdWord *row) {
+    for (int f = 0; f < s->fields; f++)
+        if (md_field(s, f)->flags & flag)
+            row = md_field_unpack(s, f, i, row, 1);
 }
 
 // The rank grid: along each axis in turn, ranks[d] + 1 fractional cuts from 0 to 1.
@@ -77,7 +92,6 @@ MD_MAP_OP(find_leavers, MdFindLeavers) {
 typedef struct {
     MdRankGrid grid;
     int rank, words;
-    MdFieldSet fields;
     int *next; // each rank's next free row
     MdWord *rows;
 } MdPackLeavers;
@@ -89,19 +103,18 @@ MD_MAP_OP(pack_leavers, MdPackLeavers) {
     int owner = md_rank_at(&p->grid, fraction);
     if (owner == p->rank || !md_types(s)[i])
         return;
-    md_row_pack(s, p->fields, i, p->rows + (int64_t)md_atomic_add_int(&p->next[owner], 1) * p->words, 1);
+    md_row_pack(s, MD_FIELD_KEPT, i, p->rows + (int64_t)md_atomic_add_int(&p->next[owner], 1) * p->words);
     md_types(s)[i] = 0;
 }
 
 // Row i becomes atom first + i.
 typedef struct {
-    MdFieldSet fields;
     int words, first;
     const MdWord *rows;
 } MdUnpackRows;
 
 MD_MAP_OP(unpack_rows, MdUnpackRows) {
-    md_row_unpack(s, p->fields, p->first + i, p->rows + (int64_t)i * p->words, 1);
+    md_row_unpack(s, MD_FIELD_KEPT, p->first + i, p->rows + (int64_t)i * p->words);
 }
 
 typedef struct {

@@ -9,12 +9,12 @@ typedef struct {
 } MdFieldPair;
 
 MD_MAP_OP(copy_field, MdFieldPair) {
-    for (int c = 0; c < s->columns[p->to]; c++)
+    for (int c = 0; c < md_field(s, p->to)->columns; c++)
         md_reals(s, p->to, c)[i] = md_reals(s, p->from, c)[i];
 }
 
 MD_MAP_OP(swap_fields, MdFieldPair) {
-    for (int c = 0; c < s->columns[p->to]; c++) {
+    for (int c = 0; c < md_field(s, p->to)->columns; c++) {
         double value = md_reals(s, p->to, c)[i];
         md_reals(s, p->to, c)[i] = md_reals(s, p->from, c)[i];
         md_reals(s, p->from, c)[i] = value;

@@ -79,7 +79,7 @@ MD_MAP_OP(find_border, MdFindBorder) {
 typedef struct {
     const MdPeer *peers;
     int peer_count, turn;
-    MdFieldSet fields;
+    MdFieldList fields;
     const MdHaloLink *links;
     const MdHaloEntry *entries;
 } MdPackBorder;
@@ -89,30 +89,33 @@ MD_MAP_OP(pack_border, MdPackBorder) {
     const MdMailbox *box = &peer->box[MD_OUTBOX];
     MdHaloEntry entry = p->entries[peer->first_entry + (i - box->first)];
     MdWord *row = box->words[p->turn] + (i - box->first);
-    MdFieldSet others = p->fields & ~MD_FIELD(MD_X);
     int pitch = box->count;
-    if (others != p->fields) {
+    bool shifts = p->fields.field[0] == MD_X;
+    if (shifts) {
         const int *periods = p->links[entry.link].shift;
         double shift[3];
         md_box_vector(s->box, periods[0], periods[1], periods[2], shift);
         for (int d = 0; d < 3; d++, row += pitch)
             row->real = md_reals(s, MD_X, d)[entry.atom] + shift[d];
     }
-    md_row_pack(s, others, entry.atom, row, pitch);
+    for (int k = shifts; k < p->fields.count; k++)
+        row = md_field_pack(s, p->fields.field[k], entry.atom, row, pitch);
 }
 
 // Row i goes to atom slots[i], or without slots to ghost i.
 typedef struct {
     const MdPeer *peers;
     int peer_count, turn;
-    MdFieldSet fields;
+    MdFieldList fields;
     const int *slots;
 } MdUnpackGhosts;
 
 MD_MAP_OP(unpack_ghosts, MdUnpackGhosts) {
     const MdMailbox *box = &md_peer_of_row(p->peers, p->peer_count, MD_INBOX, i)->box[MD_INBOX];
     int atom = p->slots ? p->slots[i] : s->count + i;
-    md_row_unpack(s, p->fields, atom, box->words[p->turn] + (i - box->first), box->count);
+    const MdWord *row = box->words[p->turn] + (i - box->first);
+    for (int k = 0; k < p->fields.count; k++)
+        row = md_field_unpack(s, p->fields.field[k], atom, row, box->count);
 }
 
 #endif

@@ -26,7 +26,7 @@ typedef struct {
 } MdClearField;
 
 MD_MAP_OP(clear_field, MdClearField) {
-    for (int c = 0; c < s->columns[p->field]; c++)
+    for (int c = 0; c < md_field(s, p->field)->columns; c++)
         md_reals(s, p->field, c)[i] = 0;
 }
 

@@ -1,5 +1,7 @@
 """Variables and formulas, where LAMMPS's recorded results cannot serve: faults, limits and noise."""
 
+import json
+
 import pytest
 
 CRYSTAL = """
@@ -119,6 +121,42 @@ def test_a_force_is_evaluated_for_its_group_alone(mdrun):
 def test_a_formula_longer_than_one_program(mdrun):
     run = mdrun(summed("+".join(f"{k}*id" for k in range(1, 101))) + "run 0\n")
     assert run.column("c_s") == [5050 * 256 * 257 / 2]
+
+
+LAYERS = """
+variable i loop 150
+label make
+variable v$i atom id==$i
+{user}
+next i
+jump SELF make
+"""
+
+
+def test_more_arrays_than_a_kernel_has_parameters(mdrun):
+    """Each layer is one atom, whose average over time must follow it through sorts and migration."""
+    layers = LAYERS.format(user="fix f$i all ave/atom 1 20 20 v_v$i")
+    run = mdrun(
+        f"""{CRYSTAL}{layers}
+        velocity all set 40 30 20 units box
+        fix move all nve
+        variable sum atom id*(f_f1+f_f77+f_f150)
+        compute s all reduce sum v_sum
+        run 20
+        print "RESULT $(c_s)"
+        """,
+        ranks=2,
+    )
+    assert run.results == [[1 + 77 + 150]]
+
+
+def test_a_reduced_variable_takes_no_array(mdrun, tmp_path):
+    def memory(layers):
+        mdrun(CRYSTAL + "replicate 3 3 3\n" + layers + "run 1\n", "--report", "report.json")
+        return json.loads((tmp_path / "report.json").read_text())["runs"][0]["device_bytes_per_atom"]
+
+    reduced = LAYERS.format(user="compute c$i all reduce sum v_v$i\nfix f$i all ave/time 1 1 1 c_c$i")
+    assert memory(reduced) - memory("") < 8
 
 
 def test_smallest_absolute_value(mdrun):

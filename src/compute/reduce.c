@@ -26,20 +26,34 @@ static MdStatus replace_value(MdSim *sim, const Reduce *reduce, const MdReduce *
     return md_plan_map(sim, value_of_extreme_atom, MD_OWNED, 0, &replace, MD_SUM(job->result + k, 1));
 }
 
+// Reduces values from the first on: one atom-style variable, or a batch of others.
+static MdStatus reduce_batch(MdSim *sim, const Reduce *reduce, int first, MdReduce *job) {
+    bool is_program = md_value_is_program(sim, &reduce->values[first]), plain_sum = job->rule.sign == 0 && !job->mean;
+    int end = first + 1;
+    while (!is_program && end < md_min(reduce->count, first + MD_BATCH) &&
+           !md_value_is_program(sim, &reduce->values[end]))
+        end++;
+    MdReduction reduction = plain_sum   ? MD_SUM(job->result + first, end - first)
+                            : job->mean ? MD_SUM(job->sums, MD_BATCH + 1)
+                                        : MD_MAXIMUM(job->sums, end - first);
+    if (is_program) {
+        MdReduceProgram one = {job->rule};
+        job->batch = (MdBatch){first, 1};
+        MD_TRY(md_value_plan_program(sim, &reduce->values[first], &one.program));
+        MD_TRY(md_plan_map(sim, reduce_program, MD_OWNED, 0, &one, reduction));
+    } else {
+        MD_TRY(md_values_plan(sim, reduce->values, end, first, MD_PER_ATOM, &job->batch, NULL));
+        MD_TRY(md_plan_map(sim, reduce_atoms, MD_OWNED, 0, job, reduction));
+    }
+    return plain_sum ? MD_OK : md_plan_scalar(sim, reduce_result, job);
+}
+
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const Reduce *reduce = (Reduce *)source;
     MdReduce job = reduce->settings;
-    bool plain_sum = job.sign == 0 && !job.mean;
-    MD_TRY(md_region_plan(sim, reduce->region, "compute reduce/region", &job.region));
-    for (int first = 0; first < reduce->count; first += MD_BATCH) {
-        MD_TRY(md_values_plan(sim, reduce->values, reduce->count, first, MD_PER_ATOM, &job.batch, NULL));
-        MdReduction reduction = plain_sum  ? MD_SUM(job.result + first, job.batch.count)
-                                : job.mean ? MD_SUM(job.sums, MD_BATCH + 1)
-                                           : MD_MAXIMUM(job.sums, job.batch.count);
-        MD_TRY(md_plan_map(sim, reduce_atoms, MD_OWNED, 0, &job, reduction));
-        if (!plain_sum)
-            MD_TRY(md_plan_scalar(sim, reduce_result, &job));
-    }
+    MD_TRY(md_region_plan(sim, reduce->region, "compute reduce/region", &job.rule.region));
+    for (int first = 0; first < reduce->count; first += job.batch.count)
+        MD_TRY(reduce_batch(sim, reduce, first, &job));
     for (int k = 0; k < reduce->count; k++)
         if (reduce->selector[k])
             MD_TRY(replace_value(sim, reduce, &job, k));
@@ -57,8 +71,8 @@ static MdStatus take_mode(MdReduce *settings, MdArgs *args) {
     int mode = 0;
     MD_TRY(md_args_choice(args, "mode", "sum sumsq sumabs ave avesq aveabs min minabs max maxabs", &mode));
     const char *name = args->word[args->next - 1];
-    settings->transform = strstr(name, "sq") ? MD_REDUCE_SQUARE : strstr(name, "abs") ? MD_REDUCE_ABSOLUTE : 0;
-    settings->sign = strstr(name, "min") ? -1 : strstr(name, "max") ? 1 : 0;
+    settings->rule.transform = strstr(name, "sq") ? MD_REDUCE_SQUARE : strstr(name, "abs") ? MD_REDUCE_ABSOLUTE : 0;
+    settings->rule.sign = strstr(name, "min") ? -1 : strstr(name, "max") ? 1 : 0;
     settings->mean = strstr(name, "ave");
     return MD_OK;
 }
@@ -71,7 +85,7 @@ static MdStatus take_keyword(Reduce *reduce, MdArgs *args) {
         return md_args_unknown(args);
     MD_TRY(md_args_int(args, "the value to replace", 1, reduce->count, &value));
     MD_TRY(md_args_int(args, "the value to select by", 1, reduce->count, &selector));
-    if (reduce->settings.sign == 0)
+    if (reduce->settings.rule.sign == 0)
         return md_fail("%s: replace needs a minimum or a maximum", args->command);
     bool chained = value == selector || reduce->selector[value - 1] || reduce->selector[selector - 1];
     for (int k = 0; k < reduce->count; k++)
@@ -93,7 +107,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     MdReduce *settings = &reduce->settings;
     source->destroy = destroy;
     source->update = update;
-    settings->group = source->group;
+    settings->rule.group = source->group;
     MD_TRY(take_mode(settings, args));
     MD_TRY(md_atom_values_arg(sim, args, source->group, &reduce->values, &reduce->count));
     MD_TRY(MD_NEW(reduce->selector, reduce->count));
@@ -104,7 +118,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     MD_TRY(md_source_values(sim, source, (size_t)reduce->count, &settings->result));
     *(reduce->count == 1 ? &source->scalar : &source->vector) = settings->result;
     source->length = reduce->count == 1 ? 0 : reduce->count;
-    source->scalar_extensive = settings->sign == 0 && !settings->mean;
+    source->scalar_extensive = settings->rule.sign == 0 && !settings->mean;
     source->vector_extensive = source->scalar_extensive ? ~0ULL : 0;
     return MD_OK;
 }

@@ -100,15 +100,22 @@ static MdStatus check_fault(const MdBuilder *builder, const MdTerm *term) {
     return term->fault ? md_fail("%s", builder->storage->messages[term->fault]) : MD_OK;
 }
 
+static MdProgram program_of(const MdBuilder *builder, const MdTerm *term) {
+    MdProgram program = {.group = builder->group,
+                         .step = builder->sim->step,
+                         .messages = builder->storage->messages[0],
+                         .count = term->count};
+    memcpy(program.code, term->code, (size_t)term->count * sizeof(MdOperand));
+    return program;
+}
+
 // Plans the term's program, and leaves the term as an operand for its result.
 static MdStatus plan_term(MdBuilder *builder, MdTerm *term) {
     if (term->count == 1 && term->code[0].kind <= MD_OPERAND_COLUMN)
         return check_fault(builder, term);
     MdSim *sim = builder->sim;
-    MdProgram program = {
-        .group = builder->group, .step = sim->step, .messages = builder->storage->messages[0], .count = term->count};
+    MdProgram program = program_of(builder, term);
     size_t code_bytes = (size_t)term->count * sizeof(MdOperand);
-    memcpy(program.code, term->code, code_bytes);
     if (term->shape == MD_PER_ATOM) {
         MD_TRY(md_builder_field(builder, &program.field));
         set_term(term, (MdOperand){MD_OPERAND_COLUMN, (int16_t)program.field});
@@ -199,6 +206,12 @@ MdStatus md_pop(MdBuilder *builder, MdShape shape, MdOperand *operand, int *leng
     if (length)
         *length = term->length;
     return MD_OK;
+}
+
+MdStatus md_pop_program(MdBuilder *builder, MdProgram *program) {
+    const MdTerm *term = &builder->terms[--builder->count];
+    *program = program_of(builder, term);
+    return check_fault(builder, term);
 }
 
 MdStatus md_pop_number(MdBuilder *builder, double *number) {

@@ -75,6 +75,8 @@ static inline MdTerm *md_top(const MdBuilder *builder) {
 // Plans the top term and removes it. It must have this shape or, unless that is a vector, be a scalar.
 // An atom attribute comes back as a column. `length` may be NULL.
 MdStatus md_pop(MdBuilder *builder, MdShape shape, MdOperand *operand, int *length);
+// Removes the top term, a scalar or per atom, for an operation that runs its program itself.
+MdStatus md_pop_program(MdBuilder *builder, MdProgram *program);
 // Stalls the device, unless the term is a constant.
 MdStatus md_pop_number(MdBuilder *builder, double *number);
 

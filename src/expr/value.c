@@ -320,6 +320,19 @@ MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *opera
     return plan(sim, value, MD_VECTOR, operand, length);
 }
 
+bool md_value_is_program(const MdSim *sim, const MdValue *value) {
+    return value->kind == MD_VALUE_VARIABLE && md_value_is_per_atom(sim, value);
+}
+
+MdStatus md_value_plan_program(MdSim *sim, const MdValue *value, MdProgram *program) {
+    MdVariable *variable = NULL;
+    MD_TRY(need_variable(sim, value, MD_PER_ATOM, &variable));
+    MD_BUILDER(builder, sim, &variable->storage);
+    builder.group = value->group ? value->group : MD_GROUP_ALL;
+    MD_TRY(md_push_variable(&builder, variable));
+    return md_pop_program(&builder, program);
+}
+
 MdStatus md_values_plan(MdSim *sim, const MdValue *values, int count, int first, MdShape shape, MdBatch *batch,
                         int *length) {
     *batch = (MdBatch){first, md_min(count - first, MD_BATCH)};

@@ -7,7 +7,7 @@
 #include "base/args.h"
 #include "expr/keyword.h"
 #include "expr/source.h"
-#include "kernel/operand.h"
+#include "kernel/formula.h"
 
 typedef enum {
     MD_VALUE_CONSTANT = 1,
@@ -71,6 +71,9 @@ bool md_value_is_per_atom(const MdSim *sim, const MdValue *value);
 
 MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand);
 MdStatus md_value_plan_vector(MdSim *sim, const MdValue *value, MdOperand *operand, int *length);
+// Whether it is an atom-style variable. An operation that needs each value once can then run the program itself.
+bool md_value_is_program(const MdSim *sim, const MdValue *value);
+MdStatus md_value_plan_program(MdSim *sim, const MdValue *value, MdProgram *program);
 // Plans values[first] and as many of the rest as fit. Vectors must have the length *length, or set it if it is
 // negative; for other shapes `length` may be NULL.
 MdStatus md_values_plan(MdSim *sim, const MdValue *values, int count, int first, MdShape shape, MdBatch *batch,

@@ -182,7 +182,7 @@ MD_INLINE MdOutcome md_apply(int code, const MdOutcome *argument) {
     return result;
 }
 
-enum { MD_PROGRAM_LENGTH = 60, MD_PROGRAM_DEPTH = 12, MD_FAULT_TEXT = 160 };
+enum { MD_PROGRAM_LENGTH = 58, MD_PROGRAM_DEPTH = 12, MD_FAULT_TEXT = 160 };
 
 typedef struct {
     double *into;         // for a scalar or a vector

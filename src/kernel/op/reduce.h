@@ -2,45 +2,70 @@
 #ifndef MD_KERNEL_OP_REDUCE_H
 #define MD_KERNEL_OP_REDUCE_H
 
+#include "kernel/formula.h"
 #include "kernel/op/selection.h"
 
 typedef enum { MD_REDUCE_PLAIN, MD_REDUCE_SQUARE, MD_REDUCE_ABSOLUTE } MdReduceTransform;
 
 typedef struct {
-    MdBatch batch;
     uint32_t group;
-    MdRegionTest region;
     int transform;
+    MdRegionTest region;
     double sign; // 0 for a sum; for an extreme, which is a maximum of the value times this, 1 or -1
+} MdReduceRule;
+
+typedef struct {
+    MdReduceRule rule;
+    MdBatch batch;
     bool mean;
     double *sums; // one for each place of a batch, then the number of atoms
     double *result;
 } MdReduce;
 
-MD_INLINE double md_reduce_term(const MdReduce *p, const MdView *s, int k, int i) {
-    double value = md_operand_or_attribute(&p->batch.value[k], s, i);
-    return p->transform == MD_REDUCE_SQUARE ? value * value : p->transform == MD_REDUCE_ABSOLUTE ? fabs(value) : value;
+MD_INLINE bool md_reduce_selects(const MdReduceRule *rule, const MdView *s, int i) {
+    return md_atom_selected(rule->group, &rule->region, s, i);
+}
+
+MD_INLINE double md_reduce_term(const MdReduceRule *rule, double value) {
+    return rule->transform == MD_REDUCE_SQUARE     ? value * value
+           : rule->transform == MD_REDUCE_ABSOLUTE ? fabs(value)
+                                                   : value;
+}
+
+MD_INLINE double md_reduce_add(const MdReduceRule *rule, double sum, double value) {
+    double term = md_reduce_term(rule, value);
+    return rule->sign != 0 ? fmax(sum, rule->sign * term) : sum + term;
 }
 
 MD_MAP_OP(reduce_atoms, MdReduce) {
-    if (!md_atom_selected(p->group, &p->region, s, i))
+    if (!md_reduce_selects(&p->rule, s, i))
         return;
     for (int k = 0; k < MD_BATCH; k++)
-        if (k < p->batch.count) {
-            double term = md_reduce_term(p, s, k, i);
-            sum[k] = p->sign != 0 ? fmax(sum[k], p->sign * term) : sum[k] + term;
-        }
+        if (k < p->batch.count)
+            sum[k] = md_reduce_add(&p->rule, sum[k], md_operand_or_attribute(&p->batch.value[k], s, i));
+    sum[MD_BATCH] += 1;
+}
+
+typedef struct {
+    MdReduceRule rule;
+    MdProgram program;
+} MdReduceProgram;
+
+// As a batch of one atom-style variable, whose values are never stored.
+MD_MAP_OP(reduce_program, MdReduceProgram) {
+    if (!md_reduce_selects(&p->rule, s, i))
+        return;
+    sum[0] = md_reduce_add(&p->rule, sum[0], md_program_run(&p->program, s, i, true));
     sum[MD_BATCH] += 1;
 }
 
 // Without atoms LAMMPS gives 1e20 for a minimum, -1e20 for a maximum, and 0 for a largest absolute value.
 MD_SCALAR_OP(reduce_result, MdReduce) {
-    double atoms = p->sums[MD_BATCH], none = p->sign > 0 && p->transform == MD_REDUCE_ABSOLUTE ? 0 : -1e20;
+    double sign = p->rule.sign, atoms = p->sums[MD_BATCH],
+           none = sign > 0 && p->rule.transform == MD_REDUCE_ABSOLUTE ? 0 : -1e20;
     for (int k = 0; k < p->batch.count; k++) {
         double sum = p->sums[k];
-        p->result[p->batch.first + k] = p->sign != 0           ? p->sign * fmax(sum, none)
-                                        : p->mean && atoms > 0 ? sum / atoms
-                                                               : sum;
+        p->result[p->batch.first + k] = sign != 0 ? sign * fmax(sum, none) : p->mean && atoms > 0 ? sum / atoms : sum;
     }
 }
 
@@ -54,7 +79,8 @@ typedef struct {
 // A maximum of minus the ID, so that the lowest ID wins a tie.
 MD_MAP_OP(find_extreme_atom, MdReplace) {
     const MdReduce *reduce = &p->reduce;
-    if (md_atom_selected(reduce->group, &reduce->region, s, i) && md_reduce_term(reduce, s, 1, i) == *p->extreme)
+    if (md_reduce_selects(&reduce->rule, s, i) &&
+        md_reduce_term(&reduce->rule, md_operand_or_attribute(&reduce->batch.value[1], s, i)) == *p->extreme)
         sum[0] = fmax(sum[0], -(double)md_ids(s)[i]);
 }
 

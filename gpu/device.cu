@@ -43,6 +43,7 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     info->clock = 1e3 * clock_khz;
     info->memory_clock = 1e3 * memory_khz;
     info->bus_bits = properties.memoryBusWidth;
+    info->integrated = properties.integrated;
     info->memory = properties.totalGlobalMem;
     return MD_OK;
 }
@@ -123,12 +124,27 @@ static __global__ void probe(int) {
     md_await_previous();
 }
 
+// MDRUN_SHARED_KIB shows how a card with less shared memory would fare.
+static MdStatus cap_shared_memory(MdGpu *gpu) {
+    const char *cap = getenv("MDRUN_SHARED_KIB");
+    char *end = nullptr;
+    if (!cap)
+        return MD_OK;
+    double bytes = 1024 * strtod(cap, &end);
+    if (*end || !(bytes >= 48 << 10))
+        return md_fail("MDRUN_SHARED_KIB: '%s' is not a number of at least 48", cap);
+    gpu->shared_per_block = static_cast<int>(fmin(gpu->shared_per_block, bytes));
+    gpu->shared_per_multiprocessor = static_cast<int>(fmin(gpu->shared_per_multiprocessor, bytes));
+    return MD_OK;
+}
+
 static MdStatus start(MdGpu *gpu, int device) {
     int cooperates = 0;
     MD_TRY(md_gpu_describe(device, &gpu->base.info));
     MD_CUDA(cudaSetDevice(device), "selecting the GPU");
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
     MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
+    MD_TRY(cap_shared_memory(gpu));
     MD_TRY(attribute(device, cudaDevAttrCooperativeLaunch, &cooperates));
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");

@@ -96,12 +96,15 @@ MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t byte
 
 static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(MdSharedHandle), "a shared handle is a CUDA IPC handle");
 
-// Where there is no IPC the handle stays zero, and attaching it says so.
+// If the block cannot be exported, for whatever reason, the handle is zero and attaching it says so.
 MdStatus md_gpu_share(MdBackend *, void *block, MdSharedHandle *handle) {
-    cudaIpcMemHandle_t exported = {};
-    cudaError_t error = MD_CUDA_TOLERATE(cudaIpcGetMemHandle(&exported, block));
+    cudaIpcMemHandle_t exported;
+    if (MD_CUDA_TOLERATE(cudaIpcGetMemHandle(&exported, block)) != cudaSuccess) {
+        exported = {};
+        MD_CUDA(cudaDeviceSynchronize(), "sharing device memory"); // fails after a lasting error
+    }
     memcpy(handle, &exported, sizeof exported);
-    return error == cudaErrorNotSupported ? MD_OK : md_cuda_check(error, "sharing device memory", __FILE__, __LINE__);
+    return MD_OK;
 }
 
 MdStatus md_gpu_attach(MdBackend *, const MdSharedHandle *handle, void **block) {

@@ -31,6 +31,7 @@ typedef struct {
     int single_to_double;       // ratio of FP32 to FP64 throughput
     double clock, memory_clock; // Hz
     int bus_bits;
+    bool integrated; // it shares the memory of the host, as a Tegra does
     size_t memory;
 } MdDeviceInfo;
 
@@ -102,10 +103,6 @@ struct MdBackend {
     bool offers_stretches, in_stretch;
     size_t bytes_held; // of device memory
 };
-
-// In mixed precision a stretch misplaces an atom that is 20 list radii from where it was listed. So the lists must be
-// built or checked at least this often: no atom of a sound run goes a tenth of a radius in a step.
-enum { MD_MOST_UNWATCHED_STEPS = 200 };
 
 static inline void md_backend_swap(MdBackend *b, int field) {
     void *current = b->view.field[field];

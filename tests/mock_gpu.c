@@ -1,10 +1,28 @@
 // Takes the place of gpu/ in a test build: the CPU back end, described as H100s. As with CUDA_VISIBLE_DEVICES, each
 // digit of MOCK_GPUS makes that card visible. Card 9 has a compute capability that does not exist, card 8 cannot reach
-// the memory of another, and card 7 fails to share its own.
+// the memory of another, card 7 fails to share its own, card 6 writes to another in vain, and card 4 is a Tegra.
+// With MOCK_MPI set, the MPI library has that name and says that it is CUDA-aware. With MOCK_NODES set, each rank
+// is on a node of its own.
 #include "backend.h"
 
+#include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+int MPIX_Query_cuda_support(void) {
+    return getenv("MOCK_MPI") != NULL;
+}
+
+int MPI_Get_library_version(char *version, int *length) {
+    *length = sprintf(version, "%s", getenv("MOCK_MPI") ? getenv("MOCK_MPI") : "");
+    return MPI_SUCCESS;
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node) {
+    return getenv("MOCK_NODES") ? MPI_Comm_split(comm, key, 0, node)
+                                : PMPI_Comm_split_type(comm, type, key, info, node);
+}
 
 static const char *visible_cards(void) {
     const char *cards = getenv("MOCK_GPUS");
@@ -22,6 +40,7 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     *info = (MdDeviceInfo){.name = "Mock H100",
                            .is_gpu = true,
                            .index = device,
+                           .integrated = card == 4,
                            .uuid[15] = (unsigned char)card,
                            .major = 9,
                            .multiprocessors = 132,
@@ -42,6 +61,10 @@ static MdStatus attach_nothing(MD_UNUSED MdBackend *b, MD_UNUSED const MdSharedH
     return MD_OK;
 }
 
+static MdStatus attach_elsewhere(MdBackend *b, MD_UNUSED const MdSharedHandle *handle, void **block) {
+    return b->ops->allocate(b, MD_SHARED_MEMORY, 1 << 24, block);
+}
+
 static MdStatus fail_to_share(MD_UNUSED MdBackend *b, MD_UNUSED void *block, MD_UNUSED MdSharedHandle *handle) {
     return md_fail("The mock card has failed");
 }
@@ -54,6 +77,8 @@ MdStatus md_gpu_open(int device, MD_UNUSED int rank, MdPrecision precision, MdBa
         ops.attach = attach_nothing;
     if (visible_cards()[device] == '7')
         ops.share = fail_to_share;
+    if (visible_cards()[device] == '6')
+        ops.attach = attach_elsewhere;
     (*backend)->ops = &ops;
     return md_gpu_describe(device, &(*backend)->info);
 }

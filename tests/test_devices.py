@@ -31,6 +31,10 @@ def test_devices_lists_every_card(tmp_path, no_mps):
     assert not (tmp_path / "log.lammps").exists()
 
 
+def test_the_bandwidth_of_a_tegra_is_unknown(tmp_path):
+    assert "theoretical bandwidth unknown" in run_on_mock(tmp_path, ["4"], "--devices").out
+
+
 def test_cards_are_told_apart_by_uuid(tmp_path, no_mps):
     run = run_on_mock(tmp_path, ["3", "5", "3"], *MELT, "--report", "report.json")
     assert users(run) == {"3": "ranks 0 2", "5": "rank 1"}

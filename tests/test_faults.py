@@ -119,4 +119,6 @@ def test_each_failing_cuda_call_is_one_error(tmp_path, call):
     assert sites
     for site in {*sites[:: max(1, 4 * len(sites) // SAMPLE)], sites[-1]}:
         failed = fails_cleanly(healthy, ranks - 1, "CUDA failed while", site, ranks=ranks, **how)
-        assert failed == (call != "cudaIpcOpenMemHandle"), site  # without that one, halos go through the host
+        assert failed == (call not in ("cudaIpcGetMemHandle", "cudaIpcOpenMemHandle")), (
+            site
+        )  # without those, halos go through the host

@@ -65,14 +65,31 @@ def test_channels_outlive_clear(mdrun):
     assert_as_lammps(run, "agree")
 
 
-def test_a_card_out_of_reach_falls_back(tmp_path):
+@pytest.mark.parametrize("card", "86", ids=["out of reach", "wrong data"])
+def test_a_card_without_working_ipc_stages(tmp_path, monkeypatch, card):
+    monkeypatch.setenv("MOCK_MPI", "Open MPI v5.0.11")
     (tmp_path / "test.in").write_text(MELT)
-    run = run_on_mock(tmp_path, ["0", "8", "1"], "--precision", "double", "test.in")
-    assert channels(run).pop("ipc") == 1 and sum(channels(run).values()) == 3
+    run = run_on_mock(tmp_path, ["0", card, "1"], "--precision", "double", "test.in")
+    assert channels(run) == {"ipc": 1, "staged": 2}
     assert_as_lammps(run, "agree")
-    forced = run_on_mock(tmp_path, ["0", "8"], "--transport", "ipc", "test.in")
+    forced = run_on_mock(tmp_path, ["0", card], "--transport", "ipc", "test.in")
     assert forced.status == 1
     assert len(forced.errors) == 1 and "cannot reach each other's device memory" in forced.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("library", "option", "kind"),
+    [
+        ("Open MPI v4.1.6", "auto", "staged"),
+        ("Open MPI v4.1.6", "direct", "direct"),
+        ("Open MPI v5.0.11", "auto", "direct"),
+    ],
+)
+def test_between_nodes_only_confirmed_cuda_support_is_trusted(tmp_path, monkeypatch, library, option, kind):
+    monkeypatch.setenv("MOCK_MPI", library)
+    monkeypatch.setenv("MOCK_NODES", "1")
+    (tmp_path / "test.in").write_text(MELT)
+    assert channels(run_on_mock(tmp_path, ["0", "1"], "--transport", option, "test.in")) == {kind: 1}
 
 
 @pytest.mark.parametrize("axis", "xz")

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <math.h>
 #include <mpi.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -103,12 +104,17 @@ bool md_comm_on_this_node(int other) {
     return there != MPI_UNDEFINED;
 }
 
-bool md_comm_cuda_aware(void) {
-#ifdef MPIX_CUDA_AWARE_SUPPORT // even as 0, since the library that runs may not be the one that was built against
-    return MPIX_Query_cuda_support();
-#else
-    return false;
+MdCudaSupport md_comm_cuda_support(void) {
+// Open MPI defines its macro even as 0, and the library that runs may not be the one that was built against.
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0, major = 0;
+    MPI_Get_library_version(library, &length);
+    bool build_constant = sscanf(library, "Open MPI v%d", &major) == 1 && major < 5;
+    if (MPIX_Query_cuda_support())
+        return build_constant ? MD_CUDA_BUILT_IN : MD_CUDA_WORKS;
 #endif
+    return MD_CUDA_UNSUPPORTED;
 }
 
 MdTraffic *md_comm_traffic(void) {

@@ -29,8 +29,11 @@ int md_comm_size(void);
 // This rank's position among those that share its node.
 int md_comm_node_rank(void);
 bool md_comm_on_this_node(int other);
-// Whether messages may be in CUDA device memory.
-bool md_comm_cuda_aware(void);
+
+// Whether messages may be in CUDA device memory. Before version 5, Open MPI tells only how it was built, not whether
+// the support is switched on.
+typedef enum { MD_CUDA_UNSUPPORTED, MD_CUDA_BUILT_IN, MD_CUDA_WORKS } MdCudaSupport;
+MdCudaSupport md_comm_cuda_support(void);
 
 // What communication has cost this rank. The calls below count their waiting and their messages; src/domain/ adds its
 // own work. Zero it to start a measurement.

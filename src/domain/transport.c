@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { LEAST_WORDS = 512 };
+enum { LEAST_WORDS = 512, MOST_PATTERN_WORDS = 1 << 20 };
 
 // Both ends see the same counts, so they decide to grow at the same moment without a message.
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     MdWord *old_inbox;
     MdSharedHandle mine, theirs;
     bool i_attached, they_attached;
+    bool i_read, they_read; // the test pattern
 } Renewal;
 
 static MdBackend *device;
@@ -35,11 +36,12 @@ static bool announced;
 MdStatus md_transport_start(MdBackend *backend, MdTransport wanted) {
     device = backend;
     forced = wanted;
-    int64_t direct = !backend->info.is_gpu || md_comm_cuda_aware();
-    MD_TRY(md_comm_reduce_long(&direct, 1, MD_COMM_MIN));
-    if (wanted == MD_TRANSPORT_DIRECT && !direct)
+    int64_t support = backend->info.is_gpu ? md_comm_cuda_support() : MD_CUDA_WORKS;
+    MD_TRY(md_comm_reduce_long(&support, 1, MD_COMM_MIN));
+    if (wanted == MD_TRANSPORT_DIRECT && support == MD_CUDA_UNSUPPORTED)
         return md_fail("--transport direct: this MPI library is not CUDA-aware");
-    without_ipc = direct && wanted != MD_TRANSPORT_STAGED ? MD_TRANSPORT_DIRECT : MD_TRANSPORT_STAGED;
+    bool direct = wanted == MD_TRANSPORT_DIRECT || (wanted == MD_TRANSPORT_AUTO && support == MD_CUDA_WORKS);
+    without_ipc = direct ? MD_TRANSPORT_DIRECT : MD_TRANSPORT_STAGED;
     return MD_NEW(channels, md_comm_size());
 }
 
@@ -115,8 +117,37 @@ static MdStatus give_up_ipc(int rank, MdWord *inbox) {
     device->ops->release(device, MD_SHARED_MEMORY, inbox);
     if (forced == MD_TRANSPORT_IPC)
         return fail_to_force_ipc(rank);
-    channels[rank].kind = without_ipc;
+    // Within a node a CUDA-aware MPI would try the same IPC, and abort.
+    channels[rank].kind = MD_TRANSPORT_STAGED;
     return renew_buffers(rank);
+}
+
+// Cards can report that they reach each other, and yet deliver wrong data. So a link first carries a test pattern.
+static MdTestPattern pattern_between(int from, int to, MdWord *words) {
+    return (MdTestPattern){words, (uint64_t)from << 32 | (uint64_t)to};
+}
+
+static int pattern_words(const Channel *channel) {
+    return (int)fmin(2.0 * (double)channel->room, MOST_PATTERN_WORDS);
+}
+
+static MdStatus write_pattern(int rank) {
+    const Channel *channel = &channels[rank];
+    MdTestPattern pattern = pattern_between(md_comm_rank(), rank, channel->outbox);
+    MD_TRY(device->ops->map(device, md_op_id_write_test_pattern, &pattern, pattern_words(channel), &(MdReduction){0}));
+    return device->ops->wait(device, -1);
+}
+
+static MdStatus read_pattern(int rank, bool *right) {
+    const Channel *channel = &channels[rank];
+    MD_SCOPED MdWord *words = NULL;
+    MD_TRY(MD_NEW(words, pattern_words(channel)));
+    MD_TRY(device->ops->copy(device, words, channel->inbox, (size_t)pattern_words(channel) * sizeof *words));
+    MdTestPattern pattern = pattern_between(rank, md_comm_rank(), words);
+    *right = true;
+    for (int k = 0; k < pattern_words(channel); k++)
+        *right &= words[k].bits == md_test_pattern_word(&pattern, k);
+    return MD_OK;
 }
 
 static MdStatus shake_hands(Renewal *renewals, int count) {
@@ -127,11 +158,17 @@ static MdStatus shake_hands(Renewal *renewals, int count) {
         device->ops->release(device, MD_SHARED_MEMORY, renewal->old_inbox);
         MD_TRY(device->ops->attach(device, &renewal->theirs, (void **)&channel->outbox));
         renewal->i_attached = channel->outbox != NULL;
+        if (renewal->i_attached)
+            MD_TRY(write_pattern(renewal->rank));
     }
     MD_TRY(
         swap_members(renewals, count, offsetof(Renewal, i_attached), offsetof(Renewal, they_attached), sizeof(bool)));
+    for (Renewal *renewal = renewals; renewal < renewals + count; renewal++)
+        if (renewal->they_attached)
+            MD_TRY(read_pattern(renewal->rank, &renewal->i_read));
+    MD_TRY(swap_members(renewals, count, offsetof(Renewal, i_read), offsetof(Renewal, they_read), sizeof(bool)));
     for (const Renewal *renewal = renewals; renewal < renewals + count; renewal++) {
-        if (renewal->i_attached && renewal->they_attached)
+        if (renewal->i_read && renewal->they_read)
             continue;
         // An inbox that the peer did attach stays until the back end closes.
         MdWord *unused = renewal->they_attached ? NULL : channels[renewal->rank].inbox;

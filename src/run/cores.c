@@ -43,6 +43,7 @@ MdPeak md_peak_of(const MdDeviceInfo *info) {
     peak.fp32_flops = flops(peak.fp32_cores, info->clock);
     peak.fp64_flops = flops(peak.fp64_cores, info->clock);
     double bandwidth = 2 * info->memory_clock * info->bus_bits / 8; // two transfers a cycle
-    peak.bandwidth = bandwidth > 0 ? bandwidth : MD_UNKNOWN;
+    // That does not hold for the clock and the bus that a Tegra reports.
+    peak.bandwidth = bandwidth > 0 && !info->integrated ? bandwidth : MD_UNKNOWN;
     return peak;
 }

@@ -118,4 +118,17 @@ MD_MAP_OP(unpack_ghosts, MdUnpackGhosts) {
         row = md_field_unpack(s, p->fields.field[k], atom, row, box->count);
 }
 
+typedef struct {
+    MdWord *words;
+    uint64_t seed;
+} MdTestPattern;
+
+MD_INLINE int64_t md_test_pattern_word(const MdTestPattern *pattern, int k) {
+    return (int64_t)((pattern->seed + (uint64_t)k + 1) * 0x9e3779b97f4a7c15u);
+}
+
+MD_MAP_OP(write_test_pattern, MdTestPattern) {
+    p->words[i].bits = md_test_pattern_word(p, i);
+}
+
 #endif

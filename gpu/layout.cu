@@ -9,6 +9,8 @@ constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kern
 
 // Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
 constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
+// The list build's share of that time, and the warps below which it slows in proportion.
+constexpr double BUILD_SHARE = 0.25, ENOUGH_BUILD_WARPS = 8;
 constexpr double PER_LAUNCH = 8000; // that a stretch saves on each step
 
 static double cell_volume(const MdGrid &grid, const MdBox &box) {
@@ -80,15 +82,24 @@ static int slot_bytes(const MdGpu *gpu, const MdListRule &rule) {
     return gpu->base.precision == MD_MIXED ? MD_SLOT_BYTES : rule.types > 1 ? 32 : 24;
 }
 
-bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
-    const MdGrid &grid = gpu->base.view.grid;
-    MdTiles &tiles = gpu->tiles;
-    Shape shape(grid, tiles.count);
+static void count_chunks(const MdGrid &grid, MdTiles *tiles) {
+    Shape shape(grid, tiles->count);
     int spans = md_max(shape.shell[0] / grid.cells[0], 1) + 2; // of a row, which breaks at the faces
-    tiles.chunks = (tiles.slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans + 1) / 2 * 2; // aligns the slots
-    int bytes = md_max(tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)),
-                       md_build_shared(tiles, gpu->layout, 1));
-    return tiles.slots <= MD_MAX_SLOTS && bytes + STATIC_BYTES <= gpu->shared_per_block;
+    tiles->chunks = (tiles->slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans + 1) / 2 * 2; // aligns the slots
+}
+
+// How many warps of the list build have room in a block; 0 if that or the force kernel does not fit.
+static int build_warps(const MdGpu *gpu, const MdListRule &rule, const MdTiles &tiles, const MdListLayout &layout) {
+    int room = gpu->shared_per_block - STATIC_BYTES, fixed = md_build_shared(tiles, layout, 0);
+    if (tiles.slots > MD_MAX_SLOTS ||
+        tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)) > room)
+        return 0;
+    return md_max(room - fixed, 0) / (md_build_shared(tiles, layout, 1) - fixed);
+}
+
+bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
+    count_chunks(gpu->base.view.grid, &gpu->tiles);
+    return build_warps(gpu, rule, gpu->tiles, gpu->layout) > 0;
 }
 
 // Of a stretch's blocks on a multiprocessor. It has one more than there are tiles.
@@ -133,6 +144,14 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
                    most_own * sharing <= MD_STRETCH_THREADS &&
                    sharing * (c->slots * md_stretch_bytes_per_slot(gpu) + MD_STRETCH_STATIC_BYTES) <=
                        gpu->shared_per_multiprocessor;
+    MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->slots};
+    MdListLayout layout = gpu->layout;
+    layout.shell_cells = static_cast<int>(shape.shell_cells());
+    layout.stretches = c->stretches;
+    count_chunks(s.grid, &capacity);
+    int building = build_warps(gpu, rule, capacity, layout);
+    if (!building)
+        return;
     int resident = c->stretches ? static_cast<int>(sharing)
                                 : md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS),
                                          static_cast<int>(ceil(rounds)));
@@ -153,6 +172,7 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
         c->cycles = (c->stretches ? sharing : ceil(rounds)) * (per_atom * own + overhead);
     else // The last tiles leave multiprocessors idle, and few blocks at a time hide each other's staging badly.
         c->cycles = (rounds + 0.4 * resident) * (per_atom * mean + overhead) * (1 + 0.4 / (resident * resident));
+    c->cycles *= 1 + BUILD_SHARE * fmax(ENOUGH_BUILD_WARPS / building - 1, 0);
     c->cycles += c->stretches ? 0 : PER_LAUNCH;
 }
 
@@ -175,20 +195,20 @@ static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const 
 void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     const MdGrid &grid = gpu->base.view.grid;
     MdListLayout &layout = gpu->layout;
+    double per_class = md_layout_neighbours(gpu, rule, box) / MD_CLASSES;
+    layout.depth = static_cast<int>(per_class + 4 * sqrt(per_class)) + 3;
     Candidate best = best_candidate(gpu, rule, box);
     for (int d = 0; d < 3; d++) {
         layout.cells[d] = grid.cells[d];
         layout.reach[d] = grid.reach[d];
         gpu->tiles.count[d] = best.count[d];
     }
-    double per_class = md_layout_neighbours(gpu, rule, box) / MD_CLASSES;
     layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_RANGES;
     for (int d = 0; d < 3; d++)
         layout.tiled &= !grid.wraps[d] || grid.reach[d] <= MD_MAX_PERIODS * grid.cells[d];
     if (!layout.tiled)
         return;
     layout.shell_cells = static_cast<int>(Shape(grid, best.count).shell_cells());
-    layout.depth = static_cast<int>(per_class + 4 * sqrt(per_class)) + 3;
     layout.threads = best.threads;
     int sharing = md_blocks(md_tile_count(gpu->tiles), gpu->base.info.multiprocessors);
     layout.wide_threads = sharing <= 2 ? md_min(best.threads, RESIDENT_THREADS / 2 / sharing) : 0;

@@ -82,6 +82,27 @@ def test_sums_over_nearly_empty_blocks(mdrun):
     assert temperatures == [[1.0] * 3, [2.5] * 3] * len(COUNTS)
 
 
+@pytest.mark.parametrize(("kib", "cutoff"), [(64, 3.5), (96, 4.5), (100, 5)])
+def test_long_cutoffs_keep_their_tiles_in_less_shared_memory(mdrun, monkeypatch, kib, cutoff):
+    script = f"""
+        lattice fcc 0.8442
+        region box block 0 30 0 30 0 30
+        create_box 1 box
+        create_atoms 1 box
+        mass 1 1.0
+        velocity all create 1.44 87287 loop geom
+        pair_style lj/cut {cutoff}
+        pair_coeff * * 1.0 1.0
+        fix move all nve
+        run 20
+        """
+    expected = mdrun(script).column("TotEng")
+    monkeypatch.setenv("MDRUN_SHARED_KIB", str(kib))
+    run = mdrun(script, precision="mixed")
+    assert "tiles of up to" in run.out
+    assert run.column("TotEng") == pytest.approx(expected, rel=1e-5)
+
+
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
 def test_compute_sanitizer(tmp_path, tool):
     if not shutil.which("compute-sanitizer"):

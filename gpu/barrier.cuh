@@ -10,13 +10,32 @@
 #define MD_SCOPED_ASM(...) __trap()
 #endif
 
-// Sixteen bytes, as L2 has them at one instant.
+// Sixteen bytes that move whole. PTX promises that of .b128 alone, which came with CUDA 12.3; earlier toolkits make the
+// same machine instruction of a vector.
+#if CUDART_VERSION >= 12030
+#define MD_WHOLE_LOAD "{.reg .b128 w; ld.relaxed.gpu.global.b128 w, [%2]; mov.b128 {%0, %1}, w;}"
+#define MD_WHOLE_STORE ".reg .b128 w; mov.b128 w, {%1, %2}; @p st.relaxed.gpu.global.b128 [%0], w;"
+#else
+#define MD_WHOLE_LOAD "ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+#define MD_WHOLE_STORE "@p st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};"
+#endif
+
+union MdPacketHalves {
+    uint4 packet;
+    uint64_t half[2];
+};
+
+// As L2 has them at one instant.
 __device__ __forceinline__ uint4 md_receive(const void *address) {
-    uint4 p = {};
-    MD_SCOPED_ASM("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-                  : "=r"(p.x), "=r"(p.y), "=r"(p.z), "=r"(p.w)
-                  : "l"(address));
-    return p;
+    MdPacketHalves p = {};
+    MD_SCOPED_ASM(MD_WHOLE_LOAD : "=l"(p.half[0]), "=l"(p.half[1]) : "l"(address));
+    return p.packet;
+}
+
+__device__ __forceinline__ void md_send(uint4 *address, uint4 packet, bool wanted = true) {
+    MD_UNUSED MdPacketHalves p = {packet};
+    MD_SCOPED_ASM("{.reg .pred p; setp.ne.b32 p, %3, 0;" MD_WHOLE_STORE "}" ::"l"(address), "l"(p.half[0]),
+                  "l"(p.half[1]), "r"(static_cast<int>(wanted)));
 }
 
 // One thread of each block arrives, and its whole warp waits. There are two halves so that work which needs no other

@@ -44,9 +44,10 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
         MD_TRY(md_gpu_reserve(gpu, &gpu->wanted, count * tiles.slots, &tiles.wanted));
     MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * places, &tiles.list));
     MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, places, &tiles.length));
-    MD_TRY(md_build_tiles(gpu, rule, md_layout_extent(gpu, box), needs, halts));
+    double extent = md_layout_extent(gpu, box);
+    MD_TRY(md_build_tiles(gpu, rule, extent, needs, halts));
     gpu->has_just_listed = true;
-    return md_stretch_offer(gpu, rule.radius);
+    return md_stretch_offer(gpu, rule.radius, extent);
 }
 
 // How the layout grows follows from the trajectory alone, and starts afresh wherever a restart could.

@@ -11,12 +11,6 @@ struct MdBoard {
     alignas(128) uint64_t published; // the leader's work up to this moment can be read
 };
 
-__device__ __forceinline__ void md_send(uint4 *address, uint4 packet, bool wanted = true) {
-    MD_SCOPED_ASM(
-        "{.reg .pred p; setp.ne.b32 p, %5, 0; @p st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4};}" ::"l"(address),
-        "r"(packet.x), "r"(packet.y), "r"(packet.z), "r"(packet.w), "r"(static_cast<int>(wanted)));
-}
-
 __device__ __forceinline__ uint4 md_packet(double value, unsigned third, unsigned fourth) {
     return make_uint4(__double2loint(value), __double2hiint(value), third, fourth);
 }

@@ -31,8 +31,9 @@ struct MdStretch {
     double per_grain; // see shell.cuh
     double length;    // the reduced unit
     float grain;      // in that
+    double range;     // likewise: how far from its own tile's centre an atom is within the grains of all that list it
     MdBoard *board;
-    uint4 *positions; // a packet for each atom; in double precision a second one a stride on
+    uint4 *positions; // three planes of a packet for each atom
     uint4 *sums;      // a packet for each stage, accumulator and worker
     MdStage stage[MD_MOST_STAGES];
     // Jobs and the parameters of operations. Most are the same on every step, and are stored once.

@@ -7,25 +7,29 @@
 extern __shared__ uint4 memory[]; // the slots, then a copy of MdTiles.wanted
 static __shared__ MdTileHead head;
 static __shared__ MdFrame frame;
+static __shared__ double listed_centre[3]; // of the frame, when the lists were built
 static __shared__ struct alignas(16) { unsigned centre[3], edge[3], tilt[3]; } grains; // the frame, for Parcel<float>
 
-// How a position travels. The last word of a packet is the low half of the moment.
+// How a position travels. The last word of a packet is its *stamp*: twice the low bits of the moment, plus FAR if the
+// packet cannot tell the position.
+constexpr unsigned FAR = 1;
+
 template <typename Real>
 struct Parcel;
 
 // Two packets, each with x or y and half of z.
 template <>
 struct Parcel<double> {
-    static constexpr int PACKETS = 2;
+    static constexpr int PACKETS = 2, PLANE = 1; // the first of MdStretch.positions
     double origin[3];
     uint4 packet[PACKETS];
 
     static __device__ __forceinline__ void prepare_frame(const MdStretch &) {
     }
 
-    __device__ __forceinline__ void pack(const MdStretch &, const double x[3], unsigned moment) {
-        packet[0] = md_packet(x[0], __double2loint(x[2]), moment);
-        packet[1] = md_packet(x[1], __double2hiint(x[2]), moment);
+    __device__ __forceinline__ void pack(const MdStretch &, const double x[3], unsigned stamp) {
+        packet[0] = md_packet(x[0], __double2loint(x[2]), stamp);
+        packet[1] = md_packet(x[1], __double2hiint(x[2]), stamp);
     }
 
     __device__ __forceinline__ void expect(unsigned periods) {
@@ -42,10 +46,11 @@ struct Parcel<double> {
 };
 
 // One packet, in *grains* of at most 2^-25 list radii and modulo 2^32 of them. That is finer than the floats that it
-// becomes, and tells apart all points within 32 radii of a tile's centre; a tile reaches no further than 12.
+// becomes, and tells apart all points within 32 radii of a tile's centre. An atom that may have left that range,
+// because its lists go unchecked, is FAR and sends a Parcel<double> too.
 template <>
 struct Parcel<float> {
-    static constexpr int PACKETS = 1;
+    static constexpr int PACKETS = 1, PLANE = 0;
     unsigned origin[3];
     uint4 packet[PACKETS];
 
@@ -62,8 +67,8 @@ struct Parcel<float> {
         }
     }
 
-    __device__ __forceinline__ void pack(const MdStretch &p, const double x[3], unsigned moment) {
-        packet[0] = make_uint4(in_grains(p, x[0]), in_grains(p, x[1]), in_grains(p, x[2]), moment);
+    __device__ __forceinline__ void pack(const MdStretch &p, const double x[3], unsigned stamp) {
+        packet[0] = make_uint4(in_grains(p, x[0]), in_grains(p, x[1]), in_grains(p, x[2]), stamp);
     }
 
     __device__ __forceinline__ void expect(unsigned periods) {
@@ -107,6 +112,12 @@ struct Shell {
         md_load_tile(pairing.tiles, s.box, pairing.scale, &head, nullptr, &frame);
         if (threadIdx.x == blockDim.x - 1)
             Parcel<Real>::prepare_frame(p);
+        if (threadIdx.x == 0) {
+            double centre[3];
+            md_box_point(s.box + 1, pairing.tiles.head[blockIdx.x].centre, centre);
+            for (int d = 0; d < 3; d++)
+                listed_centre[d] = centre[d] * pairing.scale;
+        }
     }
 
     // Also gives the slots what never changes. A warp loads the atoms that it will receive.
@@ -133,17 +144,47 @@ struct Shell {
         md_sync_block();
     }
 
-    __device__ __forceinline__ void send(bool owns, int i, const double x[3], unsigned moment) const {
-        Parcel<Real> parcel;
-        parcel.pack(p, x, moment);
+    template <typename Kind>
+    __device__ __forceinline__ void send_as(bool owns, int i, const double x[3], unsigned stamp) const {
+        Parcel<Kind> parcel;
+        parcel.pack(p, x, stamp);
         for (int n = 0; n < parcel.PACKETS; n++)
-            md_send(p.positions + n * s.stride + i, parcel.packet[n], owns);
+            md_send(p.positions + (parcel.PLANE + n) * s.stride + i, parcel.packet[n], owns);
+    }
+
+    __device__ __forceinline__ void send(bool owns, int i, const double x[3], unsigned stamp) const {
+        bool far = false;
+        for (int d = 0; d < 3 && sizeof(Real) == sizeof(float); d++)
+            far |= fabs(fma(x[d], pairing.scale, -listed_centre[d])) > p.range;
+        send_as<Real>(owns, i, x, stamp + far * FAR);
+        if (sizeof(Real) == sizeof(float))
+            send_as<double>(owns & far, i, x, stamp);
+    }
+
+    // Puts right what a warp has received from FAR atoms.
+    __device__ __forceinline__ void receive_far(unsigned warp_first, unsigned stamp) const {
+#pragma unroll 1
+        for (unsigned first = warp_first; first < count; first += blockDim.x) {
+            MdChunk item = wanted()[md_min(first + threadIdx.x % MD_WARP, count - 1)];
+            bool far = md_receive(p.positions + item.first).w == stamp + FAR;
+            Parcel<double> parcel;
+            do
+                for (int n = 0; n < parcel.PACKETS; n++)
+                    parcel.packet[n] = md_receive(p.positions + (parcel.PLANE + n) * s.stride + item.first);
+            while (__any_sync(MD_ALL_LANES, far && (parcel.packet[0].w != stamp || parcel.packet[1].w != stamp)));
+            double x[3];
+            parcel.expect(item.shift);
+            parcel.unpack(p, pairing.scale, x);
+            Real narrow[3] = {static_cast<Real>(x[0]), static_cast<Real>(x[1]), static_cast<Real>(x[2])};
+            if (far && first + threadIdx.x % MD_WARP < count)
+                slots<true>().move(item.slot, narrow);
+        }
     }
 
     // The warp takes the wanted atoms from `first` on, and those one or more blocks further. What it can prepare comes
-    // first, while the packets are still on their way.
+    // first, while the packets are still on their way. Returns their stamps, or-ed.
     template <int BATCH>
-    __device__ __forceinline__ void receive_batch(unsigned first, unsigned moment) const {
+    __device__ __forceinline__ unsigned receive_batch(unsigned first, unsigned stamp) const {
         MdChunk item[BATCH];
         Parcel<Real> parcel[BATCH];
         bool exists[BATCH];
@@ -156,40 +197,47 @@ struct Shell {
         for (bool complete = false; !complete; complete = __all_sync(MD_ALL_LANES, complete)) {
             for (int k = 0; k < BATCH; k++)
                 for (int n = 0; n < Parcel<Real>::PACKETS; n++)
-                    parcel[k].packet[n] = md_receive(p.positions + n * s.stride + item[k].first);
+                    parcel[k].packet[n] =
+                        md_receive(p.positions + (Parcel<Real>::PLANE + n) * s.stride + item[k].first);
             complete = true;
             for (int k = 0; k < BATCH; k++)
                 for (int n = 0; n < Parcel<Real>::PACKETS; n++)
-                    complete &= parcel[k].packet[n].w == moment;
+                    complete &= (parcel[k].packet[n].w & ~FAR) == stamp;
         }
+        unsigned stamps = 0;
         for (int k = 0; k < BATCH; k++) {
             Real x[3];
             parcel[k].unpack(p, pairing.scale, x);
+            stamps |= parcel[k].packet[0].w;
             if (exists[k] && (sizeof(Real) == sizeof(float) || typed()))
                 slots<true>().move(item[k].slot, x);
             else if (exists[k])
                 slots<false>().move(item[k].slot, x);
         }
+        return stamps;
     }
 
-    __device__ __forceinline__ void receive(unsigned warp_first, unsigned moment) const {
+    __device__ __forceinline__ void receive(unsigned warp_first, unsigned stamp) const {
         constexpr int MOST = sizeof(Real) == sizeof(float) ? 5 : 3;
+        unsigned stamps = 0;
         if (count <= blockDim.x) { // the smallest systems, for which every branch matters
             if (warp_first < count)
-                receive_batch<1>(warp_first, moment);
-            return;
-        }
+                stamps = receive_batch<1>(warp_first, stamp);
+        } else {
 #pragma unroll 1
-        for (unsigned first = warp_first; first < count; first += MOST * blockDim.x) {
-            unsigned left = count - first;
-            if (left <= 2 * blockDim.x)
-                receive_batch<2>(first, moment);
-            else if (left <= 3 * blockDim.x || MOST == 3)
-                receive_batch<3>(first, moment);
-            else if (left <= 4 * blockDim.x)
-                receive_batch<4>(first, moment);
-            else
-                receive_batch<MOST>(first, moment);
+            for (unsigned first = warp_first; first < count; first += MOST * blockDim.x) {
+                unsigned left = count - first;
+                if (left <= 2 * blockDim.x)
+                    stamps |= receive_batch<2>(first, stamp);
+                else if (left <= 3 * blockDim.x || MOST == 3)
+                    stamps |= receive_batch<3>(first, stamp);
+                else if (left <= 4 * blockDim.x)
+                    stamps |= receive_batch<4>(first, stamp);
+                else
+                    stamps |= receive_batch<MOST>(first, stamp);
+            }
         }
+        if (sizeof(Real) == sizeof(float) && __builtin_expect(__any_sync(MD_ALL_LANES, stamps & FAR), false))
+            receive_far(warp_first, stamp);
     }
 };

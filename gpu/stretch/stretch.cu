@@ -14,6 +14,7 @@ struct MdStretchHost {
     uint64_t ticket; // of the first stage
     int64_t step;
     int moments;
+    double range;  // MdStretch.range, in the units of the box
     int unawaited; // the last pass in which the leader has a part, until one awaits it; else -1
     int pieces, piece_start[MOST_PIECES + 1]; // of the pool
     MdScratch board, positions, sums;
@@ -30,7 +31,7 @@ static MdLaunch shape_of(const MdGpu *gpu) {
     return {"running a stretch of steps", md_tile_count(tiles) + 1, gpu->layout.threads, shared, true};
 }
 
-MdStatus md_stretch_offer(MdGpu *gpu, double radius) {
+MdStatus md_stretch_offer(MdGpu *gpu, double radius, double extent) {
     MdBackend *b = &gpu->base;
     b->offers_stretches = false;
     if (!gpu->layout.stretches)
@@ -44,6 +45,7 @@ MdStatus md_stretch_offer(MdGpu *gpu, double radius) {
     MdStretchHost *host = gpu->stretch;
     MdStretch &program = host->program;
     program.per_grain = ldexp(1, 25 - ilogb(radius));
+    host->range = 0.9 * ldexp(1, 31) / program.per_grain - 2 * extent; // the box may grow a little
     MdLaunch launch = shape_of(gpu);
     int resident = 0;
     MD_TRY(md_gpu_resident(gpu, launch, md_stretch_kernel(b->precision), &resident));
@@ -69,7 +71,7 @@ MdStatus md_gpu_end_stretch(MdBackend *b) {
     MdStretch &program = host->program;
     if (!program.stages)
         return MD_OK;
-    MD_TRY(md_gpu_reserve(gpu, &host->positions, 2 * b->view.stride, &program.positions));
+    MD_TRY(md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &program.positions));
     MdStatus status = b->precision == MD_MIXED ? launch_program<float>(gpu) : launch_program<double>(gpu);
     program.moment += host->moments;
     program.stages = host->moments = host->pieces = 0;
@@ -170,6 +172,7 @@ MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job) {
     program.loop = md_stretch_loop(job.pair.formula, job.pair.coeffs);
     program.length = job.pair.length;
     program.grain = static_cast<float>(1 / (program.per_grain * program.length));
+    program.range = gpu->stretch->range / program.length;
     program.coeff_bytes = coeff_bytes[job.pair.formula][gpu->base.precision == MD_DOUBLE];
     return MD_OK;
 }

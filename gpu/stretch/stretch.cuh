@@ -13,6 +13,6 @@ constexpr int MD_STRETCH_THREADS = 512; // on a multiprocessor
 constexpr int MD_STRETCH_STATIC_BYTES = 32 << 10;
 int md_stretch_bytes_per_slot(const MdGpu *gpu);
 // After a list build: sets MdBackend.offers_stretches.
-MdStatus md_stretch_offer(MdGpu *gpu, double radius);
+MdStatus md_stretch_offer(MdGpu *gpu, double radius, double extent);
 MdStatus md_stretch_add_pass(MdGpu *gpu, const MdPass &pass);
 MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job);

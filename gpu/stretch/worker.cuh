@@ -140,11 +140,12 @@ struct Worker {
     // False after a halt.
     template <bool TALLY>
     __device__ __forceinline__ bool evaluate(int moment, bool box_changes, MdPairSums<Real> &sums) {
-        shell.send(owns(), lane.i, atom.a.x, p.moment + moment);
+        unsigned stamp = 2 * static_cast<unsigned>(p.moment + moment);
+        shell.send(owns(), lane.i, atom.a.x, stamp);
         lane.start_own_rows(lanes_log2);
         if (box_changes)
             shell.renew_frame();
-        shell.receive(first_thread, p.moment + moment);
+        shell.receive(first_thread, stamp);
         arrive();
         switch (p.loop) {
 #define ADD_PAIRS(name)                                                                                                \

@@ -32,15 +32,9 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
     return md_halo_finish(sim);
 }
 
-static bool may_stray(const MdSim *sim) {
-    const MdNeighborSettings *lists = &sim->neighbor;
-    return sim->backend->precision == MD_MIXED &&
-           (lists->once || md_max(lists->every, lists->delay) > MD_MOST_UNWATCHED_STEPS);
-}
-
 bool md_launch_stretches(const MdSim *sim) {
     return sim->backend->offers_stretches && sim->plan->has_cells && sim->run.active && !sim->run.minimizes &&
-           sim->forces.formulas == 1 && md_comm_size() == 1 && !may_stray(sim);
+           sim->forces.formulas == 1 && md_comm_size() == 1;
 }
 
 static MdStatus begin_stretch(MdSim *sim) {

@@ -32,7 +32,7 @@ static char *module_of(const void *address) {
 }
 
 __attribute__((constructor)) static void start(void) {
-    const char *rank = getenv("OMPI_COMM_WORLD_RANK"), *site = getenv("FAULT_SITE");
+    const char *rank = getenv(getenv("PMI_RANK") ? "PMI_RANK" : "OMPI_COMM_WORLD_RANK"), *site = getenv("FAULT_SITE");
     if (strcmp(rank ? rank : "0", getenv("FAULT_RANK")) != 0 || !getcwd(folder, sizeof folder))
         return;
     if (site)

@@ -8,8 +8,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("MDRUN", ROOT / "build" / "mdrun")).resolve()
 DEVICE = os.environ.get("MDRUN_DEVICE", "cpu")
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
-MPIRUN += ["--mca", "odls_base_sigkill_timeout", "0"]  # or a job that fails lingers for two seconds
+MPIRUN = os.environ.get("MPIRUN", "mpirun").split()
+if "open-mpi" in subprocess.getoutput(f"{MPIRUN[0]} --version"):
+    MPIRUN += ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
+    MPIRUN += ["--mca", "odls_base_sigkill_timeout", "0"]  # or a job that fails lingers for two seconds
 os.environ.setdefault("OMPI_MCA_pml", "ob1")  # probing for network hardware takes longer than most tests
 
 

@@ -69,7 +69,7 @@ def assert_begins_like(folder, whole):
 def fails_cleanly(healthy, rank, cause, site, **how):
     run = run_in(healthy.folder.with_name("faulty"), rank, FAULT_SITE=site, **how)
     assert_begins_like(run.folder, healthy.folder)
-    assert "MPI_ABORT" in run.err or not list(run.folder.glob("*.partial")), "only an abort may leave a draft"
+    assert "MPI_ABORT" in run.err.upper() or not list(run.folder.glob("*.partial")), "only an abort may leave a draft"
     if run.status == 0:  # the look-ahead may give up, and a trajectory may keep its hole: nothing is lost by that
         assert run.tables == healthy.tables and not run.errors, site
         np.testing.assert_equal(contents(run.folder / "a.h5md"), contents(healthy.folder / "a.h5md"))

@@ -148,8 +148,10 @@ def test_a_killed_rank_ends_the_job(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as job:
         try:
             assert "RUNNING\n" in job.stdout
-            ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-            os.kill(int(ranks[-1]), signal.SIGKILL)
+            pid = job.pid
+            while children := Path(f"/proc/{pid}/task/{pid}/children").read_text().split():  # MPICH has a proxy between
+                pid = int(children[-1])
+            os.kill(pid, signal.SIGKILL)
             job.communicate(timeout=30)
         finally:
             job.terminate()

@@ -154,7 +154,7 @@ def signal_job(folder, script, sent, ranks=1):
     (folder / "test.in").write_text(script)
     command = mdrun_command(ranks)
     at = len(command) - len(mdrun_command())
-    command[at:at] = ["sh", "-c", 'echo $$ > pid.${OMPI_COMM_WORLD_RANK:-0}; exec "$@"', "sh"]
+    command[at:at] = ["sh", "-c", 'echo $$ > pid.${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}; exec "$@"', "sh"]
     with subprocess.Popen([*command, "-screen", "none", "test.in"], cwd=folder, stdin=subprocess.DEVNULL) as job:
         try:
             deadline = time.monotonic() + 60

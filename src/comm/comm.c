@@ -10,7 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <mpi-ext.h> // after mpi.h
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 // MPI's default handler ends the job when a call fails, so return codes carry no information here.
 

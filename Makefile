@@ -6,8 +6,7 @@ CFLAGS ?= -O2 -g
 HDF5 ?= hdf5
 PYTHON ?= python3
 PREFIX ?= /usr/local
-LIBRARIES := ompi-c $(HDF5) zlib
-DEPENDENCIES := CC='$(CC)' HDF5='$(HDF5)' PYTHON='$(PYTHON)' tools/dependencies.sh
+VENV = $(BUILD)/venv
 
 ifndef CUDA
   CUDA := $(if $(shell command -v $(NVCC)),1,0)
@@ -18,18 +17,38 @@ endif
 
 $(shell tools/registry.sh $(BUILD)/gen)
 
+# A compiler that links MPI by itself, such as mpicc, must not get the flags of what may be another MPI.
+ifneq ($(shell echo 'int MPI_Finalize(void); int main(void) { return MPI_Finalize(); }' | \
+               $(CC) -x c - -o /dev/null 2> /dev/null && echo wrapper),wrapper)
+  MPI := $(shell pkg-config --exists ompi-c 2> /dev/null && echo ompi-c || echo mpich)
+  MPI_CFLAGS ?= $(call flags_of,$(MPI),--cflags)
+  MPI_LIBS ?= $(call flags_of,$(MPI),--libs,-lmpi)
+endif
+HDF5_CFLAGS ?= $(call flags_of,$(HDF5),--cflags)
+HDF5_LIBS ?= $(call flags_of,$(HDF5),--libs,-lhdf5)
+ZLIB_CFLAGS ?= $(call flags_of,zlib,--cflags)
+ZLIB_LIBS ?= $(call flags_of,zlib,--libs,-lz)
+# $(call flags_of,LIBRARY,KIND,DEFAULT): what pkg-config says, or the default if it does not know the library
+flags_of = $(shell pkg-config $2 $1 2> /dev/null || echo $3)
+
+DEPENDENCIES = CC='$(CC)' FLAGS='$(CFLAGS) $(LDFLAGS)' MPI_FLAGS='$(MPI_CFLAGS) $(MPI_LIBS)' HDF5='$(HDF5)' \
+               HDF5_FLAGS='$(HDF5_CFLAGS) $(HDF5_LIBS)' ZLIB_FLAGS='$(ZLIB_CFLAGS) $(ZLIB_LIBS)' \
+               CMOCKA_FLAGS='$(CMOCKA_CFLAGS) $(CMOCKA_LIBS)' MPIRUN='$(MPIRUN)' PYTHON='$(PYTHON)' VENV='$(VENV)' \
+               tools/dependencies.sh
+EQUIPPED_PYTHON = $(shell PYTHON='$(PYTHON)' VENV='$(VENV)' tools/dependencies.sh python)
+
 INCLUDES := -Isrc -I$(BUILD)/gen
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(MPI_CFLAGS) $(HDF5_CFLAGS) $(ZLIB_CFLAGS))
 # Contraction is off so that results do not depend on what the compiler inlines; hot code calls fma itself.
 MD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DMD_VERSION='"$(VERSION)"' -ffp-contract=off -fno-math-errno -pthread \
              -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
              $(INCLUDES) $(LIBRARY_CFLAGS)
-MD_LIBS := $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -lm -pthread
+MD_LIBS := $(MPI_LIBS) $(HDF5_LIBS) $(ZLIB_LIBS) -lm -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all clean libraries quickstart check bench install dist
+.PHONY: all always clean libraries dependencies quickstart check bench install dist
 all: $(BUILD)/mdrun
 
 include gpu/gpu.mk src/cpu/cpu.mk tests/tests.mk
@@ -41,28 +60,39 @@ $(BUILD)/%.o: %.c $(BUILD)/gen/c.flags | libraries
 	@mkdir -p $(@D)
 	$(CC) $(MD_CFLAGS) $(CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c -o $@ $<
 
+# GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. Clang does not know the option.
+$(BUILD)/src/comm/%.o: OBJECT_CFLAGS = -Wno-unknown-warning-option -Wno-stringop-overflow
+
 # Files that change when the flags do, so that a build with other settings is never half stale.
-remember = $(shell echo '$2' | cmp -s - $(BUILD)/gen/$1.flags || echo '$2' > $(BUILD)/gen/$1.flags)
-$(call remember,c,$(CC) $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS))
-$(call remember,cuda,$(NVCC) $(CUDA_ARCH) $(WERROR))
-$(call remember,link,$(CUDA) $(LDFLAGS) $(MD_LIBS) $(OBJECTS))
+c.flags := $(CC) $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS)
+cuda.flags := $(NVCC) $(NVCC_TARGETS) $(WERROR) CUDA_ARCH=$(ARCH_CHOICE)
+link.flags := $(CUDA) $(LDFLAGS) $(MD_LIBS) $(OBJECTS)
+FLAG_FILES := $(addprefix $(BUILD)/gen/,c.flags cuda.flags link.flags)
+is_current = echo '$($(notdir $1))' | cmp -s - $1
+$(foreach path,$(FLAG_FILES),$(shell $(call is_current,$(path)) || echo $(path))): always
+$(FLAG_FILES):
+	@$(call is_current,$@) || echo '$($(@F))' > $@
 
 libraries:
 	@$(DEPENDENCIES) check build
 
+dependencies:
+	@$(DEPENDENCIES) install build cmocka pytest
+
 # These two start make anew, which then finds the libraries that were installed.
 quickstart:
 	@$(DEPENDENCIES) install build
-	$(MAKE) -j$(shell nproc)
+	$(MAKE) -j$(shell nproc) CUDA_ARCH='$(ARCH_CHOICE)'
 	$(BUILD)/mdrun inputs/in.lj
+	@$(SAY_ARCHS)
 
-check:
-	@$(DEPENDENCIES) install build pytest cmocka
-	$(MAKE) quickstart
-	$(MAKE) test
+check: dependencies
+	$(MAKE) quickstart CUDA_ARCH='$(ARCH_CHOICE)'
+	$(MAKE) test CUDA_ARCH='$(ARCH_CHOICE)'
+	@$(SAY_ARCHS)
 
 bench: $(BUILD)/mdrun
-	$(PYTHON) tools/bench.py --mdrun $< --out $(BUILD) $(BENCH)
+	$(EQUIPPED_PYTHON) tools/bench.py --mdrun $< --out $(BUILD) $(BENCH)
 
 SHARE = $(DESTDIR)$(PREFIX)/share
 install: $(BUILD)/mdrun
@@ -74,10 +104,11 @@ install: $(BUILD)/mdrun
 	for tool in $(basename $(notdir $(shell grep -l '^if __name__' tools/*.py))); do \
 	    chmod 755 '$(SHARE)'/mdrun/tools/$$tool.py && \
 	    ln -sf ../share/mdrun/tools/$$tool.py '$(DESTDIR)$(PREFIX)'/bin/mdrun-$$tool || exit; done
+	@$(SAY_ARCHS)
 
 dist:
 	tar -czf mdrun-$(VERSION).tar.gz --transform 's,^,mdrun-$(VERSION)/,' --exclude __pycache__ --sort name \
-	    --owner 0 --group 0 Makefile README.md pyproject.toml requirements-dev.txt .ci .clang-* \
+	    --owner 0 --group 0 Makefile README.md pyproject.toml requirements-*.txt .ci .clang-* \
 	    docs gpu inputs src tests tools
 
 clean:

@@ -1,9 +1,6 @@
-# The CUDA back end. Without CUDA_ARCH it has code for the toolkit's oldest and every major architecture, and PTX for
-# later ones. Those before 60 cannot add doubles atomically.
+# The CUDA back end.
 ifeq ($(CUDA),1)
-ARCHS := $(or $(CUDA_ARCH),$(shell $(NVCC) --list-gpu-code | tr -d sm_ | sort -n | awk '$$1 >= 60 && (!n++ || /0$$/)'))
-NVCC_TARGETS := $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-                $(foreach arch,$(or $(CUDA_ARCH),$(lastword $(ARCHS))),-gencode arch=compute_$(arch),code=compute_$(arch))
+include gpu/architectures.mk
 NVCC_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Xfatbin -compress-all -Wno-deprecated-gpu-targets $(NVCC_TARGETS) \
               -Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-Wno-unknown-pragmas,-Wno-psabi \
               $(if $(WERROR),-Werror all-warnings) $(INCLUDES) -Igpu -MMD -MP

@@ -17,6 +17,7 @@ def tool(folder, name, *arguments):
 
 
 def test_bench_reports_a_failing_case_and_goes_on(tmp_path):
+    pytest.importorskip("matplotlib")
     launcher = " ".join([*MPIRUN, "-np"])
     cases = ["cpu-mixed", "melt-4k", "slab", "weak-2"]
     run = tool(tmp_path, "tools/bench.py", *cases, *BRIEF, "--launcher", launcher, "--ranks", 2)
@@ -31,6 +32,7 @@ def test_bench_reports_a_failing_case_and_goes_on(tmp_path):
 
 
 def test_bench_variants_run(tmp_path):
+    pytest.importorskip("matplotlib")
     cases = ["memory", "setup", "double", "check", "kob-andersen", "cutoff-5", "nvt-4k", "langevin-4k", "npt-4k"]
     run = tool(tmp_path, "tools/bench.py", *cases, "thermo", "h5md", "rdf-msd", "green-kubo", *BRIEF, "--repeats", 1)
     assert run.status == 0, run.out + run.err

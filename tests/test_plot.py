@@ -8,6 +8,8 @@ import pytest
 from harness import ROOT, execute, mdrun_command
 from test_h5md import liquid, text_dump, text_frames
 
+pytest.importorskip("matplotlib")
+
 TOOL = ROOT / "tools" / "plot.py"
 CHUNKS = """# Chunk-averaged data for fix 1 and group all
 # Timestep Number-of-chunks Total-count

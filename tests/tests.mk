@@ -3,9 +3,12 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 MOCK_GPU := $(BUILD)/tests/mock_gpu
 CUDA_FAULTS := $(if $(filter 1,$(CUDA)),$(BUILD)/tests/cuda_faults)
 TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CUDA_FAULTS:=.o)
-PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' $(PYTHON) -m pytest -q \
-         $(shell $(PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
+PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' MPIRUN='$(MPIRUN)' $(EQUIPPED_PYTHON) -m pytest -q \
+         $(shell $(EQUIPPED_PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
 TEST_JOBS ?= auto
+MPIRUN ?= mpirun
+CMOCKA_CFLAGS ?= $(call flags_of,cmocka,--cflags)
+CMOCKA_LIBS ?= $(call flags_of,cmocka,--libs,-lcmocka)
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
   OBJECTS += $(BUILD)/tests/leak_check.o
@@ -28,11 +31,11 @@ test-gpu: $(BUILD)/mdrun $(MOCK_GPU) $(CUDA_FAULTS)
 cmocka:
 	@$(DEPENDENCIES) check cmocka
 
-$(UNIT_TESTS:=.o): OBJECT_CFLAGS = $(shell pkg-config --silence-errors --cflags cmocka)
+$(UNIT_TESTS:=.o): OBJECT_CFLAGS = $(CMOCKA_CFLAGS)
 $(UNIT_TESTS:=.o): | cmocka
 
 $(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS) $(shell pkg-config --libs cmocka)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS) $(CMOCKA_LIBS)
 
 $(MOCK_GPU): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
@@ -44,7 +47,8 @@ $(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks"
 test-sanitized:
-	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' TESTS='$(TESTS)'
+	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' \
+	    TESTS='$(TESTS)' VENV='$(VENV)'
 
 # Each parser in turn. What a fuzzer has learnt, and any input that crashes it, stays in its folder. Nothing is
 # optimised, since the instrumented force loops would take many minutes to compile.

@@ -47,6 +47,10 @@ def choose(style, both=True):
     return f"pair_style {words}\npair_coeff * * {first}\n" + f"pair_coeff * 2 {second}\n" * both
 
 
+def test_every_style_has_an_example():
+    assert STYLES == sorted(EXAMPLES)
+
+
 @pytest.mark.parametrize("style", STYLES)
 def test_force_and_virial_follow_from_the_energy(mdrun, style):
     """Central differences of the energy as one atom moves, and as the box swells."""
@@ -133,7 +137,7 @@ def test_table_converts_metal_to_real_units(mdrun, tmp_path):
         (TABLE.replace("1.5", "0.5"), "line 7: .*must be positive and rise"),
         (TABLE.replace("1 2\n", "1 two\n"), "line 7: .*the force"),
         (TABLE.replace("lj", "si"), "in si units"),
-        (TABLE.replace("0.5", "1.4"), "not finite"),
+        (TABLE.replace("0.5", "1.4"), "Step 0, atom .*closer .* pair table"),
     ],
 )
 def test_bad_table(mdrun, tmp_path, table, error):

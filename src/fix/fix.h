@@ -37,6 +37,7 @@ typedef struct {
     // Takes one fix_modify keyword of its own with its values, or fails with md_args_unknown. May be NULL.
     MdStatus (*modify)(MdSim *sim, MdFix *fix, MdArgs *args);
     bool has_energy; // its scalar is one, which `fix_modify energy` may count
+    bool integrates; // the equations of motion of its group
 } MdFixStyle;
 
 struct MdFix {

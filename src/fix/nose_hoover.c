@@ -256,7 +256,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
                      [MD_SETUP] = setup,                                                                               \
                      [MD_INITIAL_INTEGRATE] = initial_integrate,                                                       \
                      [MD_FINAL_INTEGRATE] = final_integrate},                                                          \
-            .modify = md_coupling_modify                                                                               \
+            .modify = md_coupling_modify, .integrates = true                                                           \
     }
 
 MD_FIX_STYLE(nvt) = NOSE_HOOVER_STYLE("nvt");

@@ -21,4 +21,5 @@ MD_FIX_STYLE(nve) = {
     sizeof(MdFix),
     create,
     .hook = {[MD_INITIAL_INTEGRATE] = initial_integrate, [MD_FINAL_INTEGRATE] = final_integrate},
+    .integrates = true,
 };

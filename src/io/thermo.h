@@ -25,6 +25,7 @@ typedef struct MdThermo {
     double *numbers;
     uint64_t measured; // their epoch
     char *format[2];   // for real numbers and for integers
+    unsigned dropped;  // settings of thermo_modify that a new style has undone since the last run
 } MdThermo;
 
 MdStatus md_thermo_new(MdSim *sim);
@@ -39,6 +40,9 @@ static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {
 }
 
 MdStatus md_thermo_style(MdSim *sim, MdArgs *args);
+// Before a run: the keyword of a setting that affects results, which a new style has undone and nothing has set again.
+// NULL if there is none.
+const char *md_thermo_take_dropped(MdSim *sim);
 // Takes one keyword with its values. `temp` and `press` change computes, so the command handles them.
 MdStatus md_thermo_modify(MdSim *sim, MdArgs *args);
 

@@ -38,9 +38,25 @@ static MdStatus read_style(MdSim *sim, MdArgs *args, MdThermo *thermo) {
     return MD_NEW(thermo->columns, thermo->count--);
 }
 
+// A bit for each of norm, lost, temp and press that differs from its default.
+static unsigned changed_settings(const MdSim *sim) {
+    const MdKeywordState *keywords = &sim->keywords;
+    bool temp = keywords->temperature && strcmp(keywords->temperature, "thermo_temp") != 0;
+    bool press = strcmp(md_keywords_pressure(sim), "thermo_press") != 0;
+    return (keywords->norm != MD_NORM_BY_UNITS) | (sim->lost != MD_LOST_ERROR) << 1 | temp << 2 | press << 3;
+}
+
+const char *md_thermo_take_dropped(MdSim *sim) {
+    static const char *const names[] = {"norm", "lost", "temp", "press"};
+    unsigned dropped = sim->thermo->dropped & ~changed_settings(sim);
+    sim->thermo->dropped = 0;
+    return dropped ? names[__builtin_ctz(dropped)] : NULL;
+}
+
 // As in LAMMPS, a new style forgets all that thermo_modify has said.
 MdStatus md_thermo_style(MdSim *sim, MdArgs *args) {
-    MdThermo made = {sim->thermo->output, sim->thermo->interval};
+    MdThermo made = {sim->thermo->output, sim->thermo->interval,
+                     .dropped = sim->thermo->dropped | changed_settings(sim)};
     MdStatus status = read_style(sim, args, &made);
     md_thermo_free_columns(status == MD_OK ? sim->thermo : &made);
     MD_TRY(status);

@@ -1,5 +1,8 @@
 // From the parameters of a script to the coefficients of a formula, for one pair of types.
+#include "base/log.h"
 #include "pair/pair.h"
+
+const char *const md_mix_names[] = {"geometric", "arithmetic", "sixthpower"};
 
 double md_mix_distance(MdMixRule rule, double a, double b) {
     if (rule == MD_SIXTHPOWER)
@@ -51,6 +54,30 @@ MdStatus md_pair_resolve(const MdSim *sim, const MdPairTerm *term, int i, int j,
         return md_fail("There is no pair_coeff for types %d and %d, and %s cannot mix one", low, high, sim->pair->name);
     entry->set = a->set;
     return MD_OK;
+}
+
+// To the six digits of a data file.
+static bool follows_from_mixing(const MdSim *sim, const MdPairTerm *term, int i, int j) {
+    const MdPairEntry *own = &term->entries[md_pair_index(sim, i, j)];
+    double mixed[MD_MAX_PAIR_PARAMS];
+    if (!own->set)
+        return true;
+    bool same =
+        mix(term, term->entries[md_pair_index(sim, i, i)].param, term->entries[md_pair_index(sim, j, j)].param, mixed);
+    for (int k = 0; k < md_pair_params(term->style); k++)
+        same &= fabs(own->param[k] - mixed[k]) <= 1e-5 * fabs(mixed[k]);
+    return same;
+}
+
+void md_pair_warn_if_unmixed(const MdSim *sim) {
+    for (int i = 0; md_pair_data_style(sim) && i < sim->types; i++)
+        for (int j = i + 1; j < sim->types; j++)
+            if (!follows_from_mixing(sim, sim->pair->term, i, j)) {
+                md_warn("write_data: the file leaves out the coefficients of types %d and %d, and mixing will not "
+                        "bring them back. Add 'pair ij'",
+                        i + 1, j + 1);
+                return;
+            }
 }
 
 double md_pair_cutoff(const MdPairStyle *style, const MdPairEntry *entry) {

@@ -24,15 +24,14 @@ static const char *yes_or_no(bool value) {
 }
 
 static void print_settings(FILE *stream, const MdPair *pair) {
-    static const char *const mixes[] = {"geometric", "arithmetic", "sixthpower"};
     fprintf(stream, pair->hybrid ? "pair_style %s" : "pair_style", pair->name);
     for (int k = 0; k < pair->terms; k++)
         fprintf(stream, " %s", pair->term[k].settings);
     for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++) {
         fputs("\npair_modify", stream);
         print_sub_style(stream, pair, term, " pair");
-        fprintf(stream, " mix %s shift %s tail %s%s", mixes[term->mix], yes_or_no(term->shift), yes_or_no(term->tail),
-                term->idle ? " compute no" : "");
+        fprintf(stream, " mix %s shift %s tail %s%s", md_mix_names[term->mix], yes_or_no(term->shift),
+                yes_or_no(term->tail), term->idle ? " compute no" : "");
     }
     fputc('\n', stream);
 }

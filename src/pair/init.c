@@ -6,6 +6,7 @@
 #include "plan/plan.h"
 #include "system/capacity.h"
 
+#include <float.h>
 #include <string.h>
 
 // Allocates *all, laid out as MdPairTable.coeffs.
@@ -61,11 +62,16 @@ static MdStatus send_bins(MdSim *sim, MdPairTerm *term) {
     MdPairTable *table = term->table;
     MD_SCOPED MdPairBin *bins = NULL;
     MD_TRY(MD_NEW(bins, term->bin_count));
+    double largest = 0;
     for (int b = 0; b < term->bin_count; b++)
         for (int k = 0; k < MD_COUNT(bins->force); k++) {
             bins[b].force[k] = term->bins[b].force[k] * table->length * table->length / table->energy;
             bins[b].energy[k] = term->bins[b].energy[k] / table->energy;
+            largest = fmax(largest, fmax(fabs(bins[b].force[k]), fabs(bins[b].energy[k])));
         }
+    if (sim->backend->precision == MD_DOUBLE || largest < FLT_MAX) // or else the table itself can overflow
+        sim->forces.not_finite[table - sim->forces.table] = sim->forces.too_close =
+            "it has come closer to another atom than the inner cutoff of their pair table";
     int count = term->bin_count * (int)(sizeof *bins / sizeof(double));
     return upload(sim, &term->device_table, (const double *)bins, count, &table->table);
 }
@@ -130,6 +136,8 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
     if (!term->table)
         return MD_OK;
     *term->table = (MdPairTable){.formula = style->formula, .types = sim->types};
+    sim->forces.not_finite[sim->forces.formulas - 1] =
+        "its force or energy is not finite. It may overlap another atom, or the timestep may be too long";
     choose_units(style, all, count, term->table);
     if (term->bins)
         MD_TRY(send_bins(sim, term));
@@ -169,6 +177,7 @@ MdStatus md_pair_init(MdSim *sim) {
     MdPair *pair = sim->pair;
     MdForceField *forces = &sim->forces;
     forces->formulas = 0;
+    forces->too_close = NULL;
     forces->cutoff = forces->tail_energy = forces->tail_virial = 0;
     forces->rule.radius = sim->neighbor.skin;
     forces->rule.radius2 = NULL;

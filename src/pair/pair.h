@@ -38,6 +38,8 @@ MdStatus md_pair_describe(const MdSim *sim, char **text);
 const char *md_pair_data_style(const MdSim *sim);
 // The values that follow the types i <= j, from 1, in a data file, mixed if need be: in PairIJ Coeffs `with_cutoff`.
 MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff, char **text);
+// For a data file with the coefficients of like types alone.
+void md_pair_warn_if_unmixed(const MdSim *sim);
 
 // ---- Terms
 

@@ -10,6 +10,7 @@
 enum { MD_MAX_PAIR_PARAMS = 6 };
 
 typedef enum { MD_GEOMETRIC, MD_ARITHMETIC, MD_SIXTHPOWER } MdMixRule;
+extern const char *const md_mix_names[];
 
 typedef enum {
     MD_MIX_NEVER,

@@ -13,6 +13,7 @@
 static const double KCAL_PER_MOLE_PER_EV = 23.060549;
 
 enum { UNITS_NAME = 16 };
+enum { MOST_PARTS = 64 }; // in which forces and energies are compared, so that rounding averages out
 
 double md_table_distance(const MdTableSection *section, int k) {
     double inner = section->inner, outer = section->outer;
@@ -90,19 +91,62 @@ static MdStatus find_section(MdLines *lines, const char *keyword, MdTableSection
     return md_fail("%s has no table named '%s'", lines->path, keyword);
 }
 
-static MdStatus take_point(MdArgs *words, MdTableSection *section, int k) {
+// Counts the point as `misplaced` if the heading gives it another distance than its line does.
+static MdStatus take_point(MdArgs *words, MdTableSection *section, int k, int *misplaced) {
     double index = 0;
     MD_TRY(md_args_real(words, "the index", &index));
     MD_TRY(md_args_real(words, "the distance", &section->r[k]));
     MD_TRY(md_args_real(words, "the energy", &section->energy[k]));
     MD_TRY(md_args_real(words, "the force", &section->force[k]));
-    if (section->spacing != MD_AS_LISTED)
+    if (section->spacing != MD_AS_LISTED) {
+        *misplaced += fabs(section->r[k] - md_table_distance(section, k)) > 1e-3 * section->outer;
         section->r[k] = md_table_distance(section, k);
+    }
     return section->r[k] > (k ? section->r[k - 1] : 0) ? MD_OK : md_fail("the distances must be positive and rise");
+}
+
+// The smallest change in energy, which is no less than the last digit of the file.
+static double energy_resolution(const MdTableSection *section) {
+    double least = INFINITY;
+    for (int k = 1; k < section->count; k++)
+        if (section->energy[k] != section->energy[k - 1])
+            least = fmin(least, fabs(section->energy[k] - section->energy[k - 1]));
+    return isfinite(least) ? least : 0;
+}
+
+// Whether the energy falls by the work of the force between two points, to within 5% and the file's rounding.
+static bool work_fits(const MdTableSection *section, int first, int last, double resolution) {
+    const double *r = section->r, *energy = section->energy, *force = section->force;
+    double least = 0, most = 0, slack = resolution + 1e-5 * fabs(energy[first]);
+    for (int k = first; k < last; k++) {
+        least += fmin(force[k], force[k + 1]) * (r[k + 1] - r[k]);
+        most += fmax(force[k], force[k + 1]) * (r[k + 1] - r[k]);
+        slack += 0.05 * fmax(fabs(force[k]), fabs(force[k + 1])) * (r[k + 1] - r[k]);
+    }
+    double fall = energy[first] - energy[last];
+    return fall >= least - slack && fall <= most + slack;
+}
+
+// A sound table may misfit in two places: where the force has an extremum, and where a cutoff makes the energy jump.
+static void check_forces(const MdTableSection *section, const char *path, const char *keyword) {
+    int parts = md_min(section->count - 1, MOST_PARTS), misfits = 0;
+    double resolution = energy_resolution(section), from = 0, to = 0;
+    for (int part = 0; part < parts; part++) {
+        int first = part * (section->count - 1) / parts, last = (part + 1) * (section->count - 1) / parts;
+        if (work_fits(section, first, last, resolution))
+            continue;
+        from = misfits++ ? from : section->r[first];
+        to = section->r[last];
+    }
+    if (misfits > md_min(2, parts / 2))
+        md_warn("%s: the forces of table %s contradict the slope of its energies between r = %g and %g. Check their "
+                "sign and units: the force is -dE/dr",
+                path, keyword, from, to);
 }
 
 static MdStatus read_section(const MdSim *sim, MdLines *lines, const char *keyword, MdTableSection *section) {
     double factor = 1;
+    int misplaced = 0;
     MD_TRY(md_lines_next(lines));
     MD_TRY(find_energy_factor(sim, lines, &factor));
     MD_TRY(find_section(lines, keyword, section));
@@ -111,7 +155,7 @@ static MdStatus read_section(const MdSim *sim, MdLines *lines, const char *keywo
     section->force = section->energy + section->count;
     for (int k = 0; k < section->count; k++) {
         MD_TRY(next_words(lines));
-        if (take_point(&lines->words, section, k) != MD_OK)
+        if (take_point(&lines->words, section, k, &misplaced) != MD_OK)
             return md_lines_blame(lines);
         section->energy[k] *= factor;
         section->force[k] *= factor;
@@ -122,6 +166,11 @@ static MdStatus read_section(const MdSim *sim, MdLines *lines, const char *keywo
         section->inner = section->r[0];
         section->outer = section->r[section->count - 1];
     }
+    if (misplaced)
+        md_warn("%s: %d distances of table %s differ from those of its %s heading, which are used instead", lines->path,
+                misplaced, keyword, section->spacing == MD_EVEN_IN_R ? "R" : "RSQ");
+    else
+        check_forces(section, lines->path, keyword);
     return MD_OK;
 }
 

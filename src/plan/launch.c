@@ -220,7 +220,6 @@ MdStatus md_launch_forces(MdSim *sim) {
         .box_changes = sim->box_changes,
         .totals = item->forces.tally ? plan->totals : NULL,
         .tally_field = item->forces.tally == MD_TALLY_ATOMS ? plan->tally_field : -1,
-        .not_finite = "its force or energy is not finite. It may overlap another atom, or the timestep may be too long",
         .limit = 0.25 * sim->neighbor.skin * sim->neighbor.skin,
     };
     MD_TRY(begin_stretch(sim));
@@ -232,6 +231,7 @@ MdStatus md_launch_forces(MdSim *sim) {
         return clear_forces(sim, &job);
     for (int k = 0; k < sim->forces.formulas; k++) {
         job.pair = sim->forces.table[k];
+        job.not_finite = sim->forces.not_finite[k];
         job.adds = k > 0;
         MD_TRY(run_forces(sim, &job));
     }

@@ -9,6 +9,8 @@
 #include "run/progress.h"
 #include "run/stop.h"
 #include "run/summary.h"
+#include "run/table_guard.h"
+#include "run/warnings.h"
 #include "system/capacity.h"
 
 MdStatus md_run_prepare(MdSim *sim) {
@@ -23,6 +25,7 @@ MdStatus md_run_prepare(MdSim *sim) {
     MD_TRY(md_pair_init(sim));
     MD_TRY(md_computes_init(sim));
     MD_TRY(md_fixes_call(sim, MD_INIT));
+    MD_TRY(md_warn_about_settings(sim));
     return sim->dry ? MD_OK : md_plan_setup(sim);
 }
 
@@ -30,6 +33,7 @@ static MdStatus advance(MdSim *sim) {
     MD_TRY(md_stop_poll(sim));
     sim->step++;
     md_plan_new_epoch(sim);
+    MdTableGuard guard = md_table_guard_begin(sim);
     MD_TRY(md_fixes_call(sim, MD_INITIAL_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_POST_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_PRE_NEIGHBOR));
@@ -38,22 +42,32 @@ static MdStatus advance(MdSim *sim) {
     MD_TRY(md_outputs_before_forces(sim));
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
+    MD_TRY(md_table_guard_plan(sim, &guard));
     MD_TRY(md_fixes_call(sim, MD_POST_FORCE));
+    md_table_guard_relax(sim, &guard);
     MD_TRY(md_fixes_call(sim, MD_FINAL_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_END_OF_STEP));
+    MD_TRY(md_table_guard_end(sim, &guard));
     return md_outputs_write(sim, sim->step == sim->run.last || sim->run.stops);
+}
+
+static MdStatus plan_first_forces(MdSim *sim) {
+    MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
+    MD_TRY(md_plan_forces(sim));
+    MD_TRY(md_table_guard_plan(sim, &(MdTableGuard){0}));
+    return md_fixes_call(sim, MD_SETUP);
 }
 
 MdStatus md_run_set_up(MdSim *sim) {
     MD_TRY(md_run_prepare(sim));
-    MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
-    MD_TRY(md_plan_forces(sim));
-    return md_fixes_call(sim, MD_SETUP);
+    return plan_first_forces(sim);
 }
 
 // Finds what the start of a run would, and skips its steps.
 static MdStatus pretend(MdSim *sim) {
     MdStatus status = md_run_prepare(sim);
+    if (status == MD_OK)
+        status = md_warn_about_dynamics(sim);
     if (status == MD_OK)
         status = md_thermo_check(sim);
     sim->step = sim->run.last;
@@ -73,7 +87,10 @@ MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     if (sim->dry)
         return pretend(sim);
     if (!request.continues)
-        MD_TRY(md_run_set_up(sim));
+        MD_TRY(md_run_prepare(sim));
+    MD_TRY(md_warn_about_dynamics(sim));
+    if (!request.continues)
+        MD_TRY(plan_first_forces(sim));
     MD_TRY(md_outputs_begin(sim));
     MD_TRY(md_plan_reset_counts(sim));
 

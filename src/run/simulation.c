@@ -56,6 +56,7 @@ void md_simulation_stop(MdSim *sim) {
     md_groups_free(&sim->groups);
     free(sim->mass);
     free(sim->minimizer);
+    free(sim->said);
     sim->backend->precision = sim->precision;
     *sim = (MdSim){.variables = sim->variables, .dry = sim->dry};
 }

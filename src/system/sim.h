@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     int formulas;
     MdPairTable table[MD_MAX_FORMULAS];
+    const char *not_finite[MD_MAX_FORMULAS]; // what to say of an atom that gets such a force from each
+    const char *too_close;                   // that text of a tabulated one; NULL if there is none
     MdListRule rule;
     double cutoff;                   // the largest
     double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
@@ -105,6 +107,7 @@ struct MdSim {
     MdNeighborSettings neighbor;
     MdForceField forces;
     MdKeywordState keywords;
+    char *said; // the lines of run/warnings.h so far, or NULL
 
     // Owned by the layers above.
     struct MdDomain *domain;

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "domain/domain.h"
 #include "input/command.h"
+#include "pair/pair.h"
 #include "plan/plan.h"
 #include "state/path.h"
 
@@ -86,6 +87,8 @@ MD_COMMAND(write_data) {
         else if (!md_args_take(args, "noinit") && !md_args_take(args, "nofix") && !md_args_take(args, "nolabelmap"))
             return md_args_unknown(args);
     }
+    if (coeffs && pairs == MD_COEFFS_II)
+        md_pair_warn_if_unmixed(sim);
     if (sim->dry)
         return MD_OK;
     MD_SCOPED char *path = NULL;

@@ -1,4 +1,5 @@
 // Commands that set one property of the simulation.
+#include "base/log.h"
 #include "input/command.h"
 
 MD_COMMAND(units) {
@@ -8,6 +9,8 @@ MD_COMMAND(units) {
     const MdUnits *units = md_units_find(name);
     if (!units)
         return md_fail("units: there is no unit system '%s'", name);
+    if (sim->dt != sim->units->timestep && sim->dt != units->timestep)
+        md_warn("units resets the timestep from %g to %g. Give timestep after units", sim->dt, units->timestep);
     sim->units = units;
     sim->dt = units->timestep;
     sim->neighbor.skin = units->skin;

@@ -1,5 +1,6 @@
 // velocity
 #include "kernel/op/velocity.h"
+#include "base/log.h"
 #include "base/random.h"
 #include "compute/motion.h"
 #include "compute/thermometer.h"
@@ -207,5 +208,8 @@ MD_COMMAND(velocity) {
         MD_TRY(read_keyword(sim, args, &job));
     if (job.keeps_bias && (!job.given || job.given->bias == MD_NO_BIAS))
         return md_fail("velocity: bias yes needs the keyword temp, with a compute that has a bias");
+    if (job.given && job.given->compute.source.group != job.group && (style == CREATE || style == SCALE))
+        md_warn("velocity: the temperature %s is that of another group, so group %s may get a different one",
+                job.given->compute.source.id, md_group_name(&sim->groups, job.group));
     return style == SET ? set(sim, &job) : style == RAMP ? ramp(sim, &job) : act_with_masses(sim, style, &job);
 }

@@ -4,6 +4,7 @@ Compared are the thermo tables, the printed RESULT lines and the files named *.o
 copied beside each script. A script may hold these lines:
 
     #! results: TOLERANCE    compare the RESULT lines only, to this relative tolerance (noise, minimisers)
+    #! floor: SCALE          the least scale (see test_cases.py), up to 1, for values that are zero but for rounding
     #! error: REGEX          it must fail with this message; there is no .json file
     #! warning: REGEX        it must also print this warning
     #! ranks: N ...          the rank counts to try besides 1, instead of 4

@@ -42,7 +42,7 @@ def test_output_changes_no_bit(mdrun, bath):
     if bath == "biased":
         watched += "thermo_style custom step temp pe c_b c_t_press f_t\n"
     quiet, busy = (mdrun(script + output + "run 60\n" + EXACT_STATE).results for output in ("", watched))
-    assert quiet == busy
+    assert quiet and quiet == busy
 
 
 @pytest.mark.parametrize("bath", BATHS)
@@ -52,7 +52,7 @@ def test_restart_continues_bit_for_bit(mdrun, bath):
     runs = "run 40 start 0 stop 60\nrun 20 start 0 stop 60\n" if bath == "sllod" else "run 60\n"
     whole = mdrun(liquid(TILTED) + fixes + "restart 40 state.*\n" + runs + EXACT_STATE)
     resumed = mdrun("read_restart state.40\n" + fixes + "run 20 start 0 stop 60\n" + EXACT_STATE)
-    assert resumed.results == whole.results
+    assert whole.results and resumed.results == whole.results
 
 
 @pytest.mark.parametrize("bath", ["langevin", "csvr"])

@@ -303,6 +303,7 @@ def test_lists_and_tiles_grow_as_a_crystal_implodes(mdrun, precision):
     )
     offsets = np.indices((31, 31, 31)).reshape(3, -1).T - 15
     pairs, distances = np.prod(16 - abs(offsets), axis=1) / 2, np.linalg.norm(offsets, axis=1)
+    assert run.column("Step") == [0, 50, 100, 150]
     for step, energy in run.tables[0][2:]:
         r = distances * (1 - 0.005 * step)
         expected = np.sum(pairs * (1 + np.cos(np.pi * r / 1.1)) * ((r > 0) & (r < 1.1)))

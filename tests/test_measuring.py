@@ -47,7 +47,7 @@ def test_drift_is_the_slope_of_the_energy(tmp_path, monkeypatch):
     assert drift.slope(log) == pytest.approx(-0.1)
     run = tool(tmp_path, "tools/drift.py", *TINY, "--steps", 100, "--seeds", 2)
     here, far = (re.findall(rf"{place} +(?:mixed|double) +(\S+) \+-", run.out) for place in ("origin", "away"))
-    assert len(here) == 2, run.out + run.err
+    assert len(here) == 2 and all(map(float, here)), run.out + run.err
     assert list(map(float, far)) == pytest.approx(list(map(float, here)), rel=0.1)
 
 

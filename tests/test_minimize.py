@@ -37,9 +37,10 @@ def test_every_method_recovers_from_overlapping_atoms(mdrun, ranks):
     methods = ["cg", "sd", "quickmin", "fire"]
     methods += [f"fire\nmin_modify integrator {name}" for name in ["verlet", "leapfrog", "eulerexplicit"]]
     start = f"clear\nregion box block 0 6 0 6 0 6\ncreate_box 1 box\ncreate_atoms 1 random 190 4711 NULL\n{POTENTIAL}"
-    script = "".join(f"{start}min_style {method}\nminimize 1e-3 0 1000 10000\n" for method in methods[: 8 // ranks])
+    methods = methods[: 8 // ranks]
+    script = "".join(f"{start}min_style {method}\nminimize 1e-3 0 1000 10000\n" for method in methods)
     tables = mdrun(script, ranks=ranks, precision="mixed").tables
-    assert len(tables) >= 2
+    assert len(tables) == len(methods)
     for header, first, last in tables:
         energy = header.index("E_pair")
         assert first[energy] > 1e5 and last[energy] < -4

@@ -1,7 +1,10 @@
 """Each mistake gets its warning, once, and the script that is nearest to it but correct gets none."""
 
+import json
+
 import numpy as np
 import pytest
+from harness import DEVICE
 
 CRYSTAL = """
     lattice fcc 0.8442
@@ -201,3 +204,10 @@ def test_pair_closer_than_its_table(mdrun, tmp_path, name, precision, ranks):
     script, error = COLLISIONS[name]
     write_table(tmp_path, [1.005, 2, 3], [0] * 3, [0] * 3)
     mdrun(f"{COLLISION}{FLAT}{script}\nrun 200", error=error, precision=precision, ranks=ranks)
+
+
+def test_a_table_keeps_its_steps_fused(mdrun, tmp_path):
+    write_table(tmp_path, *lennard_jones(200))
+    mdrun(READ + NVE + "run 20", "--report", "report.json")
+    kernels = json.loads((tmp_path / "report.json").read_text())["runs"][0]["kernels"]
+    assert kernels["step"]["calls"] == (20 if DEVICE == "gpu" else 19)  # a stretch also has the last one

@@ -1,10 +1,13 @@
-// Preloaded, it makes one of mdrun's allocations or writes fail. Calls are told apart by their site: a hash of the
-// chain of mdrun's functions that leads to them. It acts on the rank FAULT_RANK. With FAULT_SITE, the first call from
-// that site fails; without, each call's kind and site go into the file "sites".
+// Preloaded, it makes one of mdrun's allocations, writes, closes or syncs fail. Calls are told apart by their site: a
+// hash of the chain of mdrun's functions that leads to them. It acts on the rank FAULT_RANK. With FAULT_SITE, the first
+// call from that site fails; without, each call's kind and site go into the file "sites".
+// With FAULT_KIND (write, close or sync) and FAULT_FILE (a shell pattern for a name in the working folder), every such
+// call on those files fails. A close or a sync fails as under a quota on NFS: with EDQUOT, after writes that went well.
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -80,14 +83,31 @@ int vasprintf(char **text, const char *format, va_list values) {
     return ALLOCATION_FAILS ? -1 : REAL(vasprintf)(text, format, values);
 }
 
-// The disk fills for one of the files in the working folder.
-static void before_write(int descriptor) {
+// Only for the working folder and what is in it.
+static bool fails_on_file(const char *kind, int descriptor) {
     char link[64], path[sizeof folder] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
     if (!program || readlink(link, path, sizeof path - 1) < 0 || strncmp(path, folder, strlen(folder)) != 0)
-        return;
-    if (fails("write", NULL))
+        return false;
+    const char *pattern = getenv("FAULT_FILE"), *name = path + strlen(folder);
+    if (pattern)
+        return strcmp(kind, getenv("FAULT_KIND")) == 0 && fnmatch(pattern, *name ? name + 1 : ".", 0) == 0;
+    return fails(kind, NULL);
+}
+
+// The disk fills.
+static void before_write(int descriptor) {
+    if (fails_on_file("write", descriptor))
         dup2(open("/dev/full", O_RDWR), descriptor);
+}
+
+static bool close_fails(int descriptor) {
+    return program && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY && fails_on_file("close", descriptor);
+}
+
+static int over_quota(void) {
+    errno = EDQUOT;
+    return -1;
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t size) {
@@ -109,5 +129,21 @@ int fflush(FILE *stream) {
 int fclose(FILE *stream) {
     if (__fpending(stream))
         before_write(fileno(stream));
-    return REAL(fclose)(stream);
+    bool failing = close_fails(fileno(stream));
+    int result = REAL(fclose)(stream);
+    return failing ? over_quota() : result;
+}
+
+int close(int descriptor) {
+    bool failing = close_fails(descriptor);
+    int result = REAL(close)(descriptor);
+    return failing ? over_quota() : result;
+}
+
+int fsync(int descriptor) {
+    return fails_on_file("sync", descriptor) ? over_quota() : REAL(fsync)(descriptor);
+}
+
+int fdatasync(int descriptor) {
+    return fails_on_file("sync", descriptor) ? over_quota() : REAL(fdatasync)(descriptor);
 }

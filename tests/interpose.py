@@ -2,7 +2,7 @@
 
 import subprocess
 
-from harness import ROOT
+from harness import ROOT, execute, mdrun_command
 
 
 def preload(name, folder, **settings):
@@ -13,3 +13,10 @@ def preload(name, folder, **settings):
         subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     settings |= {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
     return ["env", *(f"{key}={value}" for key, value in settings.items())]
+
+
+def run_with_failing(kind, pattern, script, folder, *options):
+    """Runs script text while every "write", "close" or "sync" of the files whose names match `pattern` fails."""
+    (folder / "test.in").write_text(script)
+    faulty = preload("faults", folder.parent, FAULT_RANK=0, FAULT_KIND=kind, FAULT_FILE=pattern)
+    return execute([*faulty, *mdrun_command(), *options, "-in", "test.in"], folder)

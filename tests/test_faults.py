@@ -1,4 +1,4 @@
-"""Allocations, writes and CUDA calls fail in turn, on one rank of two; see faults.c.
+"""Allocations, writes, closes, syncs and CUDA calls fail in turn, on one rank of two; see faults.c.
 
 An even sample of the sites is tried. MDRUN_FAULTS sets its size for each kind and rank: all take some minutes.
 """
@@ -11,7 +11,7 @@ import shutil
 import numpy as np
 import pytest
 from harness import BINARY, MPIRUN, ROOT, execute, mdrun_command
-from interpose import preload
+from interpose import preload, run_with_failing
 from test_h5md import contents, liquid
 
 SAMPLE = int(os.environ.get("MDRUN_FAULTS", 8))
@@ -92,6 +92,15 @@ def test_each_failure_is_one_error(tmp_path, kind, rank):
     cause = "memory" if kind == "allocation" else "No space left"
     failed = [fails_cleanly(healthy, rank, cause, site) for site in sites[:: max(1, len(sites) // SAMPLE)]]
     assert sum(failed) > len(failed) / 2
+
+
+@pytest.mark.parametrize("kind", ["close", "sync"])
+@pytest.mark.parametrize("command", ["write_data", "write_restart"])
+def test_a_late_error_leaves_the_old_file(tmp_path, kind, command):
+    (tmp_path / "kept").write_text("old")
+    run = run_with_failing(kind, "kept*", f"{liquid(3)}\n{command} kept\n", tmp_path)
+    assert run.status == 1 and len(run.errors) == 1 and re.search("kept.*quota", run.errors[0]), run.errors
+    assert [path.read_text() for path in tmp_path.glob("kept*")] == ["old"]
 
 
 WRAPPED = sorted(set(re.findall(r"^WRAP\((\w+)", (ROOT / "tests" / "cuda_faults.cu").read_text(), re.MULTILINE)))

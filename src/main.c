@@ -54,6 +54,7 @@ static MdStatus run_script(Job *job) {
     MD_TRY(md_options_preset(options, &job->sim));
     job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
     MD_TRY(md_script_run(&job->script, &job->reader));
+    MD_TRY(md_simulation_close_files(&job->sim));
     md_summary_wall_time(md_clock() - began);
     return MD_OK;
 }
@@ -79,9 +80,10 @@ static MdStatus act(Job *job) {
 static MdStatus run(Job *job, int argc, char **argv) {
     MD_TRY(md_options_parse(argc, argv, &job->options));
     MD_TRY(act(job));
-    MD_TRY(md_log_flush());
+    MD_TRY(md_log_sync()); // before the report, which tells whether the job has failed
     MD_TRY(md_comm_agree());
     MD_TRY(md_report_close(MD_OK));
+    MD_TRY(md_log_close());
     return md_comm_agree();
 }
 

@@ -4,6 +4,7 @@ An even sample of the sites is tried. MDRUN_FAULTS sets its size for each kind a
 """
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -101,6 +102,46 @@ def test_a_late_error_leaves_the_old_file(tmp_path, kind, command):
     run = run_with_failing(kind, "kept*", f"{liquid(3)}\n{command} kept\n", tmp_path)
     assert run.status == 1 and len(run.errors) == 1 and re.search("kept.*quota", run.errors[0]), run.errors
     assert [path.read_text() for path in tmp_path.glob("kept*")] == ["old"]
+
+
+FIX_FILES = {
+    "print": "fix f all print 1 text file lost",
+    "ave/time": "fix f all ave/time 1 1 1 c_thermo_temp file lost",
+    "ave/histo": "fix f all ave/histo 1 1 1 0 1 2 x mode vector file lost",
+    "ave/correlate": "fix f all ave/correlate 1 2 2 c_thermo_temp file lost",
+    "ave/chunk": "compute c all chunk/atom type\nfix f all ave/chunk 1 1 1 c vx file lost",
+}
+LATE_ERRORS = {
+    **{style: (f"{fix}\nrun 2",) for style, fix in FIX_FILES.items()},
+    "unfix": (FIX_FILES["print"] + "\nunfix f",),
+    "redefined": (FIX_FILES["print"] + "\nfix f all print 1 text",),
+    "clear": (FIX_FILES["ave/time"] + "\nclear",),
+    "quit": (FIX_FILES["print"] + "\nquit",),
+    "pair_write": ("pair_write 1 1 5 r 1 2 lost LJ",),
+    "log": ("", "-log", "lost"),
+    "other log": ("log lost\nlog none",),
+    "screen": ("", "-screen", "lost"),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "case"),
+    [pytest.param(kind, case, id=f"{kind}-{name}") for name, case in LATE_ERRORS.items() for kind in ("close", "sync")]
+    + [pytest.param("close", ("print text file lost",), id="close-print command")],
+)
+def test_a_late_error_fails_the_job(tmp_path, kind, case):
+    run = run_with_failing(kind, "lost", f"{liquid(3)}\n{case[0]}\n", tmp_path, *case[1:], "--report", "report.json")
+    assert run.status == 1 and len(run.errors) == 1 and "quota" in run.errors[0], run.errors
+    assert "quota" in json.loads((tmp_path / "report.json").read_text())["error"]
+
+
+@pytest.mark.parametrize("kind", ["close", "sync"])
+def test_a_late_error_of_the_report_or_of_standard_output(tmp_path, kind):
+    run = run_with_failing(kind, "lost", "", tmp_path, "--report", "lost")
+    assert run.status == 1 and re.search("ERROR: Cannot write the report: .*quota", run.log)
+    faulty = preload("faults", tmp_path.parent, FAULT_RANK=0, FAULT_KIND=kind, FAULT_FILE="lost")
+    run = execute(["sh", "-c", '"$@" > lost', "sh", *faulty, *mdrun_command(), "test.in"], tmp_path)
+    assert run.status == 1 and re.search("screen output: .*quota", run.errors[0])
 
 
 WRAPPED = sorted(set(re.findall(r"^WRAP\((\w+)", (ROOT / "tests" / "cuda_faults.cu").read_text(), re.MULTILINE)))

@@ -146,7 +146,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     )  # fmt: skip
     assert done.returncode == 1 and re.match("ERROR: Cannot write state.*File too large", done.stderr), done.stderr
     assert (tmp_path / "state").read_text() == "old"
-    assert not (tmp_path / "state.partial").exists()
+    assert not list(tmp_path.glob("*.partial"))
 
 
 def signal_job(folder, script, sent, ranks=1):

@@ -1,6 +1,7 @@
 """The summary after a run, and --report."""
 
 import json
+import os
 import re
 
 import pytest
@@ -110,6 +111,29 @@ def test_a_failed_job_leaves_a_whole_report(tmp_path):
     assert run.status == 1
     assert (found["script"], len(found["runs"])) == (name, 1)
     assert run.errors == [f"ERROR: {found['error']}"]
+
+
+def test_bytes_that_are_not_utf8_are_replaced(tmp_path):
+    """Latin-1, a surrogate, an overlong form, a number beyond Unicode and a cut character, beside valid ones."""
+    name = b"m\xe9l \xed\xa0\x80 \xc0\xaf \xf4\x90\x80\x80 " + "é€😀".encode() + b"\xe2"
+    (tmp_path / os.fsdecode(name)).write_bytes(b"run \xff")
+    execute([*mdrun_command(), "--report", "report.json", os.fsdecode(name)], tmp_path)
+    found = json.loads((tmp_path / "report.json").read_bytes().decode())
+    assert found["script"] == name.decode(errors="replace") and "error" in found
+
+
+def keys(value, prefix=""):
+    if isinstance(value, list):
+        return {key for item in value for key in keys(item, prefix)}
+    if isinstance(value, dict):
+        return {key for name, item in value.items() for key in keys(item, f"{prefix}.{name}")}
+    return {prefix}
+
+
+def test_a_report_has_every_key_of_version_1(mdrun):
+    old = json.loads((ROOT / "tests" / "formats" / "report_1.json").read_text())
+    new = report(mdrun(CRYSTAL + "run 1", "--report", "report.json"))
+    assert new["format"] == old["format"] and keys(old) <= keys(new)
 
 
 @pytest.mark.parametrize(("path", "error"), [("absent/report.json", "cannot open absent/"), ("/dev/full", "No space")])

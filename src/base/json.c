@@ -1,15 +1,28 @@
 #include "base/json.h"
 
+#include <iconv.h>
 #include <math.h>
+#include <stdint.h>
+#include <string.h>
 
+// JSON is UTF-8. A byte that is not becomes the replacement character.
 static void write_string(FILE *stream, const char *text) {
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
     fputc('"', stream);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c < ' ' || *c == '"' || *c == '\\')
-            fprintf(stream, "\\u%04x", *c);
+    for (size_t left = strlen(text); left;) {
+        uint32_t code = UINT32_MAX;
+        char *next = (char *)text, *decoded = (char *)&code;
+        iconv(decoder, &next, &(size_t){left}, &decoded, &(size_t){sizeof code});
+        size_t bytes = code > 0x10FFFF ? 1 : (size_t)(next - text);
+        if (code > 0x10FFFF || code < ' ' || code == '"' || code == '\\')
+            fprintf(stream, "\\u%04x", code > 0x10FFFF ? 0xFFFD : code);
         else
-            fputc(*c, stream);
+            fwrite(text, 1, bytes, stream);
+        text += bytes;
+        left -= bytes;
+    }
     fputc('"', stream);
+    iconv_close(decoder);
 }
 
 static void begin_value(MdJson *json, const char *key) {

@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,18 +16,30 @@ void md_log_start(void) {
     streams[MD_SCREEN] = stdout;
 }
 
+static MdStatus cannot_write(MdLogTarget target) {
+    return md_fail("Cannot write the %s: %s", target == MD_SCREEN ? "screen output" : "log file", strerror(errno));
+}
+
+static MdStatus close_target(MdLogTarget target) {
+    FILE *stream = streams[target];
+    streams[target] = NULL;
+    if (!stream || stream == stdout)
+        return MD_OK;
+    MdStatus status = md_file_sync_stream(stream) ? MD_OK : cannot_write(target);
+    return fclose(stream) == 0 ? status : cannot_write(target);
+}
+
 MdStatus md_log_open(MdLogTarget target, const char *path, bool append) {
     if (!writes)
         return MD_OK;
     MD_TRY(md_log_flush());
     FILE *stream = NULL;
-    if (strcmp(path, "none") != 0 && !(stream = fopen(path, append ? "a" : "w")))
+    if (strcmp(path, "none") != 0 &&
+        !(stream = md_file_inherited(path) == STDOUT_FILENO ? stdout : md_file_open_stream(path, append)))
         return md_fail("Cannot open %s for writing: %s", path, strerror(errno));
-    FILE *old = streams[target];
+    MdStatus status = close_target(target);
     streams[target] = stream;
-    if (old && old != stdout && fclose(old) != 0)
-        return md_fail("Cannot close the log: %s", strerror(errno));
-    return MD_OK;
+    return status;
 }
 
 bool md_log_on_stdout(void) {
@@ -48,6 +62,8 @@ void md_log_mute(bool mute) {
 
 void md_log_to(MdLogTarget targets, const char *format, ...) {
     md_log_status("");
+    if (targets == MD_SCREEN_AND_LOG && streams[MD_SCREEN] == streams[MD_LOG_FILE])
+        targets = MD_SCREEN;
     for (unsigned target = MD_SCREEN; target <= MD_LOG_FILE && !muted; target++) {
         if (!(targets & target) || !streams[target])
             continue;
@@ -68,9 +84,20 @@ void md_warn(const char *format, ...) {
 }
 
 MdStatus md_log_flush(void) {
-    for (int target = MD_SCREEN; target <= MD_LOG_FILE; target++)
-        if (streams[target] && (fflush(streams[target]) != 0 || ferror(streams[target])))
-            return md_fail("Cannot write the %s: %s", target == MD_SCREEN ? "screen output" : "log file",
-                           strerror(errno));
+    for (MdLogTarget target = MD_SCREEN; target <= MD_LOG_FILE; target++)
+        if (streams[target] && !md_file_flush(streams[target]))
+            return cannot_write(target);
     return MD_OK;
+}
+
+MdStatus md_log_sync(void) {
+    for (MdLogTarget target = MD_SCREEN; target <= MD_LOG_FILE; target++)
+        if (streams[target] && !md_file_sync_stream(streams[target]))
+            return cannot_write(target);
+    return MD_OK;
+}
+
+MdStatus md_log_close(void) {
+    MD_TRY(close_target(MD_SCREEN));
+    return close_target(MD_LOG_FILE);
 }

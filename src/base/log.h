@@ -29,5 +29,8 @@ void md_log_mute(bool mute);
 
 // Reports any write that has failed so far.
 MdStatus md_log_flush(void);
+// Also those that the file system has not told of yet.
+MdStatus md_log_sync(void);
+MdStatus md_log_close(void);
 
 #endif

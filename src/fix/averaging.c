@@ -11,7 +11,7 @@
 void md_averaging_destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     MdAveraging *averaging = (MdAveraging *)source;
     md_writer_finish(); // jobs remain only if a run has failed
-    md_text_file_close(&averaging->file);
+    md_text_file_release(&averaging->file);
     for (int k = 0; k < MD_TITLES; k++)
         free(averaging->title[k]);
     free(averaging->format);
@@ -21,6 +21,7 @@ void md_averaging_destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 
 void md_averaging_start(MdAveraging *averaging) {
     averaging->fix.source.destroy = md_averaging_destroy;
+    averaging->fix.file = &averaging->file;
     averaging->seen = averaging->next = -1;
     averaging->repeats = 1;
 }
@@ -180,6 +181,9 @@ MdStatus md_title_append_values(char **text, const MdAveraging *averaging) {
 
 MdStatus md_averaging_titles(MdAveraging *averaging, const char *first, const char *second, const char *third) {
     const char *defaults[MD_TITLES] = {first, second, third};
+    if (averaging->overwrites && averaging->file.inherited)
+        return md_fail("fix %s: overwrite needs a file of its own, not %s", averaging->fix.source.style,
+                       averaging->path);
     for (int k = 0; k < MD_TITLES && defaults[k]; k++)
         md_text_file_print(&averaging->file, "%s\n", averaging->title[k] ? averaging->title[k] : defaults[k]);
     MD_TRY(md_text_file_flush(&averaging->file));

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "compute/compute.h"
 #include "fix/dynamic_group.h"
+#include "io/text_file.h"
 #include "style_list.h"
 
 #include <string.h>
@@ -32,6 +33,7 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
 
     MD_SCOPED char *command = NULL;
     MD_TRY(md_text_set(&command, "fix %s", style->name));
+    MD_TRY(md_fix_close_file(source));
     MD_TRY(md_source_new(sim, 'f', id, style->bytes, &source));
     source->style = style->name;
     source->group = group;
@@ -41,6 +43,14 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     if (style->create(sim, (MdFix *)source, &own) == MD_OK && md_args_end(&own) == MD_OK)
         return MD_OK;
     return md_source_abandon(sim, source);
+}
+
+MdStatus md_fix_close_file(MdSource *source) {
+    MdTextFile *file = source && source->kind == 'f' ? ((MdFix *)source)->file : NULL;
+    if (!file)
+        return MD_OK;
+    MD_TRY(md_text_file_sync(file));
+    return md_text_file_close(file);
 }
 
 MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {

@@ -50,6 +50,7 @@ struct MdFix {
     int state_count;
     unsigned box_parts; // that it changes: a bit for each of lx, ly, lz, xy, xz and yz
     double *virial;     // 6 device values that `fix_modify virial yes` makes the source's; NULL if the style has none
+    struct MdTextFile *file; // that it writes; NULL if the style has none
 };
 
 #define MD_FIX_STYLE(name) const MdFixStyle md_fix_style_##name
@@ -60,6 +61,8 @@ static inline MdVerlet md_fix_verlet(const MdSim *sim) {
 
 // From the words ID, group, style and the style's arguments.
 MdStatus md_fix_create(MdSim *sim, MdArgs *args);
+// Before a fix is deleted, so that a lost write is reported. It does nothing for a compute or for NULL.
+MdStatus md_fix_close_file(MdSource *source);
 // Takes one keyword of fix_modify with its values.
 MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args);
 // An MD_SETUP hook for a fix that moves atoms or the box at the end of a step, so that the energies and virials of that

@@ -18,7 +18,7 @@ typedef struct {
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
     Print *print = (Print *)source;
     free(print->text);
-    md_text_file_close(&print->file);
+    md_text_file_release(&print->file);
 }
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
@@ -26,6 +26,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     const char *text = NULL, *path = NULL, *title = NULL;
     bool append = false;
     fix->source.destroy = destroy;
+    fix->file = &print->file;
     print->screen = true;
     MD_TRY(md_interval_arg(args, 1, &print->interval));
     MD_TRY(md_args_word(args, "the text", &text));
@@ -59,6 +60,8 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MD_TRY(md_substitute(&line, md_look_up, sim));
     if (print->screen)
         md_log("%s\n", line);
+    if (print->file.inherited) // so that the lines keep their order
+        MD_TRY(md_log_flush());
     md_text_file_print(&print->file, "%s\n", line);
     MD_TRY(md_text_file_flush(&print->file));
     return md_interval_next(sim, &print->interval, &print->due);

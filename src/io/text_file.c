@@ -1,5 +1,6 @@
 #include "io/text_file.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "comm/comm.h"
 
@@ -16,11 +17,12 @@ bool md_text_file_take(MdArgs *args, bool *append) {
 }
 
 MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append) {
-    md_text_file_close(file);
+    md_text_file_release(file);
     if (md_comm_rank() != 0 || sim->dry)
         return MD_OK;
     MD_TRY(md_text_set(&file->path, "%s", path));
-    file->stream = fopen(path, append ? "a" : "w");
+    file->inherited = md_file_inherited(path) >= 0;
+    file->stream = md_file_open_stream(path, append);
     return file->stream ? MD_OK : md_fail("Cannot open %s for writing: %s", path, strerror(errno));
 }
 
@@ -33,13 +35,26 @@ void md_text_file_print(MdTextFile *file, const char *format, ...) {
     va_end(values);
 }
 
-MdStatus md_text_file_flush(MdTextFile *file) {
-    if (file->stream && (fflush(file->stream) != 0 || ferror(file->stream)))
-        return md_fail("Cannot write %s: %s", file->path, strerror(errno));
-    return MD_OK;
+static MdStatus cannot_write(const MdTextFile *file) {
+    return md_fail("Cannot write %s: %s", file->path, strerror(errno));
 }
 
-void md_text_file_close(MdTextFile *file) {
+MdStatus md_text_file_flush(MdTextFile *file) {
+    return !file->stream || md_file_flush(file->stream) ? MD_OK : cannot_write(file);
+}
+
+MdStatus md_text_file_sync(MdTextFile *file) {
+    return !file->stream || md_file_sync_stream(file->stream) ? MD_OK : cannot_write(file);
+}
+
+MdStatus md_text_file_close(MdTextFile *file) {
+    MD_TRY(md_text_file_flush(file));
+    FILE *stream = file->stream;
+    file->stream = NULL;
+    return !stream || fclose(stream) == 0 ? MD_OK : cannot_write(file);
+}
+
+void md_text_file_release(MdTextFile *file) {
     if (file->stream)
         fclose(file->stream);
     free(file->path);

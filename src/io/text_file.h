@@ -8,18 +8,23 @@
 #include <stdio.h>
 
 // Zero it to start.
-typedef struct {
+typedef struct MdTextFile {
     FILE *stream; // NULL where nothing is written
     char *path;
+    bool inherited; // it is standard output or the like, which others write too
 } MdTextFile;
 
 // Takes the keyword `file` or `append` if one is next, and then tells which. The path follows.
 bool md_text_file_take(MdArgs *args, bool *append);
-// md_text_file_close is due even after a failure.
+// md_text_file_release is due even after a failure.
 MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append);
 void md_text_file_print(MdTextFile *file, const char *format, ...) MD_PRINTF(2);
 // Reports any write that has failed so far.
 MdStatus md_text_file_flush(MdTextFile *file);
-void md_text_file_close(MdTextFile *file);
+// Also those that only fsync tells of. It waits for the disk.
+MdStatus md_text_file_sync(MdTextFile *file);
+MdStatus md_text_file_close(MdTextFile *file);
+// Closes it, if need be, with no report.
+void md_text_file_release(MdTextFile *file);
 
 #endif

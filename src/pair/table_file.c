@@ -1,5 +1,6 @@
 #include "pair/table_file.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -195,6 +196,7 @@ static MdStatus begin_file(const MdSim *sim, FILE *file, const char *path) {
         fputs(line_is_open ? "\n" : "", file);
         return MD_OK;
     }
+    clearerr(file); // an inherited file cannot be read
     time_t now = time(NULL);
     strftime(date, sizeof date, "%F", localtime_r(&now, &(struct tm){0}));
     fprintf(file, "# DATE: %s UNITS: %s Created by pair_write\n", date, sim->units->name);
@@ -212,13 +214,13 @@ static void print_section(FILE *file, const char *comment, const char *keyword, 
 MdStatus md_table_append(const MdSim *sim, const char *path, const char *comment, const char *keyword,
                          const MdTableSection *section) {
     if (md_comm_rank() == 0) {
-        FILE *file = fopen(path, "a+");
+        FILE *file = md_file_inherited(path) >= 0 ? md_file_open_stream(path, true) : fopen(path, "a+");
         if (!file)
             return md_fail("pair_write: cannot open %s: %s", path, strerror(errno));
         MdStatus status = begin_file(sim, file, path);
         if (status == MD_OK)
             print_section(file, comment, keyword, section);
-        bool failed = ferror(file);
+        bool failed = !md_file_sync_stream(file);
         if (fclose(file) != 0 || failed)
             return md_fail("pair_write: cannot write %s: %s", path, strerror(errno));
         MD_TRY(status);

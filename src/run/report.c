@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "comm/comm.h"
 #include "run/cores.h"
@@ -45,7 +46,7 @@ static MdStatus fail_to_write(void) {
 MdStatus md_report_open(const char *path, const char *script) {
     if (md_comm_rank() != 0)
         return MD_OK;
-    json.stream = fopen(path, "w");
+    json.stream = md_file_open_stream(path, false);
     if (!json.stream)
         return md_fail("--report: cannot open %s for writing: %s", path, strerror(errno));
     began = md_clock();
@@ -159,8 +160,10 @@ MdStatus md_report_close(MdStatus outcome) {
     if (outcome != MD_OK)
         md_json_text(&json, "error", md_error()->message);
     md_json_close(&json, '}');
-    bool failed = ferror(json.stream);
-    failed |= fclose(json.stream) != 0;
+    if (!md_file_sync_stream(json.stream))
+        outcome = fail_to_write();
+    if (fclose(json.stream) != 0)
+        outcome = fail_to_write();
     json.stream = NULL;
-    return failed ? fail_to_write() : outcome;
+    return outcome;
 }

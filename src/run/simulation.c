@@ -4,6 +4,7 @@
 #include "domain/domain.h"
 #include "expr/keyword.h"
 #include "expr/variable.h"
+#include "fix/fix.h"
 #include "io/output.h"
 #include "io/thermo.h"
 #include "pair/pair.h"
@@ -36,6 +37,12 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
     MD_TRY(md_compute_define(sim, "thermo_press all pressure thermo_temp"));
     MD_TRY(md_compute_define(sim, "thermo_pe all pe"));
     return md_thermo_new(sim);
+}
+
+MdStatus md_simulation_close_files(MdSim *sim) {
+    for (MdSource *source = sim->sources; source; source = source->next)
+        MD_TRY(md_fix_close_file(source));
+    return MD_OK;
 }
 
 void md_simulation_stop(MdSim *sim) {

@@ -6,6 +6,8 @@
 
 // LAMMPS's defaults. After a failure, md_simulation_stop is still due.
 MdStatus md_simulation_start(MdSim *sim, MdBackend *backend);
+// Before md_simulation_stop, which would close the files too but can report no lost write.
+MdStatus md_simulation_close_files(MdSim *sim);
 void md_simulation_stop(MdSim *sim);
 
 #endif

@@ -1,4 +1,5 @@
 // write_data. Atoms appear in order of ID, so the file is the same on any number of ranks.
+#include "base/file.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -9,10 +10,12 @@
 #include "system/atom_style.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 enum { BATCH_ATOMS = 1 << 16 }; // that rank 0 holds at once
@@ -102,13 +105,25 @@ static MdStatus write_coeffs(const Writer *writer, bool all_pairs) {
     return MD_OK;
 }
 
+static MdStatus open_file(Writer *writer) {
+    bool inherited = md_file_inherited(writer->path) >= 0;
+    if (!inherited)
+        MD_TRY(md_replace_begin(&writer->replacement, writer->path));
+    int descriptor = md_file_open(inherited ? writer->path : writer->replacement.draft, O_WRONLY);
+    MD_TRY(check_writes(writer, descriptor < 0 ? Z_ERRNO : Z_OK));
+    writer->file = gzdopen(descriptor, fnmatch("*.gz", writer->path, 0) == 0 ? "wb" : "wbT");
+    if (!writer->file)
+        close(descriptor);
+    return check_writes(writer, writer->file ? Z_OK : Z_MEM_ERROR);
+}
+
 static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
-    MD_TRY(md_replace_begin(&writer->replacement, writer->path));
-    writer->file = gzopen(writer->replacement.draft, fnmatch("*.gz", writer->path, 0) == 0 ? "wb" : "wbT");
-    MD_TRY(check_writes(writer, writer->file ? Z_OK : Z_ERRNO));
+    MD_TRY(open_file(writer));
     write_header(writer);
     write_masses(writer);
-    return coeffs == MD_COEFFS_NONE ? MD_OK : write_coeffs(writer, coeffs == MD_COEFFS_IJ);
+    if (coeffs != MD_COEFFS_NONE)
+        MD_TRY(write_coeffs(writer, coeffs == MD_COEFFS_IJ));
+    return md_log_flush(); // on standard output, the warnings come before the data
 }
 
 static Row row_of(const Writer *writer, int field, int i) {

@@ -112,6 +112,7 @@ MD_COMMAND(include) {
 MD_COMMAND(clear) {
     MdBackend *backend = sim->backend;
     MD_TRY(md_args_end(args));
+    MD_TRY(md_simulation_close_files(sim));
     md_simulation_stop(sim);
     return md_simulation_start(sim, backend);
 }

@@ -11,13 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// With no sync, which would slow a loop of these commands a thousandfold.
 static MdStatus print_to_file(MdSim *sim, const char *path, bool append, const char *text) {
     MdTextFile file = {0};
     MdStatus status = md_text_file_open(sim, &file, path, append);
     md_text_file_print(&file, "%s\n", text);
     if (status == MD_OK)
-        status = md_text_file_flush(&file);
-    md_text_file_close(&file);
+        status = md_text_file_close(&file);
+    md_text_file_release(&file);
     return status;
 }
 

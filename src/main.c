@@ -10,6 +10,7 @@
 #include "run/simulation.h"
 #include "run/stop.h"
 #include "run/summary.h"
+#include "state/checkpoint.h"
 
 #include <mpi.h>
 #include <signal.h>
@@ -45,6 +46,7 @@ static MdStatus run_script(Job *job) {
     md_log("mdrun " MD_VERSION "\n");
     if (options->report)
         MD_TRY(md_report_open(options->report, options->script));
+    MD_TRY(md_checkpoint_start(&job->sim.job, options->checkpoint));
     md_stop_catch_signals(leave);
     MD_TRY(md_log_flush());
     MD_TRY(md_check_ahead(options, &job->reader));
@@ -125,6 +127,7 @@ int main(int argc, char **argv) {
     md_variables_free(&job.sim);
     md_reader_close(&job.reader);
     free(job.options.variables);
+    free(job.sim.job.folder);
     md_transport_stop();
     MPI_Finalize();
     if (job.backend && job.backend->ops->close(job.backend) != MD_OK && status == MD_OK) {

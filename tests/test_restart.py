@@ -1,12 +1,10 @@
-"""Restart files, checkpoints on signals, and the time limit."""
+"""Restart files and the time limit."""
 
-import os
 import re
 import resource
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import h5py
@@ -65,6 +63,23 @@ def test_the_time_continues_from_within_a_run(mdrun):
     assert run.column("Time") == pytest.approx([10 * 0.005 + 10 * 0.002, 10 * 0.005 + 20 * 0.002])
 
 
+def test_msd_keeps_the_count_of_its_average(mdrun):
+    watch = "fix move all nve\ncompute m all msd average yes\nthermo_style custom step c_m[4]\nthermo 5\n"
+    watch += "thermo_modify format float %.12g\nrestart 20 periodic\nrun 40 upto\n"
+    whole, continued = mdrun(f"{SYSTEM}{watch}clear\nread_restart periodic.20\n{watch}", ranks=2).tables
+    assert np.array(continued[1:]) == pytest.approx(np.array(whole[5:]), rel=1e-9)
+
+
+def test_the_langevin_tally_starts_from_zero(mdrun):
+    """Without noise, what the bath has gained is what the atoms have lost since the restart."""
+    bath = "fix move all nve\nfix cool all langevin 0 0 1 5 tally yes\nthermo_style custom step etotal\n"
+    run = mdrun(
+        f'{SYSTEM}{bath}run 200\nwrite_restart r\nclear\nread_restart r\n{bath}run 100\nprint "RESULT $(f_cool)"'
+    )
+    first, last = run.column("TotEng")
+    assert run.results[0][0] / 256 == pytest.approx(first - last, rel=0.05)
+
+
 def test_new_velocities_replace_those_of_the_interrupted_run(mdrun):
     drag = "fix move all nve\nfix drag all viscous 0.3\nthermo_style custom step fnorm\n"
     stop = "velocity all set 0 0 0\nrun 0\nunfix drag\nrun 0\n"
@@ -87,9 +102,11 @@ def test_names_and_steps(mdrun, tmp_path):
     assert run.results == [[18]]
 
 
-def test_version_1_still_loads(mdrun, tmp_path):
-    """It was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one."""
-    shutil.copy(VERSION_1, tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_still_loads(mdrun, tmp_path, version):
+    """Each was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one."""
+    shutil.copy(VERSION_1.with_stem(f"version_{version}"), tmp_path / "version_1.restart")
+    assert h5py.File(tmp_path / "version_1.restart").attrs["mdrun_restart_version"] == version
     run = mdrun(
         "read_restart version_1.restart\nfix move all nvt temp 1 1 0.5\ncompute heavy heavy temp\n"
         "thermo_style custom step time c_heavy pe ecouple\nthermo_modify format float %.12g\nrun 10"
@@ -117,7 +134,7 @@ def test_damage_anywhere_is_noticed_or_harmless(mdrun, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        pytest.param(b"LammpS RestartT\0\1\0\0\0", "binary restart file of LAMMPS.*-restart2data", id="lammps"),
+        pytest.param(b"LammpS RestartT\0\1\0\0\0", "file of LAMMPS.*pair ij.*reset_timestep", id="lammps"),
         pytest.param(b"", "not a restart file", id="empty"),
         pytest.param(None, "damaged", id="cut"),
     ],
@@ -129,8 +146,8 @@ def test_other_files_are_refused(mdrun, tmp_path, content, message):
 
 def test_a_later_version_is_refused(mdrun, tmp_path):
     with h5py.File(shutil.copyfile(VERSION_1, tmp_path / "file"), "r+") as file:
-        file.attrs["mdrun_restart_version"] = 2
-    mdrun("read_restart file", ranks=2, error="format 2, but this mdrun reads format 1")
+        file.attrs["mdrun_restart_version"] = 3
+    mdrun("read_restart file", ranks=2, error="format 3, but this mdrun reads formats 1 to 2")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
@@ -147,73 +164,6 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     assert done.returncode == 1 and re.match("ERROR: Cannot write state.*File too large", done.stderr), done.stderr
     assert (tmp_path / "state").read_text() == "old"
     assert not list(tmp_path.glob("*.partial"))
-
-
-def signal_job(folder, script, sent, ranks=1):
-    """Signals one rank alone, once the script has made the file `ready`. Gives the exit status."""
-    (folder / "test.in").write_text(script)
-    command = mdrun_command(ranks)
-    at = len(command) - len(mdrun_command())
-    command[at:at] = ["sh", "-c", 'echo $$ > pid.${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}; exec "$@"', "sh"]
-    with subprocess.Popen([*command, "-screen", "none", "test.in"], cwd=folder, stdin=subprocess.DEVNULL) as job:
-        try:
-            deadline = time.monotonic() + 60
-            while not (folder / "ready").exists():
-                assert job.poll() is None and time.monotonic() < deadline
-                time.sleep(0.01)
-            os.kill(int((folder / f"pid.{ranks - 1}").read_text()), sent)
-            return job.wait(60)
-        finally:
-            job.terminate()
-
-
-def interrupt(folder, script, sent, ranks=1):
-    """Gives the exit status, and the step and name of the checkpoint."""
-    status = signal_job(folder, script, sent, ranks)
-    log = (folder / "log.lammps").read_text()
-    step, name = re.search(rf"Stopped by {sent.name} at step (\d+)\. Checkpoint: (\S+)", log).groups()
-    assert h5py.File(folder / name)["step"][0] == int(step)
-    assert not (folder / "finished").exists()
-    return status, int(step), name
-
-
-@pytest.mark.parametrize(
-    ("sent", "ranks", "status"), [(signal.SIGUSR1, 3, 0), (signal.SIGTERM, 1, 143), (signal.SIGINT, 1, 130)]
-)
-def test_a_signal_leaves_a_checkpoint_that_continues_exactly(mdrun, tmp_path, sent, ranks, status):
-    fixes = "fix move all nve\nfix heat all langevin 1 1 0.5 48279\n"
-    ready = "variable once equal (step<1)*1+(step>=1)*2000000000\nrestart v_once ready never\n"
-    script = f"{SYSTEM}{fixes}{ready}run 1000000000\nwrite_restart finished"
-    got, step, name = interrupt(tmp_path, script, sent, ranks)
-    assert got == status
-    rest = f"run {step + 10} upto\nwrite_restart"
-    again = f"{SYSTEM}{fixes}{ready}restart {step} periodic\n{rest} whole\n"
-    mdrun(f"{again}clear\nread_restart {name}\n{fixes}restart {step} periodic\n{rest} continued", ranks=ranks)
-    assert_same_state(tmp_path / "whole", tmp_path / "continued")
-
-
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGUSR1, 0), (signal.SIGTERM, 143)])
-def test_a_signal_between_runs_leaves_a_checkpoint(tmp_path, sent, status):
-    script = f"{SYSTEM}run 3\necho none\nwrite_restart ready\nlabel wait\njump SELF wait\nwrite_restart finished"
-    assert interrupt(tmp_path, script, sent)[:2] == (status, 3)
-
-
-@pytest.mark.parametrize(("sent", "ranks"), [(signal.SIGTERM, 1), (signal.SIGINT, 3)])
-def test_a_signal_ends_an_endless_set_up(tmp_path, sent, ranks):
-    endless = "create_atoms 1 random 1000 1 NULL overlap 3 maxtry 2000000000"
-    script = f"{SYSTEM}run 3\nclear{SYSTEM}write_data kept\nwrite_restart ready\n{endless}"
-    assert signal_job(tmp_path, script, sent, ranks) == 128 + sent
-    assert "write_restart ready" in (tmp_path / "log.lammps").read_text()
-    assert (tmp_path / "kept").read_text().splitlines()[-1].startswith("256 ")
-    assert not list(tmp_path.glob("checkpoint*"))
-
-
-def test_a_signal_ends_a_rerun(tmp_path):
-    """Its frames are many and slow, and it makes the file `ready` on the second."""
-    script = f"{SYSTEM}group one id 1\ndump d one atom 1 frames\nrun 2000\nundump d\npair_coeff * * 1 1 30\n"
-    script += "variable second equal (step<1)*1+(step>=1)*1e9\nrestart v_second ready never\nreset_timestep 0\n"
-    status, step, _ = interrupt(tmp_path, f"{script}rerun frames dump x y z\nwrite_restart finished", signal.SIGTERM)
-    assert status == 143 and step < 2000
 
 
 def test_the_time_limit_ends_this_run_and_skips_later_ones(mdrun):

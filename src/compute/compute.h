@@ -19,6 +19,10 @@ typedef struct {
 struct MdCompute {
     MdSource source;
     const MdComputeStyle *style;
+    // Host values that restart files keep for a compute of the same ID and style, with its fields marked
+    // MD_FIELD_RESTART.
+    double *state;
+    int state_count;
 
     // Of temperatures alone (compute/thermometer.h). Their scalar is the temperature and their vector the kinetic
     // tensor; one update gives both.

@@ -6,7 +6,7 @@
 typedef struct {
     MdOriginCompute base;
     bool averages;    // the origin is the mean of the first position and of one for each step of use
-    int64_t samples;  // in that mean
+    double samples;   // in that mean
     int64_t last_use; // in this run, or -1
 } Msd;
 
@@ -15,7 +15,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdSquaredDisplacement squares = {{msd->base.centre}, msd->base.origin};
     MdWeightedSums sums = {source->vector, 4};
     if (msd->averages && msd->last_use != sim->step)
-        squares.weight = 1 / (double)++msd->samples;
+        squares.weight = 1 / ++msd->samples;
     msd->last_use = sim->step;
     if (msd->base.centre)
         MD_TRY(md_com_plan(sim, source->group, msd->base.centre));
@@ -43,6 +43,8 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     if (source->group & sim->groups.dynamic)
         return md_fail("compute msd: the group must not be dynamic");
     msd->samples = 1;
+    compute->state = &msd->samples;
+    compute->state_count = msd->averages;
     source->update = update;
     source->length = 4;
     MD_TRY(md_source_values(sim, source, 5, &source->vector));

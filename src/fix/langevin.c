@@ -10,6 +10,7 @@ typedef struct {
     double *scale;
     MdLangevinForce force;
     double *sums;
+    bool restored; // from a restart file, with no run since
 } Langevin;
 
 // WORK is the sum of POWER * dt over the steps so far.
@@ -48,6 +49,9 @@ static MdStatus setup(MdSim *sim, MdFix *fix) {
     bool resumed = false;
     MD_TRY(md_value_check(sim, &coupling->start, MD_PER_ATOM, NULL));
     MD_TRY(md_noise_begin(sim, &self->noise, &resumed));
+    if (self->restored && sim->step == sim->run.start) // only `run start` carries the tally across a restart
+        MD_TRY(md_plan_write(sim, fix->state + WORK, (double[2]){0, 0}, 2 * sizeof(double)));
+    self->restored = false;
     if (!resumed || !noisy)
         MD_TRY(draw_forces(sim, self));
     return md_plan_atoms(sim, langevin_apply, fix->source.group, &self->force, MD_NO_SUM);
@@ -121,10 +125,15 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     return md_coupling_create(sim, &self->coupling, NULL, source->group, false);
 }
 
+static void restore(MdFix *fix, MD_UNUSED double *state) {
+    ((Langevin *)fix)->restored = true;
+}
+
 MD_FIX_STYLE(langevin) = {
     "langevin",
     sizeof(Langevin),
     create,
     .hook = {[MD_SETUP] = setup, [MD_POST_FORCE] = post_force, [MD_END_OF_STEP] = end_of_step},
+    .restore = restore,
     .modify = md_coupling_modify,
 };

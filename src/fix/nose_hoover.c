@@ -8,6 +8,7 @@
 // closing up to the sum, with all scalar work; and the rest.
 #include "fix/nose_hoover.h"
 
+#include "base/log.h"
 #include "compute/pressure.h"
 #include "fix/coupling.h"
 #include "kernel/op/nose_hoover.h"
@@ -225,6 +226,27 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     return md_plan_scalar(sim, nose_hoover_report, &report);
 }
 
+// A link that has taken a step is not all zero, so the state shows how long its chain was.
+static void fit_chain(const MdFix *fix, const char *keyword, int links, MdChain *chain) {
+    int saved = 0;
+    for (int j = 0; j < MD_MAX_LINKS; j++)
+        if (chain->link[j].position != 0 || chain->link[j].velocity != 0)
+            saved = j + 1;
+    if (saved && saved != links) {
+        md_warn("Fix %s had %s %d in the restart file, so that chain starts at rest", fix->source.id, keyword, saved);
+        memset(chain->link, 0, sizeof chain->link);
+    }
+}
+
+static void restore(MdFix *fix, double *values) {
+    const MdNoseHooverSettings *settings = &((NoseHoover *)fix)->settings;
+    MdNoseHoover *state = (MdNoseHoover *)values;
+    fit_chain(fix, "tchain", settings->atoms.links, &state->atoms);
+    fit_chain(fix, "pchain", settings->box.links, &state->box);
+    if (!settings->control.by_part) // or the strain energy of the old target would stay
+        memset(state->piston.sigma, 0, sizeof state->piston.sigma);
+}
+
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     NoseHoover *self = (NoseHoover *)fix;
     MdNoseHooverSettings *settings = &self->settings;
@@ -241,6 +263,8 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     // The strain energy ends the vector, but is listed only for a target that may need it.
     int entries = 4 * (settings->atoms.links + listed_parts(sim, &settings->control) + settings->box.links);
     source->length = entries + settings->control.by_part;
+    if (settings->short_by_default) // LAMMPS's vector has room for three links then
+        source->length = entries = 4 * 3;
     source->scalar_extensive = source->is_reservoir = true;
     source->update = update;
     MD_TRY(md_source_values(sim, source, 1, &source->scalar));
@@ -256,7 +280,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
                      [MD_SETUP] = setup,                                                                               \
                      [MD_INITIAL_INTEGRATE] = initial_integrate,                                                       \
                      [MD_FINAL_INTEGRATE] = final_integrate},                                                          \
-            .modify = md_coupling_modify, .integrates = true                                                           \
+            .modify = md_coupling_modify, .restore = restore, .integrates = true                                       \
     }
 
 MD_FIX_STYLE(nvt) = NOSE_HOOVER_STYLE("nvt");

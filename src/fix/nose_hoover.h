@@ -13,6 +13,7 @@ typedef struct {
     bool thermostat, barostat, sllod; // from the style
     double start, stop;               // the target temperature
     MdChainSettings atoms, box;
+    bool short_by_default; // nvt/sllod without the keyword tchain
     double drag;
     bool whole_velocity; // p-SLLOD
 

@@ -36,8 +36,10 @@ static MdStatus take_keyword(const MdSim *sim, MdArgs *args, MdNoseHooverSetting
         return md_args_positive(args, "ptemp", &requests->ptemp);
     if (md_args_take(args, "dilate"))
         return md_group_arg(&sim->groups, args, &settings->dilated);
-    if (md_args_take(args, "tchain"))
+    if (md_args_take(args, "tchain")) {
+        settings->short_by_default = false;
         return md_args_int(args, "tchain", 1, MD_MAX_LINKS, &settings->atoms.links);
+    }
     if (md_args_take(args, "pchain"))
         return md_args_int(args, "pchain", 0, MD_MAX_LINKS, &settings->box.links);
     if (md_args_take(args, "tloop"))
@@ -80,6 +82,7 @@ MdStatus md_nose_hoover_args(const MdSim *sim, MdArgs *args, MdNoseHooverSetting
     Requests requests = {0};
     const MdPressureControl *control = &settings->control;
     settings->atoms = (MdChainSettings){settings->sllod ? 1 : 3, 1};
+    settings->short_by_default = settings->sllod;
     settings->box = (MdChainSettings){3, 1, INFINITY};
     settings->dilated = MD_GROUP_ALL;
     settings->mtk = settings->flips = true;

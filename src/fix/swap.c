@@ -56,9 +56,8 @@ static MdStatus create(MdSim *sim, Swapper *self, MdArgs *args, bool momentum) {
 
     double *choice = NULL;
     MD_TRY(md_source_values(sim, source, sizeof(MdSwapChoice) / sizeof(double), &choice));
-    MD_TRY(md_source_values(sim, source, 1, &self->fix.state));
-    self->fix.state_count = 1;
-    source->scalar = swap->exchanged = self->fix.state;
+    MD_TRY(md_source_values(sim, source, 1, &source->scalar));
+    swap->exchanged = source->scalar;
     swap->choice = (MdSwapChoice *)choice;
     return md_source_field(sim, source, "scores", 2, MD_FIELD_SCRATCH, &swap->scores);
 }

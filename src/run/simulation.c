@@ -26,6 +26,7 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
         .neighbor = {.skin = units->skin, .every = 1, .check = true},
         .variables = sim->variables,
         .dry = sim->dry,
+        .job = sim->job,
     };
     uint32_t all = 0;
     MD_TRY(md_group_define(&sim->groups, "all", &all));
@@ -61,9 +62,11 @@ void md_simulation_stop(MdSim *sim) {
     md_atoms_stop(sim);
     md_device_stop(sim);
     md_groups_free(&sim->groups);
+    free(sim->lineage.path);
+    free(sim->lineage.earlier_jobs);
     free(sim->mass);
     free(sim->minimizer);
     free(sim->said);
     sim->backend->precision = sim->precision;
-    *sim = (MdSim){.variables = sim->variables, .dry = sim->dry};
+    *sim = (MdSim){.variables = sim->variables, .dry = sim->dry, .job = sim->job};
 }

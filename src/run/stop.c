@@ -4,19 +4,16 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
-#include "state/path.h"
-#include "state/restart.h"
+#include "state/checkpoint.h"
 
 #include <inttypes.h>
 #include <signal.h>
 
-static const char CHECKPOINT[] = "checkpoint.*.restart";
 // Polls are this far apart: rare enough to cost nothing on a GPU, and a fraction of a second apart on a CPU.
 enum { MOST_STEPS = 100, ATOM_STEPS = 500000 };
 
 static volatile sig_atomic_t received, has_stepped;
 static void (*leave_at_once)(int signal);
-static int64_t checkpoint_step = -1; // once the ranks have agreed on one
 
 static void note(int signal) {
     if (signal != SIGUSR1 && !has_stepped)
@@ -61,8 +58,7 @@ MdStatus md_stop_poll_now(MdSim *sim) {
         md_warn("Wall time limit reached");
         return MD_OK;
     }
-    checkpoint_step = sim->step + 1;
-    return md_restart_on_next_step(sim, CHECKPOINT);
+    return md_checkpoint_on_next_step(sim);
 }
 
 static MdStatus agree_on_signal(int64_t *signal) {
@@ -91,10 +87,8 @@ MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
         md_log("Stopped by %s, with no system to save\n", name);
         return md_log_flush();
     }
-    MD_SCOPED char *path = NULL;
-    MD_TRY(md_path_for_step(&path, CHECKPOINT, sim->step));
-    if (checkpoint_step != sim->step)
-        MD_TRY(md_restart_write(sim, path, true));
-    md_log("Stopped by %s at step %" PRId64 ". Checkpoint: %s\n", name, sim->step, path);
+    MD_SCOPED char *news = NULL;
+    MD_TRY(md_checkpoint_ensure(sim, &news));
+    md_log("Stopped by %s at step %" PRId64 ". %s", name, sim->step, news);
     return md_log_flush();
 }

@@ -6,18 +6,28 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 static const char VERSION_NAME[] = "mdrun_restart_version";
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 enum { SLICE_BYTES = 1 << 22 }; // of a field, in one message
 
-MdStatus md_archive_create(MdArchive *archive, const char *path) {
-    *archive = (MdArchive){path, .writes = true};
+// A file never changes once it has its name, so it needs none of HDF5's locks, which some file systems refuse.
+static hid_t access_without_locks(void) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    H5Pset_file_locking(access, false, true);
+#endif
+    return access;
+}
+
+MdStatus md_archive_create(MdArchive *archive, const char *path, MdReplaceGuard *guard) {
+    *archive = (MdArchive){path, .writes = true, .replacement.guard = guard};
     if (md_comm_rank() == 0) {
         MD_TRY(md_hdf5_acquire());
         MD_TRY(md_replace_begin(&archive->replacement, path));
-        MD_HDF5_SCOPED hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+        MD_HDF5_SCOPED hid_t access = access_without_locks();
         H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); // the first format with checksums of its own
         archive->file = H5Fcreate(archive->replacement.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
         MD_TRY(md_hdf5_check(archive->file, "Cannot write %s", path));
@@ -34,11 +44,29 @@ static MdStatus check_kind(const char *path) {
     size_t bytes = fread(start, 1, sizeof start - 1, file);
     fclose(file);
     if (strcmp(start, "LammpS RestartT") == 0)
-        return md_fail("%s is a binary restart file of LAMMPS. Convert it with 'lmp -restart2data %s NAME.data', and "
-                       "use read_data",
-                       path, path);
+        return md_fail(
+            "%s is a binary restart file of LAMMPS. Convert it with 'lmp -restart2data %s NAME.data pair ij', "
+            "and use read_data. That resets the step and the timestep: give reset_timestep and timestep, "
+            "and also pair_style, pair_modify and the groups",
+            path, path);
     if (bytes < 4 || memcmp(start, "\211HDF", 4) != 0)
         return md_fail("%s is not a restart file of mdrun, or it is damaged", path);
+    return MD_OK;
+}
+
+static MdStatus open_file(MdArchive *archive) {
+    const char *path = archive->path;
+    MD_TRY(check_kind(path));
+    MD_HDF5_SCOPED hid_t access = access_without_locks();
+    archive->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    htri_t marked = archive->file < 0 ? -1 : H5Aexists(archive->file, VERSION_NAME);
+    MD_TRY(md_hdf5_check(marked, "%s is damaged or unreadable", path));
+    if (!marked)
+        return md_fail("%s is an HDF5 file, but not a restart file of mdrun", path);
+    MD_TRY(md_hdf5_read_attribute(archive->file, VERSION_NAME, H5T_NATIVE_INT, 0, &archive->version));
+    if (archive->version < 1 || archive->version > VERSION)
+        return md_fail("%s has restart format %d, but this mdrun reads formats 1 to %d", path, archive->version,
+                       VERSION);
     return MD_OK;
 }
 
@@ -46,18 +74,9 @@ MdStatus md_archive_open(MdArchive *archive, const char *path) {
     *archive = (MdArchive){path};
     if (md_comm_rank() == 0) {
         MD_TRY(md_hdf5_acquire());
-        MD_TRY(check_kind(path));
-        archive->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-        htri_t marked = archive->file < 0 ? -1 : H5Aexists(archive->file, VERSION_NAME);
-        MD_TRY(md_hdf5_check(marked, "%s is damaged or unreadable", path));
-        if (!marked)
-            return md_fail("%s is an HDF5 file, but not a restart file of mdrun", path);
-        int version = 0;
-        MD_TRY(md_hdf5_read_attribute(archive->file, VERSION_NAME, H5T_NATIVE_INT, 0, &version));
-        if (version != VERSION)
-            return md_fail("%s has restart format %d, but this mdrun reads format %d", path, version, VERSION);
+        MD_TRY(open_file(archive));
     }
-    return md_comm_agree();
+    return md_comm_broadcast(&archive->version, sizeof archive->version, 0);
 }
 
 MdStatus md_archive_commit(MdArchive *archive) {
@@ -150,14 +169,28 @@ static MdStatus end_array(Array *array) {
     return check(array, closed);
 }
 
+static MdStatus pass_values(const MdArchive *archive, const char *name, MdArchiveType type, int64_t count,
+                            void *values) {
+    SCOPED_ARRAY array = {archive, name};
+    MD_TRY(begin_array(&array, type, count, 1));
+    MD_TRY(pass_rows(&array, count, values));
+    return end_array(&array);
+}
+
 MdStatus md_archive_values(MdArchive *archive, const char *name, MdArchiveType type, int64_t count, void *values) {
-    if (md_comm_rank() == 0) {
-        SCOPED_ARRAY array = {archive, name};
-        MD_TRY(begin_array(&array, type, count, 1));
-        MD_TRY(pass_rows(&array, count, values));
-        MD_TRY(end_array(&array));
-    }
+    if (md_comm_rank() == 0)
+        MD_TRY(pass_values(archive, name, type, count, values));
     return archive->writes ? MD_OK : md_comm_broadcast(values, (size_t)count * bytes_of(type), 0);
+}
+
+bool md_archive_peek(const char *path, const char *name, int64_t *value) {
+    __attribute__((cleanup(md_archive_close))) MdArchive archive = {path};
+    struct stat status;
+    bool readable =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) && open_file(&archive) == MD_OK &&
+        (!md_hdf5_has(archive.file, name) || pass_values(&archive, name, MD_ARCHIVE_LONG, 1, value) == MD_OK);
+    md_error_clear();
+    return readable;
 }
 
 MdStatus md_archive_text(MdArchive *archive, const char *name, char **text) {

@@ -2,15 +2,23 @@
 
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "kernel/portable.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 MdStatus md_path_for_step(char **path, const char *name, int64_t step) {
     const char *star = strchr(name, '*');
     return star ? md_text_set(path, "%.*s%" PRId64 "%s", (int)(star - name), name, step, star + 1)
                 : md_text_set(path, "%s", name);
+}
+
+MdStatus md_path_of_one_file(char **path, const char *name) {
+    const char *mark = strchr(name, '%');
+    return mark ? md_text_set(path, "%.*sbase%s", (int)(mark - name), name, mark + 1) : md_text_set(path, "%s", name);
 }
 
 // The step that * stands for if `file` matches `pattern`, else -1.
@@ -28,17 +36,44 @@ static int64_t step_of(const char *file, const char *pattern) {
     return step;
 }
 
-static MdStatus find_latest(const char *name, int64_t *latest) {
-    const char *slash = strrchr(name, '/'), *pattern = slash ? slash + 1 : name;
-    MD_SCOPED char *folder = NULL;
-    MD_TRY(md_text_set(&folder, "%.*s.", (int)(pattern - name), name));
-    DIR *listing = strchr(pattern, '*') ? opendir(folder) : NULL;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        int64_t step = step_of(entry->d_name, pattern);
-        *latest = step > *latest ? step : *latest;
+static MdStatus visit_if_matching(char *path, const char *name, MdPathVisitor *visit, void *context) {
+    int64_t step = step_of(path, name);
+    if (step >= 0)
+        return visit(path, step, context);
+    if (fnmatch("*.+([0-9])", path, FNM_EXTMATCH) != 0)
+        return MD_OK;
+    char *suffix = strrchr(path, '.');
+    *suffix = '\0';
+    bool beside = step_of(path, name) >= 0 && access(path, F_OK) == 0;
+    *suffix = '.';
+    return beside ? visit(path, -1, context) : MD_OK;
+}
+
+MdStatus md_path_each_match(const char *name, MdPathVisitor *visit, void *context) {
+    const char *slash = strrchr(name, '/');
+    int folder = slash ? (int)(slash + 1 - name) : 0;
+    MD_SCOPED char *path = NULL;
+    MD_TRY(md_text_set(&path, "%.*s.", folder, name));
+    DIR *listing = opendir(path);
+    MdStatus status = MD_OK;
+    for (const struct dirent *entry; status == MD_OK && listing && (entry = readdir(listing));) {
+        status = md_text_set(&path, "%.*s%s", folder, name, entry->d_name);
+        if (status == MD_OK)
+            status = visit_if_matching(path, name, visit, context);
     }
     if (listing)
         closedir(listing);
+    return status;
+}
+
+static MdStatus keep_latest(MD_UNUSED const char *path, int64_t step, void *context) {
+    int64_t *latest = context;
+    *latest = step > *latest ? step : *latest;
+    return MD_OK;
+}
+
+static MdStatus find_latest(const char *name, int64_t *latest) {
+    MD_TRY(md_path_each_match(name, keep_latest, latest));
     return *latest >= 0 ? MD_OK : md_fail("No file matches %s with a step in place of the *", name);
 }
 

@@ -4,6 +4,7 @@
 #include "comm/comm.h"
 #include "domain/domain.h"
 #include "pair/pair.h"
+#include "state/lineage.h"
 #include "state/restart.h"
 #include "state/restart_saved.h"
 #include "system/atom_style.h"
@@ -104,6 +105,7 @@ static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
 
     MD_TRY(write_names(sim, archive));
     MD_TRY(pass_numbers(sim, archive, &layout));
+    MD_TRY(md_lineage_write(sim, archive));
     MD_TRY(pass_cuts(sim, archive));
     MD_TRY(md_archive_values(archive, "masses", MD_ARCHIVE_REAL, sim->types, sim->mass + 1));
     MD_TRY(write_groups(sim, archive));
@@ -112,14 +114,22 @@ static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
     return md_saved_write(sim, archive);
 }
 
-MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run) {
+static MdStatus write_file(MdSim *sim, const char *path, bool within_run, MdReplaceGuard *guard) {
     __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
     if (sim->dry)
         return MD_OK;
     MD_TRY(md_host_atoms(sim));
-    MD_TRY(md_archive_create(&archive, path));
+    MD_TRY(md_archive_create(&archive, path, guard));
     MD_TRY(write_content(sim, &archive, within_run));
     return md_archive_commit(&archive);
+}
+
+MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run) {
+    return write_file(sim, path, within_run, NULL);
+}
+
+MdStatus md_restart_write_guarded(MdSim *sim, const char *path, MdReplaceGuard *guard) {
+    return write_file(sim, path, true, guard);
 }
 
 // ---- Reading
@@ -240,6 +250,7 @@ MdStatus md_restart_read(MdSim *sim, const char *path) {
     MD_TRY(md_archive_open(&archive, path));
     MD_TRY(read_names(sim, &archive));
     MD_TRY(read_box(sim, &archive));
+    MD_TRY(md_lineage_read(sim, &archive));
     MD_TRY(read_groups(sim, &archive));
     MD_TRY(read_pair(sim, &archive));
     if (sim->dry)

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "compute/compute.h"
 #include "fix/fix.h"
 #include "io/output.h"
 #include "kernel/op/fields.h"
@@ -29,27 +30,31 @@ typedef struct {
 
 static MdStatus pass_state(MdArchive *archive, const Entry *entry) {
     MD_SCOPED char *name = NULL;
-    MD_TRY(md_text_set(&name, "fixes/%s", entry->id));
+    MD_TRY(md_text_set(&name, "%s/%s", entry->kind[0] == 'f' ? "fixes" : "computes", entry->id));
     return entry->count ? md_archive_values(archive, name, MD_ARCHIVE_REAL, entry->count, entry->state) : MD_OK;
 }
 
-static MdStatus write_state(MdSim *sim, MdArchive *archive, const MdFix *fix) {
-    MD_SCOPED double *state = NULL;
-    MD_TRY(MD_NEW(state, fix->state_count));
-    MD_TRY(md_plan_read(sim, state, fix->state, (size_t)fix->state_count * sizeof *state));
-    return pass_state(archive, &(Entry){.id = fix->source.id, .count = fix->state_count, .state = state});
+static int state_count(const MdSource *source) {
+    return source->kind == 'f' ? ((const MdFix *)source)->state_count : ((const MdCompute *)source)->state_count;
 }
 
-static int state_count(const MdSource *source) {
-    return source->kind == 'f' ? ((const MdFix *)source)->state_count : 0;
+static MdStatus write_state(MdSim *sim, MdArchive *archive, const MdSource *source) {
+    Entry entry = {&source->kind, source->id, .count = state_count(source)};
+    MD_SCOPED double *fetched = NULL;
+    if (source->kind == 'f') {
+        MD_TRY(MD_NEW(fetched, entry.count));
+        MD_TRY(md_plan_read(sim, fetched, ((const MdFix *)source)->state, (size_t)entry.count * sizeof *fetched));
+    }
+    entry.state = fetched ? fetched : ((const MdCompute *)source)->state;
+    return pass_state(archive, &entry);
 }
 
 static bool is_saved(const MdSim *sim, int field) {
     return md_field(&sim->atoms.host, field)->flags & MD_FIELD_RESTART;
 }
 
-static bool saves_fields(const MdSim *sim, const MdSource *source) {
-    bool any = false;
+static bool keeps_anything(const MdSim *sim, const MdSource *source) {
+    bool any = state_count(source);
     for (int k = 0; k < source->owned_fields.count; k++)
         any |= is_saved(sim, source->owned_fields.field[k]);
     return any;
@@ -60,10 +65,10 @@ MdStatus md_saved_write(MdSim *sim, MdArchive *archive) {
     MD_TRY(md_text_set(&list, "%s", ""));
     for (const MdSource *source = sim->sources; source; source = source->next) {
         int count = state_count(source);
-        if (count || saves_fields(sim, source))
+        if (keeps_anything(sim, source))
             MD_TRY(md_text_set(&list, "%s%c %s %s %d\n", list, source->kind, source->id, source->style, count));
         if (count)
-            MD_TRY(write_state(sim, archive, (const MdFix *)source));
+            MD_TRY(write_state(sim, archive, source));
     }
     return md_archive_text(archive, "sources", &list);
 }
@@ -162,11 +167,28 @@ MdStatus md_saved_read(MdSim *sim, MdArchive *archive) {
     return fingerprint_velocities(sim, &saved->velocities);
 }
 
-static Entry *entry_for(const MdSim *sim, const MdSource *source) {
+static const Saved *saved_of(const MdSim *sim) {
     const MdOutput *output = sim->outputs;
     while (output && output->begin != begin_run)
         output = output->next;
-    const Saved *saved = (const Saved *)output;
+    return (const Saved *)output;
+}
+
+bool md_saved_has_run(const MdSim *sim) {
+    const Saved *saved = saved_of(sim);
+    return saved && saved->step < 0;
+}
+
+bool md_saved_is_unclaimed(const MdSim *sim) {
+    const Saved *saved = saved_of(sim);
+    for (int k = 0; saved && k < saved->count; k++)
+        if (!saved->entries[k].used)
+            return true;
+    return false;
+}
+
+static Entry *entry_for(const MdSim *sim, const MdSource *source) {
+    const Saved *saved = saved_of(sim);
     for (int k = 0; saved && k < saved->count; k++) {
         Entry *entry = &saved->entries[k];
         if (entry->kind[0] == source->kind && strcmp(entry->id, source->id) == 0 &&
@@ -189,18 +211,31 @@ static MdStatus restore_field(MdSim *sim, int field) {
     return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
 }
 
+static MdStatus restore_fix(MdSim *sim, MdFix *fix, const Entry *entry) {
+    size_t bytes = (size_t)entry->count * sizeof(double);
+    MD_SCOPED double *state = NULL;
+    MD_TRY(MD_NEW(state, entry->count));
+    memcpy(state, entry->state, bytes);
+    if (fix->style->restore)
+        fix->style->restore(fix, state);
+    return md_plan_write(sim, fix->state, state, bytes);
+}
+
 MdStatus md_restart_restore(MdSim *sim, MdSource *source) {
     Entry *entry = entry_for(sim, source);
-    if (!entry)
+    if (!entry || !keeps_anything(sim, source))
         return MD_OK;
     entry->used = true;
-    if (entry->count != state_count(source)) {
+    bool fits = entry->count == state_count(source);
+    if (!fits && source->kind == 'f') {
         md_warn("Fix %s has other settings than in the restart file, so it starts afresh", source->id);
         return MD_OK;
     }
     md_log("Restoring the state of %s %s from the restart file\n", source->kind == 'f' ? "fix" : "compute", source->id);
-    if (entry->count)
-        MD_TRY(md_plan_write(sim, ((MdFix *)source)->state, entry->state, (size_t)entry->count * sizeof(double)));
+    if (entry->count && source->kind == 'f')
+        MD_TRY(restore_fix(sim, (MdFix *)source, entry));
+    else if (entry->count && fits)
+        memcpy(((MdCompute *)source)->state, entry->state, (size_t)entry->count * sizeof(double));
     for (int k = 0; k < source->owned_fields.count; k++)
         if (is_saved(sim, source->owned_fields.field[k]))
             MD_TRY(restore_field(sim, source->owned_fields.field[k]));

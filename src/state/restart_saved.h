@@ -7,5 +7,9 @@
 MdStatus md_saved_write(MdSim *sim, MdArchive *archive);
 // After the atoms.
 MdStatus md_saved_read(MdSim *sim, MdArchive *archive);
+// Whether a file has been read, and a run with steps has begun since.
+bool md_saved_has_run(const MdSim *sim);
+// Whether some of its state still waits for a fix or a compute.
+bool md_saved_is_unclaimed(const MdSim *sim);
 
 #endif

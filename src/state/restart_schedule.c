@@ -1,12 +1,12 @@
-// Restart files written during a run: periodic ones, and the checkpoint after a signal.
+// The restart command: files that are written every so many steps.
+#include "state/restart_schedule.h"
+
 #include "base/memory.h"
 #include "fix/fix.h"
-#include "io/output.h"
 #include "kernel/op/fields.h"
 #include "state/path.h"
-#include "state/restart.h"
 
-typedef enum { NUMBERED, ALTERNATING, ONCE } Kind;
+typedef enum { NUMBERED, ALTERNATING } Kind;
 
 typedef struct {
     MdOutput output;
@@ -27,7 +27,7 @@ static bool fixes_change_forces(const MdSim *sim) {
     return false;
 }
 
-static MdStatus keep_velocities(MdSim *sim, MD_UNUSED MdOutput *output) {
+MdStatus md_restart_keep_velocities(MdSim *sim, MD_UNUSED MdOutput *output) {
     MdFieldPair copy = {.from = MD_V};
     if (!fixes_change_forces(sim) || md_field_find(sim, MD_FORCE_VELOCITY) >= 0)
         return MD_OK;
@@ -36,9 +36,9 @@ static MdStatus keep_velocities(MdSim *sim, MD_UNUSED MdOutput *output) {
     return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
 }
 
-static void drop_velocities(MdSim *sim) {
+void md_restart_drop_velocities(MdSim *sim) {
     for (const MdOutput *other = sim->outputs; other; other = other->next)
-        if (other->before_forces == keep_velocities && other->due == sim->step)
+        if (other->before_forces == md_restart_keep_velocities && other->due == sim->step)
             return;
     int field = md_field_find(sim, MD_FORCE_VELOCITY);
     if (field >= 0)
@@ -52,8 +52,13 @@ static MdStatus write_file(MdSim *sim, MdOutput *output) {
     MD_TRY(md_restart_write(sim, path, true));
     schedule->turn ^= schedule->kind == ALTERNATING;
     MD_TRY(choose_next(sim, output));
-    drop_velocities(sim);
+    md_restart_drop_velocities(sim);
     return MD_OK;
+}
+
+MdStatus md_restart_next_path(const MdSim *sim, const MdOutput *output, char **path) {
+    const Schedule *schedule = (const Schedule *)output;
+    return output->write == write_file ? md_path_for_step(path, schedule->name[schedule->turn], sim->step) : MD_OK;
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
@@ -76,31 +81,21 @@ void md_restart_cancel(MdSim *sim) {
     cancel(sim, ALTERNATING);
 }
 
-static MdStatus add(MdSim *sim, Kind kind, const char *name, Schedule **schedule) {
-    cancel(sim, kind);
-    MD_TRY(MD_NEW(*schedule, 1));
-    (*schedule)->kind = kind;
-    (*schedule)->output = (MdOutput){.due = INT64_MAX,
-                                     .rebuilds = true,
-                                     .begin = choose_next,
-                                     .before_forces = keep_velocities,
-                                     .write = write_file,
-                                     .schedule = choose_next,
-                                     .destroy = destroy};
-    md_output_add(sim, &(*schedule)->output);
-    return md_text_set(&(*schedule)->name[0], "%s", name);
-}
-
 MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name) {
     Schedule *schedule = NULL;
-    MD_TRY(add(sim, other_name ? ALTERNATING : NUMBERED, name, &schedule));
+    Kind kind = other_name ? ALTERNATING : NUMBERED;
+    cancel(sim, kind);
+    MD_TRY(MD_NEW(schedule, 1));
+    schedule->kind = kind;
     schedule->interval = *interval;
+    schedule->output = (MdOutput){.due = INT64_MAX,
+                                  .rebuilds = true,
+                                  .begin = choose_next,
+                                  .before_forces = md_restart_keep_velocities,
+                                  .write = write_file,
+                                  .schedule = choose_next,
+                                  .destroy = destroy};
+    md_output_add(sim, &schedule->output);
+    MD_TRY(md_text_set(&schedule->name[0], "%s", name));
     return other_name ? md_text_set(&schedule->name[1], "%s", other_name) : MD_OK;
-}
-
-MdStatus md_restart_on_next_step(MdSim *sim, const char *path) {
-    Schedule *schedule = NULL;
-    MD_TRY(add(sim, ONCE, path, &schedule));
-    schedule->output.due = sim->step + 1;
-    return MD_OK;
 }

@@ -70,6 +70,20 @@ typedef struct {
     } last_rate[3]; // when tpcpu, spcpu and cpuuse were last evaluated
 } MdKeywordState;
 
+// One start of the program (state/checkpoint.h).
+typedef struct {
+    int64_t id;             // random
+    const char *checkpoint; // the name that --checkpoint gives, or NULL
+    char *folder;           // from which that name counts
+} MdJob;
+
+// The restart file that a simulation was read from (state/lineage.h).
+typedef struct {
+    char *path; // NULL if there is none
+    int64_t step, job;
+    char *earlier_jobs;
+} MdLineage;
+
 struct MdSim {
     MdBackend *backend;
     MdPrecision precision; // as chosen. The back end's is double from a minimisation until the next run
@@ -104,6 +118,8 @@ struct MdSim {
     MdRunState run;
     bool skips_runs; // after a soft halt or a time-out
     MdTimer timer;
+    MdJob job; // survives `clear`
+    MdLineage lineage;
     MdNeighborSettings neighbor;
     MdForceField forces;
     MdKeywordState keywords;

@@ -3,16 +3,15 @@
 #include "base/memory.h"
 #include "domain/domain.h"
 #include "input/command.h"
+#include "state/lineage.h"
 #include "state/path.h"
 
 #include <string.h>
 
-// With % in the name, LAMMPS writes a file "base" and one for each rank. Here the first holds everything.
 static MdStatus take_name(MdArgs *args, char **name) {
     const char *word = NULL;
     MD_TRY(md_args_word(args, "the file", &word));
-    const char *mark = strchr(word, '%');
-    return mark ? md_text_set(name, "%.*sbase%s", (int)(mark - word), word, mark + 1) : md_text_set(name, "%s", word);
+    return md_path_of_one_file(name, word);
 }
 
 // They say how many files LAMMPS would spread the atoms over, and whether it would check the set-up first.
@@ -44,7 +43,8 @@ MD_COMMAND(read_restart) {
         md_args_take(args, "noremap");
     MD_TRY(md_args_end(args));
     MD_TRY(md_path_latest(&path, name));
-    return md_restart_read(sim, path);
+    MD_TRY(md_restart_read(sim, path));
+    return md_lineage_check_matches(sim, name);
 }
 
 MD_COMMAND(restart) {

@@ -224,8 +224,10 @@ MD_INLINE double md_piston_report(const MdNoseHooverReport *p, const MdBox *box,
         list[j] = piston->strain[k];
         list[listed + j] = piston->rate[k];
         energy += list[apart + j] = k < 3 && p->parts >> k & 1 ? weight * work / axes : 0;
-        energy += list[apart + listed + j] = 0.5 * weight * piston->mass[k] * piston->rate[k] * piston->rate[k];
+        list[apart + listed + j] = 0.5 * weight * piston->mass[k] * piston->rate[k] * piston->rate[k];
     }
+    for (int k = 0; k < MD_BOX_PARTS; k++) // after a restart, the axes of an isotropic box may have different rates
+        energy += 0.5 * piston->mass[k] * piston->rate[k] * piston->rate[k];
     return energy;
 }
 

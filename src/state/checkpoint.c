@@ -1,0 +1,108 @@
+#include "state/checkpoint.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "comm/comm.h"
+#include "state/lineage.h"
+#include "state/path.h"
+#include "state/restart_saved.h"
+#include "state/restart_schedule.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    MdOutput output;
+    char *news;
+} Checkpoint;
+
+// A name from the command line counts from the folder in which the job began, wherever `shell cd` has led.
+static MdStatus path_for(const MdJob *job, int64_t step, char **path) {
+    MD_SCOPED char *name = NULL, *here = getcwd(NULL, 0);
+    MD_TRY(md_path_of_one_file(&name, job->checkpoint ? job->checkpoint : "checkpoint.*.restart"));
+    MD_TRY(md_path_for_step(path, name, step));
+    bool moved = job->folder && name[0] != '/' && !(here && strcmp(here, job->folder) == 0);
+    return moved ? md_text_set(path, "%s/%s", job->folder, *path) : MD_OK;
+}
+
+static MdStatus try_writing(const MdJob *job) {
+    MD_SCOPED char *path = NULL;
+    struct stat old;
+    MD_TRY(path_for(job, 0, &path));
+    if (!path[0] || (stat(path, &old) == 0 && !S_ISREG(old.st_mode)))
+        return md_fail("'%s' is not the name of a file", path);
+    MdReplacement trial = {.guard = &(MdReplaceGuard){0}};
+    MdStatus status = md_replace_begin(&trial, path);
+    md_replace_end(&trial);
+    return status;
+}
+
+MdStatus md_checkpoint_start(MdJob *job, const char *name) {
+    job->checkpoint = name;
+    if (getrandom(&job->id, sizeof job->id, 0) < 0 || (name && !(job->folder = getcwd(NULL, 0))))
+        return md_fail("Cannot prepare for checkpoints: %s", strerror(errno));
+    if (name && md_comm_rank() == 0 && try_writing(job) != MD_OK)
+        return md_fail_within("--checkpoint");
+    return md_comm_broadcast(&job->id, sizeof job->id, 0);
+}
+
+static MdStatus write_one(MdSim *sim, const char *path, const char *heading, char **news) {
+    MdReplaceGuard guard = {md_lineage_supersedes, sim};
+    MdStatus status = md_restart_write_guarded(sim, path, &guard);
+    MD_SCOPED char *taken = guard.taken;
+    MD_TRY(status);
+    if (taken)
+        md_warn("%s belongs to another job, so the checkpoint goes to %s", path, taken);
+    return md_text_set(news, "%s%s %s\n", *news ? *news : "", heading, taken ? taken : path);
+}
+
+// The names of the restart command get a copy, since the script that continues looks for those.
+static MdStatus write_all(MdSim *sim, char **news) {
+    MD_SCOPED char *path = NULL;
+    MD_TRY(path_for(&sim->job, sim->step, &path));
+    MD_TRY(write_one(sim, path, "Checkpoint:", news));
+    for (const MdOutput *output = sim->outputs; output; output = output->next) {
+        MD_SCOPED char *copy = NULL;
+        MD_TRY(md_restart_next_path(sim, output, &copy));
+        if (copy && strcmp(copy, path) != 0 && !(sim->run.active && output->due == sim->step))
+            MD_TRY(write_one(sim, copy, "Also written as", news));
+    }
+    return MD_OK;
+}
+
+static MdStatus write_in_run(MdSim *sim, MdOutput *output) {
+    MD_TRY(write_all(sim, &((Checkpoint *)output)->news));
+    output->due = INT64_MAX;
+    md_restart_drop_velocities(sim);
+    return MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
+    free(((Checkpoint *)output)->news);
+    free(output);
+}
+
+MdStatus md_checkpoint_on_next_step(MdSim *sim) {
+    Checkpoint *checkpoint = NULL;
+    MD_TRY(MD_NEW(checkpoint, 1));
+    checkpoint->output = (MdOutput){.due = sim->step + 1,
+                                    .rebuilds = true,
+                                    .written = -1,
+                                    .before_forces = md_restart_keep_velocities,
+                                    .write = write_in_run,
+                                    .destroy = destroy};
+    md_output_add(sim, &checkpoint->output);
+    return MD_OK;
+}
+
+MdStatus md_checkpoint_ensure(MdSim *sim, char **news) {
+    for (const MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->write == write_in_run && output->written == sim->step)
+            return md_text_set(news, "%s", ((const Checkpoint *)output)->news);
+    if (md_saved_is_unclaimed(sim)) // a new file would lack that state
+        return md_text_set(news, "Checkpoint: %s\n", sim->lineage.path);
+    return write_all(sim, news);
+}

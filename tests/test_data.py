@@ -59,6 +59,11 @@ SPELLINGS = {
     "tabs": CLEAN.replace(" ", "\t").rstrip().encode(),
     "blank lines": CLEAN.replace("\n", "\n \n# note\n").encode(),
     "numbers": CLEAN.replace("2.5", "+.25E1").replace("3 atoms", "3 atoms\n0 bonds\n1 bond types").encode(),
+    "remarks in the header": CLEAN.replace("3 atoms", "3 atoms in all\n3 atoms").replace("xhi", "xhi (nm)").encode(),
+    "headings": CLEAN.replace("atomic\n", "atomic\nID type x y z").replace("Masses\n", "Masses\n2").encode(),
+    "no blank lines": CLEAN.replace("\n\n", "\n").replace("atomic", "atomic/kk").encode(),
+    "no bonds": CLEAN.replace("Velo", "Bonds\n\nAngle Coeffs\n\n1 2 3\nA-B-A 2 3\n\nVelo").encode() + b"Angles\n",
+    "end": (CLEAN + "\nEnd\n\n").encode(),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -79,9 +84,30 @@ def test_other_files_may_start_with_a_byte_order_mark(mdrun, tmp_path):
 def test_any_spelling_gives_the_same_system(mdrun, tmp_path):
     for number, content in enumerate(SPELLINGS.values()):
         (tmp_path / f"{number}.data").write_bytes(content)
-    mdrun("".join(f"clear\nread_data {number}.data\nwrite_data {number}.out\n" for number in range(len(SPELLINGS))))
+    run = mdrun(
+        "".join(f"clear\nread_data {number}.data\nwrite_data {number}.out\n" for number in range(len(SPELLINGS)))
+    )
     for number, name in enumerate(SPELLINGS):
         assert after_title((tmp_path / f"{number}.out").read_text()) == WRITTEN, name
+    assert "WARNING" not in run.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        ("3 atoms", "3 atoms\n0 9 xlo xhi", "line 6: this replaces the earlier 'xlo xhi'"),
+        ("2 0 0.25 0\n", "2 0 0.25 0\n4 0 0 0\n", "the last line, '4 0 0 0', is not used"),
+        ("2 0 0.25 0\n", "2 0 0.25 0\nMasses\n", "the last line, 'Masses', is not used"),
+        ("Velo", "Velocities\n\n1 9 9 9\n1 9 9 9\n2 9 9 9\n\nVelo", "Velocities repeats an ID 1 times"),
+        ("Three atoms", "Made with units = real, by a script", "written in real units"),
+        ("Masses", "Pair Coeffs # morse\n\n1 1 1\n2 1 1\n\nMasses", "marked as style morse, but is read as lj/cut"),
+    ],
+)
+def test_what_is_doubtful_is_read_with_a_warning(mdrun, tmp_path, old, new, warning):
+    (tmp_path / "odd.data").write_text(CLEAN.replace(old, new))
+    run = mdrun("pair_style lj/cut 2\nread_data odd.data\nwrite_data out nocoeff", ranks=2)
+    assert run.out.count("WARNING") == 1 and warning in run.out
+    assert after_title((tmp_path / "out").read_text()) == WRITTEN
 
 
 @pytest.mark.parametrize(
@@ -102,9 +128,11 @@ def test_any_spelling_gives_the_same_system(mdrun, tmp_path):
         ("0 5 ylo", "5 0 ylo", r"line 6: the lower bound"),
         ("2 2.5\n", "2 -2.5\n", r"line 12: .*mass must be positive"),
         ("3 0 0 1", "4 0 0 1", r"line 22: the Atoms section has no ID 4"),
-        ("3 0 0 1", "1 0 0 1", r"line 23: atom 1 has a velocity already"),
+        ("Velocities", "Atoms", r"line 20: this is a second Atoms section"),
+        ("Velocities", "Bonds", r"line 22: Bonds has more than the 0 lines"),
+        ("Velocities", "End\n\nVelocities", r"line 20: section 'End' is not supported"),
         ("2 0 0.25 0\n", "", r"line 23: Velocities ends after 2"),
-        ("Masses", "Bond Coeffs", r"line 9: section 'Bond Coeffs' is not supported"),
+        ("Masses", "Bond Coeffs\n\n1 1\n\nCMAP", r"line 13: section 'CMAP' is not supported"),
         ("Masses", "Pair Coeffs", r"line 11: .*needs a pair_style"),
         ("Three atoms\n\n3 atoms\n", "", r"line 6: .*first line is a title"),
         pytest.param("Three", "x" * 70000, r"line 1: .*longer than the limit", id="long"),

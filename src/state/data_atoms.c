@@ -97,7 +97,7 @@ MdStatus md_data_atom(MdDataReader *reader) {
     if (keeper_of(id) != md_comm_rank())
         return MD_OK;
     if (reader->molecule >= 0)
-        MD_TRY(md_args_long(words, "the molecule ID", 0, INT32_MAX, &molecule));
+        MD_TRY(md_args_long(words, "the molecule ID", -INT32_MAX, INT32_MAX, &molecule));
     MD_TRY(md_data_type(reader, &type));
     if (reader->charge >= 0)
         MD_TRY(md_args_real(words, "the charge", &charge));
@@ -164,9 +164,8 @@ MdStatus md_data_velocity(MdDataReader *reader) {
         reader->indexed ? bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, md_compare_ids) : NULL;
     if (!atom || !atom->line)
         return md_fail("the Atoms section has no ID %s", reader->lines.words.word[0]);
-    if (atom->has_velocity)
-        return md_fail("atom %s has a velocity already", reader->lines.words.word[0]);
-    atom->has_velocity = true;
+    reader->repeated_velocities += atom->velocity_section == reader->velocity_sections;
+    atom->velocity_section = reader->velocity_sections;
     MD_TRY(take_vector(reader, "a velocity", (double[]){0, 0, 0}, v));
     md_set3(&reader->sim->atoms.host, MD_V, atom->slot, v);
     return MD_OK;

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,35 +36,49 @@ typedef struct {
     double value[MD_COUNT(entries)][3];
 } Header;
 
+// Any words may follow the name.
 static bool line_is(const MdArgs *words, int entry) {
     char name[64] = "";
-    for (int k = entries[entry].numbers; k < words->count; k++)
+    bool matches = false;
+    for (int k = entries[entry].numbers; k < words->count && !matches; k++) {
         snprintf(name + strlen(name), sizeof name - strlen(name), "%s%s", name[0] ? " " : "", words->word[k]);
-    return fnmatch(entries[entry].pattern, name, FNM_EXTMATCH) == 0;
+        matches = fnmatch(entries[entry].pattern, name, FNM_EXTMATCH) == 0;
+    }
+    return matches;
 }
 
-static MdStatus take_entry(MdDataReader *reader, Header *header) {
+static MdStatus take_values(MdDataReader *reader, int entry, double *value) {
     MdArgs *words = &reader->lines.words;
-    int entry = 0;
-    while (entry < MD_COUNT(entries) && !line_is(words, entry))
-        entry++;
-    if (entry == MD_COUNT(entries))
-        return md_fail("this is neither a header line, such as '100 atoms' or '0 10 xlo xhi', nor a section title");
-    if (header->given[entry] && entry < UNUSED)
-        return md_fail("the header gives '%s' twice", entries[entry].pattern);
-    header->given[entry] = true;
     words->command = "header";
-    if (entry == ATOMS)
-        return md_args_long(words, "the number of atoms", 0, INT64_MAX / 2, &reader->atom_count);
-    if (entry == TYPES)
-        return md_args_int(words, "the number of atom types", 0, MD_MAX_TYPES, &reader->types);
-    double *value = header->value[entry];
+    if (entry == ATOMS || entry == TYPES) {
+        MD_TRY(entry == ATOMS ? md_args_long(words, "the number of atoms", 0, INT64_MAX / 2, &reader->atom_count)
+                              : md_args_int(words, "the number of atom types", 0, MD_MAX_TYPES, &reader->types));
+        value[0] = entry == ATOMS ? (double)reader->atom_count : reader->types;
+        return MD_OK;
+    }
     for (int k = 0; k < entries[entry].numbers; k++)
         MD_TRY(md_args_real(words, "each value", &value[k]));
     if (entry >= X && entry <= Z && value[0] >= value[1])
         return md_fail("the lower bound of the box must be less than the upper");
     if (entry == ABSENT && value[0] != 0)
         return md_fail("the file has %s %s, which are not supported", words->word[0], words->word[1]);
+    return MD_OK;
+}
+
+static MdStatus take_entry(MdDataReader *reader, Header *header) {
+    const MdLines *lines = &reader->lines;
+    int entry = 0;
+    while (entry < MD_COUNT(entries) && !line_is(&lines->words, entry))
+        entry++;
+    if (entry == MD_COUNT(entries))
+        return md_fail("this is neither a header line, such as '100 atoms' or '0 10 xlo xhi', nor a section title");
+    double *value = header->value[entry], earlier[3] = {value[0], value[1], value[2]};
+    MD_TRY(take_values(reader, entry, value));
+    bool differs = value[0] != earlier[0] || value[1] != earlier[1] || value[2] != earlier[2];
+    if (header->given[entry] && entry < UNUSED && differs)
+        md_warn("%s, line %" PRId64 ": this replaces the earlier '%s'", lines->path, lines->number,
+                entries[entry].pattern);
+    header->given[entry] = true;
     return MD_OK;
 }
 
@@ -144,14 +159,16 @@ static MdStatus make_box(MdDataReader *reader) {
     return md_domain_create_box(sim, sim->has_box ? sim->types : reader->types + reader->options.extra_types);
 }
 
-// LAMMPS notes its units at the end of the title.
+// LAMMPS notes its units in the title, as "units = NAME".
 static void check_units(const MdDataReader *reader) {
     const MdArgs *title = &reader->lines.words;
-    char *const *end = title->word + title->count;
-    if (title->count >= 3 && strcmp(end[-3], "units") == 0 && md_units_find(end[-1]) &&
-        md_units_find(end[-1]) != reader->sim->units)
-        md_warn("%s was written in %s units, but is read in %s units", reader->lines.path, end[-1],
-                reader->sim->units->name);
+    for (int k = 0; k + 2 < title->count; k++) {
+        char name[16];
+        if (strcmp(title->word[k], "units") == 0 && sscanf(title->word[k + 2], "%15[a-z]", name) == 1 &&
+            md_units_find(name) && md_units_find(name) != reader->sim->units)
+            md_warn("%s was written in %s units, but is read in %s units", reader->lines.path, name,
+                    reader->sim->units->name);
+    }
 }
 
 MdStatus md_data_header(MdDataReader *reader) {

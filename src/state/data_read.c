@@ -11,9 +11,11 @@
 #include "system/capacity.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 MdStatus md_data_type(MdDataReader *reader, int *type) {
     MdArgs *words = &reader->lines.words;
@@ -78,10 +80,10 @@ static MdStatus take_any_pair(MdDataReader *reader) {
 }
 
 enum { MOST_DRY_ATOMS = 10000 }; // a dry pass has one rank, so of more atoms it only counts the lines
-enum { ATOMS, VELOCITIES, MASSES, LIKE_PAIRS, ALL_PAIRS, LABELS, SECTIONS };
+enum { ATOMS, VELOCITIES, MASSES, LIKE_PAIRS, ALL_PAIRS, LABELS, BONDS, BOND_TYPES, SECTIONS };
 
 static const struct {
-    const char *title;
+    const char *pattern;
     MdStatus (*take)(MdDataReader *reader);
 } sections[SECTIONS] = {
     [ATOMS] = {"Atoms", md_data_atom},
@@ -90,78 +92,141 @@ static const struct {
     [LIKE_PAIRS] = {"Pair Coeffs", take_like_pair},
     [ALL_PAIRS] = {"PairIJ Coeffs", take_any_pair},
     [LABELS] = {"Atom Type Labels", take_label},
+    // The header has made sure that there are no bonds, so their types do not matter.
+    [BONDS] = {"@(Bonds|Angles|Dihedrals|Impropers)"},
+    [BOND_TYPES] = {"@(@(Bond|Angle|Dihedral|Improper) @(Coeffs|Type Labels)|"
+                    "@(BondBond?(13)|BondAngle|AngleAngle|UreyBradley|*Torsion) Coeffs)"},
 };
 
-// The section that the line is the title of, or SECTIONS.
-static int section_titled(const MdArgs *words) {
-    char title[32] = "";
-    for (int k = 0; k < words->count && isupper((unsigned char)words->word[0][0]); k++)
-        snprintf(title + strlen(title), sizeof title - strlen(title), k ? " %s" : "%s", words->word[k]);
-    int section = title[0] ? 0 : SECTIONS;
-    while (section < SECTIONS && strcmp(sections[section].title, title) != 0)
-        section++;
-    return section;
+// A line where a title belongs.
+typedef struct {
+    char text[48];
+    int section; // SECTIONS if it is no title
+    int64_t line;
+} Title;
+
+static Title title_of(const MdLines *lines) {
+    Title title = {"", 0, lines->number};
+    for (int k = 0; k < lines->words.count; k++)
+        snprintf(title.text + strlen(title.text), sizeof title.text - strlen(title.text), k ? " %s" : "%s",
+                 lines->words.word[k]);
+    while (title.section < SECTIONS && fnmatch(sections[title.section].pattern, title.text, FNM_EXTMATCH) != 0)
+        title.section++;
+    return title;
+}
+
+static bool at_title(const MdLines *lines) {
+    return isupper((unsigned char)lines->words.word[0][0]) && title_of(lines).section != SECTIONS;
 }
 
 static int64_t lines_in(const MdDataReader *reader, int section) {
     if (section == ATOMS || section == VELOCITIES)
         return reader->atom_count;
+    if (section >= BONDS)
+        return 0;
     return section == ALL_PAIRS ? reader->types * (reader->types + 1) / 2 : reader->types;
 }
 
-// A title's comment names the style that the section was written for.
-static void check_style(const MdDataReader *reader, int section) {
-    const char *style = section == ATOMS ? md_atom_style_name(reader->sim) : NULL;
-    if ((section == LIKE_PAIRS || section == ALL_PAIRS) && !reader->options.skips_coeffs)
-        style = md_pair_data_style(reader->sim);
-    char hint[64];
-    if (style && sscanf(reader->lines.comment, "%63s", hint) == 1 && strcmp(hint, style) != 0)
-        md_warn("%s: %s is marked as style %s, but is read as %s", reader->lines.path, sections[section].title, hint,
-                style);
+// A title's comment names the style that the section was written for, perhaps with the suffix of an accelerator.
+static void check_style(const MdDataReader *reader, const Title *title) {
+    const MdSim *sim = reader->sim;
+    const char *style = title->section == ATOMS ? md_atom_style_name(sim) : NULL;
+    if ((title->section == LIKE_PAIRS || title->section == ALL_PAIRS) && !reader->options.skips_coeffs && sim->pair)
+        style = sim->pair->name;
+    char hint[64], pattern[128];
+    if (!style || sscanf(reader->lines.comment, "%63s", hint) != 1)
+        return;
+    snprintf(pattern, sizeof pattern, "%s?(/gpu|/kk*|/omp|/opt|/intel)", style);
+    if (fnmatch(pattern, hint, FNM_EXTMATCH) != 0)
+        md_warn("%s: %s is marked as style %s, but is read as %s", reader->lines.path, title->text, hint, style);
 }
 
-static MdStatus read_section(MdDataReader *reader, int section) {
+// LAMMPS skips the line under a title, so some files name the columns there. Others have their first row there.
+static bool is_heading(const MdDataReader *reader, const Title *title) {
+    const MdLines *lines = &reader->lines;
+    if (lines->ended || lines->number != title->line + 1 || at_title(lines))
+        return false;
+    bool starts_row = md_parse_real(lines->words.word[0], &(double){0});
+    for (int type = 1; type <= reader->types; type++)
+        starts_row |= reader->label[type] && strcmp(reader->label[type], lines->words.word[0]) == 0;
+    return !starts_row || lines->words.count == 1;
+}
+
+// A row starts with a type's number, or with its label and then ends with a coefficient.
+static MdStatus skip_bond_types(MdLines *lines) {
+    const MdArgs *words = &lines->words;
+    while (!lines->ended &&
+           (isdigit((unsigned char)words->word[0][0]) || md_parse_real(words->word[words->count - 1], &(double){0})))
+        MD_TRY(md_lines_next_words(lines));
+    return MD_OK;
+}
+
+// From the first line after the title to the first after the section.
+static MdStatus read_section(MdDataReader *reader, const Title *title) {
     MdLines *lines = &reader->lines;
+    int section = title->section;
     int64_t count = lines_in(reader, section);
     bool skips = reader->sim->dry && reader->atom_count > MOST_DRY_ATOMS && section <= VELOCITIES;
-    check_style(reader, section);
-    lines->words.command = sections[section].title;
-    for (int64_t k = 0; k < count; k++) {
+    if (is_heading(reader, title))
         MD_TRY(md_lines_next_words(lines));
-        if (lines->ended || section_titled(&lines->words) != SECTIONS)
+    if (section == BOND_TYPES)
+        return skip_bond_types(lines);
+    reader->velocity_sections += section == VELOCITIES;
+    lines->words.command = sections[section].pattern;
+    for (int64_t k = 0; k < count; k++) {
+        if (lines->ended || at_title(lines))
             return md_lines_fail(lines, "%s ends after %" PRId64 " lines, but the header calls for %" PRId64,
-                                 sections[section].title, k, count);
+                                 title->text, k, count);
         if (!skips && sections[section].take(reader) != MD_OK)
             return md_lines_blame(lines);
+        MD_TRY(md_lines_next_words(lines));
     }
-    if (section == ATOMS)
-        MD_TRY(md_data_index_atoms(reader));
-    MD_TRY(md_lines_next_words(lines));
-    if (isdigit((unsigned char)md_args_peek(&lines->words)[0]))
-        return md_lines_fail(lines, "%s has more than the %" PRId64 " lines that the header calls for",
-                             sections[section].title, count);
-    return MD_OK;
+    return section == ATOMS ? md_data_index_atoms(reader) : MD_OK;
+}
+
+static MdStatus check_title(const MdDataReader *reader, const Title *title, const Title *previous, bool has_atoms) {
+    if (isdigit((unsigned char)title->text[0]))
+        return md_fail("%s has more than the %" PRId64 " lines that the header calls for", previous->text,
+                       lines_in(reader, previous->section));
+    if (title->section == SECTIONS)
+        return md_fail("section '%s' is not supported; there are Atoms, Velocities, Masses, Pair Coeffs, PairIJ Coeffs "
+                       "and Atom Type Labels",
+                       title->text);
+    if (title->section == ATOMS && has_atoms)
+        return md_fail("this is a second Atoms section");
+    return title->section == VELOCITIES && !has_atoms ? md_fail("Velocities must come after Atoms") : MD_OK;
+}
+
+// LAMMPS never looks at a last line that is beyond the sections.
+static bool skips_as_last_line(const MdDataReader *reader, const Title *title) {
+    const MdLines *lines = &reader->lines;
+    if (!lines->ended || (title->section != SECTIONS && !lines_in(reader, title->section)))
+        return false;
+    if (strcasecmp(title->text, "End") == 0)
+        return true;
+    if (lines->number == title->line)
+        md_warn("%s: the last line, '%s', is not used", lines->path, title->text);
+    return lines->number == title->line;
 }
 
 static MdStatus read_sections(MdDataReader *reader) {
     MdLines *lines = &reader->lines;
-    bool seen[SECTIONS] = {false};
-    while (!lines->ended) {
-        const MdArgs *words = &lines->words;
-        int section = section_titled(words);
-        if (section == SECTIONS)
-            return md_lines_fail(lines,
-                                 "section '%s%s%s' is not supported; there are Atoms, Velocities, Masses, Pair Coeffs, "
-                                 "PairIJ Coeffs and Atom Type Labels",
-                                 words->word[0], words->count > 1 ? " " : "", words->count > 1 ? words->word[1] : "");
-        if (seen[section])
-            return md_lines_fail(lines, "this is a second %s section", sections[section].title);
-        if (section == VELOCITIES && !seen[ATOMS])
-            return md_lines_fail(lines, "Velocities must come after Atoms");
-        seen[section] = true;
-        MD_TRY(read_section(reader, section));
+    bool has_atoms = false;
+    for (Title previous = {"", SECTIONS}; !lines->ended;) {
+        Title title = title_of(lines);
+        check_style(reader, &title);
+        MD_TRY(md_lines_next_words(lines));
+        if (skips_as_last_line(reader, &title))
+            break;
+        if (check_title(reader, &title, &previous, has_atoms) != MD_OK) {
+            lines->number = title.line;
+            return md_lines_blame(lines);
+        }
+        MD_TRY(read_section(reader, &title));
+        has_atoms |= title.section == ATOMS;
+        previous = title;
     }
-    if (reader->atom_count && !seen[ATOMS])
+    if (reader->atom_count && !has_atoms)
         return md_lines_fail(lines, "the file ends without an Atoms section");
     return MD_OK;
 }
@@ -178,6 +243,10 @@ static MdStatus read_file(MdDataReader *reader, const char *path) {
     MD_TRY(md_data_header(reader));
     MD_TRY(md_capacity_check(sim, (double)(sim->atom_count + reader->atom_count), path));
     MD_TRY(read_sections(reader));
+    MD_TRY(md_comm_reduce_long(&reader->repeated_velocities, 1, MD_COMM_SUM));
+    if (reader->repeated_velocities)
+        md_warn("%s: Velocities repeats an ID %" PRId64 " times, so as many atoms have no line there", path,
+                reader->repeated_velocities);
     MD_TRY(md_comm_reduce_long(&reader->dropped_images, 1, MD_COMM_SUM));
     if (reader->dropped_images)
         md_warn("%s: image flags along axes that are not periodic were set to 0", path);

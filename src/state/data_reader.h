@@ -7,9 +7,9 @@
 
 typedef struct {
     int64_t id;
-    int64_t line; // of the file; 0 for an atom that was there before
-    int slot;     // in the host copy
-    bool has_velocity;
+    int64_t line;         // of the file; 0 for an atom that was there before
+    int slot;             // in the host copy
+    int velocity_section; // the last that had a line for it, from 1
 } MdDataAtom;
 
 typedef struct {
@@ -28,7 +28,8 @@ typedef struct {
     int charge, molecule;          // fields, or -1
     MdDataAtom *index;             // of the IDs that this rank looks after; sorted once the atoms are read
     int64_t indexed, index_capacity;
-    int64_t dropped_images;
+    int velocity_sections; // so far
+    int64_t dropped_images, repeated_velocities;
 } MdDataReader;
 
 // Reads up to the title of the first section, and makes or widens the simulation box.

@@ -131,6 +131,7 @@ static MdStatus write_titles(AveTime *ave) {
     MD_TRY(
         md_averaging_titles(averaging, first, scalars ? names : "# TimeStep Number-of-rows", scalars ? NULL : names));
     ave->yaml = averaging->path && fnmatch("*.y?(a)ml", averaging->path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    averaging->file.ending = ave->yaml ? "...\n" : NULL;
     if (ave->yaml)
         md_text_file_print(&averaging->file, "---\n");
     return MD_OK;
@@ -149,8 +150,6 @@ static MdStatus take_keyword(MdSim *sim, AveTime *ave, MdArgs *args) {
 
 static void destroy(MdSim *sim, MdSource *source) {
     AveTime *ave = (AveTime *)source;
-    if (ave->yaml && md_writer_finish() == MD_OK)
-        md_text_file_print(&ave->averaging.file, "...\n");
     free(ave->latest);
     md_averaging_destroy(sim, source);
 }

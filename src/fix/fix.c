@@ -47,10 +47,7 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
 
 MdStatus md_fix_close_file(MdSource *source) {
     MdTextFile *file = source && source->kind == 'f' ? ((MdFix *)source)->file : NULL;
-    if (!file)
-        return MD_OK;
-    MD_TRY(md_text_file_sync(file));
-    return md_text_file_close(file);
+    return file ? md_text_file_close(file, true) : MD_OK;
 }
 
 MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {

@@ -41,8 +41,8 @@ MdStatus md_replace_begin(MdReplacement *replacement, const char *path) {
         return md_fail("Cannot write %s: this kind of output needs a file of its own", path);
     if (replaces && !S_ISREG(old.st_mode))
         return md_text_set(&replacement->draft, "%s", path);
-    if (access(path, W_OK) != 0 && errno != ENOENT &&
-        !(replacement->guard && errno == EACCES)) // a rename would not ask
+    // A rename would replace a file that is protected. With a guard, it is passed over instead.
+    if (access(path, W_OK) != 0 && errno != ENOENT && !(replacement->guard && errno == EACCES))
         return cannot_write(path);
     MD_TRY(md_text_set(&replacement->draft, "%s", path));
     MD_TRY(follow_links(&replacement->draft));

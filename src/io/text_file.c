@@ -43,20 +43,26 @@ MdStatus md_text_file_flush(MdTextFile *file) {
     return !file->stream || md_file_flush(file->stream) ? MD_OK : cannot_write(file);
 }
 
-MdStatus md_text_file_sync(MdTextFile *file) {
-    return !file->stream || md_file_sync_stream(file->stream) ? MD_OK : cannot_write(file);
+static FILE *take_stream(MdTextFile *file) {
+    FILE *stream = file->stream;
+    if (file->ending)
+        md_text_file_print(file, "%s", file->ending);
+    file->stream = NULL;
+    return stream;
 }
 
-MdStatus md_text_file_close(MdTextFile *file) {
-    MD_TRY(md_text_file_flush(file));
-    FILE *stream = file->stream;
-    file->stream = NULL;
-    return !stream || fclose(stream) == 0 ? MD_OK : cannot_write(file);
+MdStatus md_text_file_close(MdTextFile *file, bool sync) {
+    FILE *stream = take_stream(file);
+    if (!stream)
+        return MD_OK;
+    MdStatus status = (sync ? md_file_sync_stream(stream) : md_file_flush(stream)) ? MD_OK : cannot_write(file);
+    return fclose(stream) == 0 ? status : cannot_write(file);
 }
 
 void md_text_file_release(MdTextFile *file) {
-    if (file->stream)
-        fclose(file->stream);
+    FILE *stream = take_stream(file);
+    if (stream)
+        fclose(stream);
     free(file->path);
     *file = (MdTextFile){0};
 }

@@ -11,7 +11,8 @@
 typedef struct MdTextFile {
     FILE *stream; // NULL where nothing is written
     char *path;
-    bool inherited; // it is standard output or the like, which others write too
+    const char *ending; // written when it is closed; may be NULL
+    bool inherited;     // it is standard output or the like, which others write too
 } MdTextFile;
 
 // Takes the keyword `file` or `append` if one is next, and then tells which. The path follows.
@@ -21,9 +22,8 @@ MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path,
 void md_text_file_print(MdTextFile *file, const char *format, ...) MD_PRINTF(2);
 // Reports any write that has failed so far.
 MdStatus md_text_file_flush(MdTextFile *file);
-// Also those that only fsync tells of. It waits for the disk.
-MdStatus md_text_file_sync(MdTextFile *file);
-MdStatus md_text_file_close(MdTextFile *file);
+// With `sync` it waits for the disk, and also reports what only fsync tells of.
+MdStatus md_text_file_close(MdTextFile *file, bool sync);
 // Closes it, if need be, with no report.
 void md_text_file_release(MdTextFile *file);
 

@@ -17,7 +17,7 @@ static MdStatus print_to_file(MdSim *sim, const char *path, bool append, const c
     MdStatus status = md_text_file_open(sim, &file, path, append);
     md_text_file_print(&file, "%s\n", text);
     if (status == MD_OK)
-        status = md_text_file_close(&file);
+        status = md_text_file_close(&file, false);
     md_text_file_release(&file);
     return status;
 }

@@ -1,19 +1,21 @@
-// Turns lines into words, and runs the commands.
+// Runs the commands, line by line.
 #include "input/script.h"
 
 #include "base/memory.h"
 #include "base/names.h"
+#include "base/typography.h"
 #include "command_list.h"
 #include "expr/substitute.h"
 #include "input/dry.h"
+#include "input/words.h"
 #include "plan/plan.h"
 #include "run/stop.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { DEEPEST_NESTING = 32 };
-static const char BLANKS[] = " \t\n\v\f\r";
 
 typedef struct {
     const char *name;
@@ -24,22 +26,6 @@ typedef struct {
 MD_EACH_COMMAND(DECLARE)
 #define ENTRY(name) &(const Entry){#name, md_command_##name},
 static const Entry *const commands[] = {MD_EACH_COMMAND(ENTRY)};
-
-// Cuts the text into words in place. A word that starts with a quotation mark runs to the matching one.
-static MdStatus split(char *text, char **words, int *count) {
-    while (*(text += strspn(text, BLANKS))) {
-        size_t quote = md_quote_length(text);
-        char *end = quote ? memmem(text + quote, strlen(text + quote), text, quote) : text + strcspn(text, BLANKS);
-        if (!end)
-            return md_fail("The quotation mark %.*s is not closed", (int)quote, text);
-        if (end[quote] && !isspace((unsigned char)end[quote]))
-            return md_fail("A space must follow the closing quotation mark of %.*s", (int)(end + quote - text), text);
-        words[(*count)++] = text + quote;
-        text = end + quote + (end[quote] != '\0');
-        *end = '\0';
-    }
-    return MD_OK;
-}
 
 // Whether `run ... pre no` may follow the command without any set-up.
 static bool is_harmless(const char *command) {
@@ -69,7 +55,7 @@ static bool is_ascii(const char *word) {
 MdStatus md_script_dispatch(MdScript *script, MdArgs *args) {
     if (run_command(script, args) == MD_OK)
         return MD_OK;
-    // Text pasted from a document can hold spaces, dashes and quotation marks that only look right.
+    // Text pasted from a document can hold more characters that only look right than LAMMPS replaces.
     for (int k = -1; k < args->count; k++) {
         const char *word = k < 0 ? args->command : args->word[k];
         if (!is_ascii(word) && !strpbrk(word, "/ ") && strstr(md_error()->message, word))
@@ -79,8 +65,19 @@ MdStatus md_script_dispatch(MdScript *script, MdArgs *args) {
 }
 
 static bool is_label(const char *line) {
-    line += strspn(line, BLANKS);
+    char start[64] = "";
+    snprintf(start, sizeof start, "%s", line + strspn(line, MD_BLANKS));
+    md_typography_replace(start, false);
+    line = start + strspn(start, MD_BLANKS);
     return strncmp(line, "label", strlen("label")) == 0 && isspace((unsigned char)line[strlen("label")]);
+}
+
+static void warn_of_typography(MdScript *script) {
+    if (!script->warned_of_typography)
+        md_warn("Line %ld of %s has typographic quotes, minus signs or spaces. Here and below they are read as plain "
+                "ones, but for quotes that would not pair up",
+                script->line->number, script->line->file);
+    script->warned_of_typography = true;
 }
 
 MdStatus md_script_substitute(MdScript *script, const char *given, char **text) {
@@ -94,24 +91,22 @@ static MdStatus run_line(MdScript *script, const char *line) {
     if (!script->label)
         md_log_to(script->echo, "%s\n", line);
     MD_SCOPED char *bare = NULL, *text = NULL;
-    MD_SCOPED char **words = NULL;
-    size_t comment = 0;
-    MD_TRY(md_find_unquoted(line, 0, '#', &comment));
-    MD_TRY(md_text_set(&bare, "%.*s", (int)comment, line));
+    MD_WORDS(words);
+    bool typographic = false;
+    MD_TRY(md_words_bare(line, &bare, &typographic));
+    if (typographic)
+        warn_of_typography(script);
     MD_TRY(script->label ? md_text_set(&text, "%s", bare) : md_script_substitute(script, bare, &text));
     if (strcmp(text, bare) != 0)
         md_log_to(script->echo, "%s\n", text);
 
-    int count = 0;
-    MD_TRY(MD_NEW(words, strlen(text) / 2 + 1));
-    MD_TRY(split(text, words, &count));
-    if (!count)
+    MD_TRY(md_words_split(text, &words));
+    if (!words.args.command)
         return MD_OK;
-    MdArgs args = {words[0], words + 1, count - 1};
     if (script->dry)
-        return md_dry_dispatch(script, &args);
+        return md_dry_dispatch(script, &words.args);
     MD_TRY(md_log_flush()); // so that the log of a job that is killed ends with the command that it was in
-    return md_script_dispatch(script, &args);
+    return md_script_dispatch(script, &words.args);
 }
 
 MdStatus md_script_execute(MdScript *script, const char *line) {

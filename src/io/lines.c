@@ -1,6 +1,7 @@
 #include "io/lines.h"
 
 #include "base/memory.h"
+#include "base/typography.h"
 #include "comm/comm.h"
 
 #include <errno.h>
@@ -50,6 +51,7 @@ static void split(MdLines *lines, char *text) {
     lines->comment = strchrnul(text, '#');
     if (*lines->comment)
         *lines->comment++ = '\0';
+    md_typography_replace(text, false);
     char *rest = NULL;
     for (char *word = strtok_r(text, blanks, &rest); word; word = strtok_r(NULL, blanks, &rest))
         words->word[words->count++] = word;

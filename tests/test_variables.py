@@ -42,6 +42,9 @@ thermo 1
         ("c_thermo_temp[7]", "index 7 .* out of range"),
         ("v_list[4]", "has 3 elements"),
         ("v_list[0]", "an index must be from 1"),
+        ("sort(v_list)[4]", "has 3 elements"),
+        ("rsort(v_list)[0]", "an index must be from 1"),
+        ("sum(v_list)[1]", "an operator is expected"),
         ("sum(v_list+c_thermo_temp)", "lengths 3 and 6"),
         ("v_list", "needs the style vector"),
         ("x", "needs the style atom"),
@@ -67,7 +70,7 @@ def test_faulty_formula(mdrun, formula, message):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("variable a equal 1 + 2", "must be in quotes"),
+        ("variable a equal 1 2\nprint $a", "an operator is expected at '2'"),
         ("variable a index 1\nvariable a equal 2", "another style"),
         ("variable a equal 1\nnext a", "no next value"),
         ("variable a vector [1,,2]", "list of numbers"),

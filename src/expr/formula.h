@@ -15,7 +15,8 @@ typedef struct {
     // Replaces the arguments on the stack by the result.
     MdStatus (*push)(MdBuilder *builder, const MdWord *call);
     int which;
-    enum { MD_TAKES_FORMULAS, MD_TAKES_VECTOR, MD_TAKES_NAMES } takes;
+    // An index may follow the parentheses, and then counts as the last argument.
+    enum { MD_TAKES_FORMULAS, MD_TAKES_VECTOR, MD_TAKES_VECTOR_AND_INDEX, MD_TAKES_NAMES } takes;
 } MdFunction;
 
 struct MdWord {

@@ -122,13 +122,16 @@ static MdStatus parse_call(Parser *parser, const char *name) {
         if (names)
             MD_TRY(parse_name_argument(parser, &last_word(parser)->name[last_word(parser)->arguments++]));
         else
-            MD_TRY(parse_in(parser, function->takes == MD_TAKES_VECTOR ? MD_VECTOR : parser->context));
+            MD_TRY(parse_in(parser, function->takes == MD_TAKES_FORMULAS ? parser->context : MD_VECTOR));
         call.arguments++;
     }
     if (!take(parser, ')'))
         return expected(parser, "')'");
     if (call.arguments < function->least)
         return md_fail("%s: %s() has too few arguments", parser->owner, name);
+    int indices = 0;
+    MD_TRY(parse_indices(parser, function->takes == MD_TAKES_VECTOR_AND_INDEX, &indices));
+    call.arguments += indices;
     return names ? MD_OK : emit(parser, call);
 }
 

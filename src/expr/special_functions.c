@@ -31,9 +31,17 @@ static MdStatus fold(MdBuilder *builder, const MdWord *call) {
 
 static MdStatus sort(MdBuilder *builder, const MdWord *call) {
     MdSortVector job = {.descending = call->function->which};
+    int64_t index = 0;
+    if (call->arguments > 1)
+        MD_TRY(md_pop_integer(builder, "an index", 1, INT32_MAX, &index));
     MD_TRY(md_pop(builder, MD_VECTOR, &job.vector, &job.length));
+    if (index > job.length)
+        return md_builder_fail(builder, "the vector in %s() has %d elements, so none with the index %d",
+                               call->function->name, job.length, (int)index);
     MD_TRY(md_builder_values(builder, job.length, &job.into));
     MD_TRY(md_plan_map(builder->sim, sort_vector, job.length, 0, &job, MD_NO_SUM));
+    if (index)
+        return md_push_address(builder, job.into + index - 1);
     return md_push(builder, (MdOperand){MD_OPERAND_ADDRESS, .at = 1, .address = job.into}, MD_VECTOR, job.length);
 }
 
@@ -95,8 +103,8 @@ const MdFunction md_special_functions[] = {
     {"ave", 1, 1, fold, MD_FOLD_MEAN, MD_TAKES_VECTOR},
     {"trap", 1, 1, fold, MD_FOLD_TRAPEZOID, MD_TAKES_VECTOR},
     {"slope", 1, 1, fold, MD_FOLD_SLOPE, MD_TAKES_VECTOR},
-    {"sort", 1, 1, sort, false, MD_TAKES_VECTOR},
-    {"rsort", 1, 1, sort, true, MD_TAKES_VECTOR},
+    {"sort", 1, 1, sort, false, MD_TAKES_VECTOR_AND_INDEX},
+    {"rsort", 1, 1, sort, true, MD_TAKES_VECTOR_AND_INDEX},
     {"next", 1, 1, next_line, 0, MD_TAKES_NAMES},
     {"is_file", 1, 1, is_file, 0, MD_TAKES_NAMES},
     {"is_os", 1, 1, is_os, 0, MD_TAKES_NAMES},

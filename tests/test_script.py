@@ -85,6 +85,24 @@ def test_scripts_as_editors_save_them(mdrun, newline):
     assert mdrun(script.replace("\n", newline)).results == [[4], [5]]
 
 
+def test_typographic_characters_warn_once_and_not_in_comments(mdrun):
+    assert "WARNING" not in mdrun("print a # it\u2019s \u22121\nprint 'caf\u00e9 \u2013 5 \u00c5'").out
+    run = mdrun("\nprint \u201cRESULT \u22121 # 2\u201d\nprint\u00a0b", ranks=2)
+    assert run.results == [[-1, "#", 2]]
+    assert re.findall("WARNING: (.*) has typographic", run.out) == ["Line 2 of test.in"]
+
+
+@pytest.mark.parametrize("text", ["it\u2019s", "'it\u2019s'", '"a \u201cb\u201d"', '"it\u2019s $(1)"'])
+def test_typographic_quotes_that_would_not_pair_up_are_text(mdrun, text):
+    assert text.strip("'\"").replace("$(1)", "1") in mdrun(f"print {text}").out.splitlines()
+
+
+def test_typographic_signs_and_spaces_in_a_data_file(mdrun, tmp_path):
+    box = "".join(f"\u22122 2 {axis}lo {axis}hi\n" for axis in "xyz")
+    (tmp_path / "data").write_text(f"title\n\n1\u00a0atoms\n1 atom types\n{box}\nAtoms\n\n1 1 \u22121.5\u20090 0\n")
+    assert mdrun('read_data data\nprint "RESULT $(x[1]) $(ylo)"').results == [[-1.5, -2]]
+
+
 @pytest.mark.parametrize(
     ("script", "message"),
     [
@@ -99,7 +117,7 @@ def test_scripts_as_editors_save_them(mdrun, newline):
         ("include test.in", "nested more than 32"),
         pytest.param("print " + "x" * 2**20, "limit of 1048576", id="long"),
         ("p\0r\0i\0n\0t\0", "UTF-16"),
-        ("timestep\u00a00.005", "character that is not ASCII"),
+        ("timestep \u20130.005", "character that is not ASCII"),
         ("jump SELF nowhere\nprint a", "no label 'nowhere'"),
         ("if 1 quit", "'then' must follow"),
         ("if 1 then else quit", "branch has no command"),
@@ -113,6 +131,10 @@ def test_scripts_as_editors_save_them(mdrun, newline):
         (CRYSTAL + "mass 1 -1", "mass must be positive"),
         ("pair_style eam/alloy/gpu", "LAMMPS feature for many-body"),
         (CRYSTAL + "fix 1 all nvk", "'nvk' is not supported: it is a LAMMPS"),
+        ("compute m all msd", "msd: the simulation box is not defined"),
+        ("fix m all property/atom mol", "'property/atom' is not supported"),
+        ("dump d all xyz 1 d.xyz\ndump_modify d element Ar", "element: the simulation box is not defined"),
+        ("neigh_modify exclude type 1 2" + CRYSTAL + "run 0", "type 2 is outside 1 to 1"),
         ("shell touch made", "starts no program"),
         ("shell cd nowhere", "cannot enter nowhere"),
         ("thermo_style custom step tmep", "'tmep' is not supported"),
@@ -144,6 +166,16 @@ def test_shell_and_exit_status(tmp_path):
     script = "shell mkdir a/b c\nshell cd a/b\nprint here file note\nquit 7\nprint never file note"
     assert execute(mdrun_command(ranks=2), tmp_path, stdin=script).status == 7
     assert (tmp_path / "a/b/note").read_text() == "here\n" and (tmp_path / "c").is_dir()
+
+
+def test_computes_and_dumps_that_need_the_types_may_come_before_the_box(mdrun, tmp_path):
+    """LAMMPS accepts these there, but then knows no type."""
+    early = (
+        "compute g all rdf 5\ncompute c all coord/atom cutoff 1.4\ndump x all xyz 1 x\ndump h all h5md 1 h position\n"
+    )
+    run = mdrun(early + CRYSTAL + 'run 0\nprint "RESULT $(C_c[1]) $(c_g[3][3])"')
+    assert run.results == [[12, 12]]  # the first shell of fcc
+    assert (tmp_path / "x").read_text().splitlines()[2] == "1 0 0 0" and (tmp_path / "h").exists()
 
 
 def test_accelerator_settings_change_nothing(mdrun):

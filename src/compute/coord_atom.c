@@ -42,7 +42,7 @@ static MdStatus count_aligned(MdSim *sim, MdSource *source, MD_UNUSED MdShape sh
 
 static MdStatus create_within(MdSim *sim, Coordination *own, MdArgs *args) {
     MdCoordination *coordination = &own->coordination;
-    *coordination = (MdCoordination){.partners = MD_GROUP_ALL, .first = {1}, .last = {sim->types}};
+    *coordination = (MdCoordination){.partners = MD_GROUP_ALL, .first = {1}, .last = {MD_MAX_TYPES}};
     MD_TRY(md_args_positive(args, "the cutoff", &own->cutoff));
     if (md_args_take(args, "group"))
         MD_TRY(md_group_arg(&sim->groups, args, &coordination->partners));

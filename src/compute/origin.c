@@ -4,6 +4,7 @@
 #include "kernel/op/transport.h"
 
 MdStatus md_origin_create(MdSim *sim, MdOriginCompute *compute) {
+    MD_TRY(md_sim_needs_box(sim, compute->compute.source.style));
     MD_TRY(md_source_field(sim, &compute->compute.source, "origin", MD_ORIGIN_COLUMNS, MD_FIELD_KEPT | MD_FIELD_RESTART,
                            &compute->origin));
     return md_origin_init(sim, &compute->compute);

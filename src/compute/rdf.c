@@ -26,7 +26,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 static MdStatus take_pairs(MdSim *sim, Rdf *rdf, MdArgs *args) {
     MD_SCOPED MdRdfPair *pairs = NULL;
     MD_TRY(MD_NEW(pairs, args->count));
-    pairs[0] = (MdRdfPair){{1, 1}, {sim->types, sim->types}};
+    pairs[0] = (MdRdfPair){{1, 1}, {md_sim_most_types(sim), md_sim_most_types(sim)}};
     int count = 0;
     for (; md_args_more(args) && strchr("0123456789*", md_args_peek(args)[0]); count++)
         for (int k = 0; k < 2; k++)
@@ -50,7 +50,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
         MD_TRY(md_args_nonnegative(args, "the cutoff", &rdf->cutoff));
     if ((int64_t)histogram->pairs * histogram->bins > MOST_SLOTS)
         return md_fail("compute rdf: the limit is %d bins for all pairs together", MOST_SLOTS);
-    histogram->slots = histogram->pairs * histogram->bins + sim->types;
+    histogram->slots = histogram->pairs * histogram->bins + md_sim_most_types(sim);
     histogram->copies = md_max(1, md_min(MOST_COPIES, MOST_SLOTS / histogram->slots));
     source->update = update;
     source->rows = histogram->bins;

@@ -45,6 +45,9 @@ MdStatus md_push_total_mass(MdBuilder *builder) {
 static MdStatus quantity(MdBuilder *builder, const MdWord *call) {
     MdGroupFunction function = {.quantity = call->function->which};
     bool has_component = call->function->least == 2;
+    if (!builder->sim->has_box && function.quantity <= MD_GROUP_MASS &&
+        md_group_find(&builder->sim->groups, call->name[0]))
+        return md_push_constant(builder, 0);
     MD_TRY(select_atoms(builder, call->name[0], call->name[1 + has_component], &function));
     if (has_component) {
         const char *choices = function.quantity == MD_GROUP_BOUND     ? "xmin xmax ymin ymax zmin zmax"

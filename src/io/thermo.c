@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "domain/domain.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -113,7 +114,8 @@ MdStatus md_thermo_check(const MdSim *sim) {
 
 static MdStatus begin(MdSim *sim, MdOutput *output) {
     MdThermo *thermo = sim->thermo;
-    thermo->shown = thermo->count + (!thermo->custom && (sim->box_changes || md_sim_shrinks(sim)));
+    bool shows_volume = sim->box_changes || md_sim_shrinks(sim) || sim->domain->balancer; // as in LAMMPS
+    thermo->shown = thermo->count + (!thermo->custom && shows_volume);
     MD_TRY(md_thermo_check(sim));
     output->due = sim->step;
     if (!sim->run.continues)

@@ -158,6 +158,8 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
     }
     for (int k = 0; k < sim->neighbor.type_exclusions; k++) {
         int i = sim->neighbor.excluded_types[k][0] - 1, j = sim->neighbor.excluded_types[k][1] - 1;
+        if (md_max(i, j) >= sim->types)
+            return md_fail("neigh_modify exclude: type %d is outside 1 to %d", md_max(i, j) + 1, sim->types);
         radius2[i * sim->types + j] = radius2[j * sim->types + i] = MD_TYPES_EXCLUDED;
         uniform = false;
     }

@@ -184,6 +184,11 @@ static inline MdStatus md_sim_needs_masses(const MdSim *sim, const char *command
     return MD_OK;
 }
 
+// For what may be defined before the box, and so before the number of types is known.
+static inline int md_sim_most_types(const MdSim *sim) {
+    return sim->has_box ? sim->types : MD_MAX_TYPES;
+}
+
 static inline MdStatus md_sim_needs_box(const MdSim *sim, const char *command) {
     return sim->has_box ? MD_OK : md_fail("%s: the simulation box is not defined yet", command);
 }

@@ -7,6 +7,7 @@ MD_COMMAND(dump) {
 }
 
 MD_COMMAND(write_dump) {
+    MD_TRY(md_sim_needs_box(sim, args->command));
     return md_dump_once(sim, args, script->reader->text);
 }
 

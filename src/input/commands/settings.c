@@ -37,7 +37,13 @@ MD_COMMAND(reset_timestep) {
     int64_t step = 0;
     MD_TRY(md_args_long(args, "the step", 0, MD_LAST_STEP, &step));
     md_sim_set_step(sim, step);
-    return md_args_take(args, "time") ? md_args_real(args, "the time", &sim->time_base) : MD_OK;
+    if (md_args_take(args, "time"))
+        MD_TRY(md_args_real(args, "the time", &sim->time_base));
+    if (!sim->has_box && step) {
+        md_warn("reset_timestep comes before the box, whose definition sets the step anew. Move it after that");
+        sim->step = sim->time_step = 0; // as in LAMMPS, the time stays
+    }
+    return MD_OK;
 }
 
 // These keywords say how LAMMPS stores atoms, which mdrun decides for itself.

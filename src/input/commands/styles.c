@@ -6,7 +6,6 @@
 
 static MdStatus define_source(MdSim *sim, MdArgs *args, char kind) {
     const char *id = md_args_peek(args);
-    MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(kind == 'f' ? md_fix_create(sim, args) : md_compute_create(sim, args));
     return md_restart_restore(sim, md_source_find(sim, kind, id));
 }

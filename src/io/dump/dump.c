@@ -148,7 +148,6 @@ static MdStatus style_arg(MdArgs *args, const MdDumpStyle **style) {
 static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
     const MdDumpStyle *style = NULL;
     uint32_t group = 0;
-    MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(md_group_arg(&sim->groups, args, &group));
     MD_TRY(style_arg(args, &style));
     MdDump *dump = *added = md_allocate(1, style->bytes);

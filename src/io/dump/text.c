@@ -176,8 +176,8 @@ static MdStatus create(MdSim *sim, Text *text) {
     if (fnmatch("*.@(bin|lammpsbin|zst)", text->dump.path, FNM_EXTMATCH) == 0)
         return md_fail("dump: binary and zstd files such as %s are not supported; use .gz or the style h5md",
                        text->dump.path);
-    MD_TRY(MD_NEW(text->elements, sim->types + 1));
-    text->types = sim->types;
+    MD_TRY(MD_NEW(text->elements, md_sim_most_types(sim) + 1));
+    text->types = md_sim_most_types(sim);
     MD_TRY(number_elements(text, text->dump.style == &md_dump_xyz ? "%d" : "C"));
     return describe_columns(text);
 }
@@ -260,8 +260,9 @@ static MdStatus modify_title(Text *text, MdArgs *args) {
     return text_arg(args, "the title", &text->columns[number < 0 ? count + number : number - 1].title);
 }
 
-static MdStatus modify_elements(Text *text, MdArgs *args) {
-    for (int type = 1; type <= text->types; type++)
+static MdStatus modify_elements(const MdSim *sim, Text *text, MdArgs *args) {
+    MD_TRY(md_sim_needs_box(sim, "dump_modify element"));
+    for (int type = 1; type <= sim->types; type++)
         MD_TRY(text_arg(args, "an element's name for each type", &text->elements[type]));
     return MD_OK;
 }
@@ -272,7 +273,7 @@ static MdStatus opposite_arg(MdArgs *args, const char *what, bool *value) {
     return MD_OK;
 }
 
-static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
+static MdStatus modify(MdSim *sim, MdDump *dump, MdArgs *args) {
     Text *text = (Text *)dump;
     if (md_args_take(args, "sort")) {
         dump->sort = 0;
@@ -284,7 +285,7 @@ static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
     if (md_args_take(args, "colname"))
         return modify_title(text, args);
     if (md_args_take(args, "element"))
-        return modify_elements(text, args);
+        return modify_elements(sim, text, args);
     if (md_args_take(args, "header"))
         return opposite_arg(args, "header", &text->no_header);
     if (md_args_take(args, "time"))

@@ -54,7 +54,7 @@ static MdStatus run_script(Job *job) {
     MD_TRY(md_transport_start(job->backend, options->transport));
     MD_TRY(md_simulation_start(&job->sim, job->backend));
     MD_TRY(md_options_preset(options, &job->sim));
-    job->script = (MdScript){.sim = &job->sim, .echo = options->echo};
+    job->script = (MdScript){.sim = &job->sim, .echo = options->echo, .allows_shell = options->allows_shell};
     MD_TRY(md_script_run(&job->script, &job->reader));
     MD_TRY(md_simulation_close_files(&job->sim));
     md_summary_wall_time(md_clock() - began);

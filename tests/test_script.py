@@ -135,8 +135,6 @@ def test_typographic_signs_and_spaces_in_a_data_file(mdrun, tmp_path):
         ("fix m all property/atom mol", "'property/atom' is not supported"),
         ("dump d all xyz 1 d.xyz\ndump_modify d element Ar", "element: the simulation box is not defined"),
         ("neigh_modify exclude type 1 2" + CRYSTAL + "run 0", "type 2 is outside 1 to 1"),
-        ("shell touch made", "starts no program"),
-        ("shell cd nowhere", "cannot enter nowhere"),
         ("thermo_style custom step tmep", "'tmep' is not supported"),
         ("thermo_modify format float %s", "one conversion for a real number"),
         ("thermo_modify format int %d%n", "one conversion for an integer"),

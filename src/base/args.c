@@ -1,5 +1,7 @@
 #include "base/args.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -147,6 +149,17 @@ MdStatus md_args_id(MdArgs *args, const char *what, const char **id) {
     MD_TRY(md_args_word(args, what, id));
     return **id && !(*id)[strspn(*id, MD_NAME_CHARACTERS)] ? MD_OK
                                                            : refuse(args, what, "letters, digits and underscores");
+}
+
+MdStatus md_args_join(const MdArgs *args, int first, char **text) {
+    size_t length = 1;
+    for (int k = first; k < args->count; k++)
+        length += strlen(args->word[k]) + 1;
+    MD_TRY(MD_RESIZE(*text, length));
+    char *end = stpcpy(*text, "");
+    for (int k = first; k < args->count; k++)
+        end = stpcpy(stpcpy(end, k > first ? " " : ""), args->word[k]);
+    return MD_OK;
 }
 
 MdStatus md_args_unknown(const MdArgs *args) {

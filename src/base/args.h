@@ -41,6 +41,9 @@ MdStatus md_args_range(MdArgs *args, const char *what, int most, int *first, int
 // Letters, digits and underscores.
 MdStatus md_args_id(MdArgs *args, const char *what, const char **id);
 
+// Replaces *text, which is NULL or from the heap, by the words from `first` on, with a blank between each two.
+MdStatus md_args_join(const MdArgs *args, int first, char **text);
+
 // Fails, naming the next word as an unsupported keyword.
 MdStatus md_args_unknown(const MdArgs *args);
 // Fails if any word is left.

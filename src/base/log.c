@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool writes, muted, shows_status;
+static bool writes, shows_status;
+static MdLogListener *muted;
 static FILE *streams[MD_LOG_FILE + 1];
 
 void md_log_start(void) {
@@ -56,8 +57,8 @@ void md_log_status(const char *text) {
     shows_status = text[0] != '\0';
 }
 
-void md_log_mute(bool mute) {
-    muted = mute;
+void md_log_mute(MdLogListener *listener) {
+    muted = listener;
 }
 
 void md_log_to(MdLogTarget targets, const char *format, ...) {
@@ -74,13 +75,26 @@ void md_log_to(MdLogTarget targets, const char *format, ...) {
     }
 }
 
+__attribute__((format(printf, 2, 0))) static void remark(const char *start, const char *format, va_list values) {
+    char text[MD_ERROR_LENGTH], *end = stpcpy(text, start);
+    vsnprintf(end, sizeof text - strlen(start), format, values);
+    if (muted && muted->hear(muted->context, text) != MD_OK)
+        muted->status = MD_ERROR;
+    md_log("%s\n", text);
+}
+
 void md_warn(const char *format, ...) {
-    char text[MD_ERROR_LENGTH];
     va_list values;
     va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
+    remark("WARNING: ", format, values);
     va_end(values);
-    md_log("WARNING: %s\n", text);
+}
+
+void md_note(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    remark("", format, values);
+    va_end(values);
 }
 
 MdStatus md_log_flush(void) {

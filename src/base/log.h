@@ -19,13 +19,20 @@ void md_log_to(MdLogTarget targets, const char *format, ...) MD_PRINTF(2);
 #define md_log(...) md_log_to(MD_SCREEN_AND_LOG, __VA_ARGS__)
 // One line, without the word WARNING and without a newline.
 void md_warn(const char *format, ...) MD_PRINTF(1);
+// The same for what is no mistake, but which --check shows too.
+void md_note(const char *format, ...) MD_PRINTF(1);
 
 // Whether this process writes, and standard error is a terminal.
 bool md_log_has_terminal(void);
 // Shows one line there until the next output, or until it is called with "".
 void md_log_status(const char *text);
-// Drops all output for a while.
-void md_log_mute(bool mute);
+typedef struct {
+    MdStatus (*hear)(void *context, const char *line);
+    void *context;
+    MdStatus status; // of all calls so far
+} MdLogListener;
+// Drops all output, and hands warnings and notes to the listener, until it is called with NULL.
+void md_log_mute(MdLogListener *listener);
 
 // Reports any write that has failed so far.
 MdStatus md_log_flush(void);

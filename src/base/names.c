@@ -42,7 +42,7 @@ static const struct {
     {"", NULL, "labelmap"},
     {"fix", NULL, "nphug nvk temp/csld"},
     {"compute", NULL, "adf cna/atom cnp/atom pair"},
-    {"pair_style", NULL, "beck born lj/mdf nm/cut wf/cut"},
+    {"pair_style", NULL, "beck born lj/mdf nm/cut wf/cut colloid dpd dsmc list momb pedone srp tracker ufm ylz zbl"},
 };
 
 bool md_name_matches(const char *patterns, const char *name) {
@@ -63,6 +63,10 @@ static int find_absent(const char *command, const char *name) {
         if (strcmp(absent[k].command, command) == 0 && md_name_matches(absent[k].patterns, name))
             return k;
     return -1;
+}
+
+bool md_name_is_absent(const char *command, const char *name) {
+    return find_absent(command, name) >= 0;
 }
 
 static int least(int a, int b) {

@@ -13,6 +13,9 @@ bool md_name_matches(const char *patterns, const char *name);
 // The length of a style's name without an accelerator suffix such as /gpu or /kk.
 size_t md_name_stem(const char *name);
 
+// Whether it is known as a style of LAMMPS that mdrun lacks.
+bool md_name_is_absent(const char *command, const char *name);
+
 // `entries` is an array of `count` pointers to structs that start with their name. `command` is the one that chooses
 // the style, such as "fix", or NULL to look for a command.
 MdStatus md_name_find(const char *command, const char *name, const void *entries, int count, int *position);

@@ -3,70 +3,78 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "expr/variable.h"
-#include "input/dry.h"
+#include "input/dry/pass.h"
 #include "run/simulation.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 static MdStatus interpret(const MdOptions *options, const MdReader *original, MdBackend *backend, MdDryPass *pass) {
     MD_SCOPED MdSim *sim = NULL;
     MD_TRY(MD_NEW(sim, 1));
     sim->dry = true;
+    MdScript script = {.sim = sim, .dry = pass, .allows_shell = options->allows_shell};
+    MdLogListener listener = {md_dry_hear, &script};
     MdReader reader = {0};
+    md_log_mute(&listener);
     MdStatus status = md_simulation_start(sim, backend);
     if (status == MD_OK)
         status = md_options_preset(options, sim);
     if (status == MD_OK)
+        status = md_dry_files_note(&pass->files, &(MdArgs){"log", (char **)&options->log, 1});
+    if (status == MD_OK)
         status = md_reader_copy(&reader, original);
     if (status == MD_OK)
-        status = md_script_run(&(MdScript){.sim = sim, .dry = pass}, &reader);
+        status = md_script_run(&script, &reader);
     md_reader_close(&reader);
     md_simulation_stop(sim);
     md_variables_free(sim);
-    return status;
+    md_log_mute(NULL);
+    md_dry_conclude(pass);
+    return status == MD_OK ? listener.status : status;
 }
 
 static MdStatus run_pass(const MdOptions *options, const MdReader *reader, MdDryPass *pass) {
     MdBackend *backend = NULL;
     MD_TRY(md_cpu_open(MD_DOUBLE, &backend));
-    int directory = open(".", O_PATH); // `shell cd` is real
     md_comm_isolate(true);
-    md_log_mute(true);
     MdStatus status = interpret(options, reader, backend, pass);
-    md_log_mute(false);
     md_comm_isolate(false);
     backend->ops->close(backend);
-    if (fchdir(directory) != 0)
-        status = md_fail("Cannot return to the working directory: %s", strerror(errno));
-    close(directory);
     return status;
 }
 
 static MdStatus list(const MdDryPass *pass, const char *name) {
+    static const char *const doubts[] = {
+        [MD_IF_GUESSED_RIGHT] = " (depending on what the run gives)", [MD_IF_REACHED] = " (if the run gets there)", ""};
+    int problems = 0;
+    bool fails = false;
     for (int k = 0; k < pass->finding_count; k++) {
         const MdFinding *finding = &pass->findings[k];
-        md_log("%s\n    %s%s\n", finding->error.place, finding->error.message,
-               finding->certain ? "" : " (if the run gets there)");
+        const MdError *error = &finding->error;
+        if (finding->kind == MD_FOUND_REMARK) {
+            md_log("%s (%s)%s\n", error->message, error->place, doubts[finding->certainty]);
+            continue;
+        }
+        md_log("%s\n    %s%s\n", error->place, error->message, doubts[finding->certainty]);
+        problems++;
+        fails |= finding->certainty == MD_CERTAIN;
     }
-    if (pass->finding_count)
-        return md_fail("--check found %d %s in %s", pass->finding_count,
-                       pass->finding_count == 1 ? "problem" : "problems", name);
-    md_log("--check found no problem in %s\n", name);
+    if (fails)
+        return md_fail("--check found %d %s in %s", problems, problems == 1 ? "problem" : "problems", name);
+    md_log("--check found no problem in %s%s\n", name, problems ? " that a run is sure to meet" : "");
     return MD_OK;
 }
 
+// A missing file is no error yet, for another job may still make it.
 static MdStatus refuse_or_warn(const MdDryPass *pass, MD_UNUSED const char *name) {
     for (int k = 0; k < pass->finding_count; k++) {
         const MdFinding *finding = &pass->findings[k];
-        if (finding->unsupported && finding->certain) {
-            *md_error() = finding->error;
+        const MdError *error = &finding->error;
+        if (finding->kind == MD_FOUND_UNSUPPORTED && finding->certainty == MD_CERTAIN) {
+            *md_error() = *error;
             return MD_ERROR;
         }
-        if (finding->unsupported)
-            md_warn("The script will fail if it gets to %s: %s", finding->error.place, finding->error.message);
+        if (finding->kind == MD_FOUND_UNSUPPORTED || (finding->kind == MD_FOUND_MISSING && finding->after_steps))
+            md_warn("The script %s fail if it gets to %s: %s",
+                    finding->certainty == MD_IF_GUESSED_RIGHT ? "may" : "will", error->place, error->message);
     }
     return MD_OK;
 }

@@ -6,7 +6,7 @@
 #include "base/typography.h"
 #include "command_list.h"
 #include "expr/substitute.h"
-#include "input/dry.h"
+#include "input/dry/pass.h"
 #include "input/words.h"
 #include "plan/plan.h"
 #include "run/stop.h"
@@ -104,7 +104,7 @@ static MdStatus run_line(MdScript *script, const char *line) {
     if (!words.args.command)
         return MD_OK;
     if (script->dry)
-        return md_dry_dispatch(script, &words.args);
+        return md_dry_dispatch(script, &words.args, bare);
     MD_TRY(md_log_flush()); // so that the log of a job that is killed ends with the command that it was in
     return md_script_dispatch(script, &words.args);
 }
@@ -117,7 +117,7 @@ MdStatus md_script_execute(MdScript *script, const char *line) {
     script->depth++;
     MdStatus status = run_line(script, line);
     script->depth--;
-    return status != MD_OK && script->dry ? md_dry_record(script, "") : status;
+    return status != MD_OK && script->dry ? md_dry_record(script) : status;
 }
 
 void md_script_locate(const MdScript *script) {
@@ -130,6 +130,8 @@ static MdStatus run_next(MdScript *script) {
     MdScriptLine *line = script->line;
     MD_SCOPED char *skipped = NULL;
     char **text = script->label ? &skipped : &line->text;
+    if (script->dry)
+        md_dry_advance(script);
     if (!script->label) {
         line->number = script->reader->lines_read + 1;
         MD_TRY(md_text_set(&line->file, "%s", script->reader->name));
@@ -151,8 +153,8 @@ MdStatus md_script_run(MdScript *script, MdReader *reader) {
         status = run_next(script);
     if (status != MD_OK)
         md_script_locate(script);
-    if (status != MD_OK && script->dry)
-        status = md_dry_record(script, "jump");
+    if (script->dry)
+        status = md_dry_end_file(script, status);
     script->reader = outer_reader;
     script->line = outer_line;
     free(line.file);

@@ -21,6 +21,7 @@ struct MdScript {
     char *label;           // commands are skipped up to this label; NULL if none is sought
     bool skips_jump;       // `next` has used up a variable
     bool undisturbed;      // since the last run, no command has changed what a run sets up
+    bool allows_shell;     // to start other programs
     bool warned_of_typography;
     bool quits;
     int exit_status;

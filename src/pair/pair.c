@@ -34,11 +34,37 @@ void md_pair_free(MdSim *sim) {
     sim->forces.rule.radius2 = NULL;
 }
 
+// Tells the names of styles from the arguments of one that mdrun does not know.
+static bool is_unsupported_style(const char *word) {
+    size_t length = md_name_stem(word);
+    for (int k = 0; k < MD_COUNT(styles); k++)
+        if (strlen(styles[k]->name) == length && strncmp(styles[k]->name, word, length) == 0)
+            return false;
+    return md_name_is_absent("pair_style", word) ? !strchr(word, '.')
+                                                 : md_name_matches("[a-z]*([a-z0-9])+(/+([a-zA-Z0-9]))", word);
+}
+
+// Adds the other sub-styles that are unsupported to the error about the first.
+static MdStatus refuse_sub_styles(const MdArgs *args) {
+    MD_SCOPED char *message = NULL;
+    MD_TRY(md_text_set(&message, "%s", md_error()->message));
+    for (int k = args->next, found = 0; k < args->count; k++)
+        if (is_unsupported_style(args->word[k]) && strcmp(args->word[k], args->word[args->next - 1]) != 0)
+            MD_TRY(md_text_set(&message, "%s%s '%s'", message,
+                               found++                               ? ","
+                               : message[strlen(message) - 1] == '?' ? " Also unsupported:"
+                                                                     : ". Also unsupported:",
+                               args->word[k]));
+    md_error_clear();
+    return md_fail("%s", message);
+}
+
 static MdStatus take_style(MdArgs *args, const MdPairStyle **style) {
     const char *name = NULL;
     int position = 0;
     MD_TRY(md_args_word(args, "the style", &name));
-    MD_TRY(md_name_find("pair_style", name, styles, MD_COUNT(styles), &position));
+    if (md_name_find("pair_style", name, styles, MD_COUNT(styles), &position) != MD_OK)
+        return md_name_matches("hybrid*", args->word[0]) ? refuse_sub_styles(args) : MD_ERROR;
     *style = styles[position];
     return MD_OK;
 }

@@ -79,6 +79,11 @@ MdStatus md_rerun(MdSim *sim, const MdRerun *rerun) {
         .stop = rerun->stop >= 0 ? rerun->stop : rerun->last,
         .began = md_clock(),
     };
+    if (sim->dry) {
+        MdStatus status = md_run_prepare(sim);
+        sim->run.active = sim->box_changes = false;
+        return status;
+    }
     MD_TRY(md_plan_reset_counts(sim));
     MdStatus status = run_frames(sim, rerun, &place);
     md_dump_reader_close(&place.reader);

@@ -27,7 +27,7 @@ MD_PRINTF(3) static MdStatus say_once(MdSim *sim, Tone tone, const char *format,
     if (tone == WARNING)
         md_warn("%s", text);
     else
-        md_log("%s\n", text);
+        md_note("%s", text);
     return md_text_set(&sim->said, "%s%s\n", sim->said ? sim->said : "", text);
 }
 
@@ -154,7 +154,7 @@ static MdStatus check_integrator(MdSim *sim, const MdSource *fix, uint32_t earli
     bool twice = earlier && (fix->group & earlier || (fix->group | earlier) & MD_GROUP_ALL);
     MdGroupOverlap groups = {fix->group & ~sim->groups.dynamic, earlier & ~sim->groups.dynamic};
     double shared = 0;
-    if (!twice && groups.group && groups.others && !sim->dry && !sim->run.continues)
+    if (!twice && groups.group && groups.others && !sim->groups_unknown && !sim->run.continues)
         MD_TRY(count_overlap(sim, groups, &shared));
     if (!twice && shared == 0)
         return MD_OK;

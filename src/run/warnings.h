@@ -1,5 +1,5 @@
 // Warnings about set-ups that are nearly always mistakes. Each text appears once in a simulation, however many runs
-// there are. A dry pass gives those that do not depend on the atoms.
+// there are. A dry pass gives those that hold whatever the other atoms are.
 #ifndef MD_RUN_WARNINGS_H
 #define MD_RUN_WARNINGS_H
 

@@ -88,8 +88,10 @@ struct MdSim {
     MdBackend *backend;
     MdPrecision precision; // as chosen. The back end's is double from a minimisation until the next run
     const MdUnits *units;
-    int64_t looks; // how often the host has asked for atoms or device values
-    bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file
+    int64_t looks;       // how often the host has asked for atoms or device values
+    bool groups_unknown; // in a dry pass: its few atoms may be in other groups than in a real run
+    bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file,
+              // and give no warning that depends on the atoms
 
     bool has_box;
     MdBox box;              // while box_changes, current only after md_plan_sync

@@ -1,7 +1,7 @@
 // Commands that decide which command comes next.
 #include "base/memory.h"
 #include "expr/variable.h"
-#include "input/dry.h"
+#include "input/dry/pass.h"
 #include "run/simulation.h"
 
 #include <string.h>
@@ -26,14 +26,14 @@ static MdStatus branch(MdScript *script, MdArgs *args, bool chosen, bool in_doub
 static MdStatus test(MdScript *script, const char *condition, bool *holds, bool *unknown) {
     MD_SCOPED char *text = NULL;
     if (script->dry)
-        script->dry->guessed = *unknown;
+        script->dry->guess = *unknown ? MD_NUMBER_GUESSED : MD_NO_GUESS;
     MD_TRY(md_script_substitute(script, condition, &text));
-    *unknown = *holds = script->dry && script->dry->guessed;
+    *unknown = *holds = script->dry && script->dry->guess;
     return *unknown ? MD_OK : md_condition_value(text, holds);
 }
 
 MD_COMMAND(if) {
-    bool done = false, in_doubt = false, guessed = script->dry && script->dry->guessed;
+    bool done = false, in_doubt = false, guessed = script->dry && script->dry->guess;
     do {
         const char *condition = NULL;
         bool holds = false, unknown = guessed;
@@ -66,6 +66,8 @@ MD_COMMAND(jump) {
     MD_TRY(md_args_end(args));
     if (script->skips_jump) {
         script->skips_jump = false;
+        if (script->dry && md_dry_may_skip(script->dry)) // then a later jump is the one to be skipped
+            script->dry->unknown_next = 1;
         return MD_OK;
     }
     bool self = strcmp(path, "SELF") == 0, take = true;
@@ -121,7 +123,7 @@ MD_COMMAND(quit) {
     if (md_args_more(args))
         MD_TRY(md_args_int(args, "the exit status", 0, 255, &script->exit_status));
     if (script->dry && md_dry_in_doubt(script->dry))
-        script->dry->lost = true;
+        script->dry->may_have_quit = true;
     else
         script->quits = true;
     return MD_OK;

@@ -1,15 +1,9 @@
-// Commands for the screen, the log and the working directory.
+// Commands for the screen and the log.
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/names.h"
-#include "comm/comm.h"
 #include "input/script.h"
 #include "io/text_file.h"
-
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // With no sync, which would slow a loop of these commands a thousandfold.
 static MdStatus print_to_file(MdSim *sim, const char *path, bool append, const char *text) {
@@ -59,36 +53,6 @@ MD_COMMAND(log) {
     bool append = md_args_take(args, "append");
     MD_TRY(md_args_end(args));
     return sim->dry ? MD_OK : md_log_open(MD_LOG_FILE, path, append);
-}
-
-// With its parents.
-static MdStatus make_directory(const char *path) {
-    MD_SCOPED char *part = NULL;
-    for (size_t end = 0; path[end];) {
-        end += 1 + strcspn(path + end + 1, "/");
-        MD_TRY(md_text_set(&part, "%.*s", (int)end, path));
-        if (mkdir(part, 0777) != 0 && errno != EEXIST)
-            return md_fail("shell mkdir: cannot make %s: %s", part, strerror(errno));
-    }
-    return MD_OK;
-}
-
-MD_COMMAND(shell) {
-    const char *action = NULL, *path = NULL;
-    MD_TRY(md_args_word(args, "the action", &action));
-    if (strcmp(action, "cd") == 0) {
-        MD_TRY(md_args_word(args, "the directory", &path));
-        return chdir(path) == 0 ? MD_OK : md_fail("shell cd: cannot enter %s: %s", path, strerror(errno));
-    }
-    if (strcmp(action, "mkdir") != 0)
-        return md_fail("shell: '%s' is not supported: a script may use cd and mkdir, and starts no program", action);
-    md_args_take(args, "-p");
-    do {
-        MD_TRY(md_args_word(args, "the directory", &path));
-        if (md_comm_rank() == 0 && !sim->dry)
-            MD_TRY(make_directory(path));
-    } while (md_args_more(args));
-    return md_comm_agree(); // so that no rank enters the directory before it is there
 }
 
 // LAMMPS reports on its own build and internals here. No script can read that, unless it goes to a file.

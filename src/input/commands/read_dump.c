@@ -72,5 +72,5 @@ MD_COMMAND(rerun) {
     if (!rerun.path_count)
         return md_fail("rerun: expected a file");
     MD_TRY(md_load_args(sim, args, &rerun.rule));
-    return sim->dry || sim->skips_runs ? MD_OK : md_rerun(sim, &rerun);
+    return sim->skips_runs ? MD_OK : md_rerun(sim, &rerun);
 }

@@ -1,5 +1,5 @@
 #include "run/run.h"
-#include "input/script.h"
+#include "input/dry/pass.h"
 #include "plan/plan.h"
 
 #include <inttypes.h>
@@ -61,9 +61,7 @@ static MdStatus pretend(MdScript *script, const MdArgs *args, const Request *req
     if (!sim->skips_runs)
         MD_TRY(md_run_dynamics(sim, run));
     sim->step = run.last;
-    for (int k = request->first_command; k < args->count; k++)
-        MD_TRY(md_script_execute(script, args->word[k]));
-    return MD_OK;
+    return md_dry_repeat(script, args, request->first_command);
 }
 
 MD_COMMAND(run) {

@@ -78,15 +78,10 @@ static MdStatus parse_list(MdVariable *variable) {
     return MD_OK;
 }
 
-// All the remaining words, with a blank between each two.
 static MdStatus take_formula(MdVariable *variable, MdArgs *args) {
-    size_t length = 0;
-    for (int k = args->next; k < args->count; k++)
-        length += strlen(args->word[k]) + 1;
     MD_TRY(take_word(variable, args, "the formula"));
-    MD_TRY(MD_RESIZE(variable->words[0], length));
-    for (char *end = strchr(variable->words[0], '\0'); md_args_more(args);)
-        end = stpcpy(stpcpy(end, " "), args->word[args->next++]);
+    MD_TRY(md_args_join(args, args->next - 1, &variable->words[0]));
+    args->next = args->count;
     return variable->style == MD_STYLE_VECTOR && variable->words[0][0] == '[' ? parse_list(variable) : MD_OK;
 }
 

@@ -1,0 +1,63 @@
+// The files that a command of a dry pass reads.
+#include "base/memory.h"
+#include "base/names.h"
+#include "input/dry/pass.h"
+#include "pair/pair.h"
+
+#include <string.h>
+
+static int table_position(const MdScript *script, const MdArgs *args) {
+    const MdPair *pair = script->sim->pair;
+    if (!pair || script->dry->pair_unknown || args->count < 4)
+        return -1;
+    if (!pair->hybrid)
+        return strcmp(pair->name, "table") == 0 ? 2 : -1;
+    MdArgs rest = {args->command, args->word, args->count, 2};
+    MdPairTerm *term = NULL;
+    if (md_pair_term_arg(script->sim, &rest, &term) == MD_OK)
+        return strcmp(term->style->name, "table") == 0 ? rest.next : -1;
+    md_error_clear();
+    return -1;
+}
+
+// Whether a command reads the file that one of its words names.
+static bool reads(const MdScript *script, const MdArgs *args, int k) {
+    const char *command = args->command;
+    if (strcmp(command, "rerun") == 0)
+        return !md_name_matches("first last every skip start stop post dump", args->word[k]) &&
+               (k == 0 || reads(script, args, k - 1));
+    if (strcmp(command, "variable") == 0)
+        return k == 2 && md_name_matches("file atomfile", args->word[1]);
+    if (strcmp(command, "pair_coeff") == 0)
+        return k == table_position(script, args);
+    if (strcmp(command, "jump") == 0)
+        return k == 0 && strcmp(args->word[0], "SELF") != 0 && !script->skips_jump;
+    return k == 0 && md_name_matches("read_data read_restart read_dump include", command);
+}
+
+static MdStatus find_file(MdScript *script, MdArgs *args, int k, char **path, MdFileState *worst) {
+    MdDryPass *pass = script->dry;
+    MD_SCOPED char *name = NULL;
+    MdFileState state = MD_FILE_UNKNOWN;
+    pass->guess = MD_NO_GUESS;
+    MD_TRY(strcmp(args->command, "include") == 0 ? md_script_substitute(script, args->word[k], &name)
+                                                 : md_text_set(&name, "%s", args->word[k]));
+    if (!pass->guess && !md_dry_is_guessed(pass->command, k))
+        MD_TRY(md_dry_files_look(&pass->files, name, path, &state));
+    if (state == MD_FILE_MISSING)
+        MD_TRY(md_dry_record_missing(script, name, *path));
+    *worst = state > *worst ? state : *worst;
+    if (state > MD_FILE_SUSPECT)
+        args->word[k] += strlen(args->word[k]);
+    else if (pass->files.folder &&
+             strcmp(args->command, "rerun") != 0) // which has several, and opens none in a dry pass
+        args->word[k] = *path;
+    return MD_OK;
+}
+
+MdStatus md_dry_find_inputs(MdScript *script, MdArgs *args, char **path, MdFileState *worst) {
+    for (int k = 0; k < args->count; k++)
+        if (reads(script, args, k))
+            MD_TRY(find_file(script, args, k, path, worst));
+    return MD_OK;
+}

@@ -14,11 +14,11 @@ typedef struct {
     char boundary[3][2];
     double *observed; // the numbers of the thermo line, if the dump observes
     int observed_count;
-} MdFrame;
+} MdDumpFrame;
 
 // Every frame has at least one.
 typedef struct {
-    MdFrame frame;
+    MdDumpFrame frame;
     int64_t first; // how many rows of the frame came before
     MdRows rows;
 } MdPiece;

@@ -155,7 +155,7 @@ static void destroy(MdDump *dump) {
         file->owner = NULL;
     if (!file || --file->users > 0)
         return;
-    md_atomic_file_close(file->open);
+    md_hdf5_driver_close(file->driver);
     free(file->path);
     free(file->author);
     free(file->script);

@@ -2,9 +2,9 @@
 #ifndef MD_IO_DUMP_H5MD_H
 #define MD_IO_DUMP_H5MD_H
 
-#include "io/atomic_file.h"
 #include "io/dump/dump.h"
 #include "io/dump/h5md_layout.h"
+#include "io/hdf5_driver.h"
 
 // Elements with the same interval share a clock: the datasets `step` and `time` of the first of them.
 typedef struct {
@@ -29,15 +29,15 @@ typedef struct MdH5mdSeries {
 
 typedef struct {
     hid_t value;
-    int source; // in MdFrame.observed; -1 once the thermo line has no such column
+    int source; // in MdDumpFrame.observed; -1 once the thermo line has no such column
 } MdH5mdObservable;
 
 // Several dumps write into one file with `file_from`.
 typedef struct {
     int users;
     char *path, *author, *script;
-    const MdDump *owner; // the dump that named it, while that exists
-    MdAtomicFile *open;  // NULL until the first frame
+    const MdDump *owner;  // the dump that named it, while that exists
+    MdHdf5Driver *driver; // NULL until the first frame
 } MdH5mdFile;
 
 typedef struct {

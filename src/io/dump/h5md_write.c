@@ -10,7 +10,7 @@
 enum { MOST_CHUNK_ATOMS = 1 << 16 };
 
 static hid_t file_of(const MdH5md *h5md) {
-    return md_atomic_file_id(h5md->file->open);
+    return md_hdf5_driver_file(h5md->file->driver);
 }
 
 static MdH5mdUnit unit_of(const MdH5md *h5md, MdQuantity quantity) {
@@ -108,8 +108,8 @@ static MdStatus open_box(MdH5md *h5md) {
 static MdStatus open_file(MdH5mdFile *file, const MdH5md *h5md) {
     const MdH5md *owner = file->owner ? (const MdH5md *)file->owner : h5md;
     MD_SCOPED char *group = NULL;
-    MD_TRY(md_atomic_file_open(file->path, owner->dump.append, &file->open));
-    if (!md_atomic_file_is_new(file->open))
+    MD_TRY(md_hdf5_driver_open(file->path, owner->dump.append, &file->driver));
+    if (!md_hdf5_driver_is_new(file->driver))
         return md_h5md_check_file(file_of(h5md), h5md->sim);
     MD_TRY(md_h5md_describe_file(file_of(h5md), h5md->sim, file->author, file->script));
     MD_TRY(md_text_set(&group, "/particles/%s", owner->group));
@@ -119,11 +119,11 @@ static MdStatus open_file(MdH5mdFile *file, const MdH5md *h5md) {
                          "cannot link particles/trajectory");
 }
 
-static MdStatus open_datasets(MdH5md *h5md, const MdFrame *frame) {
+static MdStatus open_datasets(MdH5md *h5md, const MdDumpFrame *frame) {
     MD_SCOPED char *ids = NULL;
     if (!frame->atoms)
         return md_fail("the dump has no atoms");
-    if (!h5md->file->open)
+    if (!h5md->file->driver)
         MD_TRY(open_file(h5md->file, h5md));
     int64_t chunks = (frame->atoms + MOST_CHUNK_ATOMS - 1) / MOST_CHUNK_ATOMS;
     h5md->chunk_atoms = (int)((frame->atoms + chunks - 1) / chunks);
@@ -195,7 +195,7 @@ static bool is_due(const MdH5md *h5md, const MdH5mdSeries *leader, int64_t step)
     return step > leader->clock.covered && (leader->every ? number % leader->every == 0 : !leader->clock.rows);
 }
 
-static MdStatus begin_frame(MdH5md *h5md, const MdFrame *frame) {
+static MdStatus begin_frame(MdH5md *h5md, const MdDumpFrame *frame) {
     md_hdf5_silence();
     if (!h5md->frames)
         MD_TRY(open_datasets(h5md, frame));
@@ -244,7 +244,7 @@ static void fill_chunks(MdH5md *h5md, const MdRows *rows, int first, int count) 
     h5md->filled += count;
 }
 
-static MdStatus write_globals(const MdH5md *h5md, const MdFrame *frame) {
+static MdStatus write_globals(const MdH5md *h5md, const MdDumpFrame *frame) {
     MdSeriesPart row = {h5md->series->clock.rows};
     double length = unit_of(h5md, MD_LENGTH).factor, edges[3][3], origin[3];
     for (int d = 0; d < 3; d++) {
@@ -263,7 +263,7 @@ static MdStatus write_globals(const MdH5md *h5md, const MdFrame *frame) {
     return MD_OK;
 }
 
-static MdStatus end_frame(MdH5md *h5md, const MdFrame *frame) {
+static MdStatus end_frame(MdH5md *h5md, const MdDumpFrame *frame) {
     double time = unit_of(h5md, MD_TIME).factor * frame->time;
     if (h5md->series->clock.due)
         MD_TRY(write_globals(h5md, frame));
@@ -277,7 +277,7 @@ static MdStatus end_frame(MdH5md *h5md, const MdFrame *frame) {
     }
     h5md->frames++;
     h5md->ids_stored = true;
-    return md_atomic_file_commit(h5md->file->open);
+    return md_hdf5_driver_commit(h5md->file->driver);
 }
 
 static MdStatus write_piece(MdH5md *h5md, const MdPiece *piece) {

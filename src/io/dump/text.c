@@ -31,7 +31,7 @@ typedef struct {
 
 // ---- Writing
 
-static void print_box(gzFile stream, const MdFrame *frame) {
+static void print_box(gzFile stream, const MdDumpFrame *frame) {
     const MdBox *box = &frame->box;
     double below[3] = {0}, above[3] = {0};
     md_tilted_bounds(box->tilt, below, above);
@@ -45,7 +45,7 @@ static void print_box(gzFile stream, const MdFrame *frame) {
     }
 }
 
-static void print_header(const Text *text, const MdFrame *frame) {
+static void print_header(const Text *text, const MdDumpFrame *frame) {
     gzFile stream = text->file.gz;
     if (text->shows_units && !text->file.frames)
         gzprintf(stream, "ITEM: UNITS\n%s\n", text->units);
@@ -59,7 +59,7 @@ static void print_header(const Text *text, const MdFrame *frame) {
     gzputc(stream, '\n');
 }
 
-static void print_xyz_header(const Text *text, const MdFrame *frame) {
+static void print_xyz_header(const Text *text, const MdDumpFrame *frame) {
     gzprintf(text->file.gz, "%" PRId64 "\n Atoms. Timestep: %" PRId64, frame->atoms, frame->step);
     gzprintf(text->file.gz, text->shows_time ? " Time: %.6f\n" : "\n", frame->time);
 }

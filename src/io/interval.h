@@ -1,4 +1,4 @@
-// How often something is written: every so many steps, or on the steps that an equal-style variable names.
+// How often something is written: every so many steps or so much time, or when an equal-style variable says.
 #ifndef MD_IO_INTERVAL_H
 #define MD_IO_INTERVAL_H
 
@@ -7,10 +7,16 @@
 typedef struct {
     int64_t every; // 0 for never
     MdValue next;  // counts instead if it is a variable
+    bool in_time; // `period` counts instead of `every`, and `next` is a time. A time is due on the step that reaches it
+    double period;
 } MdInterval;
 
 // Takes v_name, or an integer from `least` up.
 MdStatus md_interval_arg(MdArgs *args, int64_t least, MdInterval *interval);
+// Takes v_name, or a positive time.
+MdStatus md_interval_time_arg(MdArgs *args, MdInterval *interval);
+// Whether the current step or time is a multiple of the interval. False for a variable.
+bool md_interval_divides(const MdSim *sim, const MdInterval *interval);
 // Collective. The first such step after the current one, or INT64_MAX.
 MdStatus md_interval_next(MdSim *sim, const MdInterval *interval, int64_t *step);
 

@@ -15,13 +15,21 @@ static const MdDumpStyle *const styles[] = {&md_dump_atom, &md_dump_custom, &md_
                                             &md_dump_h5md, &image,          &movie};
 
 static MdStatus schedule(MdSim *sim, MdOutput *output) {
-    const MdDump *dump = (MdDump *)output;
-    if (dump->every_time == 0)
-        return md_interval_next(sim, &dump->interval, &output->due);
-    double now = md_sim_time(sim) + 1e-6 * sim->dt; // a time that rounds to just below a multiple has reached it
-    double steps = ceil((dump->every_time - fmod(now, dump->every_time)) / sim->dt);
-    output->due = sim->step + (int64_t)fmin(steps, 0x1p61);
-    return MD_OK;
+    return md_interval_next(sim, &((MdDump *)output)->interval, &output->due);
+}
+
+// A variable such as step+4 depends on when it is asked, so it is asked on each of its steps that a rerun jumps over.
+static MdStatus catch_up(MdSim *sim, MdOutput *output) {
+    if (((MdDump *)output)->interval.next.kind != MD_VALUE_VARIABLE)
+        return schedule(sim, output);
+    int64_t step = sim->step;
+    MdStatus status = MD_OK;
+    while (status == MD_OK && output->due <= step) {
+        sim->step = output->due;
+        status = schedule(sim, output);
+    }
+    sim->step = step;
+    return status;
 }
 
 static MdStatus prepare(MdSim *sim, MdDump *dump) {
@@ -40,9 +48,8 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
     if (!dump->style->write)
         return MD_OK;
     MD_TRY(prepare(sim, dump));
-    bool on_time = dump->every_time > 0 && fmod(md_sim_time(sim), dump->every_time) == 0;
-    bool on_step = dump->interval.every && sim->step % dump->interval.every == 0;
-    if (dump->last_step == sim->step || !(on_step || on_time || (dump->first && dump->last_step < 0)))
+    bool wanted = md_interval_divides(sim, &dump->interval) || (dump->first && dump->last_step < 0);
+    if (dump->last_step == sim->step || !wanted)
         return schedule(sim, output);
     output->due = sim->step;
     return MD_OK;
@@ -155,7 +162,7 @@ static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
         return MD_ERROR;
     *dump = (MdDump){.style = style, .group = group, .last_step = -1, .compression = -1};
     dump->output =
-        (MdOutput){.begin = begin, .write = write_and_schedule, .schedule = schedule, .end = end, .destroy = destroy};
+        (MdOutput){.begin = begin, .write = write_and_schedule, .schedule = catch_up, .end = end, .destroy = destroy};
     md_output_add(sim, &dump->output);
     return md_text_set(&dump->id, "%s", id);
 }

@@ -60,7 +60,6 @@ struct MdDump {
 
     // When
     MdInterval interval;
-    double every_time; // counts instead unless it is 0
     MdValue skip;      // a frame is left out unless this is zero
     int64_t delay;     // no frames before this step
     bool first;        // the first step of the first run has a frame

@@ -37,13 +37,6 @@ static MdStatus variable_arg(MdArgs *args, MdValue *value) {
     return md_value_parse(word, MD_VALUE_VARIABLE, args->command, value);
 }
 
-static MdStatus set_every(MdDump *dump, MdArgs *args, bool in_time) {
-    dump->interval.every = 0;
-    dump->every_time = 0;
-    return in_time ? md_args_positive(args, "the interval of time", &dump->every_time)
-                   : md_interval_arg(args, 1, &dump->interval);
-}
-
 static MdStatus set_region(MdSim *sim, MdDump *dump, MdArgs *args) {
     MdRegion *region = NULL;
     md_text_clear(&dump->region);
@@ -57,9 +50,9 @@ static MdStatus modify_one(MdSim *sim, MdDump *dump, MdArgs *args) {
     bool unused = false;
     int ranks = 0;
     if (md_args_take(args, "every"))
-        return set_every(dump, args, false);
+        return md_interval_arg(args, 1, &dump->interval);
     if (md_args_take(args, "every/time"))
-        return set_every(dump, args, true);
+        return md_interval_time_arg(args, &dump->interval);
     if (md_args_take(args, "first"))
         return md_args_bool(args, "first", &dump->first);
     if (md_args_take(args, "delay"))

@@ -83,6 +83,7 @@ def test_full_disk_keeps_whole_frames(mdrun, tmp_path):
         ("dump 1 all atom 5 a\ndump_modify 1 format line '%d %d %g'", "fewer conversions"),
         ("dump 1 all custom 5 a id x\ndump_modify 1 sort 3", "column 3 of 2"),
         ("dump 1 all xyz 5 a\ndump_modify 1 element Ar", "for each type"),
+        ("variable t equal time\ndump 1 all atom 5 a\ndump_modify 1 every/time v_t", "v_t must give a time after 0"),
         ("undump 1", "no dump"),
     ],
 )
@@ -121,6 +122,9 @@ def test_reading_a_file_from_windows(mdrun, tmp_path):
         (" z", " w", "line 9: there is no column z"),
         ("y z", "ys zs", "in the same way"),
         ("0 5\n0 5", "0 5\n5 5", "no extent in y"),
+        ("pp pp pp", "pp pp pp abc origin", "line 5: general triclinic"),
+        ("pp pp pp", "yz xz xy pp pp pp", "line 5: .*order xy xz yz"),
+        ("pp pp pp", "pp pp pp xy xz yz", "line 6: .*the tilt"),
         ("\n7", "\n8", "no frame of step 7"),
         ("ITEM: TIMESTEP", "2", "line 1: expected ITEM: TIMESTEP"),
     ],
@@ -128,3 +132,19 @@ def test_reading_a_file_from_windows(mdrun, tmp_path):
 def test_damaged_files(mdrun, tmp_path, old, new, error):
     (tmp_path / "a.dump").write_text(FRAME.replace(old, new))
     mdrun(liquid(1) + READ, error=error)
+
+
+def test_tilts_that_would_be_misread(mdrun, tmp_path):
+    tilted = FRAME.replace("0 5\n0 5\n0 5", "0 6 1\n0 5 0\n0 5 0")
+    (tmp_path / "a.dump").write_text(tilted + tilted.replace("\n7", "\n8"))
+    assert mdrun(liquid(1) + "rerun a.dump dump x y z").out.count("WARNING: a.dump, line 6: 1 is not read as") == 1
+    (tmp_path / "a.dump").write_text(tilted.replace("pp\n", "pp xy xz yz\n").replace("x y z", "xs ys zs"))
+    mdrun(liquid(1) + "read_dump a.dump 7 x z box no", error="x cannot be read without y")
+
+
+def test_frames_by_time_are_evenly_spaced(mdrun, tmp_path):
+    """LAMMPS adds step 61 to the first, as 0.3 / 0.1 rounds to below 3, and leaves every fifth out of the second."""
+    script = "dump 1 all atom 1 a.* \ndump_modify 1 every/time 0.1\nrun 60\n"
+    mdrun(liquid(1) + script + "dump 2 all atom 1 b.*\ndump_modify 2 every/time 0.003\nrun 20")
+    steps = {name: sorted(int(path.suffix[1:]) for path in tmp_path.glob(f"{name}.*")) for name in "ab"}
+    assert steps == {"a": [0, 20, 40, 60, 80], "b": list(range(60, 81))}

@@ -13,8 +13,8 @@ enum { BLOCK_ATOMS = 1 << 16 };
 
 // ---- Arguments
 
-static int take_field(MdArgs *args, int first) {
-    for (int field = first; field < MD_READ_FIELDS; field++)
+static int take_field(MdArgs *args) {
+    for (int field = 0; field < MD_READ_FIELDS; field++)
         if (md_args_take(args, md_dump_field_names[field]))
             return field;
     return -1;
@@ -36,7 +36,7 @@ static MdStatus take_keyword(MdArgs *args, MdLoadRule *rule, bool *wrapped) {
         return md_args_choice(args, "the format", "native xyz h5md", &rule->request.format);
     if (!md_args_take(args, "label"))
         return md_args_unknown(args);
-    int field = take_field(args, MD_READ_ID);
+    int field = take_field(args);
     return field < 0 ? md_args_unknown(args) : md_args_word(args, "the title of a column", &rule->request.label[field]);
 }
 
@@ -44,7 +44,8 @@ MdStatus md_load_args(const MdSim *sim, MdArgs *args, MdLoadRule *rule) {
     *rule = (MdLoadRule){.request.wanted[MD_READ_ID] = true, .box = true, .step = true, .replace = true};
     bool *wanted = rule->request.wanted, wrapped = true;
     int fields = 0, charges = 0;
-    for (int field = 0; (field = take_field(args, MD_READ_POSITION)) >= 0; fields++) {
+    for (int field = 0; (field = take_field(args)) >= 0;) {
+        fields += field >= MD_READ_POSITION; // id and type may be named, but are read whenever they are needed
         wanted[field] = true;
         if (sim->box.dimension == 2 && strchr(md_dump_field_names[field], 'z'))
             return md_fail("%s: a 2d simulation cannot read %s", args->command, md_dump_field_names[field]);
@@ -192,6 +193,9 @@ static MdStatus load_box(MdSim *sim, const MdDumpReader *reader) {
     if (reader->box.triclinic != sim->box.triclinic)
         return md_fail("%s has %s box, unlike the simulation", reader->path,
                        reader->box.triclinic ? "a triclinic" : "an orthogonal");
+    for (int d = 0; d < sim->box.dimension; d++)
+        if (!(md_box_length(&reader->box, d) > 0))
+            return md_fail("%s, step %" PRId64 ": the box has no extent in %c", reader->path, reader->step, 'x' + d);
     for (int d = 0; d < sim->box.dimension; d++) {
         sim->box.lo[d] = reader->box.lo[d];
         sim->box.hi[d] = reader->box.hi[d];
@@ -200,9 +204,24 @@ static MdStatus load_box(MdSim *sim, const MdDumpReader *reader) {
     return md_domain_create_box(sim, sim->types);
 }
 
-MdStatus md_load_frame(MdSim *sim, const MdLoadRule *rule, MdDumpReader *reader) {
-    if (reader->scaled && !reader->has_box)
+static MdStatus check_scaling(const MdSim *sim, const MdDumpReader *reader) {
+    const bool *wanted = reader->request->wanted + MD_READ_POSITION;
+    if (!reader->has_box)
         return md_fail("%s has no box to scale positions with", reader->path);
+    for (int d = 0; d < sim->box.dimension; d++) {
+        if (wanted[d] && !(md_box_length(&reader->box, d) > 0))
+            return md_fail("%s, step %" PRId64 ": the box has no extent in %c", reader->path, reader->step, 'x' + d);
+        for (int other = d + 1; other < sim->box.dimension; other++)
+            if (wanted[d] && !wanted[other] && reader->box.tilt[d + other - 1] != 0)
+                return md_fail("%s has scaled positions in a tilted box, so %c cannot be read without %c", reader->path,
+                               'x' + d, 'x' + other);
+    }
+    return MD_OK;
+}
+
+MdStatus md_load_frame(MdSim *sim, const MdLoadRule *rule, MdDumpReader *reader) {
+    if (reader->scaled)
+        MD_TRY(check_scaling(sim, reader));
     MD_TRY(md_edit_atoms(sim));
     if (rule->box)
         MD_TRY(load_box(sim, reader));

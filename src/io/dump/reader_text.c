@@ -1,9 +1,12 @@
 // Reads what dump atom, custom and xyz write.
+#include "base/log.h"
 #include "base/memory.h"
 #include "io/dump/reader.h"
 #include "io/lines.h"
 #include "system/region.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct {
@@ -11,6 +14,7 @@ typedef struct {
     MdLines lines;
     int64_t unread, frames;
     int columns, column_of[MD_READ_FIELDS];
+    bool warned;
 } Reader;
 
 static MdStatus next_line(Reader *reader) {
@@ -39,39 +43,66 @@ static MdStatus read_count(Reader *reader, const char *item, const char *what, i
     return next_line(reader);
 }
 
+// Of the words after ITEM: BOX, only the names of the tilts count. They may stand before or after the boundaries.
+static MdStatus read_box_words(Reader *reader, bool *triclinic) {
+    const char *last_tilt = "";
+    for (MdArgs *words = &reader->lines.words; md_args_more(words); words->next++) {
+        const char *word = md_args_peek(words);
+        if (strcmp(word, "abc") == 0)
+            return md_lines_fail(&reader->lines, "general triclinic boxes are not supported");
+        if (fnmatch("@(xy|xz|yz)", word, FNM_EXTMATCH) != 0)
+            continue;
+        if (strcmp(last_tilt, word) >= 0)
+            return md_lines_fail(&reader->lines, "the tilts must come in the order xy xz yz");
+        last_tilt = word;
+    }
+    *triclinic = *last_tilt;
+    return MD_OK;
+}
+
+static void warn_of_unnamed_tilt(Reader *reader) {
+    double number = 0;
+    if (reader->warned || !md_parse_real(md_args_peek(&reader->lines.words), &number) || number == 0)
+        return;
+    reader->warned = true;
+    md_warn("%s, line %" PRId64 ": %g is not read as a tilt, because ITEM: BOX BOUNDS lacks the words xy xz yz",
+            reader->lines.path, reader->lines.number, number);
+}
+
 static MdStatus read_box(Reader *reader) {
     MdArgs *words = &reader->lines.words;
     MdBox *box = &reader->base.box;
+    bool triclinic = false;
     MD_TRY(need_item(reader, "BOX"));
-    md_args_take(words, "BOUNDS");
-    if (md_args_take(words, "abc"))
-        return md_lines_fail(&reader->lines, "general triclinic boxes are not supported");
-    *box = (MdBox){.triclinic = md_args_take(words, "xy")};
+    MD_TRY(read_box_words(reader, &triclinic));
+    *box = (MdBox){.triclinic = triclinic};
     for (int d = 0; d < 3; d++) {
         MD_TRY(next_line(reader));
         MD_TRY(blame(reader, md_args_real(words, "the lower bound", &box->lo[d])));
         MD_TRY(blame(reader, md_args_real(words, "the upper bound", &box->hi[d])));
-        if (box->triclinic)
+        if (triclinic)
             MD_TRY(blame(reader, md_args_real(words, "the tilt", &box->tilt[d])));
+        else
+            warn_of_unnamed_tilt(reader);
     }
     double below[3] = {0}, above[3] = {0};
     md_tilted_bounds(box->tilt, below, above);
     for (int d = 0; d < 3; d++) {
         box->lo[d] -= below[d];
         box->hi[d] -= above[d];
-        if (!(md_box_length(box, d) > 0))
-            return md_lines_fail(&reader->lines, "the box has no extent in %c", 'x' + d);
     }
     return next_line(reader);
 }
 
 // A position may be scaled (xs), unwrapped (xu) or both (xsu): x is preferred, and then the first of those.
+// Of two columns with one title, the last counts.
 static int find_column(const MdArgs *titles, const char *name, bool is_position, const char **suffix) {
     int found = -1;
     for (int k = titles->count - 1; k >= titles->next; k--) {
         const char *title = titles->word[k], *rest = title + strnlen(title, strlen(name));
         bool variant = is_position && (strcmp(rest, "s") == 0 || strcmp(rest, "u") == 0 || strcmp(rest, "su") == 0);
-        if (strncmp(title, name, strlen(name)) == 0 && (!*rest || (variant && (found < 0 || **suffix)))) {
+        if (strncmp(title, name, strlen(name)) == 0 && (!*rest || variant) &&
+            (found < 0 || (**suffix && strcmp(rest, *suffix) != 0))) {
             found = k - titles->next;
             *suffix = rest;
         }
@@ -142,7 +173,7 @@ static MdStatus next_frame(MdDumpReader *base) {
 static MdStatus read_atom(Reader *reader, MdDumpAtom atom) {
     MdArgs *words = &reader->lines.words;
     const MdDumpRequest *request = reader->base.request;
-    if (words->count < reader->columns || (words->count > reader->columns && request->format != MD_FORMAT_XYZ))
+    if (words->count < reader->columns)
         return md_fail("expected %d numbers for an atom, found %d words", reader->columns, words->count);
     atom[MD_READ_ID] = (double)(reader->base.atoms - reader->unread);
     for (int field = 0; field < MD_READ_FIELDS; field++) {

@@ -1,5 +1,6 @@
-// Preloaded, it records each change to files with ".h5md" in their name, so that a test can rebuild every state in
-// which a kill could leave them. An entry of the file "journal" is a kind, an offset, a size and that many bytes.
+// Preloaded, it records each change to a.h5md or its draft, and when any H5MD file gets its name, so that a test can
+// rebuild every state in which a kill could leave them. An entry of the file "journal" is a kind, an offset, a size and
+// that many bytes.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@ enum { WRITE, RESIZE, RENAME };
 static int is_watched(int descriptor) {
     char link[64], path[4096] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".h5md");
+    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/a.h5md");
 }
 
 static void record(int64_t kind, int64_t offset, size_t size, const void *bytes) {

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from harness import BINARY, MPIRUN, ROOT, execute, mdrun_command
 from interpose import preload, run_with_failing
-from test_h5md import contents, liquid
+from test_h5md import contents, is_series, liquid
 
 SAMPLE = int(os.environ.get("MDRUN_FAULTS", 8))
 SCRIPT = f"""{liquid(3)}
@@ -60,7 +60,7 @@ def assert_begins_like(folder, whole):
         got, full = contents(folder / "a.h5md"), contents(whole / "a.h5md")
         frames = len(got["/particles/all/position/step"])
         for name in full:
-            assert np.array_equal(got[name], full[name][: None if name.endswith(("id", "mass")) else frames]), name
+            assert np.array_equal(got[name], full[name][: frames if is_series(name) else None]), name
     if (folder / "a.data").exists():
         assert (folder / "a.data").read_bytes() == (whole / "a.data").read_bytes()
     for path in folder.glob("*.restart"):

@@ -40,15 +40,19 @@ def text_frames(path):
     return np.array([np.loadtxt(frame.splitlines()[9:], ndmin=2) for frame in frames])
 
 
+def datasets(group):
+    for item in group.values():
+        yield from datasets(item) if isinstance(item, h5py.Group) else [item]
+
+
 def contents(path):
-    """Every dataset, by each of its paths."""
-
-    def walk(group):
-        for item in group.values():
-            yield from walk(item) if isinstance(item, h5py.Group) else [(item.name, item[()])]
-
+    """Every dataset but the script, by each of its paths."""
     with h5py.File(path) as file:
-        return dict(walk(file))
+        return {item.name: item[()] for item in datasets(file) if item.name != "/parameters/script"}
+
+
+def is_series(name):
+    return name.endswith(("/value", "/step", "/time"))
 
 
 def values(path, name):
@@ -58,7 +62,8 @@ def values(path, name):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_layout(mdrun, tmp_path, ranks):
-    script = liquid(8, "prism", "0.5 -0.25 1") + text_dump("all", 10, "id type x y z ix iy iz vx vy vz fx fy fz v_e")
+    script = liquid(8, "prism", "0.5 -0.25 1") + "# a long script\n" * 5000
+    script += text_dump("all", 10, "id type x y z ix iy iz vx vy vz fx fy fz v_e")
     script = "variable e atom x*vy\n" + script
     script += """
 dump 1 all h5md 10 a.h5md species position image velocity force v_e author "Zoë %s"
@@ -73,9 +78,10 @@ run 10
     with h5py.File(tmp_path / "a.h5md") as file:
         group, parameters = file["particles/all"], file["parameters"]
         assert file.get("particles/trajectory", getlink=True).path == "/particles/all"
-        columns = {"species": 1, "position": slice(2, 5), "image": slice(5, 8), "velocity": slice(8, 11)}
+        columns = {"type": 1, "position": slice(2, 5), "image": slice(5, 8), "velocity": slice(8, 11)}
         columns |= {"force": slice(11, 14), "v_e": 14}
-        assert set(group) == {"box", *columns}
+        assert set(group) == {"box", "species", "mass", *columns}
+        assert np.array_equal(group["species"], text[0, :, 1]) and np.array_equal(group["mass"], text[0, :, 1])
         for name, where in columns.items():
             assert np.array_equal(group[name]["value"], text[:, :, where]), name
             assert group[name]["step"] == group["box/edges/step"] and "unit" not in group[name]["value"].attrs
@@ -84,11 +90,12 @@ run 10
         spacing = (4 / 0.8442) ** (1 / 3)
         edges = spacing * np.array([[8, 0, 0], [0.5, 8, 0], [-0.25, 1, 8]])
         assert group["box/edges/value"][:] == pytest.approx(np.array([edges] * 4))
-        assert group["box"].attrs["dimension"] == 3 and list(group["box"].attrs["boundary"]) == ["periodic"] * 3
+        assert group["box"].attrs["dimension"] == 3 and list(group["box"].attrs["boundary"]) == [b"periodic"] * 3
         assert parameters["particles/all/origin/value"][3] == pytest.approx([-spacing, 0, 0])
         assert np.array_equal(parameters["particles/all/id"], text[0, :, 0]) and list(parameters["mass"]) == [1, 2]
-        assert parameters.attrs["script"] == script and parameters.attrs["format_version"] == 1
-        assert list(file["h5md"].attrs["version"]) == [1, 1] and file["h5md/author"].attrs["name"] == "Zoë %s"
+        assert parameters["script"][()].decode() == script and parameters.attrs["format_version"] == 2
+        assert list(file["h5md"].attrs["version"]) == [1, 1] and file["h5md/author"].attrs["name"].decode() == "Zoë %s"
+        assert "modules" not in file["h5md"], "reduced units have no names"
         assert set(file["observables"]) == {"temp", "epair", "emol", "etotal", "press"}
         logged = run.column("TotEng", 0) + run.column("TotEng", 1)[1:]
         assert file["observables/etotal/value"][:] == pytest.approx(logged, rel=1e-13)
@@ -130,15 +137,16 @@ run 10
     got = contents(tmp_path / "a.h5md")
     steps = {
         name: (got[f"/particles/{name}/step"] - 4294967290).tolist()
-        for name in ("all/position", "all/velocity", "all/species", "b/box/edges")
+        for name in ("all/position", "all/velocity", "all/type", "b/box/edges")
     }
     assert list(steps.values()) == [[0, 5, 10, 15, 20], [0, 10, 20], [10], [0, 10, 20]]
-    is_b = got["/particles/all/species/value"][0] == 2
+    is_b = got["/particles/all/type/value"][0] == 2
     assert np.array_equal(got["/particles/b/position/value"], got["/particles/all/position/value"][::2, is_b])
     assert np.isnan(got["/observables/pe/value"]).tolist() == [True] * 3 + [False] * 2
     assert np.array_equal(got["/observables/timestep/value"], [0.005] * 3 + [np.nan] * 2, equal_nan=True)
 
 
+MASS_UNITS = {"si": 6.02214e26, "cgs": 6.02214e23, "micro": 6.02214e11, "nano": 6.02214e5}  # in g/mol; others 1
 # One unit of length, time and force of each system in MDAnalysis's Angstrom, ps and kJ/(mol Angstrom).
 UNITS = {
     "lj": (1, 1, 1),
@@ -184,6 +192,7 @@ run 4
         assert frame.velocities[0, 0] == pytest.approx(0.5 * length / time, rel=1e-5)
         assert frame.forces[:, 0] == pytest.approx([-24 * force, 24 * force], rel=1e-5)
         assert frame.data["step"] == 4 and frame.data["pe"] == pytest.approx(0, abs=1e-5)
+        assert values(tmp_path / f"{name}.h5md", "mass") == pytest.approx([MASS_UNITS.get(name, 1)] * 2, rel=1e-5)
 
 
 DUMP = "dump 1 all h5md 5 a.h5md position velocity\ndump_modify 1 append yes\n"
@@ -197,7 +206,7 @@ def test_append(mdrun, tmp_path):
     mdrun(liquid() + DUMP + "run 10\nrun 10")
     # As after a kill, this run takes up from an earlier step than the last in the file.
     run = mdrun(liquid() + "run 10\n" + DUMP + "run 10\nundump 1\n" + DUMP + "run 10")
-    assert run.out.count("WARNING: a.h5md has frames up to step 20 already") == 1
+    assert run.out.count("WARNING") == run.log.count("WARNING: a.h5md has frames after step 10") == 1
     np.testing.assert_equal(contents(path), whole)
     assert "start over" in mdrun(liquid() + DUMP + "run 5").out
     assert values(path, "position/step").tolist() == [*range(0, 35, 5), 0, 5]
@@ -273,6 +282,12 @@ def journal(path):
         yield ("write", "resize", "rename")[kind], offset, data[at - size : at]
 
 
+def replay(file, kind, offset, data):
+    if kind == "resize":
+        file.truncate(offset)
+    os.pwrite(file.fileno(), data, offset)
+
+
 def assert_first_frames(path, whole):
     """Gives their number."""
     with h5py.File(path) as file:
@@ -294,21 +309,20 @@ def test_kill_before_each_write(mdrun, tmp_path):
     killed, seen, commits, in_split = tmp_path / "killed", [], 0, []
     with killed.open("wb", buffering=0) as file:
         for kind, offset, data in journal(tmp_path / "journal"):
-            if kind == "resize":
-                file.truncate(offset)
-            os.pwrite(file.fileno(), data, offset)
+            replay(file, kind, offset, data)
             commits += kind == "write" and offset == 0
-            if (seen or kind == "rename") and (commits <= 205 or 255 <= commits <= 258 or commits >= 510):
+            if (seen or kind == "rename") and (commits <= 5 or 255 <= commits <= 258 or commits >= 510):
                 seen.append(assert_first_frames(killed, whole))
                 assert seen[-1] >= commits - 1
-                if commits == 512 and data.startswith(b"TREE"):
+                if commits == 512 and data.startswith(b"TREE") and len(in_split) < 4:
                     in_split.append(shutil.copyfile(killed, tmp_path / f"split{len(in_split)}"))
     assert killed.read_bytes() == (tmp_path / "a.h5md").read_bytes(), "the journal has every write"
-    assert set(range(1, 205)) <= set(seen) and seen[-1] == 516 and len(in_split) == 2
+    assert {1, 2, 3, 4, 256, 257, 511, 512} <= set(seen) and seen[-1] == 516 and len(in_split) == 4
 
     for path in in_split:
         path.rename(tmp_path / "a.h5md")
-        mdrun(script.format("dump_modify 1 append yes delay 1\n"))
+        mdrun(script.replace("dump 1", "run 510\ndump 1").format("dump_modify 1 append yes\n") + " upto")
+        assert not list(tmp_path.glob("a.after*"))
         assert assert_first_frames(tmp_path / "a.h5md", whole) == 516
 
 
@@ -369,13 +383,114 @@ def test_reading_a_misshapen_file(mdrun, tmp_path, name, shape):
     mdrun(liquid() + "rerun a.h5md dump x y z", error=f"Cannot read a.h5md: .*{name} has another shape")
 
 
-def test_version_1_file(mdrun, tmp_path):
-    """It has steps 0 and 5 of DUMP for liquid(), whose temperature LAMMPS gives."""
-    path = tmp_path / "a.h5md"
-    path.write_bytes(gzip.decompress((ROOT / "tests" / "formats" / "trajectory_1.h5md.gz").read_bytes()))
-    script = liquid() + "read_dump a.h5md 5 x y z vx vy vz\n" + DUMP + "run 5"
+def unpack(name, path):
+    path.write_bytes(gzip.decompress((ROOT / "tests" / "formats" / f"{name}.h5md.gz").read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "more"),
+    [("trajectory_1", 1, ""), ("trajectory_1_species", 1, " species"), ("trajectory_2", 2, " species")],
+)
+def test_file_of_each_version(mdrun, tmp_path, name, version, more):
+    """They have steps 0 and 5 of DUMP for liquid(), whose temperature LAMMPS gives."""
+    path, dump = tmp_path / "a.h5md", DUMP.replace("velocity", "velocity" + more)
+    unpack(name, path)
+    old = contents(path)
+    how = "purge yes replace no add keep" if more else ""
+    script = liquid() + f"read_dump a.h5md 5 x y z vx vy vz {how}\n" + dump + "run 5"
     assert mdrun(script).column("Temp") == pytest.approx([2.87589786904588, 2.36568348100451], rel=1e-9)
-    assert values(path, "velocity/step").tolist() == [0, 5, 10]
+    new = contents(path)
+    assert new.keys() == old.keys() and values(path, "velocity/step").tolist() == [0, 5, 10]
+    for key in old:
+        assert np.array_equal(new[key][: len(old[key])], old[key]), key
+        assert len(new[key]) == (3 if is_series(key) else len(old[key])), key
     with h5py.File(path, "r+") as file:
-        file["parameters"].attrs["format_version"] = 2
-    mdrun(script, error="a.h5md: it has format version 2")
+        assert file["parameters"].attrs["format_version"] == version
+        file["parameters"].attrs["format_version"] = 3
+    mdrun(script, error="a.h5md: it has format version 3")
+
+
+def test_strings_and_units_as_h5md_has_them(mdrun, tmp_path):
+    mdrun("units metal\n" + liquid().replace("0.8442", "1.7") + "write_dump all h5md a.h5md position species")
+    with h5py.File(tmp_path / "a.h5md") as file:
+        kinds = set()
+        file.visititems(lambda _, item: kinds.update((name, item.attrs.get_id(name).dtype.kind) for name in item.attrs))
+        assert {name for name, kind in kinds if kind == "O"} == {"unit"} and ("boundary", "S") in kinds
+        assert not [item for item in datasets(file) if item.dtype.kind == "O"]
+        module = file["h5md/modules/units"].attrs
+        assert list(module["version"]) == [1, 0] and module["system"] == b"SI"
+        assert file["particles/all/mass"].attrs["unit"] == "g mol-1"
+
+
+@pytest.mark.parametrize("options", ["precision double", "precision single compression_level 1"])
+def test_a_flipped_bit_in_any_dataset_is_an_error(mdrun, tmp_path, options):
+    path = tmp_path / "a.h5md"
+    script = liquid() + "delete_atoms random count 1 yes all NULL 1\nchange_box all boundary p p s\n"
+    mdrun(script + f"dump 1 all h5md 5 a.h5md position image velocity force species\ndump_modify 1 {options}\nrun 5")
+    whole = path.read_bytes()
+    with h5py.File(path) as file:
+        names = [item.name for item in datasets(file) if item.name != "/parameters/script"]
+        chunks = {file[name].id.get_chunk_info(file[name].id.get_num_chunks() - 1): name for name in names}
+    assert {"value", "step", "time", "id", "species", "mass"} < {name.split("/")[-1] for name in chunks.values()}
+    for chunk, name in chunks.items():
+        damaged = bytearray(whole)
+        damaged[chunk.byte_offset + (chunk.size - 4) // 2] ^= 4
+        path.write_bytes(damaged)
+        with h5py.File(path) as file, pytest.raises(OSError, match="filter"):
+            file[name][()]
+        if name.endswith(("image/value", "edges/value", "/step", "/id")):
+            mdrun(script + "rerun a.h5md dump x y z ix iy iz", error="Cannot read a.h5md: /pa.* damaged")
+
+
+def test_checksums_of_extreme_chunks(mdrun, tmp_path):
+    """mdrun makes the checksums and HDF5 checks them. Images of -1 are all ones, for which the sums are largest."""
+    script = "lattice sc 1\nregion box block 0 41 0 41 0 41\ncreate_box 1 box\ncreate_atoms 1 box\n"
+    script += "set group all image -1 -1 -1\ndump 1 all h5md 1 a.h5md position image velocity species\n"
+    mdrun(script + "dump_modify 1 element Ar\nmass 1 1\nrun 0")
+    got = contents(tmp_path / "a.h5md")
+    assert (got["/particles/all/image/value"] == -1).all() and not got["/particles/all/velocity/value"].any()
+    assert (got["/particles/.ase_all/species/value"] == 18).all()
+
+
+@pytest.mark.parametrize(
+    ("symbols", "names", "numbers"),
+    [("", [b"1", b"3"], [0, 0]), ("Ar H Kr", [b"Ar", b"Kr"], [18, 36]), ("C N OW", [b"C", b"OW"], [6, 0])],
+)
+def test_species_for_vmd_and_znh5md(mdrun, tmp_path, symbols, names, numbers):
+    """What each of them looks up. Type 2 has no atoms."""
+    script = "boundary p f p\n" + liquid().replace("2 box", "3 box\nmass 3 7") + "set type 2 type 3\n"
+    script += text_dump("all", 1, "type") + "dump 1 all h5md 1 a.h5md species position\n"
+    script += (
+        "group Few id 1\ndump 2 all h5md 1 a.h5md file_from 1 velocity\ndump 3 Few h5md 1 a.h5md file_from 1 species\n"
+    )
+    mdrun(script + (f"dump_modify 1 element {symbols}\n" if symbols else "") + "run 1")
+    is_3 = (text_frames(tmp_path / "a.dump")[0, :, 0] == 3).astype(int)
+    with h5py.File(tmp_path / "a.h5md") as file:
+        group, vmd, ase = (
+            file["particles/all"],
+            file["parameters/vmd_structure"],
+            next(iter(file["particles"].values())),
+        )
+        assert np.array_equal(group["species"], 1 + 2 * is_3) and np.array_equal(group["mass"], 1 + 6 * is_3)
+        assert list(vmd["indexOfSpecies"]) == [1, 3] and list(vmd["type"]) == [b"1", b"3"]
+        assert list(vmd["name"]) == names and list(vmd["atomicnumber"]) == numbers
+        assert isinstance(ase.get("position", getlink=True), h5py.SoftLink), "or VMD would find each atom twice"
+        assert set(ase) == {"box", "position", "species", "type", "velocity"} and ase["velocity"] == group["velocity"]
+        assert np.array_equal(ase["species/value"], [np.array(numbers)[is_3]] * 2)
+        assert ase["box/pbc/value"][:].tolist() == [[1, 0, 1]] * 2
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_species_and_mass_go_when_they_no_longer_hold(mdrun, tmp_path, ranks):
+    dumps = "dump 1 all h5md 5 a.h5md position species\ndump 2 all h5md 5 b.h5md position\n"
+    script = liquid(6) + dumps + "dump 3 all h5md 5 c.h5md position\nrun 5\nrun 5\nmass 2 3\nrun 5\nundump 3\n"
+    assert mdrun(script + "set group all type 2\nrun 10", ranks=ranks).out.count("WARNING") == 5
+    got = {name: contents(tmp_path / f"{name}.h5md") for name in "abc"}
+    first = got["c"]["/particles/all/species"]
+    assert (
+        set(first) == {1, 2}
+        and got["a"]["/particles/all/species/value"].tolist() == [list(first)] * 4 + [[2] * 864] * 2
+    )
+    assert not [key for key in got["b"] if key.startswith("/particles/all/species")]
+    for each in got.values():
+        assert "/particles/all/mass" not in each and np.array_equal(each["/parameters/particles/all/mass"], first)

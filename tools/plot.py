@@ -131,7 +131,9 @@ def h5md_table(path: Path, frame: int) -> Table:
         step = group["position/step"][frame]
         columns: Columns = dict(zip("xyz", group["position/value"][frame].T, strict=True))
         for name, element in group.items():
-            if name not in ("box", "position", "image") and len(rows := np.flatnonzero(element["step"][:] <= step)):
+            if isinstance(element, h5py.Dataset):
+                columns[name] = element[:]
+            elif name not in ("box", "position", "image") and len(rows := np.flatnonzero(element["step"][:] <= step)):
                 values = element["value"][rows[-1]]
                 columns[name] = np.linalg.norm(values, axis=1) if values.ndim > 1 else values
         return Table(f"step {step}", columns, of_atoms=True)

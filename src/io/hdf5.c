@@ -72,22 +72,59 @@ MdStatus md_hdf5_read_attribute(hid_t object, const char *name, hid_t type, int 
     return md_hdf5_check(H5Aread(attribute, type, values), "Cannot read the HDF5 attribute %s", name);
 }
 
-hid_t md_hdf5_text_type(void) {
+static herr_t copy_attribute(hid_t from, const char *name, const H5A_info_t *info, void *to) {
+    MD_HDF5_SCOPED hid_t old = H5Aopen(from, name, H5P_DEFAULT), stored = H5Aget_type(old), type = H5Tcopy(stored);
+    MD_HDF5_SCOPED hid_t space = H5Aget_space(old);
+    MD_HDF5_SCOPED hid_t copy = H5Acreate2(*(hid_t *)to, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    MD_SCOPED char *values = NULL;
+    if (copy < 0 || MD_NEW(values, info->data_size) != MD_OK || H5Aread(old, type, values) < 0)
+        return -1;
+    herr_t result = H5Awrite(copy, type, values);
+#if H5_VERSION_GE(1, 12, 0)
+    H5Treclaim(type, space, H5P_DEFAULT, values);
+#else
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, values);
+#endif
+    return result;
+}
+
+MdStatus md_hdf5_copy_attributes(hid_t from, hid_t to) {
+    return md_hdf5_check(H5Aiterate2(from, H5_INDEX_NAME, H5_ITER_INC, NULL, copy_attribute, &to),
+                         "Cannot copy an HDF5 attribute");
+}
+
+hid_t md_hdf5_text_type(size_t bytes) {
     hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_size(type, bytes);
     H5Tset_cset(type, H5T_CSET_UTF8);
     return type;
 }
 
-MdStatus md_hdf5_write_text(hid_t object, const char *name, const char *text) {
-    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type();
-    return md_hdf5_write_attribute(object, name, type, 0, &text);
+MdStatus md_hdf5_write_texts(hid_t object, const char *name, bool fixed, int count, const char *const *texts) {
+    size_t bytes = 0, strings = count ? (size_t)count : 1;
+    for (size_t k = 0; k < strings; k++)
+        bytes = strlen(texts[k]) < bytes ? bytes : strlen(texts[k]) + 1;
+    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type(fixed ? bytes : H5T_VARIABLE);
+    MD_SCOPED char *packed = NULL;
+    MD_TRY(MD_NEW(packed, strings * bytes));
+    for (size_t k = 0; k < strings; k++)
+        memcpy(packed + k * bytes, texts[k], strlen(texts[k]) + 1);
+    return md_hdf5_write_attribute(object, name, type, count, fixed ? (const void *)packed : (const void *)texts);
 }
 
 MdStatus md_hdf5_read_text(hid_t object, const char *name, char **text) {
-    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type();
+    MD_HDF5_SCOPED hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    MD_TRY(md_hdf5_check(attribute, "Cannot read the HDF5 attribute %s", name));
+    MD_HDF5_SCOPED hid_t stored_type = H5Aget_type(attribute);
+    bool fixed = H5Tis_variable_str(stored_type) <= 0;
+    MD_HDF5_SCOPED hid_t type = md_hdf5_text_type(fixed ? H5Tget_size(stored_type) + 1 : H5T_VARIABLE);
+    if (fixed) {
+        md_text_clear(text);
+        MD_TRY(MD_NEW(*text, H5Tget_size(type)));
+        return md_hdf5_read_attribute(object, name, type, 0, *text);
+    }
     char *stored = NULL;
-    MD_TRY(md_hdf5_read_attribute(object, name, type, 0, &stored));
+    MD_TRY(md_hdf5_read_attribute(object, name, type, 0, (void *)&stored));
     MdStatus status = md_text_set(text, "%s", stored ? stored : "");
     H5free_memory(stored);
     return status;

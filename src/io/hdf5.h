@@ -30,11 +30,13 @@ bool md_hdf5_has(hid_t file, const char *path);
 // Attributes of `count` values of a native type; a count of 0 is a scalar. Reading fails unless the count agrees.
 MdStatus md_hdf5_write_attribute(hid_t object, const char *name, hid_t type, int count, const void *values);
 MdStatus md_hdf5_read_attribute(hid_t object, const char *name, hid_t type, int count, void *values);
+MdStatus md_hdf5_copy_attributes(hid_t from, hid_t to);
 
-// The type of UTF-8 strings of variable length, whose values are `const char *`. Release it.
-hid_t md_hdf5_text_type(void);
-MdStatus md_hdf5_write_text(hid_t object, const char *name, const char *text);
-// Replaces *text, which is NULL or from the heap.
+// The type of UTF-8 strings of this many bytes. With H5T_VARIABLE, values are `const char *`. Release it.
+hid_t md_hdf5_text_type(size_t bytes);
+// An attribute of strings, of fixed or variable length; a count of 0 is a scalar.
+MdStatus md_hdf5_write_texts(hid_t object, const char *name, bool fixed, int count, const char *const *texts);
+// Reads either kind. Replaces *text, which is NULL or from the heap.
 MdStatus md_hdf5_read_text(hid_t object, const char *name, char **text);
 
 #endif

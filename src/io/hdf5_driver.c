@@ -3,14 +3,16 @@
 // points to yet, and holds metadata back. A commit writes that from the leaves to the root:
 //   1. new blocks, beyond the old end;
 //   2. the superblock, which gives the end;
-//   3. changed nodes of chunk indexes, parents first, so that a node that splits has its entries until they are
-//   elsewhere;
+//   3. changed nodes of chunk indexes, parents first, so that a node that splits keeps its entries until they are
+//      elsewhere;
 //   4. the changed headers, which give the datasets' lengths. They lie close together and go in one write.
+// When datasets get shorter, 4 comes before 3. HDF5 would reuse the space that this frees, in which a commit could not
+// tell new blocks from old ones; it forgets that space when the file is closed.
 // The offsets below are those of the HDF5 file format with a superblock of version 1.
 #include "io/hdf5_driver.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "io/replace.h"
 #include "kernel/portable.h"
 
 #include <endian.h>
@@ -36,6 +38,7 @@ typedef struct {
 struct MdHdf5Driver {
     hid_t id;
     int descriptor;
+    bool shortens;
     MdReplacement replacement; // of a new file
     haddr_t end, committed;    // of the space in use: now, and at the last commit
     haddr_t claimed;           // by the superblock
@@ -54,6 +57,16 @@ static MdHdf5Driver *driver_of(const H5FD_t *handle) {
     return ((const Handle *)handle)->driver;
 }
 
+typedef enum { NEW_BLOCK, SUPERBLOCK, INDEX_NODE, HEADER } Role;
+
+static Role role_of(const MdHdf5Driver *driver, const Block *block) {
+    if (block->address == 0)
+        return SUPERBLOCK;
+    if (block->address >= driver->committed)
+        return NEW_BLOCK;
+    return block->size > NODE_LEVEL_AT && memcmp(block->bytes, "TREE\1", NODE_LEVEL_AT) == 0 ? INDEX_NODE : HEADER;
+}
+
 static void put(MdHdf5Driver *driver, haddr_t address, size_t size, const void *bytes) {
     for (size_t done = 0; done < size && !driver->failure;) {
         ssize_t written = pwrite(driver->descriptor, (const char *)bytes + done, size - done, (off_t)(address + done));
@@ -64,8 +77,8 @@ static void put(MdHdf5Driver *driver, haddr_t address, size_t size, const void *
     }
 }
 
-// As the file will be after the next commit.
-static bool get(const MdHdf5Driver *driver, haddr_t address, size_t size, unsigned char *bytes) {
+// As the file will be after the next commit, or with the index nodes as they are.
+static bool get(const MdHdf5Driver *driver, bool with_nodes, haddr_t address, size_t size, unsigned char *bytes) {
     ssize_t count = pread(driver->descriptor, bytes, size, (off_t)address);
     if (count < 0)
         return false;
@@ -73,7 +86,7 @@ static bool get(const MdHdf5Driver *driver, haddr_t address, size_t size, unsign
     for (const Block *block = driver->held; block < driver->held + driver->held_count; block++) {
         haddr_t from = block->address > address ? block->address : address;
         haddr_t to = block->address + block->size < address + size ? block->address + block->size : address + size;
-        if (from < to)
+        if (from < to && (with_nodes || role_of(driver, block) != INDEX_NODE))
             memcpy(bytes + (from - address), block->bytes + (from - block->address), to - from);
     }
     return true;
@@ -121,12 +134,16 @@ static haddr_t driver_get_size(const H5FD_t *handle, MD_UNUSED H5FD_mem_t kind) 
 
 static herr_t driver_read(H5FD_t *handle, MD_UNUSED H5FD_mem_t kind, MD_UNUSED hid_t transfer, haddr_t address,
                           size_t size, void *bytes) {
-    return get(driver_of(handle), address, size, bytes) ? 0 : -1;
+    return get(driver_of(handle), true, address, size, bytes) ? 0 : -1;
 }
 
 static herr_t driver_write(H5FD_t *handle, H5FD_mem_t kind, MD_UNUSED hid_t transfer, haddr_t address, size_t size,
                            const void *bytes) {
-    (kind == H5FD_MEM_DRAW ? put : hold)(driver_of(handle), address, size, bytes);
+    MdHdf5Driver *driver = driver_of(handle);
+    if (kind != H5FD_MEM_DRAW)
+        hold(driver, address, size, bytes);
+    else if (!driver->shortens) // HDF5 would blank the rows that go, in a chunk that stays, while they still count
+        put(driver, address, size, bytes);
     return 0;
 }
 
@@ -154,16 +171,6 @@ static hid_t driver_class(void) {
 }
 
 // ---- Commits
-
-typedef enum { NEW_BLOCK, SUPERBLOCK, INDEX_NODE, HEADER } Role;
-
-static Role role_of(const MdHdf5Driver *driver, const Block *block) {
-    if (block->address == 0)
-        return SUPERBLOCK;
-    if (block->address >= driver->committed)
-        return NEW_BLOCK;
-    return block->size > NODE_LEVEL_AT && memcmp(block->bytes, "TREE\1", NODE_LEVEL_AT) == 0 ? INDEX_NODE : HEADER;
-}
 
 static void claim_space(MdHdf5Driver *driver) {
     if (driver->failure || driver->end + HEADROOM / 2 <= driver->claimed)
@@ -201,10 +208,20 @@ static haddr_t put_headers(MdHdf5Driver *driver, haddr_t limit) {
         limit = start = next->address;
     }
     MD_SCOPED unsigned char *bytes = NULL;
-    if (MD_NEW(bytes, end - start) != MD_OK || !get(driver, start, end - start, bytes))
+    if (MD_NEW(bytes, end - start) != MD_OK || !get(driver, false, start, end - start, bytes))
         driver->failure = errno;
     put(driver, start, end - start, bytes);
     return start;
+}
+
+static void put_all_nodes(MdHdf5Driver *driver) {
+    for (int level = UINT8_MAX; level >= 0;)
+        level = put_index_nodes(driver, level);
+}
+
+static void put_all_headers(MdHdf5Driver *driver) {
+    for (haddr_t limit = driver->committed; limit;)
+        limit = put_headers(driver, limit);
 }
 
 static void put_held(MdHdf5Driver *driver) {
@@ -213,16 +230,15 @@ static void put_held(MdHdf5Driver *driver) {
         if (role_of(driver, block) == NEW_BLOCK)
             put(driver, block->address, block->size, block->bytes);
     claim_space(driver);
-    driver->needed = driver->failure ? driver->needed : driver->end;
+    if (!driver->failure && !driver->shortens)
+        driver->needed = driver->end;
     for (const Block *block = driver->held; block < stop; block++)
         if (role_of(driver, block) == SUPERBLOCK) {
             memcpy(block->bytes + END_ADDRESS_AT, &(uint64_t){htole64(driver->claimed)}, sizeof(uint64_t));
             put(driver, 0, block->size, block->bytes);
         }
-    for (int level = UINT8_MAX; level >= 0;)
-        level = put_index_nodes(driver, level);
-    for (haddr_t limit = driver->committed; limit;)
-        limit = put_headers(driver, limit);
+    (driver->shortens ? put_all_headers : put_all_nodes)(driver);
+    (driver->shortens ? put_all_nodes : put_all_headers)(driver);
 }
 
 MdStatus md_hdf5_driver_commit(MdHdf5Driver *driver) {
@@ -232,7 +248,7 @@ MdStatus md_hdf5_driver_commit(MdHdf5Driver *driver) {
     if (driver->failure)
         return md_fail("%s", strerror(driver->failure));
     MD_TRY(md_replace_commit(&driver->replacement));
-    driver->committed = driver->end;
+    driver->committed = driver->needed = driver->end;
     return MD_OK;
 }
 
@@ -253,11 +269,13 @@ static MdStatus open_descriptor(MdHdf5Driver *driver, const char *path, bool app
     return driver->descriptor < 0 ? md_fail("%s", strerror(errno)) : MD_OK;
 }
 
-MdStatus md_hdf5_driver_open(const char *path, bool append, MdHdf5Driver **opened) {
+MdStatus md_hdf5_driver_open(const char *path, MdHdf5Mode mode, MdReplaceGuard *guard, MdHdf5Driver **opened) {
     MD_TRY(MD_NEW(*opened, 1));
     MdHdf5Driver *driver = *opened;
     driver->descriptor = -1;
-    MD_TRY(open_descriptor(driver, path, append));
+    driver->shortens = mode == MD_HDF5_SHORTEN;
+    driver->replacement.guard = guard;
+    MD_TRY(open_descriptor(driver, path, mode != MD_HDF5_REPLACE));
     MD_HDF5_SCOPED hid_t creation = H5Pcreate(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
     MD_TRY(md_hdf5_check(H5Pset_driver(access, driver_class(), &driver), "HDF5 refuses the driver"));
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
@@ -281,9 +299,11 @@ bool md_hdf5_driver_is_new(const MdHdf5Driver *driver) {
     return !driver->committed;
 }
 
-void md_hdf5_driver_close(MdHdf5Driver *driver) {
+MdStatus md_hdf5_driver_close(MdHdf5Driver **opened) {
+    MdHdf5Driver *driver = *opened;
     if (!driver)
-        return;
+        return MD_OK;
+    *opened = NULL;
     driver->failure = ECANCELED; // what HDF5 writes on closing goes nowhere
     md_hdf5_release(&driver->id);
     if (driver->needed) {
@@ -292,10 +312,12 @@ void md_hdf5_driver_close(MdHdf5Driver *driver) {
         if (!driver->failure && ftruncate(driver->descriptor, (off_t)driver->needed) != 0)
             driver->failure = errno; // a hole that stays does no harm
     }
-    if (driver->descriptor >= 0)
-        close(driver->descriptor);
+    MdStatus status = !driver->needed || md_file_sync(driver->descriptor) ? MD_OK : md_fail("%s", strerror(errno));
+    if (driver->descriptor >= 0 && close(driver->descriptor) != 0)
+        status = md_fail("%s", strerror(errno));
     drop_held(driver);
     free(driver->held);
     md_replace_end(&driver->replacement);
     free(driver);
+    return status;
 }

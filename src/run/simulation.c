@@ -5,7 +5,7 @@
 #include "expr/keyword.h"
 #include "expr/variable.h"
 #include "fix/fix.h"
-#include "io/output.h"
+#include "io/dump/dump.h"
 #include "io/thermo.h"
 #include "pair/pair.h"
 #include "system/region.h"
@@ -43,7 +43,7 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
 MdStatus md_simulation_close_files(MdSim *sim) {
     for (MdSource *source = sim->sources; source; source = source->next)
         MD_TRY(md_fix_close_file(source));
-    return MD_OK;
+    return md_dumps_close(sim);
 }
 
 void md_simulation_stop(MdSim *sim) {

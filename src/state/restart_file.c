@@ -166,6 +166,7 @@ static MdStatus read_box(MdSim *sim, MdArchive *archive) {
     if (layout.types < 1 || layout.types > MD_MAX_TYPES)
         return md_archive_damaged(archive, "types");
     sim->time_step = layout.time_step;
+    sim->restarted = true;
     for (int d = 0; d < 3; d++)
         sim->box.periodic[d] = sim->boundary[d][0] == 'p';
     MdBox box = sim->box;

@@ -113,6 +113,7 @@ struct MdSim {
     struct MdRegion *regions;
 
     int64_t step;
+    bool restarted; // the steps go on from those of a restart file
     double dt;
     double time_base; // the time at step time_step; dt has not changed since
     int64_t time_step;
@@ -154,6 +155,7 @@ static inline void md_sim_set_time(MdSim *sim, double time) {
 static inline void md_sim_set_step(MdSim *sim, int64_t step) {
     bool back = step < sim->step;
     sim->step = step;
+    sim->restarted &= !back;
     md_sim_set_time(sim, back ? 0 : md_sim_time(sim));
 }
 

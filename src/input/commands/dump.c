@@ -20,6 +20,5 @@ MD_COMMAND(dump_modify) {
 MD_COMMAND(undump) {
     MdDump *dump = NULL;
     MD_TRY(md_dump_arg(sim, args, &dump));
-    md_output_delete(sim, &dump->output);
-    return MD_OK;
+    return md_dump_close(sim, dump);
 }

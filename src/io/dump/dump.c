@@ -35,6 +35,7 @@ static MdStatus catch_up(MdSim *sim, MdOutput *output) {
 static MdStatus prepare(MdSim *sim, MdDump *dump) {
     MD_TRY(md_writer_finish());
     MD_TRY(dump->style->begin(sim, dump));
+    dump->has_gathered = false;
     for (int k = 0; k < dump->column_count; k++)
         MD_TRY(md_value_check(sim, &dump->columns[k], MD_PER_ATOM, NULL));
     if (abs(dump->sort) > dump->column_count)
@@ -92,6 +93,28 @@ static void destroy(MdSim *sim, MdOutput *output) {
     free(dump->path);
     free(dump->id);
     free(dump);
+}
+
+static MdStatus close_file(MdDump *dump) {
+    MD_TRY(md_writer_finish());
+    if (dump->style->close)
+        MD_TRY(dump->style->close(dump));
+    return md_comm_agree();
+}
+
+MdStatus md_dump_close(MdSim *sim, MdDump *dump) {
+    MdStatus status = close_file(dump);
+    md_output_delete(sim, &dump->output);
+    return status;
+}
+
+MdStatus md_dumps_close(MdSim *sim) {
+    for (MdOutput *output = sim->outputs, *next = NULL; output; output = next) {
+        next = output->next;
+        if (output->destroy == destroy)
+            MD_TRY(md_dump_close(sim, (MdDump *)output));
+    }
+    return MD_OK;
 }
 
 static MdDump *find(const MdSim *sim, const char *id) {
@@ -215,7 +238,7 @@ static MdStatus write_once(MdSim *sim, MdDump *dump, MdArgs *args, const char *s
         return MD_OK;
     MD_TRY(prepare(sim, dump));
     MD_TRY(write_frame(sim, dump));
-    return end(sim, &dump->output);
+    return close_file(dump);
 }
 
 MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {

@@ -39,6 +39,7 @@ typedef struct {
     // Before each run, while the writer thread is idle.
     MdStatus (*begin)(MdSim *sim, MdDump *dump);
     MdStatus (*write)(MdDump *dump, const MdPiece *piece); // in the writer thread
+    MdStatus (*close)(MdDump *dump);                       // reports a loss that only fsync or close tells of
     void (*destroy)(MdDump *dump);                         // the dump may be only partly made
 } MdDumpStyle;
 
@@ -75,11 +76,13 @@ struct MdDump {
     // What
     MdValue *columns;
     int column_count;
-    bool observes; // the thermo line
+    int columns_once; // so many of the last are only in the first frame of each run
+    bool observes;    // the thermo line
     bool wrap, append;
     int compression; // 0 to 9, or -1 for the style's default
 
     // Of gather.c
+    bool has_gathered; // in this run
     MdBuffer staged, pinned;
     double *survey;
     uint64_t ticket; // of its last job
@@ -89,6 +92,9 @@ struct MdDump {
 MdStatus md_dump_create(MdSim *sim, MdArgs *args, const char *script);
 // From the words group, style, file, the style's arguments, and `modify` with keywords of dump_modify.
 MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script);
+// Collective. Closes its file and deletes it; the second does so for all dumps.
+MdStatus md_dump_close(MdSim *sim, MdDump *dump);
+MdStatus md_dumps_close(MdSim *sim);
 // Takes the ID of a dump that exists.
 MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump);
 // The ID of a dump of this group, or NULL.

@@ -163,13 +163,15 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
         MD_TRY(md_thermo_measure(sim));
     MD_TRY(md_plan_read(sim, survey, dump->survey, sizeof survey));
 
+    int columns = dump->column_count - (dump->has_gathered ? dump->columns_once : 0);
+    dump->has_gathered = true;
     bool alone = md_comm_size() == 1;
     bool by_id = alone && !dump->sort && survey[LARGEST_ID] + survey[MINUS_SMALLEST_ID] + 1 == survey[ATOMS];
     choice.first_id = -survey[MINUS_SMALLEST_ID];
     MdPiece piece = {
         .frame = {sim->step, (int64_t)survey[ATOMS], md_sim_time(sim), sim->box, .observed = sim->thermo->numbers,
                   .observed_count = dump->observes ? sim->thermo->shown : 0},
-        .rows = {NULL, (int)fmin(survey[ATOMS], b->view.count), 1 + dump->column_count, dump->sort},
+        .rows = {NULL, (int)fmin(survey[ATOMS], b->view.count), 1 + columns, dump->sort},
     };
     memcpy(piece.frame.boundary, sim->boundary, sizeof sim->boundary);
     MD_TRY(md_writer_wait_for(alone ? dump->ticket : 0));

@@ -1,6 +1,7 @@
 #include "io/dump/h5md.h"
 
 #include "base/memory.h"
+#include "io/dump/h5md_species.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static MdStatus take_series(MdSim *sim, MdH5md *h5md, MdArgs *args) {
 
 static MdH5mdSeries *find_series(MdH5md *h5md, int element) {
     for (int k = 0; k < h5md->series_count; k++)
-        if (strcmp(h5md->series[k].name, md_h5md_elements[element].name) == 0)
+        if (!h5md->series[k].for_ase && strcmp(h5md->series[k].name, md_h5md_elements[element].name) == 0)
             return &h5md->series[k];
     return NULL;
 }
@@ -66,6 +67,23 @@ static MdStatus assign_clocks(MdH5md *h5md) {
     return MD_OK;
 }
 
+// Types and masses change only between runs, so their columns are left out of a run's later frames.
+static MdStatus add_properties(MdH5md *h5md) {
+    MdDump *dump = &h5md->dump;
+    const MdH5mdSeries *species = find_series(h5md, MD_H5MD_SPECIES);
+    dump->columns_once = species ? 1 : 2;
+    MD_TRY(md_dump_add_columns(dump, species ? "mass" : "type mass"));
+    h5md->atoms.properties[MD_H5MD_TYPE].column = species ? species->column : dump->column_count - 1;
+    h5md->atoms.properties[MD_H5MD_MASS].column = dump->column_count;
+    if (!species)
+        return MD_OK;
+    MdH5mdSeries numbers = *species;
+    numbers.for_ase = true;
+    MD_TRY(MD_RESIZE(h5md->series, h5md->series_count + 1));
+    h5md->series[h5md->series_count++] = numbers;
+    return MD_OK;
+}
+
 static MdStatus share_file(MdSim *sim, MdH5md *h5md, MdArgs *args) {
     MdDump *other = NULL;
     MD_TRY(md_dump_arg(sim, args, &other));
@@ -81,7 +99,7 @@ static MdStatus own_file(MdH5md *h5md, const char *author) {
         return md_fail("dump h5md: all frames go into one file, whose name cannot have * or %%");
     MD_TRY(md_dump_check_path(h5md->sim, &h5md->dump));
     MD_TRY(MD_NEW(h5md->file, 1));
-    *h5md->file = (MdH5mdFile){.users = 1, .owner = &h5md->dump};
+    *h5md->file = (MdH5mdFile){.users = 1, .owner = &h5md->dump, .start = -1};
     MD_TRY(md_text_set(&h5md->file->path, "%s", h5md->dump.path));
     MD_TRY(md_text_set(&h5md->file->author, "%s", author));
     return md_text_set(&h5md->file->script, "%s", h5md->dump.script);
@@ -109,8 +127,19 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args) {
     }
     if (h5md->file && h5md->file->owner && h5md->file->owner->group == dump->group)
         h5md->has_box = false;
+    MD_TRY(add_properties(h5md));
     MD_TRY(assign_clocks(h5md));
     return h5md->file ? MD_OK : own_file(h5md, author);
+}
+
+static MdStatus take_symbols(MdH5md *h5md, MdArgs *args) {
+    for (int type = 1; type <= h5md->sim->types; type++) {
+        const char *word = NULL;
+        MD_TRY(md_args_word(args, "an element's name for each type", &word));
+        MD_TRY(md_text_set(&h5md->file->symbols[type], "%s", word));
+        h5md->file->atomic_numbers[type] = (uint8_t)md_atomic_number(word);
+    }
+    return MD_OK;
 }
 
 static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
@@ -121,6 +150,8 @@ static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
         return md_args_choice(args, "the order", "id off", &choice);
     if (h5md->frames)
         return md_fail("%s: '%s' cannot change once dump %s has a frame", args->command, md_args_peek(args), dump->id);
+    if (md_args_take(args, "element"))
+        return take_symbols(h5md, args);
     if (md_args_take(args, "precision")) {
         MD_TRY(md_args_choice(args, "the precision", "double single", &choice));
         h5md->single_precision = choice;
@@ -140,9 +171,22 @@ static MdStatus modify(MD_UNUSED MdSim *sim, MdDump *dump, MdArgs *args) {
 
 static MdStatus begin(MdSim *sim, MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
+    MdH5mdFile *file = h5md->file;
     h5md->run_began = true;
-    dump->observes = h5md->file->owner == dump && sim->run.active;
+    dump->observes = file->owner == dump && sim->run.active;
+    if (!file->driver && (file->start < 0 || sim->step < file->start)) {
+        file->start = sim->step;
+        file->restarted = sim->restarted;
+    }
     return MD_OK;
+}
+
+static MdStatus close_file(MdDump *dump) {
+    MdH5md *h5md = (MdH5md *)dump;
+    md_h5md_release(h5md);
+    if (h5md->file->users > 1 || md_hdf5_driver_close(&h5md->file->driver) == MD_OK)
+        return MD_OK;
+    return md_fail_within("Cannot write the dump file %s", h5md->file->path);
 }
 
 static void destroy(MdDump *dump) {
@@ -155,11 +199,13 @@ static void destroy(MdDump *dump) {
         file->owner = NULL;
     if (!file || --file->users > 0)
         return;
-    md_hdf5_driver_close(file->driver);
+    md_hdf5_driver_close(&file->driver); // still open only if the job has failed
+    for (int type = 1; type <= MD_MAX_TYPES; type++)
+        free(file->symbols[type]);
     free(file->path);
     free(file->author);
     free(file->script);
     free(file);
 }
 
-const MdDumpStyle md_dump_h5md = {"h5md", sizeof(MdH5md), create, modify, begin, md_h5md_write, destroy};
+const MdDumpStyle md_dump_h5md = {"h5md", sizeof(MdH5md), create, modify, begin, md_h5md_write, close_file, destroy};

@@ -6,9 +6,15 @@
 #include "io/dump/series.h"
 #include "system/sim.h"
 
-enum { MD_H5MD_FORMAT_VERSION = 1 };
+enum { MD_H5MD_FORMAT_VERSION = 2 };
 
-typedef enum { MD_NUMBER, MD_LENGTH, MD_TIME, MD_VELOCITY, MD_FORCE } MdQuantity;
+// A file that is appended to keeps its version.
+typedef struct {
+    hid_t id;
+    int version;
+} MdH5mdContent;
+
+typedef enum { MD_NUMBER, MD_LENGTH, MD_TIME, MD_VELOCITY, MD_FORCE, MD_MASS } MdQuantity;
 
 typedef struct {
     const char *name; // NULL for none
@@ -24,13 +30,23 @@ typedef struct {
     bool integer;
 } MdH5mdElement;
 
-enum { MD_H5MD_POSITION, MD_H5MD_IMAGE, MD_H5MD_ELEMENTS = 5 };
+enum { MD_H5MD_POSITION, MD_H5MD_IMAGE, MD_H5MD_SPECIES = 4, MD_H5MD_ELEMENTS };
 extern const MdH5mdElement md_h5md_elements[MD_H5MD_ELEMENTS];
 
-MdStatus md_h5md_describe_file(hid_t file, const MdSim *sim, const char *author, const char *script);
-// Fails unless mdrun has written the file, in a format that it knows and in the units of the simulation.
-MdStatus md_h5md_check_file(hid_t file, const MdSim *sim);
-// Makes a particle group with its box, and the dataset for its IDs.
-MdStatus md_h5md_describe_group(hid_t file, const MdSim *sim, const char *group, int64_t atoms);
+enum { MD_H5MD_PATH_BYTES = 1024 };
+// The path that particles/trajectory stands for.
+void md_h5md_main_group(hid_t file, char path[MD_H5MD_PATH_BYTES]);
+// Where a file has the frames of the element of this name.
+const char *md_h5md_stored_name(const MdH5mdContent *file, const char *name);
+// An attribute with the kind of string that the version has.
+MdStatus md_h5md_write_text(const MdH5mdContent *file, hid_t object, const char *name, const char *text);
+
+// Both set the version. The second fails unless mdrun has written the file, in a format that it knows and in the units
+// of the simulation.
+MdStatus md_h5md_describe_file(MdH5mdContent *file, const MdSim *sim, const char *author, const char *script);
+MdStatus md_h5md_check_file(MdH5mdContent *file, const MdSim *sim);
+// Makes a particle group with its box.
+MdStatus md_h5md_describe_group(const MdH5mdContent *file, const MdSim *sim, const char *group);
+MdStatus md_h5md_fail_on_count(int64_t stored_atoms, int64_t atoms);
 
 #endif

@@ -19,8 +19,8 @@ typedef struct {
 
 // `parent` is "" or "parameters": what comes before /particles/GROUP.
 static MdStatus set_path(const Reader *reader, const char *parent, const char *name, const char *dataset, char **path) {
-    char group[MD_ERROR_LENGTH] = "/particles/trajectory";
-    H5Lget_val(reader->file, "particles/trajectory", group, sizeof group - 1, H5P_DEFAULT);
+    char group[MD_H5MD_PATH_BYTES];
+    md_h5md_main_group(reader->file, group);
     return md_text_set(path, "%s%s/%s%s", parent, group, name, dataset);
 }
 
@@ -44,7 +44,8 @@ static int columns_of(int element) {
 static MdStatus open_file(Reader *reader) {
     MdDumpReader *base = &reader->base;
     MD_TRY(md_hdf5_check(reader->file = H5Fopen(base->path, H5F_ACC_RDONLY, H5P_DEFAULT), "HDF5 cannot open it"));
-    MD_TRY(md_h5md_check_file(reader->file, reader->sim));
+    MdH5mdContent content = {reader->file};
+    MD_TRY(md_h5md_check_file(&content, reader->sim));
     if (base->request->wanted[MD_READ_CHARGE])
         return md_fail("it has no charges");
     MD_SCOPED char *ids = NULL;
@@ -53,8 +54,8 @@ static MdStatus open_file(Reader *reader) {
     base->atoms = md_series_size(reader->ids, 0);
     for (int e = 0; e < MD_H5MD_ELEMENTS; e++)
         if (memchr(base->request->wanted + first_field[e], true, (size_t)columns_of(e)))
-            MD_TRY(open_values(reader, "", md_h5md_elements[e].name, base->atoms, columns_of(e) > 1 ? 3 : 0,
-                               &reader->values[e]));
+            MD_TRY(open_values(reader, "", md_h5md_stored_name(&content, md_h5md_elements[e].name), base->atoms,
+                               columns_of(e) > 1 ? 3 : 0, &reader->values[e]));
     base->has_box = md_hdf5_has(reader->file, "particles/trajectory/box/edges");
     if (!base->has_box)
         return reader->steps ? MD_OK : md_fail("it has no box");

@@ -1,5 +1,6 @@
 #include "io/dump/stream.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -29,7 +30,10 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
     char mode[] = "wT"; // T is zlib's word for no compression
     if (fnmatch("*.gz", file->path, 0) == 0)
         mode[1] = (char)('0' + (dump->compression < 0 ? DEFAULT_LEVEL : dump->compression));
-    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | (dump->append ? O_APPEND : O_TRUNC), 0666);
+    file->inherited = md_file_inherited(file->path) >= 0;
+    if (dump->append && !file->inherited)
+        MD_TRY(md_text_dump_repair(file->path, file->framing));
+    file->descriptor = md_file_open(file->path, O_WRONLY | O_CREAT | (dump->append ? O_APPEND : O_TRUNC));
     if (file->descriptor < 0)
         return md_fail("Cannot open the dump file %s: %s", file->path, strerror(errno));
     file->frames = 0;
@@ -64,6 +68,16 @@ static MdStatus write_failure(const MdDumpStream *file, int64_t step, const char
     return md_fail("Cannot write step %" PRId64 " to the dump file %s: %s", step, file->path, cause);
 }
 
+MdStatus md_dump_stream_close(MdDumpStream *file) {
+    if (!file->gz)
+        return MD_OK;
+    int failure = md_file_sync(file->descriptor) ? 0 : errno;
+    if (gzclose(file->gz) != Z_OK && !failure)
+        failure = errno ? errno : EIO;
+    file->gz = NULL;
+    return failure ? md_fail("Cannot write the dump file %s: %s", file->path, strerror(failure)) : MD_OK;
+}
+
 MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_t step) {
     // Each frame is a gzip member of its own, so the file is whole after every frame.
     if (gzflush(file->gz, Z_FINISH) != Z_OK) {
@@ -75,17 +89,14 @@ MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_
     file->whole = lseek(file->descriptor, 0, SEEK_CUR);
     if (!strchr(dump->path, '*'))
         return MD_OK;
-    int closed = gzclose(file->gz);
-    file->gz = NULL;
-    if (closed != Z_OK)
-        return write_failure(file, step, strerror(errno));
+    MD_TRY(md_dump_stream_close(file));
     return file->keep > 0 ? remove_oldest(file, dump, step) : MD_OK;
 }
 
 void md_dump_stream_free(MdDumpStream *file) {
     if (file->gz)
         gzclose(file->gz);
-    if (file->in_frame && truncate(file->path, file->whole) != 0)
+    if (file->in_frame && !file->inherited && truncate(file->path, file->whole) != 0)
         md_error_set("Cannot cut the unfinished frame off %s: %s", file->path, strerror(errno));
     free(file->kept_steps);
     free(file->path);

@@ -3,12 +3,14 @@
 #define MD_IO_DUMP_STREAM_H
 
 #include "io/dump/dump.h"
+#include "io/dump/text_repair.h"
 
 #include <zlib.h>
 
 typedef struct {
     int pad;  // digits of the step in a name
     int keep; // how many of the newest files, if positive
+    MdFraming framing;
 
     gzFile gz; // NULL while closed
     int descriptor;
@@ -16,6 +18,7 @@ typedef struct {
     int64_t frames;
     off_t whole; // bytes up to the end of the last frame
     bool in_frame;
+    bool inherited; // it is standard output or the like, which others write too
     int64_t *kept_steps;
     int kept;
 } MdDumpStream;
@@ -25,6 +28,8 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
 // Between these two, print to file->gz.
 MdStatus md_dump_stream_begin_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
 MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
+// Reports a loss that only fsync or close tells of. Does nothing if it is closed.
+MdStatus md_dump_stream_close(MdDumpStream *file);
 // Cuts off a frame that has not ended.
 void md_dump_stream_free(MdDumpStream *file);
 

@@ -134,6 +134,7 @@ static MdStatus settle_formats(Text *text) {
 static MdStatus begin(MdSim *sim, MdDump *dump) {
     Text *text = (Text *)dump;
     text->units = sim->units->name;
+    text->file.framing = text->no_header ? MD_LINES_ONLY : dump->style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
     MD_TRY(settle_formats(text));
     if (md_comm_rank() == 0 && !sim->dry && !strchr(dump->path, '*'))
         MD_TRY(md_dump_stream_open(&text->file, dump, sim->step));
@@ -305,6 +306,10 @@ static MdStatus modify(MdSim *sim, MdDump *dump, MdArgs *args) {
     return set_atom_columns(text);
 }
 
+static MdStatus close_file(MdDump *dump) {
+    return md_dump_stream_close(&((Text *)dump)->file);
+}
+
 static void destroy(MdDump *dump) {
     Text *text = (Text *)dump;
     md_dump_stream_free(&text->file);
@@ -322,6 +327,7 @@ static void destroy(MdDump *dump) {
     free(text->line_format);
 }
 
-const MdDumpStyle md_dump_atom = {"atom", sizeof(Text), create_atom, modify, begin, write_piece, destroy};
-const MdDumpStyle md_dump_custom = {"custom", sizeof(Text), create_custom, modify, begin, write_piece, destroy};
-const MdDumpStyle md_dump_xyz = {"xyz", sizeof(Text), create_xyz, modify, begin, write_piece, destroy};
+const MdDumpStyle md_dump_atom = {"atom", sizeof(Text), create_atom, modify, begin, write_piece, close_file, destroy};
+const MdDumpStyle md_dump_custom = {"custom", sizeof(Text), create_custom, modify,
+                                    begin,    write_piece,  close_file,    destroy};
+const MdDumpStyle md_dump_xyz = {"xyz", sizeof(Text), create_xyz, modify, begin, write_piece, close_file, destroy};

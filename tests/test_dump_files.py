@@ -208,16 +208,16 @@ def test_appending_to_large_frames_lines_and_notes(mdrun, tmp_path):
     frames = [path.read_bytes() for path in paths]
     assert len(frames[0]) > 1 << 18, "more than the block in which the end is sought"
     for path, frame in zip(paths[:3], frames, strict=False):
-        path.write_bytes(frame * 2 + frame[:-30])
+        path.write_bytes(frame * 2 + frame[:-300])
     paths[3].write_bytes(frames[3] + b"# a note\n")
     (tmp_path / "a.dump.cut").write_text("earlier")
     mdrun(script, ranks=2)
     assert paths[0].read_bytes() == frames[0] * 3
     assert gzip.decompress(paths[1].read_bytes()) == frames[0] * 3
-    assert paths[2].read_bytes() == frames[2] * 2 + frames[2][: frames[2].rindex(b"\n", 0, -30) + 1] + frames[2]
+    assert paths[2].read_bytes() == frames[2] * 2 + frames[2][: frames[2].rindex(b"\n", 0, -300) + 1] + frames[2]
     assert paths[3].read_bytes() == frames[3] + b"# a note\n" + frames[3]
     assert (tmp_path / "a.dump.cut").read_text() == "earlier" and (tmp_path / "a.dump.cut.2").read_bytes() == frames[0][
-        :-30
+        :-300
     ]
 
 

@@ -262,6 +262,13 @@ def test_errors(mdrun, lines, error):
     mdrun(liquid() + lines + "\nrun 10", error=error)
 
 
+def test_dump_before_the_box(mdrun, tmp_path):
+    dump = "dump 1 all h5md 5 a.h5md position species\n"
+    mdrun(dump + "dump_modify 1 element Ar Kr", error="box is not defined")
+    mdrun(dump + liquid() + "dump_modify 1 element Ar Kr\nrun 0")
+    assert set(contents(tmp_path / "a.h5md")["/particles/.ase_all/species/value"][0]) == {18, 36}
+
+
 def test_full_disk_keeps_the_earlier_frames(mdrun, tmp_path):
     mdrun(liquid(5) + "dump 1 all h5md 1 a.h5md position\nrun 400")
     whole = values(tmp_path / "a.h5md", "position/value")

@@ -133,6 +133,7 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args) {
 }
 
 static MdStatus take_symbols(MdH5md *h5md, MdArgs *args) {
+    MD_TRY(md_sim_needs_box(h5md->sim, "dump_modify element"));
     for (int type = 1; type <= h5md->sim->types; type++) {
         const char *word = NULL;
         MD_TRY(md_args_word(args, "an element's name for each type", &word));

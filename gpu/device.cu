@@ -1,4 +1,4 @@
-// Finding, describing and opening a GPU, and the marks in its stream.
+// Finding, describing and opening a GPU, and the events in its stream.
 #include "gpu.cuh"
 
 #include <initializer_list>
@@ -48,20 +48,20 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return MD_OK;
 }
 
-static MdStatus set_mark(MdBackend *b, int mark) {
-    MD_CUDA(cudaEventRecord(md_gpu(b)->marks[mark], md_gpu(b)->stream), "recording an event");
+static MdStatus record_event(MdBackend *b, int event) {
+    MD_CUDA(cudaEventRecord(md_gpu(b)->events[event], md_gpu(b)->stream), "recording an event");
     return MD_OK;
 }
 
-static MdStatus wait_for(MdBackend *b, int mark) {
-    if (mark == MD_MARK_OUTPUT) // may be another thread
+static MdStatus wait_for(MdBackend *b, int event) {
+    if (event == MD_EVENT_OUTPUT) // may be another thread
         MD_CUDA(cudaSetDevice(b->info.index), "selecting the GPU");
     else
         MD_TRY(md_cuda_deferred());
-    if (mark < 0)
+    if (event < 0)
         MD_CUDA(cudaStreamSynchronize(md_gpu(b)->stream), "waiting for kernels");
     else
-        MD_CUDA(cudaEventSynchronize(md_gpu(b)->marks[mark]), "waiting for kernels");
+        MD_CUDA(cudaEventSynchronize(md_gpu(b)->events[event]), "waiting for kernels");
     return MD_OK;
 }
 
@@ -74,7 +74,7 @@ static MdStatus is_idle(MdBackend *b, bool *idle) {
 
 static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds) {
     float milliseconds = 0;
-    MD_CUDA(cudaEventElapsedTime(&milliseconds, md_gpu(b)->marks[from], md_gpu(b)->marks[to]), "reading a timer");
+    MD_CUDA(cudaEventElapsedTime(&milliseconds, md_gpu(b)->events[from], md_gpu(b)->events[to]), "reading a timer");
     *seconds = 1e-3 * milliseconds;
     return MD_OK;
 }
@@ -83,7 +83,7 @@ static MdStatus close_gpu(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
     md_gpu_release_all(gpu);
     md_gpu_forget_kernels(gpu);
-    for (cudaEvent_t event : gpu->marks)
+    for (cudaEvent_t event : gpu->events)
         if (event)
             MD_CUDA_RELEASE(cudaEventDestroy(event), "destroying an event");
     if (gpu->handover)
@@ -91,7 +91,7 @@ static MdStatus close_gpu(MdBackend *b) {
     for (cudaStream_t stream : {gpu->stream, gpu->aside})
         if (stream)
             MD_CUDA_RELEASE(cudaStreamDestroy(stream), "destroying a stream");
-    free(gpu->stretch);
+    free(gpu->persistent);
     free(gpu);
     return md_cuda_deferred();
 }
@@ -112,8 +112,8 @@ static MdBackendOps make_ops() {
     ops.list = md_gpu_list;
     ops.forces = md_gpu_forces;
     ops.list_info = md_gpu_list_info;
-    ops.end_stretch = md_gpu_end_stretch;
-    ops.mark = set_mark;
+    ops.end_persistent = md_gpu_end_persistent;
+    ops.record = record_event;
     ops.wait = wait_for;
     ops.is_idle = is_idle;
     ops.seconds = seconds_between;
@@ -149,10 +149,10 @@ static MdStatus start(MdGpu *gpu, int device) {
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
-    for (int mark = 0; mark < MD_MARKS; mark++) {
-        unsigned flags = mark < MD_MARK_TIMERS ? cudaEventDisableTiming : cudaEventDefault;
-        flags |= mark == MD_MARK_OUTPUT ? cudaEventBlockingSync : 0;
-        MD_CUDA(cudaEventCreateWithFlags(&gpu->marks[mark], flags), "creating an event");
+    for (int event = 0; event < MD_EVENTS; event++) {
+        unsigned flags = event < MD_EVENT_TIMERS ? cudaEventDisableTiming : cudaEventDefault;
+        flags |= event == MD_EVENT_OUTPUT ? cudaEventBlockingSync : 0;
+        MD_CUDA(cudaEventCreateWithFlags(&gpu->events[event], flags), "creating an event");
     }
     // A build without code for this GPU fails here, before any work.
     cudaFuncAttributes code;

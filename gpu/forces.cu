@@ -1,5 +1,5 @@
 // Hands a force job to its formula's kernels (formula.cu), as many steps at a time as they take.
-#include "stretch/stretch.cuh"
+#include "persistent/persistent.cuh"
 
 using Launcher = MdStatus(MdGpu *gpu, const MdForceJob &job, int *steps);
 #define DECLARE(name) Launcher md_gpu_forces_##name;
@@ -8,8 +8,8 @@ MD_EACH_PAIR(DECLARE)
 static Launcher *const launchers[] = {MD_EACH_PAIR(ADDRESS)};
 
 MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job) {
-    if (b->in_stretch)
-        return md_stretch_add_forces(md_gpu(b), *job);
+    if (b->in_persistent)
+        return md_persistent_add_forces(md_gpu(b), *job);
     int steps = 0;
     if (!job->steps || job->part == MD_INTERIOR)
         return launchers[job->pair.formula](md_gpu(b), *job, &steps);

@@ -5,18 +5,19 @@
 #define NAMED_WITH(prefix, formula) MD_JOIN(prefix, formula)
 
 constexpr MdPairId OWN_ID = NAMED(MD_PAIR_);
-constexpr int LINK_THREADS = 128;
+constexpr int GENERAL_THREADS = 128;
 
 template <MdPairId ID, typename Real>
-__global__ void __launch_bounds__(LINK_THREADS) md_link_forces(MD_CONSTANT MdForceJob job, MD_CONSTANT MdView s,
-                                                               MdLinks links, double *next_x, MdPartials partials) {
+__global__ void __launch_bounds__(GENERAL_THREADS)
+    md_general_forces(MD_CONSTANT MdForceJob job, MD_CONSTANT MdView s, MdGeneralList general, double *next_x,
+                      MdPartials partials) {
     md_await_previous();
     if (md_halted(&s, s.ticket))
         return;
-    int i = blockIdx.x * LINK_THREADS + threadIdx.x;
+    int i = blockIdx.x * GENERAL_THREADS + threadIdx.x;
     double sum[MD_TALLIES] = {}, f[3] = {}, tally[MD_TALLIES] = {};
     if (i < s.count) {
-        MdFormula<ID, Real>::sum_links(&links, &job.pair, &s, i, f, tally);
+        MdPairFormula<ID, Real>::sum_general(&general, &job.pair, &s, i, f, tally);
         if (job.steps)
             md_force_step(&job, &s, 0, i, f, next_x);
         else
@@ -27,15 +28,15 @@ __global__ void __launch_bounds__(LINK_THREADS) md_link_forces(MD_CONSTANT MdFor
 }
 
 template <typename Real>
-static MdStatus launch_links(MdGpu *gpu, const MdForceJob &job) {
+static MdStatus launch_general(MdGpu *gpu, const MdForceJob &job) {
     MdBackend *b = &gpu->base;
-    MdLaunch launch = {"computing pair forces", md_blocks(b->view.count, LINK_THREADS), LINK_THREADS};
+    MdLaunch launch = {"computing pair forces", md_blocks(b->view.count, GENERAL_THREADS), GENERAL_THREADS};
     MdPartials partials = {};
     if (job.part == MD_INTERIOR)
         return MD_OK;
     if (job.totals)
         MD_TRY(md_gpu_partials(gpu, launch.blocks, &partials));
-    return md_gpu_launch(gpu, launch, md_link_forces<OWN_ID, Real>, job, b->view, gpu->links,
+    return md_gpu_launch(gpu, launch, md_general_forces<OWN_ID, Real>, job, b->view, gpu->general,
                          static_cast<double *>(b->spare[MD_X]), partials);
 }
 
@@ -56,7 +57,7 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job) {
                          {md_columns(s, s.field[MD_X]), md_columns(s, gpu->base.spare[MD_X])},
                          md_columns(s, s.field[MD_V]),
                          md_columns(s, s.field[MD_F]),
-                         md_columns(s, s.field[MD_HELD]),
+                         md_columns(s, s.field[MD_X_BUILT]),
                          !gpu->has_just_listed && !job.box_changes};
     MdLaunch launch = shape_of<Real, TYPED, MODE>(gpu);
     if (MODE == MD_TALLYING)
@@ -85,7 +86,7 @@ static MdStatus launch_in_mode(MdGpu *gpu, const MdForceJob &job, int *steps) {
 template <typename Real>
 static MdStatus launch(MdGpu *gpu, const MdForceJob &job, int *steps) {
     if (!gpu->layout.tiled)
-        return launch_links<Real>(gpu, job);
+        return launch_general<Real>(gpu, job);
     return (job.pair.coeffs ? launch_in_mode<Real, true> : launch_in_mode<Real, false>)(gpu, job, steps);
 }
 

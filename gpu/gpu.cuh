@@ -16,7 +16,7 @@ struct MdScratch {
 struct MdGpu {
     MdBackend base;
     cudaStream_t stream, aside;
-    cudaEvent_t marks[MD_MARKS], handover;
+    cudaEvent_t events[MD_EVENTS], handover;
     int shared_per_block, shared_per_multiprocessor; // bytes
     bool overlaps_launches, cooperates;
 
@@ -27,10 +27,10 @@ struct MdGpu {
     bool has_just_listed; // in the last kernel
     MdListLayout layout;
     MdTiles tiles;
-    MdLinks links;
+    MdGeneralList general;
     MdScratch needs, heads, chunks, wanted, entries, lengths;
 
-    struct MdStretchHost *stretch;
+    struct MdPersistentHost *persistent;
     struct Block *blocks; // every device allocation with its size
     struct Kernel *kernels;
 };
@@ -43,9 +43,9 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
 void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block);
 void md_gpu_release_all(MdGpu *gpu);
 MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes);
-MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
-MdStatus md_gpu_share(MdBackend *b, void *block, MdSharedHandle *handle);
-MdStatus md_gpu_attach(MdBackend *b, const MdSharedHandle *handle, void **block);
+MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event);
+MdStatus md_gpu_share(MdBackend *b, void *block, MdIpcHandle *handle);
+MdStatus md_gpu_attach(MdBackend *b, const MdIpcHandle *handle, void **block);
 void md_gpu_detach(MdBackend *b, void *block);
 
 // Growing loses the content, and leaves zeros.
@@ -62,9 +62,9 @@ MdStatus md_gpu_reserve(MdGpu *gpu, MdScratch *scratch, size_t count, T **data) 
 MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass);
 MdStatus md_gpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
 MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job);
-MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
+MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool grow, bool afresh);
 MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info);
-MdStatus md_gpu_end_stretch(MdBackend *b);
+MdStatus md_gpu_end_persistent(MdBackend *b);
 MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job);
 
 inline int md_blocks(int64_t items, int threads) {

@@ -17,7 +17,7 @@ $(BUILD)/%.o: %.cu $(BUILD)/gen/cuda.flags
 
 # Architectures that compile side by side; for the kernel that takes by far the longest, all.
 NVCC_THREADS = 2
-$(BUILD)/gpu/stretch/kernel.o: NVCC_THREADS = 0
+$(BUILD)/gpu/persistent/kernel.o: NVCC_THREADS = 0
 
 # One object for each pair formula, so that they compile side by side.
 $(FORMULAS:%=$(BUILD)/gpu/formula_%.o): $(BUILD)/gpu/formula_%.o: gpu/formula.cu $(BUILD)/gen/cuda.flags

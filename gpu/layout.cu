@@ -1,5 +1,5 @@
 #include "layout.cuh"
-#include "stretch/stretch.cuh"
+#include "persistent/persistent.cuh"
 #include "tile_build.cuh"
 
 constexpr int MOST_SHELL_CELLS = 4096;
@@ -108,14 +108,14 @@ static double sharing_of(const MdGpu *gpu, double tiles) {
 }
 
 bool md_layout_make_room(MdGpu *gpu, int atoms) {
-    gpu->layout.threads = MD_STRETCH_THREADS / static_cast<int>(sharing_of(gpu, md_tile_count(gpu->tiles)));
+    gpu->layout.threads = MD_PERSISTENT_THREADS / static_cast<int>(sharing_of(gpu, md_tile_count(gpu->tiles)));
     return atoms <= gpu->layout.threads;
 }
 
 struct Candidate {
     int count[3];
     int slots, threads, lanes;
-    bool stretches;
+    bool persistent;
     double cycles;
 };
 
@@ -140,40 +140,40 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
     double most_own = own + 3 * sqrt(own);
     double sharing = sharing_of(gpu, tiles);
-    c->stretches = gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
-                   most_own * sharing <= MD_STRETCH_THREADS &&
-                   sharing * (c->slots * md_stretch_bytes_per_slot(gpu) + MD_STRETCH_STATIC_BYTES) <=
-                       gpu->shared_per_multiprocessor;
+    c->persistent = gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
+                    most_own * sharing <= MD_PERSISTENT_THREADS &&
+                    sharing * (c->slots * md_persistent_bytes_per_slot(gpu) + MD_PERSISTENT_STATIC_BYTES) <=
+                        gpu->shared_per_multiprocessor;
     MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->slots};
     MdListLayout layout = gpu->layout;
     layout.shell_cells = static_cast<int>(shape.shell_cells());
-    layout.stretches = c->stretches;
+    layout.persistent = c->persistent;
     count_chunks(s.grid, &capacity);
     int building = build_warps(gpu, rule, capacity, layout);
     if (!building)
         return;
-    int resident = c->stretches ? static_cast<int>(sharing)
-                                : md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS),
-                                         static_cast<int>(ceil(rounds)));
-    bool lean = gpu->base.precision == MD_MIXED && !c->stretches;
+    int resident = c->persistent ? static_cast<int>(sharing)
+                                 : md_min(md_min(gpu->shared_per_multiprocessor / bytes, RESIDENT_BLOCKS),
+                                          static_cast<int>(ceil(rounds)));
+    bool lean = gpu->base.precision == MD_MIXED && !c->persistent;
     c->threads = RESIDENT_THREADS / (lean ? 1 : 2) / resident / MD_WARP * MD_WARP;
     for (c->lanes = 4; c->lanes > 1 && (own + sqrt(own)) * c->lanes > c->threads;)
         c->lanes /= 2;
     // Beyond those with an atom, warps only help with staging.
     c->threads = md_min(
         c->threads,
-        md_blocks(static_cast<int>(fmax(c->stretches ? 4 * most_own : 1.2 * own * c->lanes, staged / 2)), MD_WARP) *
+        md_blocks(static_cast<int>(fmax(c->persistent ? 4 * most_own : 1.2 * own * c->lanes, staged / 2)), MD_WARP) *
             MD_WARP);
 
     double per_atom = (PER_NEIGHBOUR * md_layout_neighbours(gpu, rule, box) + PER_ATOM) / MD_WARP;
     double overhead = PER_CHUNK * (staged / MD_WARP + 0.5 * shape.shell[1] * shape.shell[2]) +
                       PER_SEGMENT * shape.own[1] * shape.own[2] + PER_TILE + per_atom * MD_WARP / 2 / c->lanes;
     if (rounds <= resident)
-        c->cycles = (c->stretches ? sharing : ceil(rounds)) * (per_atom * own + overhead);
+        c->cycles = (c->persistent ? sharing : ceil(rounds)) * (per_atom * own + overhead);
     else // The last tiles leave multiprocessors idle, and few blocks at a time hide each other's staging badly.
         c->cycles = (rounds + 0.4 * resident) * (per_atom * mean + overhead) * (1 + 0.4 / (resident * resident));
     c->cycles *= 1 + BUILD_SHARE * fmax(ENOUGH_BUILD_WARPS / building - 1, 0);
-    c->cycles += c->stretches ? 0 : PER_LAUNCH;
+    c->cycles += c->persistent ? 0 : PER_LAUNCH;
 }
 
 static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
@@ -213,7 +213,7 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     int sharing = md_blocks(md_tile_count(gpu->tiles), gpu->base.info.multiprocessors);
     layout.wide_threads = sharing <= 2 ? md_min(best.threads, RESIDENT_THREADS / 2 / sharing) : 0;
     layout.lanes_log2 = best.lanes / 2;
-    layout.stretches = best.stretches;
+    layout.persistent = best.persistent;
     gpu->tiles.slots = best.slots;
     // Each lane fetches two rows before it knows how many there are.
     gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);

@@ -1,6 +1,6 @@
 // Building lists of either kind, and growing them until they fit.
 #include "layout.cuh"
-#include "stretch/stretch.cuh"
+#include "persistent/persistent.cuh"
 #include "tile_build.cuh"
 
 #include <stdio.h>
@@ -8,15 +8,15 @@
 
 constexpr int THREADS = 128;
 
-static __global__ void __launch_bounds__(THREADS)
-    build_links(MD_CONSTANT MdListRule rule, MD_CONSTANT MdView s, MdLinks links, MdListNeeds *needs, bool halts) {
+static __global__ void __launch_bounds__(THREADS) build_general(MD_CONSTANT MdListRule rule, MD_CONSTANT MdView s,
+                                                                MdGeneralList general, MdListNeeds *needs, bool halts) {
     md_await_previous();
     int i = blockIdx.x * THREADS + threadIdx.x;
     if (i >= s.count || s.signal->fault != MD_NO_FAULT)
         return;
-    int count = md_links_fill(&links, &rule, &s, i);
-    if (count > links.capacity) {
-        atomicMax(&needs->links, count);
+    int count = md_general_fill(&general, &rule, &s, i);
+    if (count > general.capacity) {
+        atomicMax(&needs->general, count);
         if (halts)
             md_halt(&s, s.ticket, MD_HALT_FULL, false);
     }
@@ -25,14 +25,14 @@ static __global__ void __launch_bounds__(THREADS)
 static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdListNeeds *needs, bool halts) {
     const MdView &s = gpu->base.view;
     if (!gpu->layout.tiled) {
-        MdLinks &links = gpu->links;
-        links.atom_stride = 1;
-        links.entry_stride = s.stride;
-        MD_TRY(md_gpu_reserve(gpu, &gpu->entries, links.capacity * s.stride, &links.link));
-        MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, s.stride, &links.count));
+        MdGeneralList &general = gpu->general;
+        general.atom_stride = 1;
+        general.entry_stride = s.stride;
+        MD_TRY(md_gpu_reserve(gpu, &gpu->entries, general.capacity * s.stride, &general.entries));
+        MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, s.stride, &general.count));
         MdLaunch launch = {"building neighbour lists", md_blocks(s.count, THREADS), THREADS};
-        gpu->base.offers_stretches = false;
-        return md_gpu_launch(gpu, launch, build_links, rule, s, links, needs, halts);
+        gpu->base.offers_persistent = false;
+        return md_gpu_launch(gpu, launch, build_general, rule, s, general, needs, halts);
     }
     MdTiles &tiles = gpu->tiles;
     size_t count = md_tile_count(tiles);
@@ -40,20 +40,20 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     MD_TRY(md_gpu_reserve(gpu, &gpu->heads, count, &tiles.head));
     MD_TRY(md_gpu_reserve(gpu, &gpu->chunks, count * tiles.chunks, &tiles.chunk));
     tiles.wanted = nullptr;
-    if (gpu->layout.stretches)
+    if (gpu->layout.persistent)
         MD_TRY(md_gpu_reserve(gpu, &gpu->wanted, count * tiles.slots, &tiles.wanted));
     MD_TRY(md_gpu_reserve(gpu, &gpu->entries, tiles.rows * places, &tiles.list));
     MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, places, &tiles.length));
     double extent = md_layout_extent(gpu, box);
     MD_TRY(md_build_tiles(gpu, rule, extent, needs, halts));
     gpu->has_just_listed = true;
-    return md_stretch_offer(gpu, rule.radius, extent);
+    return md_persistent_offer(gpu, rule.radius, extent);
 }
 
 // How the layout grows follows from the trajectory alone, and starts afresh wherever a restart could.
-static MdStatus grow(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const MdListNeeds &needs) {
+static MdStatus enlarge(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const MdListNeeds &needs) {
     MdTiles &tiles = gpu->tiles;
-    gpu->links.capacity = md_max(gpu->links.capacity, needs.links + needs.links / 8);
+    gpu->general.capacity = md_max(gpu->general.capacity, needs.general + needs.general / 8);
     if (!gpu->layout.tiled)
         return MD_OK;
     int roomy = md_min(needs.slots + needs.slots / 32 + MD_WARP, MD_MAX_SLOTS);
@@ -70,36 +70,36 @@ static MdStatus grow(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const
     return MD_OK;
 }
 
-MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh) {
+MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool grow, bool afresh) {
     MdGpu *gpu = md_gpu(b);
     const MdGrid &grid = b->view.grid;
     MdListNeeds *needs = nullptr;
     MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &needs));
     if (afresh) {
         MD_TRY(md_layout_measure_density(gpu, *box, rule->radius));
-        gpu->links.capacity = 0;
+        gpu->general.capacity = 0;
     }
     if (afresh || memcmp(gpu->layout.cells, grid.cells, sizeof grid.cells) ||
         memcmp(gpu->layout.reach, grid.reach, sizeof grid.reach))
         md_layout_choose(gpu, *rule, *box);
-    if (!settle)
+    if (!grow)
         return build(gpu, *rule, *box, needs, true);
     for (;;) {
         MdListNeeds found;
         MD_CUDA(cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
         MD_TRY(build(gpu, *rule, *box, needs, false));
         MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
-        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.links)
+        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.general)
             return MD_OK;
-        MD_TRY(grow(gpu, *rule, *box, found));
+        MD_TRY(enlarge(gpu, *rule, *box, found));
     }
 }
 
 // One block for each tile, or for each THREADS atoms of the general list.
 static __global__ void __launch_bounds__(THREADS)
-    count_entries(MdTiles tiles, MdLinks links, bool tiled, int count, MdListNeeds *totals) {
+    count_entries(MdTiles tiles, MdGeneralList general, bool tiled, int count, MdListNeeds *totals) {
     md_await_previous();
-    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? links.count[i] : 0;
+    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? general.count[i] : 0;
     for (int a = threadIdx.x; tiled && a < tiles.head[blockIdx.x].atoms; a += THREADS) {
         unsigned place = static_cast<unsigned>(tiles.head[blockIdx.x].sheet) * MD_SHEET + a;
         for (int r = 0; r < tiles.length[place]; r++, rows++) {
@@ -125,12 +125,12 @@ MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
     MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
     MD_CUDA(cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
     int blocks = gpu->layout.tiled ? md_tile_count(tiles) : md_blocks(b->view.count, THREADS);
-    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, tiles, gpu->links,
+    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, tiles, gpu->general,
                          gpu->layout.tiled, b->view.count, totals));
     MD_TRY(md_gpu_copy(b, &found, totals, sizeof found));
     info->pairs = static_cast<double>(found.pairs);
     if (!gpu->layout.tiled) {
-        info->bytes = info->pairs * sizeof(MdLink) + static_cast<double>(b->view.count) * sizeof(int);
+        info->bytes = info->pairs * sizeof(MdNeighbor) + static_cast<double>(b->view.count) * sizeof(int);
         snprintf(info->layout, sizeof info->layout, "general list");
         return MD_OK;
     }

@@ -9,7 +9,7 @@
 // collide.
 #pragma once
 
-#include "kernel/links.h"
+#include "kernel/general_list.h"
 
 constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
 constexpr int MD_CLASSES = 8; // also the entries of a row. The first slot of each class is a dummy, far away
@@ -77,7 +77,7 @@ struct MdTiles {
 
 // The largest capacities that a build found too small; zero for those that sufficed.
 struct MdListNeeds {
-    int slots, rows, depth, links, atoms;
+    int slots, rows, depth, general, atoms;
     unsigned long long pairs, rows_read; // for md_gpu_list_info
 };
 
@@ -91,7 +91,7 @@ struct MdListLayout {
     int threads;      // of the force kernel
     int wide_threads; // of its variant for many steps; 0 if there are too many tiles for that
     int lanes_log2;   // 1, 2 or 4 lanes share one atom
-    bool stretches;   // the device should hold all tiles at once, with a thread for each of their atoms
+    bool persistent;  // the device should hold all tiles at once, with a thread for each of their atoms
 };
 
 inline int md_tile_count(const MdTiles &tiles) {

@@ -83,21 +83,21 @@ MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes) {
     return MD_OK;
 }
 
-MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int mark) {
+MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event) {
     MdGpu *gpu = md_gpu(b);
     const char *operation = "copying output to the host";
     MD_CUDA(cudaEventRecord(gpu->handover, gpu->stream), operation);
     MD_CUDA(cudaStreamWaitEvent(gpu->aside, gpu->handover, 0), operation);
     if (bytes)
         MD_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->aside), operation);
-    MD_CUDA(cudaEventRecord(gpu->marks[mark], gpu->aside), operation);
+    MD_CUDA(cudaEventRecord(gpu->events[event], gpu->aside), operation);
     return MD_OK;
 }
 
-static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(MdSharedHandle), "a shared handle is a CUDA IPC handle");
+static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(MdIpcHandle), "a shared handle is a CUDA IPC handle");
 
 // If the block cannot be exported, for whatever reason, the handle is zero and attaching it says so.
-MdStatus md_gpu_share(MdBackend *, void *block, MdSharedHandle *handle) {
+MdStatus md_gpu_share(MdBackend *, void *block, MdIpcHandle *handle) {
     cudaIpcMemHandle_t exported;
     if (MD_CUDA_TOLERATE(cudaIpcGetMemHandle(&exported, block)) != cudaSuccess) {
         exported = {};
@@ -107,7 +107,7 @@ MdStatus md_gpu_share(MdBackend *, void *block, MdSharedHandle *handle) {
     return MD_OK;
 }
 
-MdStatus md_gpu_attach(MdBackend *, const MdSharedHandle *handle, void **block) {
+MdStatus md_gpu_attach(MdBackend *, const MdIpcHandle *handle, void **block) {
     cudaIpcMemHandle_t imported;
     memcpy(&imported, handle, sizeof imported);
     if (MD_CUDA_TOLERATE(cudaIpcOpenMemHandle(block, imported, cudaIpcMemLazyEnablePeerAccess)) != cudaSuccess) {

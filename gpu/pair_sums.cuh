@@ -6,18 +6,18 @@
 
 // A formula of kernel/pair/ in one precision.
 template <MdPairId ID, typename Real>
-struct MdFormula;
+struct MdPairFormula;
 
 #define MD_FORMULA_IN(name, Real, P)                                                                                   \
     template <>                                                                                                        \
-    struct MdFormula<MD_PAIR_##name, Real> {                                                                           \
+    struct MdPairFormula<MD_PAIR_##name, Real> {                                                                       \
         using Coeffs = MdCoeffs_##name##P;                                                                             \
         static __device__ __forceinline__ Real force(const Coeffs *c, const Real *table, Real r2, Real *energy) {      \
             return md_pair_##name##P(c, table, r2, energy);                                                            \
         }                                                                                                              \
-        static __device__ __forceinline__ void sum_links(const MdLinks *links, const MdPairTable *pair,                \
-                                                         const MdView *s, int i, double *f, double *tally) {           \
-            md_links_sum_##name##P(links, pair, s, i, f, tally);                                                       \
+        static __device__ __forceinline__ void sum_general(const MdGeneralList *general, const MdPairTable *pair,      \
+                                                           const MdView *s, int i, double *f, double *tally) {         \
+            md_general_sum_##name##P(general, pair, s, i, f, tally);                                                   \
         }                                                                                                              \
     };
 #define MD_FORMULAS(name) MD_FORMULA_IN(name, float, _f) MD_FORMULA_IN(name, double, _d)
@@ -134,7 +134,7 @@ struct MdPairSums {
 
 template <MdPairId ID, typename Real, bool TYPED, bool TALLY>
 struct MdPairLoop {
-    using Formula = MdFormula<ID, Real>;
+    using Formula = MdPairFormula<ID, Real>;
     using Coeffs = typename Formula::Coeffs;
     const MdPairing<Real> &p;
     const MdSlots<Real, TYPED> slots;

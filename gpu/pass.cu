@@ -1,7 +1,7 @@
 // The kernels that run fused atom operations and scalar operations.
 #include "passing.cuh"
+#include "persistent/persistent.cuh"
 #include "reduce.cuh"
-#include "stretch/stretch.cuh"
 
 constexpr int THREADS = 256;
 constexpr int PLAIN_BLOCKS = 3, REDUCING_BLOCKS = 2; // on a multiprocessor: a grid is as many as run at once
@@ -25,7 +25,7 @@ static __device__ __forceinline__ bool sweep(const MdPass &pass, const MdView &s
         for (int k = 0; k < MD_MAX_SUMS; k++)
             sum[k] = pass.reduction.maximum ? fmax(sum[k], own[k]) : sum[k] + own[k];
         atom.write(s, pass.uses);
-        if (pass.check && md_moved(atom.a.x, atom.held, limit))
+        if (pass.check && md_moved(atom.a.x, atom.built, limit))
             md_halt(&s, s.ticket + pass.check_ticket, MD_HALT_MOVED, pass.box_changes);
         if (i + stride < count)
             atom.read(s, i + stride, pass.uses, pass.check);
@@ -48,8 +48,8 @@ static __global__ void __launch_bounds__(THREADS, REDUCING_BLOCKS)
 
 MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass) {
     MdGpu *gpu = md_gpu(b);
-    if (b->in_stretch)
-        return md_stretch_add_pass(gpu, *pass);
+    if (b->in_persistent)
+        return md_persistent_add_pass(gpu, *pass);
     // A small system is spread over more multiprocessors, so that no warp waits for another.
     int threads = b->view.count < THREADS * b->info.multiprocessors / 2 ? THREADS / 2 : THREADS;
     int blocks = md_blocks(b->view.count, threads);

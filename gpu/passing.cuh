@@ -6,14 +6,14 @@
 
 struct MdPassing {
     MdAtom a;
-    double held[3];
+    double built[3];
 
     __device__ __forceinline__ void read(const MdView &s, int i, unsigned uses, bool checks) {
         for (int d = 0; d < 3; d++) {
             a.x[d] = uses & MD_READ_X ? md_reals(&s, MD_X, d)[i] : NAN;
             a.v[d] = uses & MD_READ_V ? md_reals(&s, MD_V, d)[i] : NAN;
             a.f[d] = uses & MD_READ_F ? md_reals(&s, MD_F, d)[i] : NAN;
-            held[d] = checks ? md_reals(&s, MD_HELD, d)[i] : NAN;
+            built[d] = checks ? md_reals(&s, MD_X_BUILT, d)[i] : NAN;
         }
         a.i = i;
         a.type = md_types(&s)[i];

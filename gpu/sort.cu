@@ -144,8 +144,8 @@ static __global__ void __launch_bounds__(THREADS) move_atoms(MD_CONSTANT MdView 
     type.store(s, to.field[MD_TYPE], place);
     mask.store(s, to.field[MD_MASK], place);
     image.store(s, to.field[MD_IMAGE], place);
-    if (s.field[MD_HELD])
-        x.store(s, s.field[MD_HELD], place);
+    if (s.field[MD_X_BUILT])
+        x.store(s, s.field[MD_X_BUILT], place);
     for (int f = MD_CORE_FIELDS; f < s.fields; f++) {
         const MdField *field = md_field(&s, f);
         void *spare = field->block[!s.turn];
@@ -176,7 +176,7 @@ MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job) {
     MD_TRY(md_gpu_reserve(gpu, &gpu->keys, s.stride, &sort.keys));
     MD_TRY(md_gpu_reserve(gpu, &gpu->sorted_ids, s.stride, &sort.ids));
     MD_TRY(md_gpu_reserve(gpu, &gpu->origins, s.stride, &sort.origins));
-    b->offers_stretches = false;
+    b->offers_persistent = false;
     (job->ghosts ? s.grid.ghost_start : s.grid.start) = sort.start;
 
     MdLaunch launch = {"sorting the atoms into cells", md_blocks(sort.count, THREADS), THREADS};

@@ -14,13 +14,14 @@ inline MdColumns md_columns(const MdView &s, void *field) {
 }
 
 // A position in the tile is x * scale - centre, plus a periodic shift of the box.
-struct MdFrame {
+struct MdTileFrame {
     MdBox box;
     double scale, centre[3];
 };
 
 // For one thread.
-__device__ __forceinline__ void md_frame_set(MdFrame *frame, const MdBox &box, const double centre[3], double scale) {
+__device__ __forceinline__ void md_frame_set(MdTileFrame *frame, const MdBox &box, const double centre[3],
+                                             double scale) {
     double point[3];
     md_box_point(&box, centre, point);
     frame->box = box;
@@ -30,7 +31,7 @@ __device__ __forceinline__ void md_frame_set(MdFrame *frame, const MdBox &box, c
 }
 
 // From a stored position to the tile's. `periods` is as MdChunk::shift.
-__device__ __forceinline__ void md_frame_place(const MdFrame &frame, unsigned periods, double x[3]) {
+__device__ __forceinline__ void md_frame_place(const MdTileFrame &frame, unsigned periods, double x[3]) {
     for (int d = 0; d < 3; d++)
         x[d] = fma(x[d], frame.scale, -frame.centre[d]);
     if (!periods)
@@ -56,7 +57,7 @@ __device__ __forceinline__ T md_fetch(const T *address) {
 // Copies what the list build has stored about this block's tile; `chunks` may be NULL. A barrier must follow. It may
 // come before md_await_previous, unless the kernel before this one builds lists or changes the box.
 __device__ __forceinline__ void md_load_tile(const MdTiles &tiles, const MdBox *box, double scale, MdTileHead *head,
-                                             MdChunk *chunks, MdFrame *frame) {
+                                             MdChunk *chunks, MdTileFrame *frame) {
     const MdTileHead *stored = tiles.head + blockIdx.x;
     if (threadIdx.x < sizeof *head / sizeof(uint4))
         reinterpret_cast<uint4 *>(head)[threadIdx.x] = __ldcg(reinterpret_cast<const uint4 *>(stored) + threadIdx.x);
@@ -72,7 +73,7 @@ __device__ __forceinline__ void md_load_tile(const MdTiles &tiles, const MdBox *
 // Each warp takes every few chunks, with the loads of several in flight at once. Calls
 // put(slot, position, type, chunk); the type is read only if TYPED.
 template <bool TYPED, typename Put>
-__device__ __forceinline__ void md_stage(const MdColumns &positions, const int *types, const MdFrame &frame,
+__device__ __forceinline__ void md_stage(const MdColumns &positions, const int *types, const MdTileFrame &frame,
                                          const MdChunk *chunks, int count, Put put) {
     constexpr int BATCH = 4;
     int lane = threadIdx.x % MD_WARP, warps = blockDim.x / MD_WARP;

@@ -52,7 +52,7 @@ struct Shared : MdFilterSlots {
 
 int md_build_shared(const MdTiles &tiles, const MdListLayout &layout, int warps) {
     return static_cast<int>(
-        tiles.slots * (sizeof(MdSplit) + sizeof(unsigned) + layout.stretches) + tiles.chunks * sizeof(MdChunk) +
+        tiles.slots * (sizeof(MdSplit) + sizeof(unsigned) + layout.persistent) + tiles.chunks * sizeof(MdChunk) +
         warps * Shared::buffer_entries(layout.depth) * sizeof(uint16_t) + (layout.shell_cells + 1) * sizeof(int));
 }
 
@@ -216,7 +216,7 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
     build_tiles(MD_CONSTANT Build build, MD_CONSTANT MdView s) {
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
-    __shared__ MdFrame frame;
+    __shared__ MdTileFrame frame;
     const MdTiles &tiles = build.tiles;
     int warp = threadIdx.x / MD_WARP, warps = blockDim.x / MD_WARP, lane = threadIdx.x % MD_WARP;
     Shared shared(memory, tiles, build.depth, warps);
@@ -310,7 +310,7 @@ static int choose_warps(const MdGpu *gpu) {
 
 MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdListNeeds *needs, bool halts) {
     bool varied = rule.radius2 || rule.exclusions;
-    Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.stretches ? gpu->layout.threads : MD_MAX_SLOTS,
+    Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.persistent ? gpu->layout.threads : MD_MAX_SLOTS,
                    ldexp(1, -ilogb(rule.radius))};
     double length = extent * build.scale, radius = rule.radius * build.scale;
     build.margin = static_cast<float>(MD_FILTER_ERROR * length * length + varied * MD_KINDS_ERROR * radius * radius);

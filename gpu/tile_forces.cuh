@@ -12,7 +12,7 @@ template <typename Real>
 struct MdTileJob {
     MdPairing<Real> pairing;
     MdForceJob job;
-    MdColumns x[2], v, f, held; // x[1] is the spare
+    MdColumns x[2], v, f, built; // x[1] is the spare
     bool starts_early;
     MdPartials partials;
     unsigned *barrier;
@@ -23,15 +23,15 @@ __device__ __forceinline__ void md_prefetch(const void *address) {
 }
 
 // What a fused step needs of its atom.
-struct MdMotion {
-    double x[3], v[3], held[3];
+struct MdVerletAtom {
+    double x[3], v[3], built[3];
 
     template <typename Job>
     static __device__ __forceinline__ void prefetch(const Job &t, int i) {
         for (int d = 0; d < 3; d++) {
             md_prefetch(t.v.column[d] + i);
             if (t.job.checks & 1)
-                md_prefetch(t.held.column[d] + i);
+                md_prefetch(t.built.column[d] + i);
         }
     }
 
@@ -40,7 +40,7 @@ struct MdMotion {
         for (int d = 0; d < 3; d++) {
             x[d] = __ldcg(t.x[step % 2].column[d] + i);
             v[d] = __ldcs(t.v.column[d] + i);
-            held[d] = t.job.checks >> step & 1 ? __ldcs(t.held.column[d] + i) : 0;
+            built[d] = t.job.checks >> step & 1 ? __ldcs(t.built.column[d] + i) : 0;
         }
     }
 
@@ -55,7 +55,7 @@ struct MdMotion {
             t.v.column[d][i] = v[d];
             t.x[1 - step % 2].column[d][i] = x[d];
         }
-        if (t.job.checks >> step & 1 && md_moved(x, held, t.job.limit))
+        if (t.job.checks >> step & 1 && md_moved(x, built, t.job.limit))
             md_halt(&s, md_force_check_ticket(s.ticket, step), MD_HALT_MOVED, false);
     }
 };
@@ -74,10 +74,10 @@ template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
 __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
     md_tile_forces(MD_CONSTANT MdTileJob<Real> t, MD_CONSTANT MdView s) {
     constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS;
-    constexpr int COEFF_BYTES = sizeof(typename MdFormula<ID, Real>::Coeffs);
+    constexpr int COEFF_BYTES = sizeof(typename MdPairFormula<ID, Real>::Coeffs);
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
-    __shared__ MdFrame frame;
+    __shared__ MdTileFrame frame;
     const MdPairing<Real> &p = t.pairing;
     MdChunk *chunks = reinterpret_cast<MdChunk *>(memory);
     MdSlots<Real, TYPED> slots(chunks + p.tiles.chunks, p.tiles.slots);
@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
     for (int step = 0; step < (MANY ? t.job.steps : 1); step++) {
         int warp_first = threadIdx.x / MD_WARP * MD_WARP >> p.lanes_log2;
         MdLaneAtom<MANY> atom = {};
-        MdMotion motion = {};
+        MdVerletAtom motion = {};
         auto fetch = [&] {
             atom.find(p.tiles, p.lanes_log2, head, warp_first, true);
             if (MANY && atom.owned(p.lanes_log2) >= 0)
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
             int i = atom.owned(p.lanes_log2);
             warp_first += blockDim.x >> p.lanes_log2;
             if (!MANY && fused && i >= 0)
-                MdMotion::prefetch(t, i);
+                MdVerletAtom::prefetch(t, i);
             MdPairSums<Real> sums;
             MdPairLoop<ID, Real, TYPED, TALLY>{p, slots, sums}.template add_rows<MODE == MD_ONE_STEP>(atom);
             if (!MANY) {

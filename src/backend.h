@@ -18,8 +18,8 @@ typedef enum { MD_MIXED, MD_DOUBLE } MdPrecision;
 
 typedef enum {
     MD_DEVICE_MEMORY,
-    MD_SHARED_MEMORY, // device memory that `share` accepts
-    MD_PINNED_MEMORY  // host memory that operations can read and write at the same address
+    MD_IPC_MEMORY,   // device memory that `share` accepts
+    MD_PINNED_MEMORY // host memory that operations can read and write at the same address
 } MdMemoryKind;
 
 typedef struct {
@@ -43,10 +43,10 @@ typedef struct {
 
 typedef struct {
     unsigned char bytes[64];
-} MdSharedHandle;
+} MdIpcHandle;
 
-// Marks are points in the order of work. Some have a fixed use; timers take the rest.
-enum { MD_MARK_LISTS, MD_MARK_HALO, MD_MARK_OUTPUT, MD_MARK_TIMERS, MD_MARKS = MD_MARK_TIMERS + 128 };
+// Events are points in the order of work. Some have a fixed use; timers take the rest.
+enum { MD_EVENT_LISTS, MD_EVENT_HALO, MD_EVENT_OUTPUT, MD_EVENT_TIMERS, MD_EVENTS = MD_EVENT_TIMERS + 128 };
 
 typedef struct MdBackend MdBackend;
 
@@ -60,34 +60,34 @@ typedef struct {
     // Between any two kinds of memory, after all earlier work, halted or not. Waits for the copy.
     MdStatus (*copy)(MdBackend *b, void *to, const void *from, size_t bytes);
     // Starts copying device memory into pinned memory after all earlier work, beside later work.
-    // The mark is reached when the copy ends.
-    MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int mark);
+    // The event is reached when the copy ends.
+    MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int event);
 
-    // Lets another process on this node write into a whole block of MD_SHARED_MEMORY.
+    // Lets another process on this node write into a whole block of MD_IPC_MEMORY.
     // `attach` gives a NULL block, not an error, if that process's device is out of reach. Detach before the release.
-    MdStatus (*share)(MdBackend *b, void *block, MdSharedHandle *handle);
-    MdStatus (*attach)(MdBackend *b, const MdSharedHandle *handle, void **block);
+    MdStatus (*share)(MdBackend *b, void *block, MdIpcHandle *handle);
+    MdStatus (*attach)(MdBackend *b, const MdIpcHandle *handle, void **block);
     void (*detach)(MdBackend *b, void *block);
 
     MdStatus (*pass)(MdBackend *b, const MdPass *pass);
     MdStatus (*map)(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
     // Orders atoms by cell of view.grid, then by ID, and sets that grid's table. Owned atoms move into the spares,
-    // which then change places with the fields; MD_HELD and box[1] take the new positions and the box.
+    // which then change places with the fields; MD_X_BUILT and box[1] take the new positions and the box.
     MdStatus (*sort)(MdBackend *b, const MdSortJob *job);
-    // Unless `settle`, it does not wait, and lists that do not fit halt with MD_HALT_FULL: call again with `settle`,
+    // Unless `grow`, it does not wait, and lists that do not fit halt with MD_HALT_FULL: call again with `grow`,
     // which grows them and waits. With `afresh` too, the layout depends on this state alone and not on earlier ones.
-    MdStatus (*list)(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
+    MdStatus (*list)(MdBackend *b, const MdListRule *rule, const MdBox *box, bool grow, bool afresh);
     MdStatus (*forces)(MdBackend *b, const MdForceJob *job);
     MdStatus (*list_info)(MdBackend *b, MdListInfo *info);
-    // Launches the passes and force jobs that were held back while `in_stretch`. No other call may come between.
-    MdStatus (*end_stretch)(MdBackend *b);
+    // Launches the passes and force jobs that were held back while `in_persistent`. No other call may come between.
+    MdStatus (*end_persistent)(MdBackend *b);
 
-    MdStatus (*mark)(MdBackend *b, int mark);
-    // For a mark, or with -1 for all work. Another thread may wait for MD_MARK_OUTPUT.
-    MdStatus (*wait)(MdBackend *b, int mark);
+    MdStatus (*record)(MdBackend *b, int event);
+    // For an event, or with -1 for all work. Another thread may wait for MD_EVENT_OUTPUT.
+    MdStatus (*wait)(MdBackend *b, int event);
     // Whether all work is done. It does not wait.
     MdStatus (*is_idle)(MdBackend *b, bool *idle);
-    // Between two marks that have been reached.
+    // Between two events that have been reached.
     MdStatus (*seconds)(MdBackend *b, int from, int to, double *seconds);
 } MdBackendOps;
 
@@ -100,7 +100,7 @@ struct MdBackend {
     double uniform_inverse_mass; // of all types, or 0 if they differ
     // A small system is quicker if one launch runs a *stretch* of passes and force jobs. Its sums have an order of
     // their own. It is for one rank and one formula, and lasts from `list`, which offers it, to the next `sort`.
-    bool offers_stretches, in_stretch;
+    bool offers_persistent, in_persistent;
     size_t bytes_held; // of device memory
 };
 

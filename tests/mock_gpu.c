@@ -56,16 +56,16 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return MD_OK;
 }
 
-static MdStatus attach_nothing(MD_UNUSED MdBackend *b, MD_UNUSED const MdSharedHandle *handle, void **block) {
+static MdStatus attach_nothing(MD_UNUSED MdBackend *b, MD_UNUSED const MdIpcHandle *handle, void **block) {
     *block = NULL;
     return MD_OK;
 }
 
-static MdStatus attach_elsewhere(MdBackend *b, MD_UNUSED const MdSharedHandle *handle, void **block) {
-    return b->ops->allocate(b, MD_SHARED_MEMORY, 1 << 24, block);
+static MdStatus attach_elsewhere(MdBackend *b, MD_UNUSED const MdIpcHandle *handle, void **block) {
+    return b->ops->allocate(b, MD_IPC_MEMORY, 1 << 24, block);
 }
 
-static MdStatus fail_to_share(MD_UNUSED MdBackend *b, MD_UNUSED void *block, MD_UNUSED MdSharedHandle *handle) {
+static MdStatus fail_to_share(MD_UNUSED MdBackend *b, MD_UNUSED void *block, MD_UNUSED MdIpcHandle *handle) {
     return md_fail("The mock card has failed");
 }
 

@@ -1,7 +1,7 @@
 // compute com: the centre of mass.
 #include "compute/com.h"
 
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 MdStatus md_com_plan(MdSim *sim, uint32_t group, double *values) {
     MdWeightedSums sums = {values, 3};

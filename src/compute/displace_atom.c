@@ -1,6 +1,6 @@
 // compute displace/atom: each atom's displacement, and its length.
 #include "compute/origin.h"
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdFromOrigin from = {((MdOriginCompute *)source)->origin, source->field, source->group};

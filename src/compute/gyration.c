@@ -1,6 +1,6 @@
 // compute gyration: the tensor sum(m r r) / M about the centre of mass, and the root of its trace.
 #include "compute/com.h"
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 typedef struct {
     MdCompute compute;

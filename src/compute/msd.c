@@ -1,7 +1,7 @@
 // compute msd: the mean squared displacement along each axis, and their sum.
 #include "compute/com.h"
 #include "compute/origin.h"
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 typedef struct {
     MdOriginCompute base;

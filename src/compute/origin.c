@@ -1,7 +1,7 @@
 #include "compute/origin.h"
 
 #include "compute/com.h"
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 MdStatus md_origin_create(MdSim *sim, MdOriginCompute *compute) {
     MD_TRY(md_sim_needs_box(sim, compute->compute.source.style));

@@ -6,7 +6,7 @@
 
 typedef struct {
     MdCompute compute;
-    int origin;     // a field; see kernel/op/transport.h
+    int origin;     // a field; see kernel/op/diffusion.h
     bool velocity;  // or else the unwrapped position
     double *centre; // if not NULL, positions count from the centre of mass, which is put here
 } MdOriginCompute;

@@ -1,6 +1,6 @@
 // compute vacf: the mean of v(t) v(0) along each axis, and their sum.
 #include "compute/origin.h"
-#include "kernel/op/transport.h"
+#include "kernel/op/diffusion.h"
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdFromOrigin from = {((MdOriginCompute *)source)->origin};

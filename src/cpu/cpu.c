@@ -9,8 +9,8 @@
 enum { ALIGNMENT = 64 };
 
 static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
-    if (kind == MD_SHARED_MEMORY)
-        return md_cpu_allocate_shared(b, bytes, block);
+    if (kind == MD_IPC_MEMORY)
+        return md_cpu_allocate_ipc(b, bytes, block);
     if (posix_memalign(block, ALIGNMENT, bytes ? bytes : 1) != 0)
         return md_fail("Out of host memory: cannot allocate %zu bytes", bytes);
     md_prefer_large_pages(*block, bytes);
@@ -20,8 +20,8 @@ static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
 }
 
 static void release(MdBackend *b, MdMemoryKind kind, void *block) {
-    if (kind == MD_SHARED_MEMORY) {
-        md_cpu_release_shared(b, block);
+    if (kind == MD_IPC_MEMORY) {
+        md_cpu_release_ipc(b, block);
         return;
     }
     b->bytes_held -= kind == MD_DEVICE_MEMORY ? malloc_usable_size(block) : 0;
@@ -44,7 +44,7 @@ static MdStatus close_cpu(MdBackend *b) {
     MdCpu *cpu = (MdCpu *)b;
     MdTiles *tiles = &cpu->tiles;
     MdCpuArray arrays[] = {cpu->cell_start[0], cpu->cell_start[1], cpu->keys,        cpu->order,
-                           cpu->link,          cpu->neighbors,     tiles->tiles,     tiles->runs,
+                           cpu->entries,       cpu->neighbors,     tiles->tiles,     tiles->runs,
                            tiles->entries,     tiles->stage,       tiles->cell_slots};
     for (int k = 0; k < MD_COUNT(arrays); k++)
         free(arrays[k].data);
@@ -58,12 +58,12 @@ static MdStatus copy(MD_UNUSED MdBackend *b, void *to, const void *from, size_t 
     return MD_OK;
 }
 
-static MdStatus copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, MD_UNUSED int mark) {
+static MdStatus copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, MD_UNUSED int event) {
     return copy(b, to, from, bytes);
 }
 
-static MdStatus set_mark(MdBackend *b, int mark) {
-    ((MdCpu *)b)->marks[mark] = md_clock();
+static MdStatus record_event(MdBackend *b, int event) {
+    ((MdCpu *)b)->events[event] = md_clock();
     return MD_OK;
 }
 
@@ -72,12 +72,12 @@ static MdStatus is_idle(MD_UNUSED MdBackend *b, bool *idle) {
     return MD_OK;
 }
 
-static MdStatus wait_for(MD_UNUSED MdBackend *b, MD_UNUSED int mark) {
+static MdStatus wait_for(MD_UNUSED MdBackend *b, MD_UNUSED int event) {
     return MD_OK;
 }
 
 static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds) {
-    *seconds = ((MdCpu *)b)->marks[to] - ((MdCpu *)b)->marks[from];
+    *seconds = ((MdCpu *)b)->events[to] - ((MdCpu *)b)->events[from];
     return MD_OK;
 }
 
@@ -96,7 +96,7 @@ static const MdBackendOps ops = {
     .list = md_cpu_list,
     .forces = md_cpu_forces,
     .list_info = md_cpu_list_info,
-    .mark = set_mark,
+    .record = record_event,
     .wait = wait_for,
     .is_idle = is_idle,
     .seconds = seconds_between,

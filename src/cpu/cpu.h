@@ -4,7 +4,7 @@
 
 #include "backend.h"
 #include "cpu/tiles.h"
-#include "kernel/links.h"
+#include "kernel/general_list.h"
 
 typedef struct {
     MdBackend base;
@@ -13,22 +13,22 @@ typedef struct {
     MdCpuArray keys, order;   // of a sort
     bool tiled;               // else the list is the general one
     MdTiles tiles;
-    MdCpuArray link;
-    MdLinks links;
+    MdCpuArray entries;
+    MdGeneralList general;
     MdCpuArray neighbors; // how many each atom has, in either list
-    double marks[MD_MARKS];
+    double events[MD_EVENTS];
 } MdCpu;
 
-MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block);
-void md_cpu_release_shared(MdBackend *b, void *block);
-MdStatus md_cpu_share(MdBackend *b, void *block, MdSharedHandle *handle);
-MdStatus md_cpu_attach(MdBackend *b, const MdSharedHandle *handle, void **block);
+MdStatus md_cpu_allocate_ipc(MdBackend *b, size_t bytes, void **block);
+void md_cpu_release_ipc(MdBackend *b, void *block);
+MdStatus md_cpu_share(MdBackend *b, void *block, MdIpcHandle *handle);
+MdStatus md_cpu_attach(MdBackend *b, const MdIpcHandle *handle, void **block);
 void md_cpu_detach(MdBackend *b, void *block);
 
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass);
 MdStatus md_cpu_map(MdBackend *b, MdOpId op, const void *params, int count, const MdReduction *reduction);
 MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job);
-MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool settle, bool afresh);
+MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool grow, bool afresh);
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info);
 MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job);
 

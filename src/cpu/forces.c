@@ -3,27 +3,28 @@
 
 #include <stdio.h>
 
-static MdStatus list_links(MdCpu *cpu, const MdListRule *rule) {
+static MdStatus list_general(MdCpu *cpu, const MdListRule *rule) {
     const MdView *s = &cpu->base.view;
-    MdLinks *links = &cpu->links;
-    for (int needed = links->capacity;; needed += needed / 8) {
-        MD_TRY(md_cpu_reserve(&cpu->base, &cpu->link, (size_t)s->count * (size_t)needed * sizeof(MdLink)));
-        *links = (MdLinks){cpu->link.data, cpu->neighbors.data, needed, .atom_stride = needed, .entry_stride = 1};
+    MdGeneralList *general = &cpu->general;
+    for (int needed = general->capacity;; needed += needed / 8) {
+        MD_TRY(md_cpu_reserve(&cpu->base, &cpu->entries, (size_t)s->count * (size_t)needed * sizeof(MdNeighbor)));
+        *general =
+            (MdGeneralList){cpu->entries.data, cpu->neighbors.data, needed, .atom_stride = needed, .entry_stride = 1};
         for (int i = 0; i < s->count; i++)
-            needed = md_max(needed, md_links_fill(links, rule, s, i));
-        if (needed == links->capacity)
+            needed = md_max(needed, md_general_fill(general, rule, s, i));
+        if (needed == general->capacity)
             return MD_OK;
     }
 }
 
-MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox *box, MD_UNUSED bool settle,
+MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox *box, MD_UNUSED bool grow,
                      MD_UNUSED bool afresh) {
     MdCpu *cpu = (MdCpu *)b;
     if (b->view.signal->fault != MD_NO_FAULT)
         return MD_OK;
     MD_TRY(md_cpu_reserve(b, &cpu->neighbors, (size_t)b->view.count * sizeof(int)));
     MD_TRY(md_tiles_choose(b, &cpu->tiles, rule->radius, &cpu->tiled));
-    return cpu->tiled ? md_tiles_list(b, &cpu->tiles, cpu->unit, rule, cpu->neighbors.data) : list_links(cpu, rule);
+    return cpu->tiled ? md_tiles_list(b, &cpu->tiles, cpu->unit, rule, cpu->neighbors.data) : list_general(cpu, rule);
 }
 
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
@@ -36,7 +37,7 @@ MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
         info->bytes += (double)cpu->tiles.entry_count * sizeof(uint16_t);
         snprintf(info->layout, sizeof info->layout, "%zu tiles, %s vectors", cpu->tiles.count, cpu->unit->name);
     } else {
-        info->bytes += info->pairs * sizeof(MdLink);
+        info->bytes += info->pairs * sizeof(MdNeighbor);
         snprintf(info->layout, sizeof info->layout, "general list");
     }
     return MD_OK;
@@ -65,15 +66,16 @@ static void finish_atoms(Evaluation *e, int first, int count, const MdAtomSums *
     }
 }
 
-typedef void LinkSum(const MdLinks *, const MdPairTable *, const MdView *, int, double *, double *);
-#define LIST_SUMS(name) {[MD_MIXED] = md_links_sum_##name##_f, [MD_DOUBLE] = md_links_sum_##name##_d},
-static LinkSum *const link_sums[][2] = {MD_EACH_PAIR(LIST_SUMS)};
+typedef void GeneralSum(const MdGeneralList *, const MdPairTable *, const MdView *, int, double *, double *);
+#define LIST_SUMS(name) {[MD_MIXED] = md_general_sum_##name##_f, [MD_DOUBLE] = md_general_sum_##name##_d},
+static GeneralSum *const general_sums[][2] = {MD_EACH_PAIR(LIST_SUMS)};
 
-static void evaluate_links(Evaluation *e) {
+static void evaluate_general(Evaluation *e) {
     const MdBackend *b = &e->cpu->base;
     for (int i = 0; i < b->view.count; i++) {
         MdAtomSums sums = {0};
-        link_sums[e->job->pair.formula][b->precision](&e->cpu->links, &e->job->pair, &b->view, i, sums.f, sums.tally);
+        general_sums[e->job->pair.formula][b->precision](&e->cpu->general, &e->job->pair, &b->view, i, sums.f,
+                                                         sums.tally);
         finish_atoms(e, i, 1, &sums);
     }
 }
@@ -120,7 +122,7 @@ MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
             if (cpu->tiled)
                 evaluate_tiles(&e, &work);
             else
-                evaluate_links(&e);
+                evaluate_general(&e);
             for (int k = 0; k < MD_TALLIES && job->totals; k++)
                 job->totals[k] = e.totals[k] + (job->adds ? job->totals[k] : 0);
         }

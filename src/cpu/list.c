@@ -22,7 +22,7 @@ typedef struct {
     int *cell_slots; // for each row, the first slot of each cell and then the row's end
     int (*range)[2];
     float margin; // bounds the error of a squared distance
-    MdSearch search;
+    MdListSearch search;
 } Lister;
 
 static MdStatus reserve_scratch(Lister *l) {

@@ -65,10 +65,10 @@ static void (*const blocks[MD_OP_COUNT])(const void *, const MdView *, uint32_t,
 static bool any_moved(const MdView *s, int first, int end, double limit) {
     bool moved = false;
     for (int i = first; i < end; i++) {
-        double x[3], held[3];
+        double x[3], built[3];
         md_get3(s, MD_X, i, x);
-        md_get3(s, MD_HELD, i, held);
-        moved |= md_moved(x, held, limit);
+        md_get3(s, MD_X_BUILT, i, built);
+        moved |= md_moved(x, built, limit);
     }
     return moved;
 }

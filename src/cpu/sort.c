@@ -38,8 +38,8 @@ static void move_fields(MdBackend *b, const int *order, int count) {
                     ((int *)to)[first + k] = ((const int *)from)[first + order[k]];
     }
     md_backend_swap_kept(b);
-    for (int d = 0; d < 3 && s->field[MD_HELD]; d++)
-        memcpy(md_reals(s, MD_HELD, d), md_reals(s, MD_X, d), (size_t)count * sizeof(double));
+    for (int d = 0; d < 3 && s->field[MD_X_BUILT]; d++)
+        memcpy(md_reals(s, MD_X_BUILT, d), md_reals(s, MD_X, d), (size_t)count * sizeof(double));
     s->box[1] = s->box[0];
 }
 

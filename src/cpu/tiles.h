@@ -62,7 +62,7 @@ typedef struct {
     bool typed;
     int rows;
     const int (*range)[2]; // the first slot of each row to search, and the one after its last
-} MdSearch;
+} MdListSearch;
 
 // One formula over the staged atoms of a tile: x, y, z and the type from 0, in reduced units and the job's precision.
 typedef struct {
@@ -93,7 +93,7 @@ typedef struct {
     int lanes; // of floats
     // Writes the entries of the slots within the radius of x, and up to a vector of rubbish after them. Returns their
     // number, and how close any squared distance came to the squared radius.
-    int (*search)(const MdSearch *search, const float x[3], uint16_t *entries, float *closest);
+    int (*search)(const MdListSearch *search, const float x[3], uint16_t *entries, float *closest);
     MdVectorLoops precision[2];
 } MdVectorUnit;
 

@@ -6,13 +6,13 @@
 #include "domain/transport.h"
 
 typedef struct MdHalo {
-    MdHaloLinks found;
+    MdHaloImages found;
     int *room; // entries set aside for each peer, from the counts of earlier rebuilds
     int room_count;
     int sent;
     MdFieldList fields; // in flight
     int turn;
-    MdTable links, peers;
+    MdTable images, peers;
     MdBuffer cursors, entries, slots;
 } MdHalo;
 
@@ -24,12 +24,12 @@ void md_halo_free(MdSim *sim) {
     MdHalo *halo = sim->domain->halo;
     if (!halo)
         return;
-    md_table_free(sim, &halo->links);
+    md_table_free(sim, &halo->images);
     md_table_free(sim, &halo->peers);
     md_buffer_free(sim, &halo->cursors);
     md_buffer_free(sim, &halo->entries);
     md_buffer_free(sim, &halo->slots);
-    free(halo->found.links);
+    free(halo->found.images);
     free(halo->found.peers);
     free(halo->room);
     free(halo);
@@ -62,12 +62,12 @@ static MdStatus lay_out_entries(MdSim *sim, MdHaloCursor *cursors) {
 // Counts each peer's entries, and records them if they fit. If not, there will be room for the next sweep.
 static MdStatus sweep_border(MdSim *sim, bool *fitted) {
     MdHalo *halo = sim->domain->halo;
-    const MdHaloLinks *found = &halo->found;
+    const MdHaloImages *found = &halo->found;
     MD_SCOPED MdHaloCursor *cursors = NULL;
     MD_TRY(MD_NEW(cursors, found->peer_count));
     MD_TRY(lay_out_entries(sim, cursors));
     double began = md_comm_begin_exchange(); // the upload has waited for the sort
-    MdFindBorder find = {halo->links.device.data, found->link_count, .cursors = halo->cursors.data,
+    MdFindBorder find = {halo->images.device.data, found->image_count, .cursors = halo->cursors.data,
                          .entries = halo->entries.data};
     for (int d = 0; d < 3; d++) {
         find.inner_lo[d] = found->inner_lo[d];
@@ -87,9 +87,9 @@ static MdStatus sweep_border(MdSim *sim, bool *fitted) {
 
 static MdStatus find_border(MdSim *sim, double radius) {
     MdHalo *halo = sim->domain->halo;
-    MdHaloLinks *found = &halo->found;
-    MD_TRY(md_links_find(sim, radius, found));
-    MD_TRY(md_table_update(sim, &halo->links, found->links, (size_t)found->link_count * sizeof(MdHaloLink)));
+    MdHaloImages *found = &halo->found;
+    MD_TRY(md_halo_images_find(sim, radius, found));
+    MD_TRY(md_table_update(sim, &halo->images, found->images, (size_t)found->image_count * sizeof(MdHaloImage)));
     if (halo->room_count != found->peer_count) {
         free(halo->room);
         MD_TRY(MD_NEW(halo->room, found->peer_count));
@@ -100,7 +100,7 @@ static MdStatus find_border(MdSim *sim, double radius) {
     return MD_OK;
 }
 
-static MdStatus number_rows(MdHaloLinks *found, int box, int *total) {
+static MdStatus number_rows(MdHaloImages *found, int box, int *total) {
     *total = 0;
     for (MdPeer *peer = found->peers; peer < found->peers + found->peer_count; peer++) {
         if (peer->box[box].count > MD_MAX_RANK_ATOMS - *total)
@@ -146,15 +146,15 @@ static MdStatus pack(MdSim *sim, MdFieldList fields) {
     halo->fields = fields;
     MD_TRY(md_transport_prepare(halo->found.peers, count, row_words(sim), &halo->turn));
     MD_TRY(md_table_update(sim, &halo->peers, halo->found.peers, (size_t)count * sizeof(MdPeer)));
-    MdPackBorder border = {halo->peers.device.data, count, halo->turn, fields, halo->links.device.data,
+    MdPackBorder border = {halo->peers.device.data, count, halo->turn, fields, halo->images.device.data,
                            halo->entries.data};
     MD_TRY(md_device_map(sim, pack_border, &border, halo->sent));
-    return b->ops->mark(b, MD_MARK_HALO);
+    return b->ops->record(b, MD_EVENT_HALO);
 }
 
-// The mark shows that the outboxes are full, and that the device has finished with the previous incoming rows.
+// The event shows that the outboxes are full, and that the device has finished with the previous incoming rows.
 static MdStatus await_pack(MdSim *sim) {
-    return sim->backend->ops->wait(sim->backend, MD_MARK_HALO);
+    return sim->backend->ops->wait(sim->backend, MD_EVENT_HALO);
 }
 
 static MdStatus deliver(MdSim *sim) {

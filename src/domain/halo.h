@@ -4,7 +4,7 @@
 #ifndef MD_DOMAIN_HALO_H
 #define MD_DOMAIN_HALO_H
 
-#include "domain/links.h"
+#include "domain/images.h"
 
 MdStatus md_halo_new(MdSim *sim);
 void md_halo_free(MdSim *sim);

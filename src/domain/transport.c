@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int rank;
     MdWord *old_inbox;
-    MdSharedHandle mine, theirs;
+    MdIpcHandle mine, theirs;
     bool i_attached, they_attached;
     bool i_read, they_read; // the test pattern
 } Renewal;
@@ -97,8 +97,7 @@ static MdStatus offer_inbox(int rank, Renewal *renewal) {
     Channel *channel = &channels[rank];
     *renewal = (Renewal){.rank = rank, .old_inbox = channel->inbox};
     drop_buffers(channel);
-    MD_TRY(
-        device->ops->allocate(device, MD_SHARED_MEMORY, 2 * channel->room * sizeof(MdWord), (void **)&channel->inbox));
+    MD_TRY(device->ops->allocate(device, MD_IPC_MEMORY, 2 * channel->room * sizeof(MdWord), (void **)&channel->inbox));
     return device->ops->share(device, channel->inbox, &renewal->mine);
 }
 
@@ -114,7 +113,7 @@ static MdStatus swap_members(Renewal *renewals, int count, size_t mine, size_t t
 }
 
 static MdStatus give_up_ipc(int rank, MdWord *inbox) {
-    device->ops->release(device, MD_SHARED_MEMORY, inbox);
+    device->ops->release(device, MD_IPC_MEMORY, inbox);
     if (forced == MD_TRANSPORT_IPC)
         return fail_to_force_ipc(rank);
     // Within a node a CUDA-aware MPI would try the same IPC, and abort.
@@ -152,10 +151,10 @@ static MdStatus read_pattern(int rank, bool *right) {
 
 static MdStatus shake_hands(Renewal *renewals, int count) {
     // A peer detaches from the old inbox before it sends its new handle.
-    MD_TRY(swap_members(renewals, count, offsetof(Renewal, mine), offsetof(Renewal, theirs), sizeof(MdSharedHandle)));
+    MD_TRY(swap_members(renewals, count, offsetof(Renewal, mine), offsetof(Renewal, theirs), sizeof(MdIpcHandle)));
     for (Renewal *renewal = renewals; renewal < renewals + count; renewal++) {
         Channel *channel = &channels[renewal->rank];
-        device->ops->release(device, MD_SHARED_MEMORY, renewal->old_inbox);
+        device->ops->release(device, MD_IPC_MEMORY, renewal->old_inbox);
         MD_TRY(device->ops->attach(device, &renewal->theirs, (void **)&channel->outbox));
         renewal->i_attached = channel->outbox != NULL;
         if (renewal->i_attached)

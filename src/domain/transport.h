@@ -4,7 +4,7 @@
 //   direct  MPI sends from device memory to device memory
 //   staged  the operations write and read pinned host memory, which MPI sends
 //
-// Channels belong to the process and outlive `clear`, because shared memory cannot be freed without asking the peer.
+// Channels belong to the process and outlive `clear`, because IPC memory cannot be freed without asking the peer.
 #ifndef MD_DOMAIN_TRANSPORT_H
 #define MD_DOMAIN_TRANSPORT_H
 

@@ -40,8 +40,8 @@ MdStatus md_variable_compile(const MdSim *sim, MdVariable *variable, int depth) 
         return MD_ERROR;
     }
     for (int k = 0; k < formula->count && depth > 0; k++) {
-        const MdWord *word = &formula->words[k];
-        MdVariable *other = word->kind == MD_WORD_REFERENCE && word->name[0][0] == 'v'
+        const MdToken *word = &formula->tokens[k];
+        MdVariable *other = word->kind == MD_TOKEN_REFERENCE && word->name[0][0] == 'v'
                                 ? md_variable_find(sim, word->name[0] + 2)
                                 : NULL;
         if (other)

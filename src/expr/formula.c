@@ -44,7 +44,7 @@ static MdStatus push_of_atom(MdBuilder *builder, MdOperand value, int64_t id) {
     return md_push_address(builder, result);
 }
 
-static MdStatus push_attribute(MdBuilder *builder, const MdWord *word) {
+static MdStatus push_attribute(MdBuilder *builder, const MdToken *word) {
     int64_t id = 0;
     MdOperand attribute = word->operand;
     MD_TRY(md_sim_needs_box(builder->sim, builder->storage->messages[0]));
@@ -55,7 +55,7 @@ static MdStatus push_attribute(MdBuilder *builder, const MdWord *word) {
     return push_of_atom(builder, attribute, id);
 }
 
-static MdStatus push_variable(MdBuilder *builder, const MdWord *word) {
+static MdStatus push_variable(MdBuilder *builder, const MdToken *word) {
     MdVariable *variable = NULL;
     MdOperand operand;
     MD_TRY(md_variable_need(builder->sim, word->name[0] + 2, builder->storage->messages[0], &variable));
@@ -85,7 +85,7 @@ static MdShape choose_shape(const MdSource *source, MdShape context, int indices
 }
 
 // c_ID and f_ID. With C_ and F_, the first index is an atom's ID.
-static MdStatus push_source(MdBuilder *builder, const MdWord *word) {
+static MdStatus push_source(MdBuilder *builder, const MdToken *word) {
     const char *name = word->name[0];
     bool of_atom = isupper((unsigned char)name[0]);
     int64_t id = 0;
@@ -111,17 +111,17 @@ static MdStatus push_source(MdBuilder *builder, const MdWord *word) {
     return of_atom ? push_of_atom(builder, operand, id) : md_push(builder, operand, shape, length);
 }
 
-static MdStatus push_word(MdBuilder *builder, const MdWord *word) {
+static MdStatus push_word(MdBuilder *builder, const MdToken *word) {
     switch (word->kind) {
-    case MD_WORD_CONSTANT:
+    case MD_TOKEN_CONSTANT:
         return md_push_constant(builder, word->operand.constant);
-    case MD_WORD_OPCODE:
+    case MD_TOKEN_OPCODE:
         return md_push_result(builder, word->opcode);
-    case MD_WORD_KEYWORD:
+    case MD_TOKEN_KEYWORD:
         return md_push_keyword(builder, word->keyword);
-    case MD_WORD_ATTRIBUTE:
+    case MD_TOKEN_ATTRIBUTE:
         return push_attribute(builder, word);
-    case MD_WORD_REFERENCE:
+    case MD_TOKEN_REFERENCE:
         return word->name[0][0] == 'v' ? push_variable(builder, word) : push_source(builder, word);
     default:
         return word->function->push(builder, word);
@@ -130,6 +130,6 @@ static MdStatus push_word(MdBuilder *builder, const MdWord *word) {
 
 MdStatus md_push_formula(MdBuilder *builder, const MdFormula *formula) {
     for (int k = 0; k < formula->count; k++)
-        MD_TRY(push_word(builder, &formula->words[k]));
+        MD_TRY(push_word(builder, &formula->tokens[k]));
     return MD_OK;
 }

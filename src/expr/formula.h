@@ -7,20 +7,27 @@
 
 enum { MD_MAX_NESTING = 200, MD_MAX_NAME_ARGUMENTS = 3 };
 
-typedef struct MdWord MdWord;
+typedef struct MdToken MdToken;
 
 typedef struct {
     const char *name;
     int least, most; // arguments
     // Replaces the arguments on the stack by the result.
-    MdStatus (*push)(MdBuilder *builder, const MdWord *call);
+    MdStatus (*push)(MdBuilder *builder, const MdToken *call);
     int which;
     // An index may follow the parentheses, and then counts as the last argument.
     enum { MD_TAKES_FORMULAS, MD_TAKES_VECTOR, MD_TAKES_VECTOR_AND_INDEX, MD_TAKES_NAMES } takes;
 } MdFunction;
 
-struct MdWord {
-    enum { MD_WORD_CONSTANT, MD_WORD_OPCODE, MD_WORD_KEYWORD, MD_WORD_ATTRIBUTE, MD_WORD_REFERENCE, MD_WORD_CALL } kind;
+struct MdToken {
+    enum {
+        MD_TOKEN_CONSTANT,
+        MD_TOKEN_OPCODE,
+        MD_TOKEN_KEYWORD,
+        MD_TOKEN_ATTRIBUTE,
+        MD_TOKEN_REFERENCE,
+        MD_TOKEN_CALL
+    } kind;
     MdShape context; // the shape that a reference takes if it has a choice
     int arguments;   // of a call, or the indices of a reference or attribute. Unless names, they are on the stack
     union {
@@ -33,7 +40,7 @@ struct MdWord {
 };
 
 typedef struct {
-    MdWord *words;
+    MdToken *tokens;
     int count;
 } MdFormula;
 

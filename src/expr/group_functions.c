@@ -42,7 +42,7 @@ MdStatus md_push_total_mass(MdBuilder *builder) {
     return push_quantity(builder, &(MdGroupFunction){MD_GROUP_ALL, .quantity = MD_GROUP_MASS});
 }
 
-static MdStatus quantity(MdBuilder *builder, const MdWord *call) {
+static MdStatus quantity(MdBuilder *builder, const MdToken *call) {
     MdGroupFunction function = {.quantity = call->function->which};
     bool has_component = call->function->least == 2;
     if (!builder->sim->has_box && function.quantity <= MD_GROUP_MASS &&
@@ -64,7 +64,7 @@ static MdStatus quantity(MdBuilder *builder, const MdWord *call) {
     return push_quantity(builder, &function);
 }
 
-static MdStatus charge(MdBuilder *builder, const MdWord *call) {
+static MdStatus charge(MdBuilder *builder, const MdToken *call) {
     MdGroupFunction function = {.field = md_field_find(builder->sim, "q")};
     MD_TRY(select_atoms(builder, call->name[0], call->name[1], &function));
     if (function.field < 0)
@@ -74,14 +74,14 @@ static MdStatus charge(MdBuilder *builder, const MdWord *call) {
     return md_push_address(builder, function.sums);
 }
 
-static MdStatus group_mask(MdBuilder *builder, const MdWord *call) {
+static MdStatus group_mask(MdBuilder *builder, const MdToken *call) {
     MdGroupFunction function = {0};
     MD_TRY(select_atoms(builder, call->name[0], NULL, &function));
     MdOperand member = {MD_OPERAND_ATTRIBUTE, MD_ATTRIBUTE_IN_GROUP, __builtin_ctz(function.group)};
     return md_push(builder, member, MD_PER_ATOM, 0);
 }
 
-static MdStatus region_mask(MdBuilder *builder, const MdWord *call) {
+static MdStatus region_mask(MdBuilder *builder, const MdToken *call) {
     MdGroupFunction function = {0};
     bool has_group = call->arguments == 2;
     MD_TRY(select_atoms(builder, has_group ? call->name[0] : NULL, call->name[has_group], &function));

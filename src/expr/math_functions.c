@@ -1,7 +1,7 @@
 // The mathematical functions of formulas, with those of time and of chance.
 #include "expr/table.h"
 
-static MdStatus plain(MdBuilder *builder, const MdWord *call) {
+static MdStatus plain(MdBuilder *builder, const MdToken *call) {
     return md_push_result(builder, (MdOpcode)call->function->which);
 }
 
@@ -17,26 +17,26 @@ static MdStatus add_product(MdBuilder *builder) {
     return md_push_result(builder, MD_DO_ADD);
 }
 
-static MdStatus ramp(MdBuilder *builder, MD_UNUSED const MdWord *call) {
+static MdStatus ramp(MdBuilder *builder, MD_UNUSED const MdToken *call) {
     MD_TRY(to_span(builder));
     MD_TRY(md_push_constant(builder, builder->sim->run.active ? md_sim_progress(builder->sim) : 0));
     return add_product(builder);
 }
 
-static MdStatus push_run_time(MdBuilder *builder, const MdWord *call) {
+static MdStatus push_run_time(MdBuilder *builder, const MdToken *call) {
     const MdSim *sim = builder->sim;
     if (!sim->run.active)
         return md_builder_fail(builder, "%s() has no value between runs", call->function->name);
     return md_push_constant(builder, (double)(sim->step - sim->run.start) * sim->dt);
 }
 
-static MdStatus displace(MdBuilder *builder, const MdWord *call) {
+static MdStatus displace(MdBuilder *builder, const MdToken *call) {
     MD_TRY(push_run_time(builder, call));
     return add_product(builder);
 }
 
 // x + y sin(2 pi t / z), or x + y (1 - cos(2 pi t / z)).
-static MdStatus wiggle(MdBuilder *builder, const MdWord *call) {
+static MdStatus wiggle(MdBuilder *builder, const MdToken *call) {
     MD_TRY(md_push_constant(builder, 2 * M_PI));
     MD_TRY(md_push_copy(builder, 1));
     MD_TRY(md_push_result(builder, MD_DO_DIVIDE));
@@ -52,7 +52,7 @@ static MdStatus wiggle(MdBuilder *builder, const MdWord *call) {
     return add_product(builder);
 }
 
-static MdStatus push_draw(MdBuilder *builder, const MdWord *call, int seed) {
+static MdStatus push_draw(MdBuilder *builder, const MdToken *call, int seed) {
     MdVariables *variables = builder->sim->variables;
     if (call->context == MD_PER_ATOM) {
         variables->draws = variables->draw_step == builder->sim->step ? variables->draws + 1 : 0;
@@ -69,7 +69,7 @@ static MdStatus push_draw(MdBuilder *builder, const MdWord *call, int seed) {
 }
 
 // random(lo, hi, seed) and normal(mean, deviation, seed).
-static MdStatus draw(MdBuilder *builder, const MdWord *call) {
+static MdStatus draw(MdBuilder *builder, const MdToken *call) {
     int64_t seed = 0;
     MD_TRY(md_pop_integer(builder, "the seed", 1, MD_RANMAR_LARGEST_SEED, &seed));
     if (call->function->which == MD_DO_UNIFORM)

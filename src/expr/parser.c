@@ -54,19 +54,19 @@ static MdStatus expected(Parser *parser, const char *what) {
     return md_fail("%s: %s is expected at '%.40s'", parser->owner, what, parser->at);
 }
 
-static MdStatus emit(Parser *parser, MdWord word) {
+static MdStatus emit(Parser *parser, MdToken word) {
     MdFormula *formula = parser->formula;
     if (formula->count == parser->capacity) {
-        MD_TRY(MD_RESIZE(formula->words, 2 * parser->capacity + 8));
+        MD_TRY(MD_RESIZE(formula->tokens, 2 * parser->capacity + 8));
         parser->capacity = 2 * parser->capacity + 8;
     }
     word.context = parser->context;
-    formula->words[formula->count++] = word;
+    formula->tokens[formula->count++] = word;
     return MD_OK;
 }
 
-static MdWord *last_word(const Parser *parser) {
-    return &parser->formula->words[parser->formula->count - 1];
+static MdToken *last_word(const Parser *parser) {
+    return &parser->formula->tokens[parser->formula->count - 1];
 }
 
 static MdStatus parse_from(Parser *parser, int least_precedence);
@@ -112,7 +112,7 @@ static MdStatus parse_call(Parser *parser, const char *name) {
     const MdFunction *function = find_function(name);
     if (!function)
         return md_fail("%s: the function %s() is not supported", parser->owner, name);
-    MdWord call = {MD_WORD_CALL, .function = function};
+    MdToken call = {MD_TOKEN_CALL, .function = function};
     bool names = function->takes == MD_TAKES_NAMES;
     if (names)
         MD_TRY(emit(parser, call));
@@ -154,9 +154,9 @@ static MdStatus parse_name(Parser *parser) {
     int length = (int)strspn(parser->at, MD_NAME_CHARACTERS);
     MD_TRY(md_text_set(&name, "%.*s", length, parser->at));
     parser->at += length;
-    MdWord word = {MD_WORD_CONSTANT};
+    MdToken word = {MD_TOKEN_CONSTANT};
     if (length > 2 && name[1] == '_' && strchr("cCfFv", name[0])) {
-        word.kind = MD_WORD_REFERENCE;
+        word.kind = MD_TOKEN_REFERENCE;
         MD_TRY(parse_indices(parser, 2, &word.arguments));
         MD_TRY(emit(parser, word));
         return md_text_set(&last_word(parser)->name[0], "%s", name);
@@ -164,10 +164,10 @@ static MdStatus parse_name(Parser *parser) {
     if (take(parser, '('))
         return parse_call(parser, name);
     if (md_attribute_find(name, &word.operand)) {
-        word.kind = MD_WORD_ATTRIBUTE;
+        word.kind = MD_TOKEN_ATTRIBUTE;
         MD_TRY(parse_indices(parser, 1, &word.arguments));
     } else if (md_keyword_find(name)) {
-        word = (MdWord){MD_WORD_KEYWORD, .keyword = md_keyword_find(name)};
+        word = (MdToken){MD_TOKEN_KEYWORD, .keyword = md_keyword_find(name)};
     } else if (!find_constant(name, &word.operand.constant)) {
         return md_fail("%s: '%s' is not a supported thermo keyword, atom attribute or constant", parser->owner, name);
     }
@@ -180,7 +180,7 @@ static MdStatus parse_number(Parser *parser) {
     if (end == parser->at || !isfinite(value) || strspn(parser->at, "0123456789.eE+-") < (size_t)(end - parser->at))
         return expected(parser, "a finite decimal number");
     parser->at = end;
-    return emit(parser, (MdWord){MD_WORD_CONSTANT, .operand.constant = value});
+    return emit(parser, (MdToken){MD_TOKEN_CONSTANT, .operand.constant = value});
 }
 
 static MdStatus parse_operand(Parser *parser) {
@@ -188,7 +188,7 @@ static MdStatus parse_operand(Parser *parser) {
     unsigned char first = (unsigned char)peek(parser);
     if (take(parser, '-') || take(parser, '!')) {
         MD_TRY(parse_from(parser, TIGHTEST));
-        return emit(parser, (MdWord){MD_WORD_OPCODE, .opcode = first == '-' ? MD_DO_NEGATE : MD_DO_NOT});
+        return emit(parser, (MdToken){MD_TOKEN_OPCODE, .opcode = first == '-' ? MD_DO_NEGATE : MD_DO_NOT});
     }
     if (take(parser, '+'))
         return parse_from(parser, TIGHTEST);
@@ -211,7 +211,7 @@ static MdStatus parse_from(Parser *parser, int least_precedence) {
                                  precedence >= least_precedence;) {
         parser->at += length;
         MD_TRY(parse_from(parser, precedence + 1));
-        MD_TRY(emit(parser, (MdWord){MD_WORD_OPCODE, .opcode = opcode}));
+        MD_TRY(emit(parser, (MdToken){MD_TOKEN_OPCODE, .opcode = opcode}));
     }
     parser->nesting--;
     return MD_OK;
@@ -227,7 +227,7 @@ MdStatus md_formula_compile(const char *text, MdShape context, const char *owner
 void md_formula_free(MdFormula *formula) {
     for (int k = 0; k < formula->count; k++)
         for (int n = 0; n < MD_MAX_NAME_ARGUMENTS; n++)
-            free(formula->words[k].name[n]);
-    free(formula->words);
+            free(formula->tokens[k].name[n]);
+    free(formula->tokens);
     *formula = (MdFormula){0};
 }

@@ -66,7 +66,7 @@ static double stride2(int64_t step, const int64_t *a) {
     return fine < NEVER ? fine : stride(a[4], a);
 }
 
-static MdStatus next_step(MdBuilder *builder, const MdWord *call) {
+static MdStatus next_step(MdBuilder *builder, const MdToken *call) {
     static double (*const series[])(int64_t, const int64_t *) = {stagger, logfreq, logfreq2, logfreq3, stride, stride2};
     int64_t arguments[MOST_ARGUMENTS];
     for (int k = call->arguments - 1; k >= 0; k--)

@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static MdStatus fold(MdBuilder *builder, const MdWord *call) {
+static MdStatus fold(MdBuilder *builder, const MdToken *call) {
     MdFoldVector job = {.kind = call->function->which};
     MD_TRY(md_pop(builder, MD_VECTOR, &job.vector, &job.length));
     if (!job.length)
@@ -29,7 +29,7 @@ static MdStatus fold(MdBuilder *builder, const MdWord *call) {
                                                          : 1);
 }
 
-static MdStatus sort(MdBuilder *builder, const MdWord *call) {
+static MdStatus sort(MdBuilder *builder, const MdToken *call) {
     MdSortVector job = {.descending = call->function->which};
     int64_t index = 0;
     if (call->arguments > 1)
@@ -46,7 +46,7 @@ static MdStatus sort(MdBuilder *builder, const MdWord *call) {
 }
 
 // The value of a file-style variable, which then goes on to its next line.
-static MdStatus next_line(MdBuilder *builder, const MdWord *call) {
+static MdStatus next_line(MdBuilder *builder, const MdToken *call) {
     MdVariable *variable = NULL;
     MD_TRY(md_variable_need(builder->sim, call->name[0], builder->storage->messages[0], &variable));
     if (variable->style != MD_STYLE_FILE)
@@ -56,13 +56,13 @@ static MdStatus next_line(MdBuilder *builder, const MdWord *call) {
     return md_variable_advance(builder->sim, variable, &exhausted);
 }
 
-static MdStatus is_file(MdBuilder *builder, const MdWord *call) {
+static MdStatus is_file(MdBuilder *builder, const MdToken *call) {
     bool readable = access(call->name[0], R_OK) == 0;
     MD_TRY(md_comm_broadcast(&readable, sizeof readable, 0));
     return md_push_constant(builder, readable);
 }
 
-static MdStatus is_os(MdBuilder *builder, const MdWord *call) {
+static MdStatus is_os(MdBuilder *builder, const MdToken *call) {
     struct utsname system;
     regex_t pattern;
     if (uname(&system) != 0 || regcomp(&pattern, call->name[0], REG_EXTENDED | REG_NOSUB) != 0)
@@ -72,11 +72,11 @@ static MdStatus is_os(MdBuilder *builder, const MdWord *call) {
     return md_push_constant(builder, matches);
 }
 
-static MdStatus is_timeout(MdBuilder *builder, MD_UNUSED const MdWord *call) {
+static MdStatus is_timeout(MdBuilder *builder, MD_UNUSED const MdToken *call) {
     return md_push_constant(builder, builder->sim->timer.expired);
 }
 
-static MdStatus is_defined(MdBuilder *builder, const MdWord *call) {
+static MdStatus is_defined(MdBuilder *builder, const MdToken *call) {
     const MdSim *sim = builder->sim;
     const char *id = call->name[1];
     int category = 0;
@@ -87,7 +87,7 @@ static MdStatus is_defined(MdBuilder *builder, const MdWord *call) {
     return md_push_constant(builder, defined[category]);
 }
 
-static MdStatus extract_setting(MdBuilder *builder, const MdWord *call) {
+static MdStatus extract_setting(MdBuilder *builder, const MdToken *call) {
     const MdSim *sim = builder->sim;
     int setting = 0;
     MdArgs args = {builder->storage->messages[0], (char **)call->name, 1};

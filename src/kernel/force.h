@@ -86,7 +86,7 @@ MD_INLINE uint64_t md_force_check_ticket(uint64_t ticket, int step) {
 
 // Ends fused step number `step` for atom i, whose force is f in reduced units.
 MD_INLINE void md_force_step(const MdForceJob *job, const MdView *s, int step, int i, double f[3], double *next_x) {
-    double x[3], v[3], held[3];
+    double x[3], v[3], built[3];
     md_get3(s, MD_X, i, x);
     if (md_masks(s)[i] & job->group) {
         for (int d = 0; d < 3; d++)
@@ -98,8 +98,8 @@ MD_INLINE void md_force_step(const MdForceJob *job, const MdView *s, int step, i
     for (int d = 0; d < 3; d++)
         next_x[d * s->stride + i] = x[d];
     if (job->checks >> step & 1) {
-        md_get3(s, MD_HELD, i, held);
-        if (md_moved(x, held, job->limit))
+        md_get3(s, MD_X_BUILT, i, built);
+        if (md_moved(x, built, job->limit))
             md_halt(s, md_force_check_ticket(s->ticket, step), MD_HALT_MOVED, false);
     }
 }

@@ -23,8 +23,8 @@ MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin
 }
 
 // A position that is not finite has moved, so that the rebuild reports it.
-MD_INLINE bool md_moved(const double x[3], const double held[3], double limit) {
-    double move[3] = {x[0] - held[0], x[1] - held[1], x[2] - held[2]};
+MD_INLINE bool md_moved(const double x[3], const double built[3], double limit) {
+    double move[3] = {x[0] - built[0], x[1] - built[1], x[2] - built[2]};
     return !(md_dot(move, move) <= limit);
 }
 

@@ -7,14 +7,14 @@
 
 // The fields that every system has. Styles add their own after these.
 enum {
-    MD_X,     // 3 doubles
-    MD_V,     // 3 doubles
-    MD_F,     // 3 doubles
-    MD_ID,    // int64
-    MD_TYPE,  // int, from 1; 0 marks an atom that the next sort drops
-    MD_MASK,  // int, one bit for each group
-    MD_IMAGE, // 3 ints
-    MD_HELD,  // 3 doubles: the position at the last rebuild. Present only with `check yes`
+    MD_X,       // 3 doubles
+    MD_V,       // 3 doubles
+    MD_F,       // 3 doubles
+    MD_ID,      // int64
+    MD_TYPE,    // int, from 1; 0 marks an atom that the next sort drops
+    MD_MASK,    // int, one bit for each group
+    MD_IMAGE,   // 3 ints
+    MD_X_BUILT, // 3 doubles: the position at the last rebuild. Present only with `check yes`
     MD_CORE_FIELDS
 };
 

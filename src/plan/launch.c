@@ -32,26 +32,26 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
     return md_halo_finish(sim);
 }
 
-bool md_launch_stretches(const MdSim *sim) {
-    return sim->backend->offers_stretches && sim->plan->has_cells && sim->run.active && !sim->run.minimizes &&
+bool md_launch_persists(const MdSim *sim) {
+    return sim->backend->offers_persistent && sim->plan->has_cells && sim->run.active && !sim->run.minimizes &&
            sim->forces.formulas == 1 && md_comm_size() == 1;
 }
 
-static MdStatus begin_stretch(MdSim *sim) {
-    if (sim->backend->in_stretch || !md_launch_stretches(sim))
+static MdStatus begin_persistent(MdSim *sim) {
+    if (sim->backend->in_persistent || !md_launch_persists(sim))
         return MD_OK;
     MD_TRY(md_meter_begin(&sim->plan->meter, sim->backend, MD_KERNEL_STEP, 0, 0, 0));
-    sim->backend->in_stretch = true;
+    sim->backend->in_persistent = true;
     return MD_OK;
 }
 
-MdStatus md_launch_end_stretch(MdSim *sim) {
+MdStatus md_launch_end_persistent(MdSim *sim) {
     MdBackend *b = sim->backend;
-    if (!b->in_stretch)
+    if (!b->in_persistent)
         return MD_OK;
-    b->in_stretch = false;
-    MD_TRY(b->ops->end_stretch(b));
-    return md_meter_end_stretch(&sim->plan->meter, b);
+    b->in_persistent = false;
+    MD_TRY(b->ops->end_persistent(b));
+    return md_meter_end_persistent(&sim->plan->meter, b);
 }
 
 // Adds the next item to the pass if it is of this kind and fits.
@@ -91,7 +91,7 @@ static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
     // Without sums a stretch gives the same bits as a launch, so one pass before a map is not worth it.
     const MdPlan *plan = sim->plan;
     if (pass->reduction.count || (plan->next < plan->end && plan->items[plan->next].kind != MD_ITEM_MAP))
-        MD_TRY(begin_stretch(sim));
+        MD_TRY(begin_persistent(sim));
     MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_PASS, 1, read, VECTOR_BYTES * vectors_written));
     MD_TRY(b->ops->pass(b, pass));
     return md_meter_end(&sim->plan->meter, b);
@@ -136,7 +136,7 @@ MdStatus md_launch_map(MdSim *sim) {
     const MdItem *item = &plan->items[plan->next++];
     MdReduction reduction = reduction_of(item);
     int count = item->op.count == MD_OWNED ? b->view.count : item->op.count;
-    MD_TRY(md_launch_end_stretch(sim));
+    MD_TRY(md_launch_end_persistent(sim));
     MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_MAP, 1, 0, 0));
     MD_TRY(b->ops->map(b, item->op.id, plan->params + item->op.offset, count, &reduction));
     MD_TRY(md_meter_end(&plan->meter, b));
@@ -154,7 +154,7 @@ static bool is_verlet(const MdPlan *plan, const MdItem *item, MdOpId op, const M
 static void fuse_steps(MdSim *sim, MdForceJob *job) {
     MdPlan *plan = sim->plan;
     MdBackend *b = sim->backend;
-    void *blocks[] = {b->view.field[MD_X], b->in_stretch ? b->view.field[MD_X] : b->spare[MD_X]};
+    void *blocks[] = {b->view.field[MD_X], b->in_persistent ? b->view.field[MD_X] : b->spare[MD_X]};
     int most = md_comm_size() > 1 ? 1 : MD_MAX_FUSED_STEPS;
     for (int at = plan->next; job->steps < most && at + MD_FUSED_TICKETS <= plan->end; at += MD_FUSED_TICKETS) {
         MdItem *forces = &plan->items[at], *kick = forces + 1, *neighbor = forces + 3;
@@ -222,7 +222,7 @@ MdStatus md_launch_forces(MdSim *sim) {
         .tally_field = item->forces.tally == MD_TALLY_ATOMS ? plan->tally_field : -1,
         .limit = 0.25 * sim->neighbor.skin * sim->neighbor.skin,
     };
-    MD_TRY(begin_stretch(sim));
+    MD_TRY(begin_persistent(sim));
     if (sim->forces.formulas == 1 && !sim->box_changes)
         fuse_steps(sim, &job);
     if (!job.steps)

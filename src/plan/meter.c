@@ -5,7 +5,7 @@
 enum {
     ITEM_LAUNCHES = 32,   // the most that one item makes
     LONGEST_PERIOD = 101, // prime, so that the samples do not lock onto a cycle of the run
-    TIMERS = (MD_MARKS - MD_MARK_TIMERS) / 2
+    TIMERS = (MD_EVENTS - MD_EVENT_TIMERS) / 2
 };
 
 // A timer stalls a GPU for some microseconds, which is 0.2% of the time that these take.
@@ -17,26 +17,26 @@ void md_meter_reset(MdMeter *meter, const MdBackend *b) {
 }
 
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written) {
-    if (!b->in_stretch)
+    if (!b->in_persistent)
         meter->pending[meter->pending_count++] = (MdMeterLaunch){kernel, .timer = -1, .ticket = b->view.ticket};
     MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
     launch->step = launch->calls ? launch->step : b->view.step;
-    launch->calls += b->in_stretch && kernel == MD_KERNEL_PASS ? 0 : calls;
+    launch->calls += b->in_persistent && kernel == MD_KERNEL_PASS ? 0 : calls;
     launch->read += (double)b->view.count * calls * read;
     launch->written += (double)b->view.count * calls * written;
-    if (b->in_stretch || --meter->countdown[kernel] > 0)
+    if (b->in_persistent || --meter->countdown[kernel] > 0)
         return MD_OK;
     meter->countdown[kernel] = meter->period;
-    launch->timer = MD_MARK_TIMERS + 2 * meter->timers++;
-    return b->ops->mark(b, launch->timer);
+    launch->timer = MD_EVENT_TIMERS + 2 * meter->timers++;
+    return b->ops->record(b, launch->timer);
 }
 
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b) {
     MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
-    return b->in_stretch || launch->timer < 0 ? MD_OK : b->ops->mark(b, launch->timer + 1);
+    return b->in_persistent || launch->timer < 0 ? MD_OK : b->ops->record(b, launch->timer + 1);
 }
 
-MdStatus md_meter_end_stretch(MdMeter *meter, MdBackend *b) {
+MdStatus md_meter_end_persistent(MdMeter *meter, MdBackend *b) {
     MdMeterLaunch *launch = &meter->pending[meter->pending_count - 1];
     if (!launch->calls) { // passes alone
         launch->kernel = MD_KERNEL_PASS;
@@ -51,8 +51,8 @@ MdStatus md_meter_resume(MdMeter *meter, MdBackend *b) {
     *launch = (MdMeterLaunch){.kernel = launch[-1].kernel, .timer = -1, .ticket = launch[-1].ticket};
     if (launch[-1].timer < 0)
         return MD_OK;
-    launch->timer = MD_MARK_TIMERS + 2 * meter->timers++;
-    return b->ops->mark(b, launch->timer);
+    launch->timer = MD_EVENT_TIMERS + 2 * meter->timers++;
+    return b->ops->record(b, launch->timer);
 }
 
 static void cut_short(MdMeterLaunch *launch, int calls) {

@@ -25,7 +25,7 @@ enum { MD_METER_LAUNCHES = 2048 };
 
 typedef struct {
     MdKernel kernel;
-    int calls, timer; // timer is the first of two marks, or -1
+    int calls, timer; // timer is the first of two events, or -1
     uint64_t ticket;
     int64_t step;         // of the first call
     double read, written; // by all calls
@@ -43,7 +43,7 @@ void md_meter_reset(MdMeter *meter, const MdBackend *b);
 // A stretch is one launch, begun with no calls: those within it add their bytes, and their force evaluations.
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
-MdStatus md_meter_end_stretch(MdMeter *meter, MdBackend *b);
+MdStatus md_meter_end_persistent(MdMeter *meter, MdBackend *b);
 // After md_meter_end: more work of the same launch follows, up to the next md_meter_end.
 MdStatus md_meter_resume(MdMeter *meter, MdBackend *b);
 // Forgets what the device skipped after halting at this ticket and step.

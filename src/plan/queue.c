@@ -23,13 +23,13 @@ static MdStatus share_halt(uint64_t *halt) {
 static MdStatus await_outcome(MdSim *sim, uint64_t *halt) {
     MdPlan *plan = sim->plan;
     bool shared = plan->checks_in_flight && md_comm_size() > 1;
-    MD_TRY(md_launch_end_stretch(sim));
+    MD_TRY(md_launch_end_persistent(sim));
     if (shared)
         MD_TRY(md_device_wait(sim, -1));
     else if (plan->checks_in_flight)
         MD_TRY(md_device_wait_or_halt(sim));
     else if (plan->lists_in_flight)
-        MD_TRY(md_device_wait(sim, MD_MARK_LISTS));
+        MD_TRY(md_device_wait(sim, MD_EVENT_LISTS));
     plan->checks_in_flight = plan->lists_in_flight = false;
     *halt = md_device_halt(sim);
     if (*halt)
@@ -76,7 +76,7 @@ static MdStatus rebuild(MdSim *sim, MdItem *item) {
     plan->builds++;
     MD_TRY(md_rebuild(sim, item->neighbor.order));
     // The next rebuild is expected after about as many steps. Going too far costs a stretch next to nothing.
-    plan->horizon = item->step + interval + 1 + (md_launch_stretches(sim) ? 2 + interval / 2 : 0);
+    plan->horizon = item->step + interval + 1 + (md_launch_persists(sim) ? 2 + interval / 2 : 0);
     item->neighbor.positions = sim->backend->view.field[MD_X];
     return MD_OK;
 }
@@ -157,7 +157,7 @@ static MdStatus launch_until(MdSim *sim, int end, bool all) {
     }
     if (!plan->checks_in_flight && !plan->lists_in_flight)
         plan->settled = plan->next;
-    MD_TRY(md_launch_end_stretch(sim));
+    MD_TRY(md_launch_end_persistent(sim));
     return md_launch_finish_halo(sim);
 }
 

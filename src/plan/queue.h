@@ -89,13 +89,13 @@ MdStatus md_launch_check(MdSim *sim);
 MdStatus md_launch_finish_halo(MdSim *sim);
 // Whether passes and forces go into stretches (backend.h). One that is open must end before any other use of the
 // device.
-bool md_launch_stretches(const MdSim *sim);
-MdStatus md_launch_end_stretch(MdSim *sim);
+bool md_launch_persists(const MdSim *sim);
+MdStatus md_launch_end_persistent(MdSim *sim);
 
 typedef enum { MD_KEEP_LISTS, MD_CHECK_LISTS, MD_BUILD_LISTS } MdListDecision;
 
 MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor);
 MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order);
-MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh);
+MdStatus md_rebuild_lists(MdSim *sim, bool grow, bool afresh);
 
 #endif

@@ -15,25 +15,25 @@ MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor) {
     return settings->check ? MD_CHECK_LISTS : MD_BUILD_LISTS;
 }
 
-MdStatus md_rebuild_lists(MdSim *sim, bool settle, bool afresh) {
+MdStatus md_rebuild_lists(MdSim *sim, bool grow, bool afresh) {
     MdPlan *plan = sim->plan;
     MdBackend *b = sim->backend;
     if (sim->forces.formulas) {
         MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_LIST, 1, 3 * sizeof(double), 0));
-        MD_TRY(b->ops->list(b, &sim->forces.rule, &sim->box, settle, afresh));
+        MD_TRY(b->ops->list(b, &sim->forces.rule, &sim->box, grow, afresh));
         MD_TRY(md_meter_end(&plan->meter, b));
     }
-    plan->lists_in_flight = !settle;
-    return settle ? md_device_wait(sim, -1) : b->ops->mark(b, MD_MARK_LISTS);
+    plan->lists_in_flight = !grow;
+    return grow ? md_device_wait(sim, -1) : b->ops->record(b, MD_EVENT_LISTS);
 }
 
 static MdStatus sort_owned(MdSim *sim, bool wrap) {
     MdBackend *b = sim->backend;
     int moved = (int)md_fields_bytes(sim, MD_FIELD_KEPT);
     // Beside the fields: positions and IDs are read to make the keys, which are written and read once.
-    enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 28, HELD_BYTES = 24 };
+    enum { KEY_SOURCE_BYTES = 32, KEY_BYTES = 28, BUILT_BYTES = 24 };
     MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_SORT, 1, moved + KEY_SOURCE_BYTES + KEY_BYTES,
-                          moved + KEY_BYTES + (b->view.field[MD_HELD] ? HELD_BYTES : 0)));
+                          moved + KEY_BYTES + (b->view.field[MD_X_BUILT] ? BUILT_BYTES : 0)));
     MD_TRY(b->ops->sort(b, &(MdSortJob){.wrap = wrap, .rule = sim->wrap}));
     return md_meter_end(&sim->plan->meter, b);
 }

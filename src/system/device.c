@@ -123,8 +123,8 @@ static MdStatus report_fault(MdSim *sim) {
     return md_fail("Step %" PRId64 ": %s", signal.step, signal.message);
 }
 
-MdStatus md_device_wait(MdSim *sim, int mark) {
-    MD_TRY(sim->backend->ops->wait(sim->backend, mark));
+MdStatus md_device_wait(MdSim *sim, int event) {
+    MD_TRY(sim->backend->ops->wait(sim->backend, event));
     return report_fault(sim);
 }
 

@@ -46,8 +46,8 @@ MdStatus md_device_copy(MdSim *sim, void *to, const void *from, size_t bytes);
 #define md_device_map(sim, name, params, count)                                                                        \
     (sim)->backend->ops->map((sim)->backend, md_op_id_##name, (const MdParams_##name *){params}, count,                \
                              &(MdReduction){0})
-// Waits for a mark, or with -1 for everything. Fails if the device has recorded a fault.
-MdStatus md_device_wait(MdSim *sim, int mark);
+// Waits for an event, or with -1 for everything. Fails if the device has recorded a fault.
+MdStatus md_device_wait(MdSim *sim, int event);
 // The same for everything, but a halt ends the wait at once: what is skipped after it need not hold up the host.
 MdStatus md_device_wait_or_halt(MdSim *sim);
 // The halt that the host has yet to deal with, as far as it has arrived; 0 for none.

@@ -180,12 +180,12 @@ MdStatus md_fields_send_table(MdSim *sim) {
     return MD_OK;
 }
 
-MdStatus md_atoms_hold(MdSim *sim, bool wanted) {
-    if (wanted == (sim->backend->view.field[MD_HELD] != NULL))
+MdStatus md_atoms_keep_built(MdSim *sim, bool wanted) {
+    if (wanted == (sim->backend->view.field[MD_X_BUILT] != NULL))
         return MD_OK;
     if (wanted)
-        return define_field(sim, MD_HELD, "held", 8, 3, MD_FIELD_SCRATCH);
-    md_field_remove(sim, MD_HELD);
+        return define_field(sim, MD_X_BUILT, "built", 8, 3, MD_FIELD_SCRATCH);
+    md_field_remove(sim, MD_X_BUILT);
     return MD_OK;
 }
 

@@ -29,8 +29,8 @@ void md_field_remove(MdSim *sim, int field);
 int md_field_find(const MdSim *sim, const char *name);
 // For one atom, in the fields that have this flag.
 double md_fields_bytes(const MdSim *sim, unsigned flag);
-// Adds or removes MD_HELD.
-MdStatus md_atoms_hold(MdSim *sim, bool wanted);
+// Adds or removes MD_X_BUILT.
+MdStatus md_atoms_keep_built(MdSim *sim, bool wanted);
 
 // The fields of one owner, which go with it. Zero it to start.
 typedef struct {

@@ -42,8 +42,8 @@ enum { FLOAT_LANES = sizeof(Vector_f) / sizeof(float) };
 #undef Real
 #undef OF
 
-MD_INLINE int search_rows(const MdSearch *search, const float x[3], uint16_t *entries, float *closest, bool typed) {
-    const MdSearch s = *search;
+MD_INLINE int search_rows(const MdListSearch *search, const float x[3], uint16_t *entries, float *closest, bool typed) {
+    const MdListSearch s = *search;
     Vector_f own[3] = {spread_f(x[0]), spread_f(x[1]), spread_f(x[2])};
     Vector_f start = -load_f(s.radius2), least = spread_f(INFINITY);
     uint16_t *end = entries;
@@ -66,7 +66,7 @@ MD_INLINE int search_rows(const MdSearch *search, const float x[3], uint16_t *en
     return (int)(end - entries);
 }
 
-static int search(const MdSearch *s, const float x[3], uint16_t *entries, float *closest) {
+static int search(const MdListSearch *s, const float x[3], uint16_t *entries, float *closest) {
     return s->typed ? search_rows(s, x, entries, closest, true) : search_rows(s, x, entries, closest, false);
 }
 

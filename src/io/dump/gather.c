@@ -28,7 +28,7 @@ typedef struct {
 static MdStatus run_job(MdWriterJob *base) {
     Job *job = (Job *)base;
     if (job->copier)
-        MD_TRY(job->copier->ops->wait(job->copier, MD_MARK_OUTPUT));
+        MD_TRY(job->copier->ops->wait(job->copier, MD_EVENT_OUTPUT));
     if (!job->in_order)
         MD_TRY(md_rows_sort(&job->piece.rows));
     return job->dump->style->write(job->dump, &job->piece);
@@ -179,7 +179,7 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
     piece.rows.values = dump->pinned.data;
     if (!alone)
         return merge_ranks(sim, dump, choice.rows_taken, &piece);
-    MD_TRY(b->ops->copy_aside(b, dump->pinned.data, dump->staged.data, bytes_of(&piece.rows), MD_MARK_OUTPUT));
+    MD_TRY(b->ops->copy_aside(b, dump->pinned.data, dump->staged.data, bytes_of(&piece.rows), MD_EVENT_OUTPUT));
     return submit(dump, &piece, b, by_id);
 }
 

@@ -10,10 +10,10 @@ typedef struct {
     double lo[3], hi[3];
     int shift[3];
     int peer; // position in the list of peers
-} MdHaloLink;
+} MdHaloImage;
 
 typedef struct {
-    int atom, link;
+    int atom, image;
 } MdHaloEntry;
 
 // What goes one way between this rank and a peer.
@@ -46,8 +46,8 @@ typedef struct {
 } MdHaloCursor;
 
 typedef struct {
-    const MdHaloLink *links;
-    int link_count;
+    const MdHaloImage *images;
+    int image_count;
     double inner_lo[3], inner_hi[3]; // no window reaches in here
     MdHaloCursor *cursors;
     MdHaloEntry *entries;
@@ -60,18 +60,18 @@ MD_MAP_OP(find_border, MdFindBorder) {
     bool inner = true;
     for (int d = 0; d < 3; d++)
         inner &= f[d] > p->inner_lo[d] && f[d] < p->inner_hi[d];
-    for (int k = 0; k < p->link_count && !inner; k++) {
-        const MdHaloLink *link = &p->links[k];
+    for (int k = 0; k < p->image_count && !inner; k++) {
+        const MdHaloImage *image = &p->images[k];
         bool inside = true;
         for (int d = 0; d < 3; d++)
-            inside &= f[d] >= link->lo[d] && f[d] <= link->hi[d];
+            inside &= f[d] >= image->lo[d] && f[d] <= image->hi[d];
         if (!inside)
             continue;
-        MdHaloCursor *cursor = &p->cursors[link->peer];
+        MdHaloCursor *cursor = &p->cursors[image->peer];
         int at = md_atomic_add_int(&cursor->next, 1);
         if (at < cursor->end) {
             p->entries[at].atom = i;
-            p->entries[at].link = k;
+            p->entries[at].image = k;
         }
     }
 }
@@ -80,7 +80,7 @@ typedef struct {
     const MdPeer *peers;
     int peer_count, turn;
     MdFieldList fields;
-    const MdHaloLink *links;
+    const MdHaloImage *images;
     const MdHaloEntry *entries;
 } MdPackBorder;
 
@@ -92,7 +92,7 @@ MD_MAP_OP(pack_border, MdPackBorder) {
     int pitch = box->count;
     bool shifts = p->fields.field[0] == MD_X;
     if (shifts) {
-        const int *periods = p->links[entry.link].shift;
+        const int *periods = p->images[entry.image].shift;
         double shift[3];
         md_box_vector(s->box, periods[0], periods[1], periods[2], shift);
         for (int d = 0; d < 3; d++, row += pitch)

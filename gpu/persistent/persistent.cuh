@@ -7,12 +7,12 @@
 
 #include "gpu.cuh"
 
-constexpr int MD_STRETCH_THREADS = 512; // on a multiprocessor
+constexpr int MD_PERSISTENT_THREADS = 512; // on a multiprocessor
 
 // Of shared memory, for a block and for each of its slots.
-constexpr int MD_STRETCH_STATIC_BYTES = 32 << 10;
-int md_stretch_bytes_per_slot(const MdGpu *gpu);
-// After a list build: sets MdBackend.offers_stretches.
-MdStatus md_stretch_offer(MdGpu *gpu, double radius, double extent);
-MdStatus md_stretch_add_pass(MdGpu *gpu, const MdPass &pass);
-MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job);
+constexpr int MD_PERSISTENT_STATIC_BYTES = 32 << 10;
+int md_persistent_bytes_per_slot(const MdGpu *gpu);
+// After a list build: sets MdBackend.offers_persistent.
+MdStatus md_persistent_offer(MdGpu *gpu, double radius, double extent);
+MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass);
+MdStatus md_persistent_add_forces(MdGpu *gpu, const MdForceJob &job);

@@ -4,8 +4,8 @@
 #include "program.cuh"
 
 // One warp combines one accumulator, in a fixed order. False if the workers have halted before this moment.
-static __device__ __forceinline__ bool collect(const MdStretch &p, const uint4 *packets, uint64_t moment, bool maximum,
-                                               double *result) {
+static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const uint4 *packets, uint64_t moment,
+                                               bool maximum, double *result) {
     constexpr int LOADS = 5; // in flight at once
     int lane = threadIdx.x % MD_WARP, workers = gridDim.x - 1;
     double identity = *result = md_reduction_identity(maximum);
@@ -32,7 +32,7 @@ static __device__ __forceinline__ bool collect(const MdStretch &p, const uint4 *
 }
 
 // Even without sums it hears from every worker first, for they may still be reading what it is about to change.
-static __device__ __forceinline__ void lead(const MdStretch &p, const MdView &s) {
+static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdView &s) {
 #pragma unroll 1
     for (int number = 0; number < p.stages; number++) {
         const MdStage stage = p.stage[number];

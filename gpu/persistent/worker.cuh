@@ -14,12 +14,12 @@
 #include "shell.cuh"
 
 constexpr int SHARES = 8; // of a sum that each warp leaves in shared memory
-static __shared__ double held[3][MD_STRETCH_THREADS];
-static __shared__ double shares[MD_MAX_SUMS][MD_STRETCH_THREADS / MD_WARP * SHARES];
+static __shared__ double built[3][MD_PERSISTENT_THREADS];
+static __shared__ double shares[MD_MAX_SUMS][MD_PERSISTENT_THREADS / MD_WARP * SHARES];
 
 template <typename Real>
 struct Worker {
-    const MdStretch &p;
+    const MdPersistentJob &p;
     const MdPairing<Real> &pairing;
     const MdView &s;
     Shell<Real> shell;
@@ -63,11 +63,11 @@ struct Worker {
         int first_atom = choose_lanes();
         lane.find(pairing.tiles, lanes_log2, head, first_atom, false);
         if (lane.owned(lanes_log2) >= 0)
-            atom.read(s, lane.i, MD_READ_X | MD_READ_V | MD_READ_F, s.field[MD_HELD]);
+            atom.read(s, lane.i, MD_READ_X | MD_READ_V | MD_READ_F, s.field[MD_X_BUILT]);
         if (p.has_forces)
             shell.load_wanted();
         for (int d = 0; d < 3; d++)
-            held[d][threadIdx.x] = atom.held[d];
+            built[d][threadIdx.x] = atom.built[d];
         turns = lane.own_rows(lanes_log2);
         for (int distance = MD_WARP / 2; distance; distance /= 2)
             turns = md_max(turns, __shfl_xor_sync(MD_ALL_LANES, turns, distance));
@@ -95,7 +95,7 @@ struct Worker {
     }
 
     __device__ __forceinline__ void check(double limit, uint64_t ticket, int moment, bool box_changes) const {
-        double from[3] = {held[0][threadIdx.x], held[1][threadIdx.x], held[2][threadIdx.x]};
+        double from[3] = {built[0][threadIdx.x], built[1][threadIdx.x], built[2][threadIdx.x]};
         if (__builtin_expect(owns() & md_moved(atom.a.x, from, limit), false)) {
             md_halt(&s, ticket, MD_HALT_MOVED, box_changes);
             md_board_mark_moved(p.board, p.moment + moment);
@@ -149,10 +149,10 @@ struct Worker {
         arrive();
         switch (p.loop) {
 #define ADD_PAIRS(name)                                                                                                \
-    case md_stretch_loop(MD_PAIR_##name, false):                                                                       \
+    case md_persistent_loop(MD_PAIR_##name, false):                                                                    \
         add_pairs<MD_PAIR_##name, false, TALLY>(sums);                                                                 \
         break;                                                                                                         \
-    case md_stretch_loop(MD_PAIR_##name, true):                                                                        \
+    case md_persistent_loop(MD_PAIR_##name, true):                                                                     \
         add_pairs<MD_PAIR_##name, true, TALLY>(sums);                                                                  \
         break;
             MD_EACH_PAIR(ADD_PAIRS)

@@ -3,7 +3,7 @@
 
 #include "mail.cuh"
 #include "pair_sums.cuh"
-#include "stretch.cuh"
+#include "persistent.cuh"
 
 // Before CUDA 13 some targets take only 4 kB of parameters.
 constexpr int MD_MOST_STAGES = CUDART_VERSION >= 13000 ? 96 : 36;
@@ -22,10 +22,10 @@ struct alignas(4) MdStage {
     bool publishes; // which a later stage awaits
 };
 
-struct MdStretch {
+struct MdPersistentJob {
     uint64_t moment; // the first
     int stages;
-    int loop; // md_stretch_loop
+    int loop; // md_persistent_loop
     bool has_forces;
     int coeff_bytes;
     double per_grain; // see shell.cuh
@@ -53,9 +53,9 @@ struct MdStretch {
     }
 };
 
-constexpr __host__ __device__ int md_stretch_loop(int formula, bool typed) {
+constexpr __host__ __device__ int md_persistent_loop(int formula, bool typed) {
     return 2 * formula + typed;
 }
 
 // The kernel, for the back end's precision.
-const void *md_stretch_kernel(MdPrecision precision);
+const void *md_persistent_kernel(MdPrecision precision);

@@ -17,7 +17,7 @@ typedef union {
         dev_t device; // these tell the file from another, where ranks number processes differently
         ino_t inode;
     };
-    MdSharedHandle handle;
+    MdIpcHandle handle;
 } Header;
 
 static Header *map_file(int file, size_t bytes) {
@@ -25,7 +25,7 @@ static Header *map_file(int file, size_t bytes) {
     return mapping == MAP_FAILED ? NULL : mapping;
 }
 
-MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block) {
+MdStatus md_cpu_allocate_ipc(MdBackend *b, size_t bytes, void **block) {
     bytes += sizeof(Header);
     int file = memfd_create("mdrun", MFD_CLOEXEC);
     struct stat status;
@@ -33,7 +33,7 @@ MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block) {
     if (file < 0 || fstat(file, &status) != 0 || ftruncate(file, (off_t)bytes) != 0 ||
         !(header = map_file(file, bytes))) {
         close(file);
-        return md_fail("Cannot allocate %zu bytes of shared memory; --transport direct needs none", bytes);
+        return md_fail("Cannot allocate %zu bytes of IPC memory; --transport direct needs none", bytes);
     }
     *header = (Header){{bytes, getpid(), file, status.st_dev, status.st_ino}};
     *block = header + 1;
@@ -41,7 +41,7 @@ MdStatus md_cpu_allocate_shared(MdBackend *b, size_t bytes, void **block) {
     return MD_OK;
 }
 
-void md_cpu_release_shared(MdBackend *b, void *block) {
+void md_cpu_release_ipc(MdBackend *b, void *block) {
     if (!block)
         return;
     Header *header = (Header *)block - 1;
@@ -50,12 +50,12 @@ void md_cpu_release_shared(MdBackend *b, void *block) {
     munmap(header, header->bytes);
 }
 
-MdStatus md_cpu_share(MD_UNUSED MdBackend *b, void *block, MdSharedHandle *handle) {
+MdStatus md_cpu_share(MD_UNUSED MdBackend *b, void *block, MdIpcHandle *handle) {
     *handle = ((Header *)block - 1)->handle;
     return MD_OK;
 }
 
-MdStatus md_cpu_attach(MD_UNUSED MdBackend *b, const MdSharedHandle *handle, void **block) {
+MdStatus md_cpu_attach(MD_UNUSED MdBackend *b, const MdIpcHandle *handle, void **block) {
     Header header = {.handle = *handle};
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", header.process, header.file);

@@ -29,8 +29,8 @@ static __device__ __forceinline__ double merge_warp(bool maximum, const double (
 #include "worker.cuh"
 
 template <typename Real>
-static __global__ void __launch_bounds__(MD_STRETCH_THREADS)
-    stretch(MD_CONSTANT MdPairing<Real> pairing, MD_CONSTANT MdView s, MD_CONSTANT MdStretch p) {
+static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS)
+    persist(MD_CONSTANT MdPairing<Real> pairing, MD_CONSTANT MdView s, MD_CONSTANT MdPersistentJob p) {
 #if __CUDA_ARCH__ >= 700 // which spares compiling it for GPUs that never run it
     md_await_previous();
     if (blockIdx.x == gridDim.x - 1) {
@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(MD_STRETCH_THREADS)
 #endif
 }
 
-const void *md_stretch_kernel(MdPrecision precision) {
-    return precision == MD_MIXED ? reinterpret_cast<const void *>(stretch<float>)
-                                 : reinterpret_cast<const void *>(stretch<double>);
+const void *md_persistent_kernel(MdPrecision precision) {
+    return precision == MD_MIXED ? reinterpret_cast<const void *>(persist<float>)
+                                 : reinterpret_cast<const void *>(persist<double>);
 }

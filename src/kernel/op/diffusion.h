@@ -1,6 +1,6 @@
 // How atoms spread and move: centre of mass, gyration, displacements and the velocity autocorrelation.
-#ifndef MD_KERNEL_OP_TRANSPORT_H
-#define MD_KERNEL_OP_TRANSPORT_H
+#ifndef MD_KERNEL_OP_DIFFUSION_H
+#define MD_KERNEL_OP_DIFFUSION_H
 
 #include "kernel/op/temperature.h"
 

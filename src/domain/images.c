@@ -1,4 +1,4 @@
-#include "domain/links.h"
+#include "domain/images.h"
 
 #include "base/memory.h"
 #include "domain/domain.h"
@@ -20,7 +20,7 @@ static double lower_face(const Axis *axis, int slab) {
     return period + axis->cuts[slab - period * axis->ranks];
 }
 
-// Computed from the lower slab's own period, so that both ranks of a link decide alike.
+// Computed from the lower slab's own period, so that both ranks of a image decide alike.
 static bool within_reach(const Axis *axis, int lower, int upper) {
     int start = period_of(axis, lower) * axis->ranks;
     return lower_face(axis, upper - start) - lower_face(axis, lower - start + 1) <= axis->reach;
@@ -38,27 +38,27 @@ static Axis make_axis(const MdSim *sim, int d, double radius) {
     return axis;
 }
 
-static MdStatus add_link(MdHaloLinks *found, const Axis axes[3], const int slab[3]) {
-    MdHaloLink link = {0};
+static MdStatus add_image(MdHaloImages *found, const Axis axes[3], const int slab[3]) {
+    MdHaloImage image = {0};
     int rank = 0;
     for (int d = 0; d < 3; d++) {
         bool level = slab[d] == axes[d].at;
-        link.lo[d] = level ? -INFINITY : lower_face(&axes[d], slab[d]) - axes[d].reach;
-        link.hi[d] = level ? INFINITY : lower_face(&axes[d], slab[d] + 1) + axes[d].reach;
-        link.shift[d] = -period_of(&axes[d], slab[d]);
-        rank = rank * axes[d].ranks + slab[d] + link.shift[d] * axes[d].ranks;
+        image.lo[d] = level ? -INFINITY : lower_face(&axes[d], slab[d]) - axes[d].reach;
+        image.hi[d] = level ? INFINITY : lower_face(&axes[d], slab[d] + 1) + axes[d].reach;
+        image.shift[d] = -period_of(&axes[d], slab[d]);
+        rank = rank * axes[d].ranks + slab[d] + image.shift[d] * axes[d].ranks;
     }
-    while (link.peer < found->peer_count && found->peers[link.peer].rank != rank)
-        link.peer++;
-    if (link.peer == found->peer_count) {
+    while (image.peer < found->peer_count && found->peers[image.peer].rank != rank)
+        image.peer++;
+    if (image.peer == found->peer_count) {
         MD_TRY(MD_RESIZE(found->peers, found->peer_count + 1));
         found->peers[found->peer_count++] = (MdPeer){.rank = rank};
     }
-    found->links[found->link_count++] = link;
+    found->images[found->image_count++] = image;
     return MD_OK;
 }
 
-MdStatus md_links_find(const MdSim *sim, double radius, MdHaloLinks *found) {
+MdStatus md_halo_images_find(const MdSim *sim, double radius, MdHaloImages *found) {
     Axis axes[3];
     int64_t slabs = 1;
     for (int d = 0; d < 3; d++) {
@@ -68,12 +68,12 @@ MdStatus md_links_find(const MdSim *sim, double radius, MdHaloLinks *found) {
         found->inner_hi[d] = split ? axes[d].cuts[axes[d].at + 1] - 1.001 * axes[d].reach : INFINITY;
         slabs *= axes[d].last - axes[d].first + 1;
     }
-    MD_TRY(MD_RESIZE(found->links, slabs));
-    found->link_count = found->peer_count = 0;
+    MD_TRY(MD_RESIZE(found->images, slabs));
+    found->image_count = found->peer_count = 0;
     for (int x = axes[0].first; x <= axes[0].last; x++)
         for (int y = axes[1].first; y <= axes[1].last; y++)
             for (int z = axes[2].first; z <= axes[2].last; z++)
                 if (x != axes[0].at || y != axes[1].at || z != axes[2].at)
-                    MD_TRY(add_link(found, axes, (int[]){x, y, z}));
+                    MD_TRY(add_image(found, axes, (int[]){x, y, z}));
     return MD_OK;
 }

@@ -6,7 +6,7 @@
 
 extern __shared__ uint4 memory[]; // the slots, then a copy of MdTiles.wanted
 static __shared__ MdTileHead head;
-static __shared__ MdFrame frame;
+static __shared__ MdTileFrame frame;
 static __shared__ double listed_centre[3]; // of the frame, when the lists were built
 static __shared__ struct alignas(16) { unsigned centre[3], edge[3], tilt[3]; } grains; // the frame, for Parcel<float>
 
@@ -20,14 +20,14 @@ struct Parcel;
 // Two packets, each with x or y and half of z.
 template <>
 struct Parcel<double> {
-    static constexpr int PACKETS = 2, PLANE = 1; // the first of MdStretch.positions
+    static constexpr int PACKETS = 2, PLANE = 1; // the first of MdPersistentJob.positions
     double origin[3];
     uint4 packet[PACKETS];
 
-    static __device__ __forceinline__ void prepare_frame(const MdStretch &) {
+    static __device__ __forceinline__ void prepare_frame(const MdPersistentJob &) {
     }
 
-    __device__ __forceinline__ void pack(const MdStretch &, const double x[3], unsigned stamp) {
+    __device__ __forceinline__ void pack(const MdPersistentJob &, const double x[3], unsigned stamp) {
         packet[0] = md_packet(x[0], __double2loint(x[2]), stamp);
         packet[1] = md_packet(x[1], __double2hiint(x[2]), stamp);
     }
@@ -38,7 +38,7 @@ struct Parcel<double> {
         asm volatile("" : "+d"(origin[0]), "+d"(origin[1]), "+d"(origin[2]));
     }
 
-    __device__ __forceinline__ void unpack(const MdStretch &, double scale, double x[3]) const {
+    __device__ __forceinline__ void unpack(const MdPersistentJob &, double scale, double x[3]) const {
         double z = __hiloint2double(packet[1].z, packet[0].z);
         for (int d = 0; d < 3; d++)
             x[d] = fma(d < 2 ? md_packet_value(packet[d]) : z, scale, origin[d]);
@@ -54,12 +54,12 @@ struct Parcel<float> {
     unsigned origin[3];
     uint4 packet[PACKETS];
 
-    static __device__ __forceinline__ unsigned in_grains(const MdStretch &p, double length) {
+    static __device__ __forceinline__ unsigned in_grains(const MdPersistentJob &p, double length) {
         return __double2ll_rn(length * p.per_grain);
     }
 
     // For the thread that has set the frame.
-    static __device__ __forceinline__ void prepare_frame(const MdStretch &p) {
+    static __device__ __forceinline__ void prepare_frame(const MdPersistentJob &p) {
         for (int d = 0; d < 3; d++) {
             grains.centre[d] = in_grains(p, frame.centre[d] * p.length);
             grains.edge[d] = in_grains(p, md_box_length(&frame.box, d));
@@ -67,7 +67,7 @@ struct Parcel<float> {
         }
     }
 
-    __device__ __forceinline__ void pack(const MdStretch &p, const double x[3], unsigned stamp) {
+    __device__ __forceinline__ void pack(const MdPersistentJob &p, const double x[3], unsigned stamp) {
         packet[0] = make_uint4(in_grains(p, x[0]), in_grains(p, x[1]), in_grains(p, x[2]), stamp);
     }
 
@@ -79,7 +79,7 @@ struct Parcel<float> {
         asm volatile("" : "+r"(origin[0]), "+r"(origin[1]), "+r"(origin[2]));
     }
 
-    __device__ __forceinline__ void unpack(const MdStretch &p, double, float x[3]) const {
+    __device__ __forceinline__ void unpack(const MdPersistentJob &p, double, float x[3]) const {
         unsigned words[] = {packet[0].x, packet[0].y, packet[0].z};
         for (int d = 0; d < 3; d++)
             x[d] = static_cast<int>(words[d] + origin[d]) * p.grain;
@@ -88,7 +88,7 @@ struct Parcel<float> {
 
 template <typename Real>
 struct Shell {
-    const MdStretch &p;
+    const MdPersistentJob &p;
     const MdPairing<Real> &pairing;
     const MdView &s;
     unsigned count; // of the wanted atoms

@@ -1,5 +1,5 @@
 // Collects the stages of a stretch, and launches it.
-#include "stretch.cuh"
+#include "persistent.cuh"
 
 #include "program.cuh"
 
@@ -8,67 +8,67 @@
 
 constexpr int MOST_PIECES = 256;
 
-struct MdStretchHost {
-    MdStretch program;
+struct MdPersistentHost {
+    MdPersistentJob program;
     MdPairTable pair;
     uint64_t ticket; // of the first stage
     int64_t step;
     int moments;
-    double range;  // MdStretch.range, in the units of the box
+    double range;  // MdPersistentJob.range, in the units of the box
     int unawaited; // the last pass in which the leader has a part, until one awaits it; else -1
     int pieces, piece_start[MOST_PIECES + 1]; // of the pool
     MdScratch board, positions, sums;
 };
 
-int md_stretch_bytes_per_slot(const MdGpu *gpu) {
+int md_persistent_bytes_per_slot(const MdGpu *gpu) {
     return sizeof(MdChunk) +
            (gpu->base.precision == MD_MIXED ? MdSlots<float, true>::BYTES : MdSlots<double, true>::BYTES);
 }
 
 static MdLaunch shape_of(const MdGpu *gpu) {
     const MdTiles &tiles = gpu->tiles;
-    int shared = tiles.slots * md_stretch_bytes_per_slot(gpu);
-    return {"running a stretch of steps", md_tile_count(tiles) + 1, gpu->layout.threads, shared, true};
+    int shared = tiles.slots * md_persistent_bytes_per_slot(gpu);
+    return {"running the persistent kernel", md_tile_count(tiles) + 1, gpu->layout.threads, shared, true};
 }
 
-MdStatus md_stretch_offer(MdGpu *gpu, double radius, double extent) {
+MdStatus md_persistent_offer(MdGpu *gpu, double radius, double extent) {
     MdBackend *b = &gpu->base;
-    b->offers_stretches = false;
-    if (!gpu->layout.stretches)
+    b->offers_persistent = false;
+    if (!gpu->layout.persistent)
         return MD_OK;
-    if (!gpu->stretch) {
-        if (!(gpu->stretch = static_cast<MdStretchHost *>(calloc(1, sizeof(MdStretchHost)))))
-            return md_fail("Out of host memory while preparing a stretch of steps");
-        gpu->stretch->program.moment = 1;
-        gpu->stretch->unawaited = -1;
+    if (!gpu->persistent) {
+        if (!(gpu->persistent = static_cast<MdPersistentHost *>(calloc(1, sizeof(MdPersistentHost)))))
+            return md_fail("Out of host memory while preparing the persistent kernel");
+        gpu->persistent->program.moment = 1;
+        gpu->persistent->unawaited = -1;
     }
-    MdStretchHost *host = gpu->stretch;
-    MdStretch &program = host->program;
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &program = host->program;
     program.per_grain = ldexp(1, 25 - ilogb(radius));
     host->range = 0.9 * ldexp(1, 31) / program.per_grain - 2 * extent; // the box may grow a little
     MdLaunch launch = shape_of(gpu);
     int resident = 0;
-    MD_TRY(md_gpu_resident(gpu, launch, md_stretch_kernel(b->precision), &resident));
-    b->offers_stretches = launch.blocks <= resident;
+    MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(b->precision), &resident));
+    b->offers_persistent = launch.blocks <= resident;
     MD_TRY(md_gpu_reserve(gpu, &host->board, 1, &program.board));
     return md_gpu_reserve(gpu, &host->sums, MD_MOST_STAGES * MD_MAX_SUMS * launch.blocks, &program.sums);
 }
 
 template <typename Real>
 static MdStatus launch_program(MdGpu *gpu) {
-    MdStretchHost *host = gpu->stretch;
+    MdPersistentHost *host = gpu->persistent;
     MdPairing<Real> pairing(gpu, host->pair);
     MdView view = gpu->base.view;
     view.ticket = host->ticket;
     view.step = host->step;
     void *arguments[] = {&pairing, &view, &host->program};
-    return md_gpu_launch_untyped(gpu, shape_of(gpu), md_stretch_kernel(gpu->base.precision), arguments);
+    return md_gpu_launch_untyped(gpu, shape_of(gpu), md_persistent_kernel(gpu->base.precision), arguments);
 }
 
-MdStatus md_gpu_end_stretch(MdBackend *b) {
+MdStatus md_gpu_end_persistent(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
-    MdStretchHost *host = gpu->stretch;
-    MdStretch &program = host->program;
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &program = host->program;
     if (!program.stages)
         return MD_OK;
     MD_TRY(md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &program.positions));
@@ -81,7 +81,7 @@ MdStatus md_gpu_end_stretch(MdBackend *b) {
 }
 
 // Where the pool has these bytes, a multiple of 8; -1 if they are new and do not fit.
-static int pooled(MdStretchHost *host, const void *piece, int bytes) {
+static int pooled(MdPersistentHost *host, const void *piece, int bytes) {
     int *start = host->piece_start;
     for (int k = 0; k < host->pieces; k++)
         if (start[k + 1] - start[k] == bytes && memcmp(host->program.pool + start[k], piece, bytes) == 0)
@@ -94,11 +94,11 @@ static int pooled(MdStretchHost *host, const void *piece, int bytes) {
     return end;
 }
 
-static int pooled(MdStretchHost *host, const MdForceJob &job) {
+static int pooled(MdPersistentHost *host, const MdForceJob &job) {
     return pooled(host, &job, sizeof job);
 }
 
-static int pooled(MdStretchHost *host, const MdPass &pass) {
+static int pooled(MdPersistentHost *host, const MdPass &pass) {
     MdPass outline;
     int bytes = static_cast<int>(offsetof(MdPass, op) + pass.ops * sizeof(MdPassOp));
     static_assert(offsetof(MdPass, op) % 8 == 0 && sizeof(MdPass) <= MD_POOL_BYTES);
@@ -116,13 +116,13 @@ static int pooled(MdStretchHost *host, const MdPass &pass) {
 // If the program is full, it is launched and the stage begins the next.
 template <typename Job>
 static MdStatus add_stage(MdGpu *gpu, const Job &job, MdStage stage, bool reads_globals, int moments) {
-    MdStretchHost *host = gpu->stretch;
-    MdStretch &program = host->program;
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &program = host->program;
     const MdView &s = gpu->base.view;
     bool near = s.ticket - host->ticket <= UINT16_MAX && static_cast<uint64_t>(s.step - host->step) <= UINT16_MAX;
     int offset = program.stages < MD_MOST_STAGES && (near || !program.stages) ? pooled(host, job) : -1;
     if (offset < 0) {
-        MD_TRY(md_gpu_end_stretch(&gpu->base));
+        MD_TRY(md_gpu_end_persistent(&gpu->base));
         offset = pooled(host, job);
     }
     if (!program.stages) {
@@ -146,7 +146,7 @@ static MdStatus add_stage(MdGpu *gpu, const Job &job, MdStage stage, bool reads_
     return MD_OK;
 }
 
-MdStatus md_stretch_add_pass(MdGpu *gpu, const MdPass &pass) {
+MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass) {
     MdStage stage = {};
     stage.checks = pass.check;
     stage.box_changes = pass.box_changes;
@@ -156,7 +156,7 @@ MdStatus md_stretch_add_pass(MdGpu *gpu, const MdPass &pass) {
     return add_stage(gpu, pass, stage, pass.reads_globals, 1);
 }
 
-MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job) {
+MdStatus md_persistent_add_forces(MdGpu *gpu, const MdForceJob &job) {
 #define COEFF_BYTES(name) {sizeof(MdCoeffs_##name##_f), sizeof(MdCoeffs_##name##_d)},
     static const int coeff_bytes[][2] = {MD_EACH_PAIR(COEFF_BYTES)};
     MdStage stage = {};
@@ -166,13 +166,13 @@ MdStatus md_stretch_add_forces(MdGpu *gpu, const MdForceJob &job) {
     stage.leads = job.totals != nullptr;
     stage.sums = job.totals ? MD_TALLIES : 0;
     MD_TRY(add_stage(gpu, job, stage, job.box_changes, md_max(job.steps, 1)));
-    MdStretch &program = gpu->stretch->program;
-    gpu->stretch->pair = job.pair;
+    MdPersistentJob &program = gpu->persistent->program;
+    gpu->persistent->pair = job.pair;
     program.has_forces = true;
-    program.loop = md_stretch_loop(job.pair.formula, job.pair.coeffs);
+    program.loop = md_persistent_loop(job.pair.formula, job.pair.coeffs);
     program.length = job.pair.length;
     program.grain = static_cast<float>(1 / (program.per_grain * program.length));
-    program.range = gpu->stretch->range / program.length;
+    program.range = gpu->persistent->range / program.length;
     program.coeff_bytes = coeff_bytes[job.pair.formula][gpu->base.precision == MD_DOUBLE];
     return MD_OK;
 }

@@ -1,7 +1,7 @@
 // The general neighbour list, for systems that fit no tile: each entry names an atom and a periodic image, and
 // distances are taken in double from the stored positions.
-#ifndef MD_KERNEL_LINKS_H
-#define MD_KERNEL_LINKS_H
+#ifndef MD_KERNEL_GENERAL_LIST_H
+#define MD_KERNEL_GENERAL_LIST_H
 
 #include "kernel/force.h"
 #include "kernel/pair.h"
@@ -10,45 +10,45 @@
 typedef struct __attribute__((aligned(8))) {
     int j;
     int8_t shift[3];
-} MdLink;
+} MdNeighbor;
 
-// Entry k of atom i is link[i * atom_stride + k * entry_stride].
+// Entry k of atom i is entry[i * atom_stride + k * entry_stride].
 typedef struct {
-    MdLink *link;
+    MdNeighbor *entries;
     int *count;
     int capacity;
     int64_t atom_stride, entry_stride;
-} MdLinks;
+} MdGeneralList;
 
 // Lists atom i's neighbours, and returns how many there are even if they do not fit.
-MD_INLINE int md_links_fill(const MdLinks *links, const MdListRule *rule, const MdView *s, int i) {
+MD_INLINE int md_general_fill(const MdGeneralList *general, const MdListRule *rule, const MdView *s, int i) {
     int count = 0;
     for (MdWalk w = md_walk_begin(s, i); md_walk_next(s, &w);) {
         if (w.r2 > rule->radius * rule->radius || w.r2 > md_list_radius2(rule, md_types(s)[i], md_types(s)[w.j]) ||
             md_list_excludes(rule, s, i, w.j))
             continue;
-        MdLink link = {w.j, {(int8_t)w.span.shift[0], (int8_t)w.span.shift[1], (int8_t)w.span.shift[2]}};
-        if (count < links->capacity)
-            links->link[i * links->atom_stride + count * links->entry_stride] = link;
+        MdNeighbor entry = {w.j, {(int8_t)w.span.shift[0], (int8_t)w.span.shift[1], (int8_t)w.span.shift[2]}};
+        if (count < general->capacity)
+            general->entries[i * general->atom_stride + count * general->entry_stride] = entry;
         count++;
     }
-    links->count[i] = md_min(count, links->capacity);
+    general->count[i] = md_min(count, general->capacity);
     return count;
 }
 
 // The vector from atom i's k-th neighbour to x, in reduced units. Returns that neighbour.
-MD_INLINE int md_links_vector(const MdLinks *links, const MdView *s, int i, int k, const double x[3], double scale,
-                              double d[3]) {
-    MdLink link = links->link[i * links->atom_stride + k * links->entry_stride];
+MD_INLINE int md_general_vector(const MdGeneralList *general, const MdView *s, int i, int k, const double x[3],
+                                double scale, double d[3]) {
+    MdNeighbor entry = general->entries[i * general->atom_stride + k * general->entry_stride];
     double shift[3] = {0, 0, 0};
-    if (link.shift[0] || link.shift[1] || link.shift[2])
-        md_box_vector(s->box, link.shift[0], link.shift[1], link.shift[2], shift);
+    if (entry.shift[0] || entry.shift[1] || entry.shift[2])
+        md_box_vector(s->box, entry.shift[0], entry.shift[1], entry.shift[2], shift);
     for (int c = 0; c < 3; c++)
-        d[c] = (x[c] - md_reals(s, MD_X, c)[link.j] - shift[c]) * scale;
-    return link.j;
+        d[c] = (x[c] - md_reals(s, MD_X, c)[entry.j] - shift[c]) * scale;
+    return entry.j;
 }
 
-MD_INLINE void md_links_add(const double d[3], double force, double energy, double f[3], double tally[MD_TALLIES]) {
+MD_INLINE void md_general_add(const double d[3], double force, double energy, double f[3], double tally[MD_TALLIES]) {
     tally[0] += energy;
     for (int c = 0; c < 3; c++) {
         f[c] += force * d[c];
@@ -59,26 +59,26 @@ MD_INLINE void md_links_add(const double d[3], double force, double energy, doub
     tally[6] += force * d[1] * d[2];
 }
 
-// Defines md_links_sum_NAME_P, which adds atom i's pairs to f and tally.
-#define MD_LINKS_SUM(name, real, P)                                                                                    \
-    MD_INLINE void md_links_sum_##name##_##P(const MdLinks *links, const MdPairTable *pair, const MdView *s, int i,    \
-                                             double f[3], double tally[MD_TALLIES]) {                                  \
+// Defines md_general_sum_NAME_P, which adds atom i's pairs to f and tally.
+#define MD_GENERAL_SUM(name, real, P)                                                                                  \
+    MD_INLINE void md_general_sum_##name##_##P(const MdGeneralList *general, const MdPairTable *pair, const MdView *s, \
+                                               int i, double f[3], double tally[MD_TALLIES]) {                         \
         MdCoeffs_##name##_##P c = md_coeffs_##name##_##P(pair->uniform);                                               \
         const MdCoeffs_##name##_##P *all = (const MdCoeffs_##name##_##P *)pair->coeffs;                                \
         double x[3], d[3], scale = 1 / pair->length;                                                                   \
         md_get3(s, MD_X, i, x);                                                                                        \
-        for (int k = 0; k < links->count[i]; k++) {                                                                    \
-            int j = md_links_vector(links, s, i, k, x, scale, d);                                                      \
+        for (int k = 0; k < general->count[i]; k++) {                                                                  \
+            int j = md_general_vector(general, s, i, k, x, scale, d);                                                  \
             if (all)                                                                                                   \
                 c = all[(md_types(s)[i] - 1) * pair->types + md_types(s)[j] - 1];                                      \
             real r2 = (real)md_dot(d, d), energy;                                                                      \
             if (r2 < c.cutsq) {                                                                                        \
                 real force = md_pair_##name##_##P(&c, (const real *)pair->table, r2, &energy);                         \
-                md_links_add(d, force, energy, f, tally);                                                              \
+                md_general_add(d, force, energy, f, tally);                                                            \
             }                                                                                                          \
         }                                                                                                              \
     }
-#define MD_LINKS_SUMS(name) MD_LINKS_SUM(name, float, f) MD_LINKS_SUM(name, double, d)
-MD_EACH_PAIR(MD_LINKS_SUMS)
+#define MD_GENERAL_SUMS(name) MD_GENERAL_SUM(name, float, f) MD_GENERAL_SUM(name, double, d)
+MD_EACH_PAIR(MD_GENERAL_SUMS)
 
 #endif

@@ -34,12 +34,12 @@ void md_domain_remap(const MdBox *box, double x[3], int image[3]);
 // Collective, on the host copy: wraps atoms by any number of periods and sends each to its owner.
 MdStatus md_domain_distribute(MdSim *sim);
 // The same, after fitting any shrink-wrapped faces to the atoms.
-MdStatus md_domain_remap(MdSim *sim);
+MdStatus md_domain_fit_box(MdSim *sim);
 // The same, but in a tilted box it leaves the last bits as LAMMPS does (system/boundary.h). Without `wraps`, the atoms
 // must be wrapped already.
-MdStatus md_domain_remap_rounded(MdSim *sim, bool wraps);
-// md_domain_remap_rounded for the commands that move atoms or the box, and wrap the atoms first.
-MdStatus md_domain_remap_moved(MdSim *sim);
+MdStatus md_domain_fit_box_rounded(MdSim *sim, bool wraps);
+// md_domain_fit_box_rounded for the commands that move atoms or the box, and wrap the atoms first.
+MdStatus md_domain_fit_box_moved(MdSim *sim);
 // Only sends, without wrapping. A point outside the box belongs to the nearest rank.
 MdStatus md_domain_send_to_owners(MdSim *sim);
 int md_domain_owner(const MdSim *sim, const double x[3]);

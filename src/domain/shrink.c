@@ -33,7 +33,7 @@ MdStatus md_domain_shrink_wrap(MdSim *sim) {
     return md_device_copy(sim, b->view.box, &sim->box, sizeof sim->box);
 }
 
-MdStatus md_domain_remap(MdSim *sim) {
+MdStatus md_domain_fit_box(MdSim *sim) {
     if (md_sim_shrinks(sim)) {
         MD_TRY(md_atoms_upload(sim));
         MD_TRY(md_device_send_settings(sim));
@@ -59,9 +59,9 @@ static MdStatus shrink_tilted(MdSim *sim) {
     return MD_OK;
 }
 
-MdStatus md_domain_remap_rounded(MdSim *sim, bool wraps) {
+MdStatus md_domain_fit_box_rounded(MdSim *sim, bool wraps) {
     if (!sim->box.triclinic)
-        return md_domain_remap(sim);
+        return md_domain_fit_box(sim);
     if (md_sim_shrinks(sim))
         MD_TRY(shrink_tilted(sim));
     else
@@ -69,7 +69,7 @@ MdStatus md_domain_remap_rounded(MdSim *sim, bool wraps) {
     return wraps ? md_domain_distribute(sim) : md_domain_send_to_owners(sim);
 }
 
-MdStatus md_domain_remap_moved(MdSim *sim) {
+MdStatus md_domain_fit_box_moved(MdSim *sim) {
     md_box_round_atoms(&sim->atoms.host, true);
-    return md_domain_remap_rounded(sim, false);
+    return md_domain_fit_box_rounded(sim, false);
 }

@@ -253,7 +253,7 @@ static MdStatus read_file(MdDataReader *reader, const char *path) {
     md_log("  %" PRId64 " atoms\n", reader->atom_count);
     MD_TRY(md_atoms_recount(sim));
     md_box_round_atoms(&sim->atoms.host, true);
-    return md_sim_shrinks(sim) ? md_domain_remap_rounded(sim, true) : md_domain_distribute(sim);
+    return md_sim_shrinks(sim) ? md_domain_fit_box_rounded(sim, true) : md_domain_distribute(sim);
 }
 
 MdStatus md_data_read(MdSim *sim, const char *path, const MdDataOptions *options) {

@@ -69,7 +69,7 @@ MD_COMMAND(balance) {
 
     MdLoad before, after;
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_domain_remap(sim));
+    MD_TRY(md_domain_fit_box(sim));
     MD_TRY(md_balance_load(sim, sim->atoms.host.count, &before));
     if (before.imbalance >= threshold) {
         memcpy(domain->cuts, cuts, bytes);

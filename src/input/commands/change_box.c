@@ -135,12 +135,12 @@ MD_COMMAND(change_box) {
             MD_TRY(md_lattice_units_arg(&sim->lattice, &ahead, job.unit));
     md_log("Changing box ...\n");
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_domain_remap_rounded(sim, true));
+    MD_TRY(md_domain_fit_box_rounded(sim, true));
     job.saved = sim->box;
     do
         MD_TRY(apply_keyword(sim, args, &job));
     while (md_args_more(args));
     if (md_sim_shrinks(sim))
-        MD_TRY(md_domain_remap_rounded(sim, true));
-    return md_domain_remap_moved(sim);
+        MD_TRY(md_domain_fit_box_rounded(sim, true));
+    return md_domain_fit_box_moved(sim);
 }

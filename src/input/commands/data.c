@@ -94,6 +94,6 @@ MD_COMMAND(write_data) {
     MD_SCOPED char *path = NULL;
     MD_TRY(md_path_for_step(&path, name, sim->step));
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_domain_remap(sim));
+    MD_TRY(md_domain_fit_box(sim));
     return md_data_write(sim, path, coeffs ? pairs : MD_COEFFS_NONE);
 }

@@ -98,5 +98,5 @@ MD_COMMAND(displace_atoms) {
     for (int i = 0; i < host->count && job.style != MOVE; i++)
         if (md_masks(host)[i] & job.group)
             displace(&job, host, i);
-    return md_domain_remap_moved(sim);
+    return md_domain_fit_box_moved(sim);
 }

@@ -31,7 +31,7 @@ MD_COMMAND(write_restart) {
     MD_TRY(skip_keywords(args));
     MD_TRY(md_path_for_step(&path, name, sim->step));
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_domain_remap(sim));
+    MD_TRY(md_domain_fit_box(sim));
     return md_restart_write(sim, path, false);
 }
 

@@ -228,5 +228,5 @@ MdStatus md_load_frame(MdSim *sim, const MdLoadRule *rule, MdDumpReader *reader)
     MD_TRY(load_atoms(sim, rule, reader));
     if (rule->step)
         md_sim_set_step(sim, reader->step);
-    return md_domain_remap(sim);
+    return md_domain_fit_box(sim);
 }

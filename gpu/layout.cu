@@ -203,7 +203,7 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
         layout.reach[d] = grid.reach[d];
         gpu->tiles.count[d] = best.count[d];
     }
-    layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_RANGES;
+    layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_REACHED;
     for (int d = 0; d < 3; d++)
         layout.tiled &= !grid.wraps[d] || grid.reach[d] <= MD_MAX_PERIODS * grid.cells[d];
     if (!layout.tiled)

@@ -6,7 +6,6 @@
 #define MD_BACKEND_H
 
 #include "base/error.h"
-#include "kernel/force.h"
 #include "kernel/pass.h"
 #include "kernel/wrap.h"
 
@@ -98,9 +97,15 @@ struct MdBackend {
     MdView view;                 // filled by the layers above, but for the grid's tables
     void *spare[MD_CORE_FIELDS]; // a second block for each of those fields that a sort moves
     double uniform_inverse_mass; // of all types, or 0 if they differ
-    // A small system is quicker if one launch runs a *stretch* of passes and force jobs. Its sums have an order of
-    // their own. It is for one rank and one formula, and lasts from `list`, which offers it, to the next `sort`.
+    // A small system is quicker if one launch of a *persistent kernel* runs many passes and force jobs. Its sums have
+    // an order of their own. It is for one rank and one sweep, and lasts from `list`, which offers it, to the next
+    // `sort`.
     bool offers_persistent, in_persistent;
+    // Outside the persistent kernel, each step of a force job that moves atoms leaves them in the spare of MD_X, and
+    // the two change places whether or not the device has halted.
+    bool moves_to_spare;
+    // The cells and lists of the last rebuild still describe the atoms. Passes may then sum tile by tile.
+    bool has_lists;
     size_t bytes_held; // of device memory
 };
 

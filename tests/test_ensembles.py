@@ -61,14 +61,14 @@ def test_noise_is_the_same_on_any_rank_count(mdrun, bath):
     assert mdrun(script, ranks=4).results[0] == pytest.approx(mdrun(script).results[0], rel=1e-9)
 
 
-@pytest.mark.parametrize(("bath", "passes"), [("nvt", 2), ("npt", 2), ("plain langevin", 1)])
+@pytest.mark.parametrize(("bath", "passes"), [("nvt", 1), ("npt", 1), ("plain langevin", 0)])
 def test_launches_beside_the_forces(mdrun, tmp_path, bath, passes):
     fixes = BATHS.get(bath, NVE + "fix t all langevin 1 1 0.1 5")
     mdrun(liquid() + fixes + "\nneigh_modify every 5 check no\nrun 100\n", "--report", "report.json")
     kernels = json.loads((tmp_path / "report.json").read_text())["runs"][0]["kernels"]
-    steps = 0 if DEVICE == "gpu" else 100  # there a system this small has its passes within stretches
-    assert kernels["step"]["calls"] == 100 - steps
-    assert steps <= kernels["pass"]["calls"] + kernels["map"]["calls"] <= steps * passes + 10
+    passes *= 0 if DEVICE == "gpu" else 100  # there a system this small has them within the persistent kernel
+    assert kernels["step"]["calls"] == 100
+    assert passes <= kernels["pass"]["calls"] + kernels["map"]["calls"] <= passes + 10
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ VARIANTS = ["", "thermo 1", "thermo 7", "fix idle all addforce 0 0 0"]
         ("mixed", 1, "every 20 check no", 1, 1, 8),
         ("mixed", 1, "every 1 check yes", 3, 0.5, 8),
         ("double", 1, "every 2 delay 4 check yes", 1, 1, 8),
-        # Too many atoms for stretches: a GPU's force kernel runs many steps in a launch, and then only one.
+        # Too many atoms for the persistent kernel: a GPU's force kernel runs many steps in a launch, and then only one.
         pytest.param("mixed", 1, "every 1 check yes", 3, 0.5, 480, marks=pytest.mark.gpu),
         pytest.param("double", 1, "every 7 check no", 1, 1, 400, marks=pytest.mark.gpu),
         pytest.param("mixed", 1, "every 1 check yes", 1, 1, 2400, marks=pytest.mark.gpu),

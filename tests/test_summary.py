@@ -66,19 +66,19 @@ def test_performance_follows_from_the_loop_time(mdrun, units, label, per_step):
 
 
 def test_the_byte_model(mdrun):
-    n = 5 if DEVICE == "gpu" else 1  # too large for stretches, which count forces and passes as one kernel
+    n = 5 if DEVICE == "gpu" else 1  # too large for the persistent kernel, which also counts passes
     atoms, script = ATOMS * n**3, MELT + f"replicate {n} {n} {n}\nneigh_modify every 20 check no\nrun 0\nrun 40 post no"
     run = mdrun(script, "--report", "report.json")
     empty, melt = report(run)["runs"]
     assert (empty["steps"], empty["atom_steps_per_second"]) == (0, 0)
     assert (melt["steps"], melt["atoms"], melt["builds"], melt["dangerous_builds"]) == (40, atoms, 2, None)
     kernels = melt["kernels"]
-    assert [kernels[name]["calls"] for name in ("step", "forces", "sort", "list")] == [39, 1, 2, 2]
+    assert [kernels[name]["calls"] for name in ("step", "forces", "sort", "list")] == [40, 0, 2, 2]
     list_bytes = kernels["list"]["bytes_written"] / 2
     assert list_bytes >= 2 * melt["over_ranks"]["listed_pairs"]["mean"]
     step = kernels["step"]
-    assert step["bytes_written"] == 39 * atoms * 48
-    assert step["bytes_read"] == 39 * (atoms * 48 + list_bytes)
+    assert step["bytes_written"] == 40 * atoms * 48
+    assert step["bytes_read"] == 40 * (atoms * 48 + list_bytes)
     assert step["bytes_per_second"] == pytest.approx((step["bytes_read"] + step["bytes_written"]) / step["seconds"])
 
 

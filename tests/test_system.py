@@ -5,7 +5,6 @@ import os
 
 import numpy as np
 import pytest
-from harness import DEVICE
 
 BOX = "region box block 0 4 0 4 0 4\ncreate_box 2 box\nmass * 1\n"
 CRYSTAL = "lattice sc 1\n" + BOX + "create_atoms 1 box\n"
@@ -92,4 +91,5 @@ def test_a_2d_run_has_fused_steps(mdrun):
     script = FLAT + "pair_style lj/cut 2.5\npair_coeff * * 1 1\nfix 1 all nve\nfix 2 all enforce2d\nrun 20\n"
     run = mdrun(script, "--report", "report.json")
     kernels = json.loads((run.folder / "report.json").read_text())["runs"][0]["kernels"]
-    assert kernels["step"]["calls"] == (20 if DEVICE == "gpu" else 19)  # a stretch also has the last one
+    assert kernels["step"]["calls"] == 20
+    assert kernels["pass"]["calls"] < 5

@@ -29,7 +29,7 @@ update() {
     each MD_EACH_SCALAR_OP MD_SCALAR_OP src/kernel/op
 } | update op_list.h
 includes kernel/op | update op_headers.h
-each MD_EACH_PAIR MD_PAIR src/kernel/pair | update pair_list.h
+each MD_EACH_PAIR 'MD_PAIR(_OF)?' src/kernel/pair | update pair_list.h
 includes kernel/pair | update pair_headers.h
 {
     each MD_EACH_PAIR_STYLE MD_PAIR_STYLE src/pair

@@ -132,7 +132,6 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     if (!chunks->counted || !(held || chunks->counts_once))
         MD_TRY(count_chunks(sim, chunks));
     job->bins.follows_box = job->bins.reduced && md_sim_box_moves(sim); // as in LAMMPS
-    source->fresh[MD_SCALAR] = source->fresh[MD_PER_ATOM] = md_plan_epoch(sim);
     if (chunks->assigned && (chunks->ids == MD_IDS_ONCE || (chunks->ids == MD_IDS_NFREQ && held)))
         return MD_OK;
     chunks->assigned = true;
@@ -224,6 +223,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     int every = -1;
     source->destroy = destroy;
     source->update = update;
+    source->with_scalar = MD_PER_ATOM;
     source->hold = hold;
     chunks->ids = MD_IDS_EVERY;
     chunks->held_until = -1;

@@ -17,10 +17,7 @@ typedef struct {
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     const GroupGroup *own = (GroupGroup *)source;
-    MdGroupGroup terms = {.other = own->other,
-                          .molecules = -1,
-                          .same_molecule = own->molecule == INTRA,
-                          .mixed = sim->backend->precision == MD_MIXED};
+    MdGroupGroup terms = {.other = own->other, .molecules = -1, .same_molecule = own->molecule == INTRA};
     if (!own->pair)
         return MD_OK;
     MD_TRY(md_nearby_plan(sim, source, 0, &terms.nearby));
@@ -28,13 +25,12 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
         MD_TRY(md_atom_style_field(sim, "molecule", "compute group/group", &terms.molecules));
         MD_TRY(md_plan_share(sim, MD_FIELD_LIST(terms.molecules)));
     }
-    for (int k = 0; k < sim->forces.formulas; k++) {
+    for (int k = 0; k < sim->forces.sweeps; k++) {
         MdCombine add = {source->scalar, own->part, SUMS, .keep = k > 0, .factor = 1};
-        terms.pair = sim->forces.table[k];
+        terms.sweep = sim->forces.sweep[k];
         MD_TRY(md_plan_map(sim, group_group, MD_OWNED, 0, &terms, MD_SUM(own->part, SUMS)));
         MD_TRY(md_plan_scalar(sim, combine, &add));
     }
-    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
     return MD_OK;
 }
 
@@ -58,6 +54,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     while (md_args_more(args))
         MD_TRY(take_keyword(own, args));
     source->update = update;
+    source->with_scalar = MD_VECTOR;
     source->length = 3;
     source->scalar_extensive = true;
     source->vector_extensive = UINT64_MAX;

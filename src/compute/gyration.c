@@ -14,13 +14,13 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MD_TRY(md_com_plan(sim, source->group, centre));
     MD_TRY(md_plan_atoms(sim, second_moment, source->group, &(MdCentre){centre}, MD_SUM(source->vector, 7)));
     MD_TRY(md_plan_scalar(sim, divide_by_weight, &sums));
-    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
     return md_plan_scalar(sim, gyration_radius, &gyration);
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MD_UNUSED MdArgs *args) {
     MdSource *source = &compute->source;
     source->update = update;
+    source->with_scalar = MD_VECTOR;
     source->length = 6;
     MD_TRY(md_source_values(sim, source, MD_COM_VALUES, &((Gyration *)compute)->centre));
     MD_TRY(md_source_values(sim, source, 1, &source->scalar));

@@ -13,22 +13,19 @@ typedef struct {
     double *fix_virial;
 } Pressure;
 
-static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
-    const Pressure *pressure = (Pressure *)source;
-    MdPressure terms = {source->scalar, source->vector, .boltzmann = sim->units->boltzmann,
-                        .nktv2p = sim->units->nktv2p};
+MdStatus md_pressure_plan(MdSim *sim, const MdCompute *compute, const MdReading *reading, double *scalar,
+                          double *tensor) {
+    const Pressure *pressure = (const Pressure *)compute;
+    MdPressure terms = {scalar, tensor, .boltzmann = sim->units->boltzmann, .nktv2p = sim->units->nktv2p};
     if (pressure->terms.pair) {
         MD_TRY(md_plan_tally(sim, &terms.pair_virial));
         terms.pair_virial++;
         terms.tail = sim->forces.tail_virial;
     }
     if (pressure->temperature) {
-        MdThermometer *thermometer = NULL;
-        MD_TRY(md_thermometer_need(sim, pressure->temperature, "compute pressure", &thermometer));
-        MD_TRY(md_thermometer_update(sim, thermometer));
-        terms.temperature = &thermometer->reading->temperature;
-        terms.kinetic = thermometer->reading->tensor;
-        terms.dof = &thermometer->reading->dof;
+        terms.temperature = &reading->temperature;
+        terms.kinetic = reading->tensor;
+        terms.dof = &reading->dof;
     }
     for (const MdSource *fix = sim->sources; fix && pressure->terms.fixes; fix = fix->next)
         if (fix->virial) {
@@ -37,8 +34,18 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
             MD_TRY(md_plan_scalar(sim, combine, &add));
             terms.fix_virial = pressure->fix_virial;
         }
-    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
     return md_plan_scalar(sim, pressure, &terms);
+}
+
+static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    const Pressure *pressure = (Pressure *)source;
+    MdThermometer *thermometer = NULL;
+    if (pressure->temperature) {
+        MD_TRY(md_thermometer_need(sim, pressure->temperature, "compute pressure", &thermometer));
+        MD_TRY(md_thermometer_update(sim, thermometer));
+    }
+    return md_pressure_plan(sim, &pressure->compute, thermometer ? thermometer->reading : NULL, source->scalar,
+                            source->vector);
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
@@ -60,6 +67,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     if (temperature)
         MD_TRY(md_thermometer_need(sim, temperature, args->command, &thermometer));
     source->update = update;
+    source->with_scalar = MD_VECTOR;
     source->destroy = destroy;
     source->length = 6;
     if (pressure->terms.kinetic)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_BINS = 1 << 24 };
+enum { MOST_BINS = 1 << 24, FEW_BINS = 64 };
 
 typedef struct {
     MdThermometer thermometer;
@@ -14,25 +14,26 @@ typedef struct {
 
 static MdStatus find_bias(MdSim *sim, MdThermometer *thermometer) {
     MdProfile *profile = &((Profile *)thermometer)->profile;
-    int sums = MD_PROFILE_SUMS * ((Profile *)thermometer)->bins;
+    int bins = ((Profile *)thermometer)->bins;
     // Atoms get lost at moments that the host does not know in advance, so their number must not set the rounding.
     profile->most_atoms = fmax(profile->most_atoms, (double)sim->atom_count);
-    MD_TRY(md_plan_map(sim, profile_largest, MD_OWNED, 0, profile, MD_MAXIMUM(profile->largest, 2)));
-    MD_TRY(md_plan_map(sim, profile_add, MD_OWNED, 0, profile, MD_NO_SUM));
-    MD_TRY(md_plan_map(sim, profile_collect, sums, 0, profile, MD_NO_SUM));
-    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(profile->sums, sums)));
-    return md_plan_map(sim, profile_bias, MD_OWNED, 0, profile, MD_NO_SUM);
+    MD_TRY(md_plan_atoms(sim, profile_largest, MD_GROUP_ALL, profile, MD_MAXIMUM(profile->largest, 2)));
+    MD_TRY(md_plan_atoms(sim, profile_add, thermometer->compute.source.group, profile, MD_NO_SUM));
+    MD_TRY(bins <= FEW_BINS ? md_plan_scalar(sim, profile_collect_all, profile)
+                            : md_plan_map(sim, profile_collect, bins, 0, profile, MD_NO_SUM));
+    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(profile->sums, MD_PROFILE_SUMS * bins)));
+    return md_plan_atoms(sim, profile_bias, MD_GROUP_ALL, profile, MD_NO_SUM);
 }
 
 static MdStatus update(MdSim *sim, MdSource *source, MdShape shape) {
     Profile *self = (Profile *)source;
     MdThermometer *thermometer = &self->thermometer;
-    MD_TRY(md_thermometer_update(sim, thermometer));
+    MD_TRY(md_thermometer_measure(sim, source, shape));
     if (shape != MD_ARRAY)
         return MD_OK;
-    MdProfileTable table = {self->profile,        source->array,
-                            thermometer->reading, thermometer->compute.extra_dof,
-                            sim->units->mvv2e,    sim->units->boltzmann};
+    MdProfileTable table = {
+        self->profile,     source->group,        source->array, thermometer->reading, thermometer->compute.extra_dof,
+        sim->units->mvv2e, sim->units->boltzmann};
     MD_TRY(md_plan_map(sim, profile_table_clear, self->bins, 0, &table, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, profile_table_add, MD_OWNED, 0, &table, MD_NO_SUM));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(source->array, 2 * self->bins)));
@@ -72,7 +73,6 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     self->thermometer.streaming_dof = streaming * self->bins;
     compute->extra_dof -= streaming; // the bins already hold the total momentum along those axes
     profile->bias = self->thermometer.bias;
-    profile->group = source->group;
     source->update = update;
     double *units = NULL;
     MD_TRY(md_source_values(sim, source, 2, &profile->largest));

@@ -11,7 +11,7 @@ typedef struct {
 static MdStatus find_bias(MdSim *sim, MdThermometer *thermometer) {
     MdRegionBias outside = {thermometer->bias};
     MD_TRY(md_region_plan(sim, ((InRegion *)thermometer)->region, "compute temp/region", &outside.region));
-    return md_plan_map(sim, region_bias, MD_OWNED, 0, &outside, MD_NO_SUM);
+    return md_plan_atoms(sim, region_bias, MD_GROUP_ALL, &outside, MD_NO_SUM);
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {

@@ -8,16 +8,14 @@ MdStatus md_thermometer_find_bias(MdSim *sim, MdThermometer *thermometer) {
     return MD_OK;
 }
 
-void md_thermometer_mark_current(const MdSim *sim, MdThermometer *thermometer) {
-    MdSource *source = &thermometer->compute.source;
-    source->fresh[MD_SCALAR] = source->fresh[MD_VECTOR] = md_plan_epoch(sim);
+MdStatus md_thermometer_update(MdSim *sim, MdThermometer *thermometer) {
+    return md_source_update(sim, &thermometer->compute.source, MD_SCALAR);
 }
 
-MdStatus md_thermometer_update(MdSim *sim, MdThermometer *thermometer) {
+MdStatus md_thermometer_measure(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
+    MdThermometer *thermometer = (MdThermometer *)source;
     const MdCompute *compute = &thermometer->compute;
     MdReading *reading = thermometer->reading;
-    if (compute->source.fresh[MD_SCALAR] == md_plan_epoch(sim))
-        return MD_OK;
     int dimension = sim->box.dimension, components = dimension - thermometer->omitted_axes;
     MD_TRY(md_thermometer_find_bias(sim, thermometer));
     MdKinetic kinetic = {sim->units->mvv2e, thermometer->bias};
@@ -30,12 +28,7 @@ MdStatus md_thermometer_update(MdSim *sim, MdThermometer *thermometer) {
         sim->units->boltzmann,
         "a temperature has fewer than zero degrees of freedom: too few atoms for its extra/dof or its bins",
     };
-    md_thermometer_mark_current(sim, thermometer);
     return md_plan_scalar(sim, temperature, &temperature);
-}
-
-static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
-    return md_thermometer_update(sim, (MdThermometer *)source);
 }
 
 MdStatus md_thermometer_create(MdSim *sim, MdThermometer *thermometer, MdFindBias *find_bias) {
@@ -47,7 +40,8 @@ MdStatus md_thermometer_create(MdSim *sim, MdThermometer *thermometer, MdFindBia
     source->scalar = &thermometer->reading->temperature;
     source->length = 6;
     source->vector_extensive = ~0ULL;
-    source->update = update;
+    source->update = md_thermometer_measure;
+    source->with_scalar = MD_VECTOR;
     compute->dof = &thermometer->reading->dof;
     compute->extra_dof = sim->box.dimension;
     thermometer->find_bias = find_bias;

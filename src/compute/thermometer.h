@@ -14,7 +14,7 @@ typedef MdStatus MdFindBias(MdSim *sim, MdThermometer *thermometer);
 struct MdThermometer {
     MdCompute compute;
     MdReading *reading; // in device memory
-    int bias;           // a field of 3 columns, or MD_NO_BIAS
+    int bias;           // as kernel/op/temperature.h has it
     MdFindBias *find_bias;
     uint64_t bias_epoch;
 
@@ -38,7 +38,7 @@ MdStatus md_thermometer_need(const MdSim *sim, const char *id, const char *user,
 // These plan whatever makes the reading and the bias, or the bias alone, current.
 MdStatus md_thermometer_update(MdSim *sim, MdThermometer *thermometer);
 MdStatus md_thermometer_find_bias(MdSim *sim, MdThermometer *thermometer);
-// For whoever has planned to write the current reading by other means.
-void md_thermometer_mark_current(const MdSim *sim, MdThermometer *thermometer);
+// The `update` of a thermometer's source.
+MdStatus md_thermometer_measure(MdSim *sim, MdSource *source, MdShape shape);
 
 #endif

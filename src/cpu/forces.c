@@ -43,39 +43,22 @@ MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
     return MD_OK;
 }
 
-// One force evaluation: a step of a fused job, or all of another.
 typedef struct {
     MdCpu *cpu;
     const MdForceJob *job;
-    int step;
-    double totals[MD_TALLIES];
+    double totals[MD_TOTALS];
 } Evaluation;
 
-static void finish_atoms(Evaluation *e, int first, int count, const MdAtomSums *sums) {
-    const MdView *s = &e->cpu->base.view;
-    if (e->job->steps) {
-        // No store can change this copy, so the loop need not read it again.
-        const MdForceJob job = *e->job;
-        for (int k = 0; k < count; k++) {
-            double f[3] = {sums[k].f[0], sums[k].f[1], sums[k].f[2]};
-            md_force_step(&job, s, e->step, first + k, f, e->cpu->base.spare[MD_X]);
-        }
-    } else {
-        for (int k = 0; k < count; k++)
-            md_force_store(e->job, s, first + k, sums[k].f, sums[k].tally, e->totals);
-    }
+static void finish_atoms(Evaluation *e, int first, int count, MdAtomSums *sums) {
+    for (int k = 0; k < count; k++)
+        md_sweep_store(e->job->sweep, &e->job->use, &e->cpu->base.view, first + k, sums[k].f, sums[k].tally, e->totals);
 }
-
-typedef void GeneralSum(const MdGeneralList *, const MdPairTable *, const MdView *, int, double *, double *);
-#define LIST_SUMS(name) {[MD_MIXED] = md_general_sum_##name##_f, [MD_DOUBLE] = md_general_sum_##name##_d},
-static GeneralSum *const general_sums[][2] = {MD_EACH_PAIR(LIST_SUMS)};
 
 static void evaluate_general(Evaluation *e) {
     const MdBackend *b = &e->cpu->base;
     for (int i = 0; i < b->view.count; i++) {
         MdAtomSums sums = {0};
-        general_sums[e->job->pair.formula][b->precision](&e->cpu->general, &e->job->pair, &b->view, i, sums.f,
-                                                         sums.tally);
+        md_general_sum(&e->cpu->general, e->job->sweep, &b->view, i, sums.f, sums.tally);
         finish_atoms(e, i, 1, &sums);
     }
 }
@@ -84,9 +67,9 @@ static void evaluate_tiles(Evaluation *e, const MdPairWork *work) {
     enum { BATCH = 64 };
     const MdBackend *b = &e->cpu->base;
     const MdTiles *tiles = &e->cpu->tiles;
-    const MdPairTable *pair = work->pair;
+    const MdSweep *pair = work->pair;
     const MdVectorLoops *loops = &e->cpu->unit->precision[b->precision];
-    MdLoopKind kind = e->job->totals ? MD_LOOP_TALLY : pair->coeffs ? MD_LOOP_TYPED : MD_LOOP_UNIFORM;
+    MdLoopKind kind = e->job->use.totals ? MD_LOOP_TALLY : pair->is_uniform ? MD_LOOP_UNIFORM : MD_LOOP_TYPED;
     const int *neighbors = e->cpu->neighbors.data;
     const uint16_t *entries = tiles->entries.data;
     for (size_t t = 0; t < tiles->count; t++) {
@@ -113,21 +96,27 @@ MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
     if (job->part == MD_INTERIOR)
         return MD_OK;
     MdPairWork work;
-    work.pair = &job->pair;
+    work.pair = job->sweep;
     work.stage = cpu->tiles.stage.data;
     cpu->unit->precision[b->precision].arrange(&work);
-    for (int step = 0; step < md_max(job->steps, 1); step++) {
-        if (!md_halted(&b->view, b->view.ticket + (uint64_t)step * MD_FUSED_TICKETS)) {
-            Evaluation e = {cpu, job, step};
-            if (cpu->tiled)
-                evaluate_tiles(&e, &work);
-            else
-                evaluate_general(&e);
-            for (int k = 0; k < MD_TALLIES && job->totals; k++)
-                job->totals[k] = e.totals[k] + (job->adds ? job->totals[k] : 0);
+    MdView *s = &b->view;
+    const MdView first = *s;
+    for (int step = 0; step < job->steps && !md_halted(s, s->ticket); step++) {
+        Evaluation e = {cpu, job};
+        if (cpu->tiled)
+            evaluate_tiles(&e, &work);
+        else
+            evaluate_general(&e);
+        for (int k = 0; k < MD_TOTALS && job->use.totals; k++)
+            job->use.totals[k] = e.totals[k] + (job->use.adds ? job->use.totals[k] : 0);
+        if (job->then) {
+            MdPass pass = *job->then;
+            pass.checks = job->checks >> step & 1;
+            MD_TRY(md_cpu_pass(b, &pass));
         }
-        if (job->steps)
-            md_backend_swap(b, MD_X);
+        s->ticket += (uint64_t)job->tickets;
+        s->step++;
     }
+    *s = first;
     return MD_OK;
 }

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-#define DEFINE_ID(name) const MdOpId md_op_id_##name = MD_OP_##name;
-MD_EACH_OP(DEFINE_ID)
-
 static void start_sums(const MdReduction *reduction, double sum[MD_MAX_SUMS]) {
     for (int k = 0; k < MD_MAX_SUMS; k++)
         sum[k] = md_reduction_identity(reduction->maximum);
@@ -77,18 +74,19 @@ MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     const MdView *s = &b->view;
     if (md_halted(s, s->ticket))
         return MD_OK;
-    double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0}, limit = md_pass_limit(pass, s);
+    double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0}, limit = md_check_limit(&pass->check, s->box);
     start_sums(&pass->reduction, sum);
     for (int first = 0, end = 0; first < s->count; first = end) {
         end = first + md_min(BLOCK, s->count - first);
         for (int k = 0; k < pass->atom_ops; k++)
-            blocks[pass->op[k].id]((const char *)pass->params + pass->op[k].offset, s, pass->op[k].group, first, end,
+            blocks[pass->op[k].id](pass->op[k].params, s, pass->op[k].group, first, end,
                                    k == pass->atom_ops - 1 ? sum : discarded);
-        if (pass->check && any_moved(s, first, end, limit))
-            md_halt(s, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->box_changes);
+        if (pass->checks && any_moved(s, first, end, limit))
+            md_halt(s, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->check.box_changes);
     }
     store_sums(&pass->reduction, sum);
-    md_pass_scalars(pass, pass->params, s);
+    for (int k = pass->atom_ops; k < pass->ops; k++)
+        md_run_scalar_op(pass->op[k].id, pass->op[k].params, s);
     return MD_OK;
 }
 

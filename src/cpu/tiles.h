@@ -68,12 +68,12 @@ typedef struct {
 typedef struct {
     // Coefficient k of types i and j at [i][k][j] if there are no more types than lanes; row 0 if all are the same.
     _Alignas(64) unsigned char few[MD_MOST_LANES * MD_MAX_COEFFS * MD_MOST_LANES * sizeof(float)];
-    const MdPairTable *pair;
+    const MdSweep *pair;
     const void *stage;
 } MdPairWork;
 
 typedef struct {
-    double f[3], tally[MD_TALLIES], unused[2];
+    double f[3], tally[MD_TOTALS], unused;
 } MdAtomSums;
 
 // Sums the lists of `count` atoms from this slot on. Returns the end of their entries.

@@ -189,7 +189,7 @@ MdStatus md_halo_build(MdSim *sim, double radius) {
     MD_TRY(find_border(sim, radius));
     double began = md_comm_begin_exchange();
     MD_TRY(trade_counts(sim));
-    MD_TRY(pack(sim, MD_FIELD_LIST(MD_X, MD_ID, MD_TYPE, MD_MASK)));
+    MD_TRY(pack(sim, sim->forces.ghost_fields));
     MD_TRY(await_pack(sim));
     MD_TRY(deliver(sim));
     // Unpacked as they came, for the sort to see; then again, to where it says they belong.

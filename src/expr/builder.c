@@ -115,18 +115,19 @@ static MdStatus plan_term(MdBuilder *builder, MdTerm *term) {
         return check_fault(builder, term);
     MdSim *sim = builder->sim;
     MdProgram program = program_of(builder, term);
-    size_t code_bytes = (size_t)term->count * sizeof(MdOperand);
+    // Without the unused instructions, several programs fit into one pass.
+    size_t bytes = offsetof(MdProgram, code) + (size_t)term->count * sizeof(MdOperand);
     if (term->shape == MD_PER_ATOM) {
         MD_TRY(md_builder_field(builder, &program.field));
         set_term(term, (MdOperand){MD_OPERAND_COLUMN, (int16_t)program.field});
-        return md_plan_map(sim, formula_atoms, MD_OWNED, 0, &program, MD_NO_SUM);
+        return md_plan_atom_op(sim, md_op_id_formula_atoms, &program, bytes, MD_GROUP_ALL, MD_USES_formula_atoms,
+                               MD_NO_SUM);
     }
     MD_TRY(md_builder_values(builder, term->length, &program.into));
     set_term(term, (MdOperand){MD_OPERAND_ADDRESS, .at = term->shape == MD_VECTOR, .address = program.into});
     if (term->shape == MD_VECTOR)
         return md_plan_map(sim, formula_vector, term->length, 0, &program, MD_NO_SUM);
-    // Without the unused instructions, several programs fit into one launch.
-    return md_plan_scalar_op(sim, md_op_id_formula_scalar, &program, offsetof(MdProgram, code) + code_bytes);
+    return md_plan_scalar_op(sim, md_op_id_formula_scalar, &program, bytes);
 }
 
 // Plans the longest of the arguments until they fit into one program with their opcode.

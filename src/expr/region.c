@@ -29,6 +29,7 @@ static MdStatus prepare(MdSim *sim, MdRegion *region, bool on_device, MdRegionTe
             if (region->parts[node]->link[k].variable)
                 MD_TRY(follow(sim, region, node, k, on_device));
     test->nodes = on_device ? region->device.data : region->nodes;
+    test->count = region->count;
     test->box = on_device ? sim->backend->view.box : &sim->box;
     return MD_OK;
 }

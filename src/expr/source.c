@@ -122,7 +122,8 @@ MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
     source->read_step = sim->step;
     if (source->kind == 'f')
         md_plan_keep_reports(sim);
-    if (!source->update || source->fresh[shape] == md_plan_epoch(sim))
+    uint64_t *fresh = &source->fresh[shape == source->with_scalar ? MD_SCALAR : shape];
+    if (!source->update || *fresh == md_plan_epoch(sim))
         return MD_OK;
     if (source->busy)
         return md_fail("%c_%s refers to itself: the definition is circular", source->kind, source->id);
@@ -130,6 +131,6 @@ MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
     MdStatus status = source->update(sim, source, shape);
     source->busy = false;
     MD_TRY(status);
-    source->fresh[shape] = md_plan_epoch(sim);
+    *fresh = md_plan_epoch(sim);
     return MD_OK;
 }

@@ -34,9 +34,10 @@ struct MdSource {
     // Keeps the size of the values, and what each row stands for, up to a step. May be NULL.
     void (*hold)(MdSim *sim, MdSource *source, int64_t until);
     void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
-    uint64_t fresh[MD_SHAPES];                     // the epoch of each shape's last update
-    bool busy;                                     // being updated
-    int64_t read_step;                             // of the last md_source_update in this run, or -1
+    MdShape with_scalar;       // a shape that is always updated together with the scalar; MD_SCALAR for none
+    uint64_t fresh[MD_SHAPES]; // the epoch of each shape's last update
+    bool busy;                 // being updated
+    int64_t read_step;         // of the last md_source_update in this run, or -1
 
     struct MdOwnedValues *owned_values;
     MdOwnedFields owned_fields;

@@ -41,7 +41,7 @@ static MdStatus take_change(const MdSim *sim, MdArgs *args, Change *change) {
     MD_TRY(md_args_word(args, "the pair style", &style));
     const char *colon = strchr(style, ':');
     int64_t number = 0;
-    if (colon && (!md_parse_integer(colon + 1, &number) || number < 1 || number > MD_MAX_FORMULAS))
+    if (colon && (!md_parse_integer(colon + 1, &number) || number < 1 || number > MD_MAX_TERMS))
         return md_fail("fix adapt: '%s' does not end with the number of a sub-style", style);
     change->number = (int)number;
     snprintf(change->style, sizeof change->style, "%.*s", (int)strcspn(style, ":"), style);

@@ -199,7 +199,7 @@ static MdStatus take_keyword(MdSim *sim, AveChunk *ave, MdArgs *args) {
     MdThermometer *thermometer = NULL;
     MD_TRY(md_args_word(args, "the bias", &id));
     MD_TRY(md_thermometer_need(sim, id, args->command, &thermometer));
-    if (!thermometer->find_bias)
+    if (thermometer->bias == MD_NO_BIAS)
         return md_fail("fix ave/chunk: compute '%s' has no bias", id);
     return md_text_set(&ave->bias, "%s", id);
 }

@@ -37,7 +37,7 @@ static MdStatus end_period(MdSim *sim, MdAveraging *averaging, MdHistogram *job)
     job->first_rank = md_comm_rank() == 0;
     job->recent = averaging->recent;
     MD_TRY(md_plan_map(sim, histogram_totals, job->bins + 1, 0, job, MD_SUM(job->statistics, 1)));
-    MD_TRY(md_plan_scalar(sim, histogram_extremes, job));
+    MD_TRY(md_plan_map(sim, histogram_extremes, 2, 0, job, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, histogram_table, job->bins, 0, job, MD_NO_SUM));
     return averaging->path ? write_histogram(sim, averaging, job) : MD_OK;
 }

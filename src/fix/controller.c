@@ -34,7 +34,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
         self->control += terms[k];
     }
     MD_TRY(md_variable_set(sim, self->steered.id, self->control));
-    md_plan_new_epoch(sim);
     return md_plan_write(sim, fix->source.vector, terms, sizeof terms);
 }
 

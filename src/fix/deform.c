@@ -150,7 +150,6 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MD_TRY(aim(sim, self));
     self->box = md_box_deformed(&self->box, &self->job.target);
     MD_TRY(md_plan_scalar(sim, deform, &self->job));
-    md_plan_new_epoch(sim);
     if (self->remap != REMAP_X)
         return MD_OK;
     return md_plan_atoms(sim, follow_box, fix->source.group, &(MdFollowBox){self->job.map}, MD_NO_SUM);

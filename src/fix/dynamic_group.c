@@ -12,8 +12,7 @@ static MdStatus update(MdSim *sim, uint32_t group, const MdGroupRule *rule) {
         MD_TRY(md_value_parse(rule->variable, MD_VALUE_VARIABLE, "group dynamic", &value));
         MD_TRY(md_value_plan(sim, &value, MD_PER_ATOM, &job.allowed));
     }
-    md_plan_new_epoch(sim);
-    return md_plan_map(sim, regroup, MD_OWNED, 0, &job, MD_NO_SUM);
+    return md_plan_map(sim, regroup, MD_OWNED, MD_STORE_MASK, &job, MD_NO_SUM);
 }
 
 MdStatus md_dynamic_groups_update(MdSim *sim, bool all) {

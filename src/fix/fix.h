@@ -6,6 +6,7 @@
 
 #include "base/args.h"
 #include "expr/source.h"
+#include "kernel/op/verlet.h"
 
 typedef enum {
     // Once for each run

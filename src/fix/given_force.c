@@ -63,7 +63,7 @@ static MdStatus prepare(MdSim *sim, const GivenForce *self, MdGivenForce *job) {
     if (self->region) {
         MdMarkRegion mark = {.field = self->inside};
         MD_TRY(md_region_plan(sim, self->region, self->fix.source.style, &mark.region));
-        MD_TRY(md_plan_map(sim, mark_region, MD_OWNED, 0, &mark, MD_NO_SUM));
+        MD_TRY(md_plan_atoms(sim, mark_region, self->fix.source.group, &mark, MD_NO_SUM));
         job->inside = (MdOperand){MD_OPERAND_COLUMN, (int16_t)self->inside};
     }
     MD_TRY(md_force_operands(sim, self->force, 3, MD_PER_ATOM, job->force));

@@ -55,7 +55,6 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     int radial = self->shape == CONE && self->axis == 0, along[7] = {0, 1, 2, radial, radial, self->axis, self->axis};
     for (int k = 0; k < 7; k++)
         self->given[k].constant *= unit[along[k]];
-    indenter->group = fix->source.group;
     return md_force_outputs(sim, fix, 3, 4);
 }
 
@@ -64,8 +63,8 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     MD_TRY(md_force_operands(sim, self->given, 7, MD_SCALAR, self->indenter.given));
     MdReduction outputs = md_force_report(sim, fix, fix->source.scalar, 4);
     if (self->shape == CONE)
-        return md_plan_map(sim, indent_cone, MD_OWNED, MD_WRITE_F, &self->indenter, outputs);
-    return md_plan_map(sim, indent, MD_OWNED, MD_WRITE_F, &self->indenter, outputs);
+        return md_plan_atoms(sim, indent_cone, fix->source.group, &self->indenter, outputs);
+    return md_plan_atoms(sim, indent, fix->source.group, &self->indenter, outputs);
 }
 
 MD_FIX_STYLE(indent) = {"indent", sizeof(Indent), create, MD_FORCE_HOOKS(apply), .has_energy = true};

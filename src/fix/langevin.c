@@ -16,7 +16,9 @@ typedef struct {
 // WORK is the sum of POWER * dt over the steps so far.
 enum { WORK, POWER, NOISE_ROUNDS, STATE_COUNT };
 
-static MdStatus draw_forces(MdSim *sim, Langevin *self) {
+// The forces are stored, so that another run or a restart can open with them. Unless `stores`, that happens only if the
+// host looks at this step, and they are drawn a second time.
+static MdStatus add_new_forces(MdSim *sim, Langevin *self, bool stores) {
     const MdUnits *units = sim->units;
     MdCoupling *coupling = &self->coupling;
     uint32_t group = coupling->fix.source.group;
@@ -25,19 +27,26 @@ static MdStatus draw_forces(MdSim *sim, Langevin *self) {
         .friction = 1 / (self->damp * units->ftm2v),
         .variance = 24 * units->boltzmann / (sim->dt * units->mvv2e * units->ftm2v),
         .scale = self->scale,
+        .sums = self->zero ? self->sums : NULL,
+        .dimension = sim->box.dimension,
         .force = self->force.force,
         .negative = "the target temperature of fix langevin is negative or not a number",
     };
     MD_TRY(md_coupling_target(sim, coupling, MD_PER_ATOM, &langevin.target));
     MD_TRY(md_coupling_bias(sim, coupling, &langevin.bias));
-    MD_TRY(md_plan_atoms(sim, langevin, group, &langevin, MD_SUM(self->sums, self->zero ? 4 : 0)));
-    return self->zero ? md_plan_atoms(sim, langevin_zero, group, &self->force, MD_NO_SUM) : MD_OK;
+    if (langevin.target.kind == MD_OPERAND_CONSTANT && langevin.target.constant > 0 && !self->scale)
+        langevin.width = sqrt(langevin.variance * langevin.friction * langevin.target.constant);
+    if (self->zero)
+        MD_TRY(md_plan_atoms(sim, langevin_noise, group, &langevin, MD_SUM(self->sums, 4)));
+    MD_TRY(md_plan_atoms(sim, langevin, group, &langevin, stores ? MD_NO_SUM : MD_FOR_THE_HOST));
+    if (stores)
+        return md_plan_atoms(sim, langevin_apply, group, &self->force, MD_NO_SUM);
+    langevin.force = 0;
+    return md_plan_atoms(sim, langevin, group, &langevin, MD_NO_SUM);
 }
 
 static MdStatus post_force(MdSim *sim, MdFix *fix) {
-    Langevin *self = (Langevin *)fix;
-    MD_TRY(draw_forces(sim, self));
-    return md_plan_atoms(sim, langevin_apply, fix->source.group, &self->force, MD_NO_SUM);
+    return add_new_forces(sim, (Langevin *)fix, ((Langevin *)fix)->tally);
 }
 
 // A run that follows another opens with the forces that closed it: fresh noise for only half a step would cool the
@@ -53,7 +62,7 @@ static MdStatus setup(MdSim *sim, MdFix *fix) {
         MD_TRY(md_plan_write(sim, fix->state + WORK, (double[2]){0, 0}, 2 * sizeof(double)));
     self->restored = false;
     if (!resumed || !noisy)
-        MD_TRY(draw_forces(sim, self));
+        return add_new_forces(sim, self, true);
     return md_plan_atoms(sim, langevin_apply, fix->source.group, &self->force, MD_NO_SUM);
 }
 
@@ -118,7 +127,6 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_source_values(sim, source, 1, &source->scalar));
     MD_TRY(md_source_values(sim, source, 4, &self->sums));
     MD_TRY(md_source_field(sim, source, "force", 3, MD_FIELD_KEPT | MD_FIELD_RESTART, &self->force.force));
-    self->force.sums = self->sums;
     self->noise.rounds = fix->state + NOISE_ROUNDS;
     source->update = update;
     source->scalar_extensive = source->is_reservoir = true;

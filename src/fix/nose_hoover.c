@@ -4,8 +4,7 @@
 //     closing: kick, strain v, measure, push the box's rates, chains, scale v
 //
 // The opening needs no new measurement, for scaling the velocities only scales the last one. So, unless someone has
-// looked in between, its scalar work goes before the closing's `scale v`, and a step is three launches: the forces; the
-// closing up to the sum, with all scalar work; and the rest.
+// looked in between, the planner moves its scalar work before the closing's `scale v`, and a step has one sum.
 #include "fix/nose_hoover.h"
 
 #include "base/log.h"
@@ -19,10 +18,13 @@
 typedef struct {
     MdCoupling coupling;
     MdNoseHooverSettings settings;
-    MdNoseHoover *state;     // in device memory
-    double atoms;            // at the start of the run
-    uint64_t scale_ticket;   // of the last closing's `scale v`
-    uint64_t velocity_epoch; // when state->reading was last true
+    MdNoseHoover *state; // in device memory
+    double atoms;        // at the start of the run
+    struct Found {
+        double pressure, tensor[6]; // of the opening, from the remembered reading
+        MdFlowGradient gradient[2]; // of the closing and the opening
+    } * found;                      // in device memory
+    uint64_t velocity_epoch;        // when state->reading was last true
 } NoseHoover;
 
 // What one half of a step works with.
@@ -89,16 +91,34 @@ static MdStatus push_box(MdSim *sim, const Half *half) {
     return md_plan_scalar(sim, barostat, &barostat);
 }
 
-static MdStatus scale_velocities(MdSim *sim, const Half *half, bool opening) {
+static MdStatus push_box_as_remembered(MdSim *sim, const Half *half) {
+    struct Found *found = half->self->found;
+    MdBarostat barostat = barostat_of(sim, half);
+    barostat.goal.scalar = &found->pressure;
+    barostat.goal.tensor = found->tensor;
+    barostat.measured = &half->self->state->reading;
+    MD_TRY(md_pressure_plan(sim, half->pressure, barostat.measured, &found->pressure, found->tensor));
+    return md_plan_scalar(sim, barostat, &barostat);
+}
+
+static MdStatus advance_chains(MdSim *sim, const Half *half, const MdReading *from) {
+    MdChains chains = chains_of(sim, half, from);
+    if (chains.box.links)
+        MD_TRY(md_plan_scalar(sim, box_chain, &chains));
+    return md_plan_scalar(sim, atom_chain, &chains);
+}
+
+static MdStatus scale_velocities(MdSim *sim, const Half *half) {
     const MdNoseHooverSettings *settings = half->settings;
-    MdScaleThermal scale = {&half->self->state->factor[opening], half->thermometer->bias};
+    MdScaleThermal scale = {&half->self->state->factor[half->opening], half->thermometer->bias};
+    MdFindGradient find = {&half->self->found->gradient[half->opening], sim->wrap.rate};
     if (!settings->thermostat)
         return MD_OK;
-    if (opening)
-        MD_TRY(md_thermometer_find_bias(sim, half->thermometer));
+    MD_TRY(md_thermometer_find_bias(sim, half->thermometer));
     if (!settings->sllod)
         return md_plan_atoms(sim, scale_thermal, half->group, &scale, MD_NO_SUM);
-    MdSllod sllod = {scale.factor, sim->wrap.rate, 0.5 * sim->dt, scale.bias, settings->whole_velocity};
+    MdSllod sllod = {scale.factor, find.gradient, 0.5 * sim->dt, scale.bias, settings->whole_velocity};
+    MD_TRY(md_plan_scalar(sim, find_flow_gradient, &find));
     return md_plan_atoms(sim, sllod, half->group, &sllod, MD_NO_SUM);
 }
 
@@ -117,21 +137,13 @@ static bool knows_pressure(const MdSim *sim, const Half *half) {
            !(temperature->group & sim->groups.dynamic) && (!used || strcmp(used, temperature->id) == 0);
 }
 
-// The opening up to the second `scale v` and the push of the box, which come in whichever order is possible.
+// The opening up to `scale v` and the push of the box, which come in whichever order is possible.
 static MdStatus open_baths(MdSim *sim, const Half *half) {
     bool push_early = half->pressure && knows_pressure(sim, half);
-    bool withdrawn = half->settings->thermostat && md_plan_withdraw(sim, half->self->scale_ticket);
-    MdChains chains = chains_of(sim, half, &half->self->state->reading);
-    chains.copy = push_early ? half->thermometer->reading : NULL;
-    MD_TRY(md_plan_scalar(sim, chains, &chains));
-    if (push_early) {
-        md_plan_new_epoch(sim);
-        md_thermometer_mark_current(sim, half->thermometer);
-        MD_TRY(push_box(sim, half));
-    }
-    if (withdrawn)
-        MD_TRY(scale_velocities(sim, half, false));
-    MD_TRY(scale_velocities(sim, half, true));
+    MD_TRY(advance_chains(sim, half, &half->self->state->reading));
+    if (push_early)
+        MD_TRY(push_box_as_remembered(sim, half));
+    MD_TRY(scale_velocities(sim, half));
     return half->pressure && !push_early ? push_box(sim, half) : MD_OK;
 }
 
@@ -158,11 +170,9 @@ static MdStatus final_integrate(MdSim *sim, MdFix *fix) {
         MD_TRY(strain_velocities(sim, &half));
         MD_TRY(push_box(sim, &half));
     }
-    MdChains chains = chains_of(sim, &half, half.thermometer->reading);
     MD_TRY(md_thermometer_update(sim, half.thermometer));
-    MD_TRY(md_plan_scalar(sim, chains, &chains));
-    half.self->scale_ticket = md_plan_next_ticket(sim);
-    MD_TRY(scale_velocities(sim, &half, false));
+    MD_TRY(advance_chains(sim, &half, half.thermometer->reading));
+    MD_TRY(scale_velocities(sim, &half));
     half.self->velocity_epoch = md_plan_velocity_epoch(sim);
     return MD_OK;
 }
@@ -259,6 +269,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     fix->state_count = sizeof(MdNoseHoover) / sizeof(double);
     MD_TRY(md_source_values(sim, source, (size_t)fix->state_count, &fix->state));
     self->state = (MdNoseHoover *)fix->state;
+    MD_TRY(md_source_values(sim, source, sizeof *self->found / sizeof(double), (double **)&self->found));
 
     // The strain energy ends the vector, but is listed only for a target that may need it.
     int entries = 4 * (settings->atoms.links + listed_parts(sim, &settings->control) + settings->box.links);

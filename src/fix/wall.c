@@ -79,7 +79,6 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(read_arguments(sim, self, args));
     if (walls->style == MD_WALL_REFLECT)
         return MD_OK;
-    walls->group = fix->source.group;
     walls->inside = "it is on or behind the surface of a wall";
     MD_TRY(md_force_outputs(sim, fix, walls->count, MD_WALL_VIRIAL + 6));
     fix->virial = fix->source.scalar + MD_WALL_VIRIAL;
@@ -97,8 +96,8 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
     if (self->walls.style == MD_WALL_REFLECT)
         return md_plan_atoms(sim, reflect, fix->source.group, &self->walls, MD_NO_SUM);
     MD_TRY(md_force_atom_virial(sim, fix, &self->walls.atom_virial));
-    return md_plan_map(sim, wall_force, MD_OWNED, MD_WRITE_F, &self->walls,
-                       md_force_report(sim, fix, fix->source.scalar, MD_WALL_SUMS));
+    return md_plan_atoms(sim, wall_force, fix->source.group, &self->walls,
+                         md_force_report(sim, fix, fix->source.scalar, MD_WALL_SUMS));
 }
 
 MD_FIX_STYLE(wall_reflect) = {"wall/reflect", sizeof(Walls), create, .hook[MD_POST_INTEGRATE] = apply};

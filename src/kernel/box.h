@@ -6,6 +6,7 @@
 #include "kernel/portable.h"
 
 enum { MD_XY, MD_XZ, MD_YZ };
+enum { MD_BOX_RATES = 9 }; // how fast a fix deform changes lx, ly, lz, xy, xz, yz and lo[3]
 
 typedef struct {
     double lo[3], hi[3], tilt[3];
@@ -66,7 +67,9 @@ MD_INLINE void md_box_bounds(const MdBox *box, double lo[3], double hi[3]) {
 // Shortens a vector by whole periods along c, then b, then a.
 MD_INLINE void md_box_nearest_image(const MdBox *box, double vector[3]) {
     for (int edge = 2; edge >= 0; edge--) {
-        double periods = box->periodic[edge] ? rint(vector[edge] / md_box_length(box, edge)) : 0, shift[3];
+        if (!box->periodic[edge] || fabs(vector[edge]) <= 0.5 * md_box_length(box, edge))
+            continue;
+        double periods = rint(vector[edge] * md_reciprocal_d(md_box_length(box, edge))), shift[3];
         md_box_vector(box, edge == 0 ? periods : 0, edge == 1 ? periods : 0, edge == 2 ? periods : 0, shift);
         for (int d = 0; d < 3; d++)
             vector[d] -= shift[d];

@@ -70,7 +70,7 @@ MD_INLINE int md_opcode_arguments(int code) {
     return (code >= MD_DO_NEGATE) + (code >= MD_DO_ADD) + (code >= MD_DO_CHOOSE);
 }
 
-MD_INLINE double md_apply_unary(int code, double a) {
+MD_OUTLINE double md_apply_unary(int code, double a) {
     switch (code) {
     case MD_DO_NEGATE:
         return -a;
@@ -109,7 +109,7 @@ MD_INLINE double md_apply_unary(int code, double a) {
     }
 }
 
-MD_INLINE double md_apply_binary(int code, double a, double b) {
+MD_OUTLINE double md_apply_binary(int code, double a, double b) {
     switch (code) {
     case MD_DO_ADD:
         return a + b;
@@ -173,10 +173,10 @@ MD_INLINE MdOutcome md_apply(int code, const MdOutcome *argument) {
     if (a.fault)
         return a;
     if (code == MD_DO_CHOOSE)
-        return argument[a.value != 0 ? 1 : 2];
+        return a.value != 0 ? argument[1] : argument[2];
     bool unary = code < MD_DO_ADD;
     bool decided = (code == MD_DO_AND && a.value == 0) || (code == MD_DO_OR && a.value != 0);
-    MdOutcome b = argument[unary || decided ? 0 : 1], result;
+    MdOutcome b = unary || decided ? a : argument[1], result;
     result.fault = b.fault ? b.fault : md_math_fault(code, a.value, b.value);
     result.value = unary ? md_apply_unary(code, a.value) : md_apply_binary(code, a.value, b.value);
     return result;
@@ -194,31 +194,49 @@ typedef struct {
     MdOperand code[MD_PROGRAM_LENGTH];
 } MdProgram;
 
-MD_INLINE double md_program_input(const MdProgram *program, const MdOperand *input, const MdView *s, int i) {
-    if (input->kind < MD_DO_UNIFORM)
-        return md_operand_or_attribute(input, s, i);
+MD_OUTLINE double md_program_noise(int kind, uint32_t seed, int64_t step, int64_t id, uint32_t draw) {
     double uniform[4];
-    md_philox_uniform((uint32_t)input->at, program->step, md_ids(s)[i], (uint32_t)input->field, uniform);
-    return input->kind == MD_DO_UNIFORM ? uniform[0] : md_normal_from(uniform[0], uniform[1]);
+    md_philox_uniform(seed, step, id, draw, uniform);
+    return kind == MD_DO_UNIFORM ? uniform[0] : md_normal_from(uniform[0], uniform[1]);
 }
 
-MD_INLINE double md_program_run(const MdProgram *program, const MdView *s, int i, bool per_atom) {
-    MdOutcome stack[MD_PROGRAM_DEPTH], result = {0, MD_MATH_OK};
-    for (int k = 0, top = 0; k < program->count; k++) {
+MD_INLINE double md_program_input(const MdProgram *program, const MdOperand *input, const MdView *s, int i,
+                                  const MdAtom *a) {
+    if (input->kind < MD_DO_UNIFORM)
+        return md_atom_operand(input, s, i, a);
+    return md_program_noise(input->kind, (uint32_t)input->at, program->step, md_ids(s)[i], (uint32_t)input->field);
+}
+
+// `a` is as for md_atom_operand. The top of the stack stays in registers, and an input that is added, subtracted or
+// multiplied at once never reaches the stack.
+MD_INLINE double md_program_run(const MdProgram *program, const MdView *s, int i, bool per_atom, const MdAtom *a) {
+    MdOutcome below[MD_PROGRAM_DEPTH], top = {0, MD_MATH_OK};
+    for (int k = 0, depth = 0, count = program->count; k < count; k++) {
         const MdOperand *instruction = &program->code[k];
-        int arguments = md_opcode_arguments(instruction->kind);
-        top -= arguments;
+        int code = instruction->kind, arguments = md_opcode_arguments(code);
         if (arguments) {
-            result = md_apply(instruction->kind, stack + top);
-        } else {
-            result.value = per_atom ? md_program_input(program, instruction, s, i) : md_operand(instruction, s, i);
-            result.fault = MD_MATH_OK;
+            MdOutcome argument[3] = {top, top, top};
+            if (arguments == 3)
+                argument[1] = below[--depth];
+            if (arguments >= 2)
+                argument[0] = below[--depth];
+            top = md_apply(code, argument);
+            continue;
         }
-        stack[top++] = result;
+        double value = per_atom ? md_program_input(program, instruction, s, i, a) : md_operand(instruction, s, i);
+        int next = k + 1 < count ? instruction[1].kind : 0;
+        if (next >= MD_DO_ADD && next <= MD_DO_MULTIPLY) {
+            top.value = next == MD_DO_MULTIPLY ? top.value * value : top.value + (next == MD_DO_ADD ? value : -value);
+            k++;
+        } else {
+            below[depth++] = top;
+            top.value = value;
+            top.fault = MD_MATH_OK;
+        }
     }
-    if (result.fault)
-        md_fault(s, program->messages + result.fault * MD_FAULT_TEXT, per_atom ? md_ids(s)[i] : 0);
-    return result.value;
+    if (top.fault)
+        md_fault(s, program->messages + top.fault * MD_FAULT_TEXT, per_atom ? md_ids(s)[i] : 0);
+    return top.value;
 }
 
 #endif

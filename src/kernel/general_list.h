@@ -3,8 +3,7 @@
 #ifndef MD_KERNEL_GENERAL_LIST_H
 #define MD_KERNEL_GENERAL_LIST_H
 
-#include "kernel/force.h"
-#include "kernel/pair.h"
+#include "kernel/any_pair.h"
 #include "kernel/walk.h"
 
 typedef struct __attribute__((aligned(8))) {
@@ -48,37 +47,24 @@ MD_INLINE int md_general_vector(const MdGeneralList *general, const MdView *s, i
     return entry.j;
 }
 
-MD_INLINE void md_general_add(const double d[3], double force, double energy, double f[3], double tally[MD_TALLIES]) {
-    tally[0] += energy;
-    for (int c = 0; c < 3; c++) {
-        f[c] += force * d[c];
-        tally[1 + c] += force * d[c] * d[c];
+// Adds atom i's pairs to f and tally.
+MD_INLINE void md_general_sum(const MdGeneralList *general, const MdSweep *sweep, const MdView *s, int i, double f[3],
+                              double tally[MD_TOTALS]) {
+    double x[3], d[3], scale = 1 / sweep->length;
+    md_get3(s, MD_X, i, x);
+    for (int k = 0; k < general->count[i]; k++) {
+        int j = md_general_vector(general, s, i, k, x, scale, d);
+        MdPairResult pair = md_sweep_pair(sweep, s, i, j, md_dot(d, d));
+        tally[0] += pair.energy[0];
+        tally[MD_TOTAL_COULOMB] += pair.energy[MD_COULOMB];
+        for (int c = 0; c < 3; c++) {
+            f[c] += pair.force * d[c];
+            tally[1 + c] += pair.force * d[c] * d[c];
+        }
+        tally[4] += pair.force * d[0] * d[1];
+        tally[5] += pair.force * d[0] * d[2];
+        tally[6] += pair.force * d[1] * d[2];
     }
-    tally[4] += force * d[0] * d[1];
-    tally[5] += force * d[0] * d[2];
-    tally[6] += force * d[1] * d[2];
 }
-
-// Defines md_general_sum_NAME_P, which adds atom i's pairs to f and tally.
-#define MD_GENERAL_SUM(name, real, P)                                                                                  \
-    MD_INLINE void md_general_sum_##name##_##P(const MdGeneralList *general, const MdPairTable *pair, const MdView *s, \
-                                               int i, double f[3], double tally[MD_TALLIES]) {                         \
-        MdCoeffs_##name##_##P c = md_coeffs_##name##_##P(pair->uniform);                                               \
-        const MdCoeffs_##name##_##P *all = (const MdCoeffs_##name##_##P *)pair->coeffs;                                \
-        double x[3], d[3], scale = 1 / pair->length;                                                                   \
-        md_get3(s, MD_X, i, x);                                                                                        \
-        for (int k = 0; k < general->count[i]; k++) {                                                                  \
-            int j = md_general_vector(general, s, i, k, x, scale, d);                                                  \
-            if (all)                                                                                                   \
-                c = all[(md_types(s)[i] - 1) * pair->types + md_types(s)[j] - 1];                                      \
-            real r2 = (real)md_dot(d, d), energy;                                                                      \
-            if (r2 < c.cutsq) {                                                                                        \
-                real force = md_pair_##name##_##P(&c, (const real *)pair->table, r2, &energy);                         \
-                md_general_add(d, force, energy, f, tally);                                                            \
-            }                                                                                                          \
-        }                                                                                                              \
-    }
-#define MD_GENERAL_SUMS(name) MD_GENERAL_SUM(name, float, f) MD_GENERAL_SUM(name, double, d)
-MD_EACH_PAIR(MD_GENERAL_SUMS)
 
 #endif

@@ -22,6 +22,16 @@ MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin
     return allowance * allowance;
 }
 
+typedef struct {
+    double skin;
+    bool box_changes;
+} MdCheck;
+
+// `boxes` has the box as it is, and as it was at the last rebuild.
+MD_INLINE double md_check_limit(const MdCheck *check, const MdBox boxes[2]) {
+    return check->box_changes ? md_moved_limit(&boxes[0], &boxes[1], check->skin) : 0.25 * check->skin * check->skin;
+}
+
 // A position that is not finite has moved, so that the rebuild reports it.
 MD_INLINE bool md_moved(const double x[3], const double built[3], double limit) {
     double move[3] = {x[0] - built[0], x[1] - built[1], x[2] - built[2]};

@@ -5,6 +5,7 @@
 #ifndef MD_KERNEL_OP_H
 #define MD_KERNEL_OP_H
 
+#include "kernel/access.h"
 #include "kernel/view.h"
 
 enum { MD_MAX_SUMS = 12 };
@@ -16,7 +17,9 @@ enum {
     MD_STORE_X = 8,
     MD_STORE_V = 16,
     MD_STORE_F = 32,
-    MD_NO_GLOBALS = 64, // it reads no global value but the masses, and so need not wait for scalar operations
+    MD_STORE_MASK = 64, // for a map that changes groups
+    MD_SUMS = 128,      // it adds to `sum`
+    MD_STORES = MD_STORE_X | MD_STORE_V | MD_STORE_F | MD_STORE_MASK,
     MD_WRITE_X = MD_READ_X | MD_STORE_X,
     MD_WRITE_V = MD_READ_V | MD_STORE_V,
     MD_WRITE_F = MD_READ_F | MD_STORE_F
@@ -31,26 +34,44 @@ typedef struct {
 
 // An operation's number is known only at link time, so that a new one recompiles the back ends and nothing else.
 typedef int MdOpId;
+
+typedef struct {
+    const char *name;
+    void (*access)(const void *params, const MdView *s, MdAccess *access); // NULL for a map
+} MdOpInfo;
+
+extern const MdOpInfo md_ops[]; // by number
+
 #define MD_OP_DECLARE(name, Params)                                                                                    \
     extern const MdOpId md_op_id_##name;                                                                               \
     typedef Params MdParams_##name
 
-// Acts on one atom `a` of a group; `uses` says what it reads and writes. Consecutive ones are fused into one pass, so
-// it must touch no other atom and write nothing shared. All of them share one kernel: keep them light.
-#define MD_ATOM_OP(name, Params, uses)                                                                                 \
+#define MD_OP_ACCESS(name, Params, ...)                                                                                \
+    static inline void md_access_##name(const void *params, MD_UNUSED const MdView *s, MD_UNUSED MdAccess *access) {   \
+        MD_UNUSED const Params *p = (const Params *)params;                                                            \
+        __VA_ARGS__;                                                                                                   \
+    }
+
+// Acts on one atom `a` of a group. `uses` says what it reads and writes of that atom, and the declarations of
+// kernel/access.h follow. Consecutive ones are fused into one pass, so it must touch no other atom, and change a global
+// value only by atomic additions.
+#define MD_ATOM_OP(name, Params, uses, ...)                                                                            \
     MD_OP_DECLARE(name, Params);                                                                                       \
+    MD_OP_ACCESS(name, Params, __VA_ARGS__)                                                                            \
     enum { MD_USES_##name = (uses) };                                                                                  \
     MD_INLINE void md_op_##name(MD_UNUSED const Params *p, MD_UNUSED const MdView *s, MD_UNUSED MdAtom *a,             \
                                 MD_UNUSED double *sum)
 
-// Acts on index i of a range, usually the owned atoms, as a kernel of its own.
+// Acts on index i of a range, usually the owned atoms, as a kernel of its own. Nothing moves past it, so it may read
+// any global value and write any but the box.
 #define MD_MAP_OP(name, Params)                                                                                        \
     MD_OP_DECLARE(name, Params);                                                                                       \
     MD_INLINE void md_op_##name(MD_UNUSED const Params *p, MD_UNUSED const MdView *s, int i, MD_UNUSED double *sum)
 
-// Runs once on each rank, on global values.
-#define MD_SCALAR_OP(name, Params)                                                                                     \
+// Runs once on each rank, on the global values that it declares.
+#define MD_SCALAR_OP(name, Params, ...)                                                                                \
     MD_OP_DECLARE(name, Params);                                                                                       \
+    MD_OP_ACCESS(name, Params, __VA_ARGS__)                                                                            \
     MD_INLINE void md_op_##name(MD_UNUSED const Params *p, MD_UNUSED const MdView *s)
 
 // Where the accumulators go: their first `count` sums or maxima, to device memory. A count of 0 keeps none.
@@ -58,7 +79,7 @@ typedef struct {
     double *into;
     int count;
     bool maximum;
-    bool optional; // skipped on steps when nothing reads it: for what a fix only reports
+    bool optional; // skipped on steps when nothing reads it; with a count of 0, the whole operation is
 } MdReduction;
 
 MD_INLINE double md_reduction_identity(bool maximum) {

@@ -2,7 +2,7 @@
 #ifndef MD_KERNEL_OPERAND_H
 #define MD_KERNEL_OPERAND_H
 
-#include "kernel/view.h"
+#include "kernel/op.h"
 
 typedef enum { MD_OPERAND_CONSTANT, MD_OPERAND_ADDRESS, MD_OPERAND_COLUMN, MD_OPERAND_ATTRIBUTE } MdOperandKind;
 
@@ -24,6 +24,16 @@ typedef struct {
     int first, count;
     MdOperand value[MD_BATCH];
 } MdBatch;
+
+// Declares scalar or per-atom operands.
+#define MD_READS_OPERAND(operand) md_access_operands(access, &(operand), 1)
+#define MD_READS_OPERANDS(operands, count) md_access_operands(access, operands, count)
+
+static inline void md_access_operands(MdAccess *access, const MdOperand *operands, int count) {
+    for (int k = 0; k < count; k++)
+        if (operands[k].kind == MD_OPERAND_ADDRESS)
+            MD_READS(operands[k].address);
+}
 
 // The value for atom or element i; a scalar ignores i. Not for atom attributes.
 MD_INLINE double md_operand(const MdOperand *operand, const MdView *s, int i) {
@@ -49,20 +59,20 @@ typedef enum {
     MD_ATTRIBUTE_SCALED_UNWRAPPED
 } MdAttribute;
 
-MD_INLINE double md_derived_position(const MdView *s, int attribute, int axis, int i) {
-    double x[3], derived[3];
-    md_get3(s, MD_X, i, x);
-    if (attribute == MD_ATTRIBUTE_UNWRAPPED)
+MD_INLINE double md_derived_position(const MdOperand *attribute, const MdView *s, int i, const double x[3]) {
+    double derived[3];
+    if (attribute->field == MD_ATTRIBUTE_UNWRAPPED)
         md_unwrap(s, i, x, derived);
     else
         md_box_fraction(s->box, x, derived);
-    double value = axis == 0 ? derived[0] : axis == 1 ? derived[1] : derived[2];
-    return attribute == MD_ATTRIBUTE_SCALED_UNWRAPPED ? value + md_ints(s, MD_IMAGE, axis)[i] : value;
+    double value = md_component(derived, attribute->at);
+    return attribute->field == MD_ATTRIBUTE_SCALED_UNWRAPPED ? value + md_ints(s, MD_IMAGE, attribute->at)[i] : value;
 }
 
-// Any operand. Atom operations must not use it, for they hold positions, velocities and forces in registers.
-// With the view of md_host_atoms it also gives attributes on the host.
-MD_INLINE double md_operand_or_attribute(const MdOperand *operand, const MdView *s, int i) {
+// Any operand, for atom i. An atom operation gives its atom `a`, whose vectors are newer than those in memory; others
+// give NULL.
+MD_INLINE double md_atom_operand(const MdOperand *operand, const MdView *s, int i, const MdAtom *a) {
+    double x[3];
     if (operand->kind != MD_OPERAND_ATTRIBUTE)
         return md_operand(operand, s, i);
     switch (operand->field) {
@@ -75,16 +85,23 @@ MD_INLINE double md_operand_or_attribute(const MdOperand *operand, const MdView 
     case MD_ATTRIBUTE_IN_GROUP:
         return md_masks(s)[i] >> operand->at & 1;
     case MD_ATTRIBUTE_POSITION:
-        return md_reals(s, MD_X, operand->at)[i];
+        return a ? md_component(a->x, operand->at) : md_reals(s, MD_X, operand->at)[i];
     case MD_ATTRIBUTE_VELOCITY:
-        return md_reals(s, MD_V, operand->at)[i];
+        return a ? md_component(a->v, operand->at) : md_reals(s, MD_V, operand->at)[i];
     case MD_ATTRIBUTE_FORCE:
-        return md_reals(s, MD_F, operand->at)[i];
+        return a ? md_component(a->f, operand->at) : md_reals(s, MD_F, operand->at)[i];
     case MD_ATTRIBUTE_IMAGE:
         return md_ints(s, MD_IMAGE, operand->at)[i];
     default:
-        return md_derived_position(s, operand->field, operand->at, i);
+        for (int d = 0; d < 3; d++)
+            x[d] = a ? a->x[d] : md_reals(s, MD_X, d)[i];
+        return md_derived_position(operand, s, i, x);
     }
+}
+
+// For a map. With the view of md_host_atoms it also gives attributes on the host.
+MD_INLINE double md_operand_or_attribute(const MdOperand *operand, const MdView *s, int i) {
+    return md_atom_operand(operand, s, i, NULL);
 }
 
 #endif

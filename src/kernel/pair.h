@@ -2,16 +2,23 @@
 //
 //     MD_PAIR(name, coefficient, ...) { *energy = ...; return force / r; }
 //
-// declares the struct MdCoeffs_name, whose first member is always cutsq; md_coeffs_name, which makes one of doubles;
+// declares the struct MdCoeffs_name, whose first member is always cutsq,
 // and md_pair_name, whose body sees the coefficients c, the squared distance r2 and the style's `table`, if it has one.
-// Lengths and energies are in the reduced units of MdPairTable. Write it in md_real, without branches where possible,
+// Lengths and energies are in the reduced units of MdSweep. Write it in md_real, without branches where possible,
 // for vector units run it. It is also called beyond the cutoff and with all coefficients zero: that result is
 // discarded, but must not come from outside an array. Those headers have no include guard.
+//
+//     MD_PAIR_OF(name, inputs, coefficient, ...)
+//
+// also gives the body that many per-atom values, such as the charge, of the atom (`own`) and its neighbour (`other`).
+// Such a formula leaves its Coulomb energy apart from the rest, in energy[MD_COULOMB].
 #ifndef MD_KERNEL_PAIR_H
 #define MD_KERNEL_PAIR_H
 
 #include "kernel/portable.h"
 #include "pair_list.h"
+
+enum { MD_COULOMB = 1, MD_ENERGIES };
 
 // MD_MATH(exp)(x) is expf or exp.
 #define MD_MATH(function) MD_MATH_IN(function, MD_MATH_SUFFIX)
@@ -50,21 +57,15 @@ MD_INLINE float md_reciprocal_f(float x) {
 #define MD_LJ_VIRIAL(c, inverse6) (md_fma((c)->force12, inverse6, -(c)->force6) * (inverse6))
 
 // The alignment gives both precisions the same number of elements, and the GPU its 16-byte loads.
-#define MD_PAIR(name, ...)                                                                                             \
+#define MD_PAIR(name, ...) MD_PAIR_OF(name, 0, __VA_ARGS__)
+#define MD_PAIR_OF(name, inputs, ...)                                                                                  \
+    enum { MD_REAL(MD_INPUTS_##name) = (inputs) };                                                                     \
     typedef struct __attribute__((aligned(4 * sizeof(md_real)))) {                                                     \
         md_real cutsq, __VA_ARGS__;                                                                                    \
     } MD_REAL(MdCoeffs_##name);                                                                                        \
-    MD_INLINE MD_REAL(MdCoeffs_##name) MD_REAL(md_coeffs_##name)(const double *elements) {                             \
-        union {                                                                                                        \
-            MD_REAL(MdCoeffs_##name) coeffs;                                                                           \
-            md_real element[sizeof(MD_REAL(MdCoeffs_##name)) / sizeof(md_real)];                                       \
-        } c;                                                                                                           \
-        for (size_t k = 0; k < sizeof c / sizeof(md_real); k++)                                                        \
-            c.element[k] = (md_real)elements[k];                                                                       \
-        return c.coeffs;                                                                                               \
-    }                                                                                                                  \
-    MD_INLINE md_real MD_REAL(md_pair_##name)(MD_UNUSED const MD_REAL(MdCoeffs_##name) * c,                            \
-                                              MD_UNUSED const md_real *table, MD_UNUSED md_real r2, md_real *energy)
+    MD_INLINE md_real MD_REAL(md_pair_##name)(                                                                         \
+        MD_UNUSED const MD_REAL(MdCoeffs_##name) * c, MD_UNUSED const md_real *table, MD_UNUSED md_real r2,            \
+        MD_UNUSED const md_real *own, MD_UNUSED const md_real *other, md_real energy[MD_ENERGIES])
 
 #define md_real float
 #define MD_REAL(name) name##_f

@@ -7,10 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// MD_OUTLINE is for long functions, of which the kernels should share one copy.
 #ifdef __CUDACC__
 #define MD_INLINE static __host__ __device__ __forceinline__
+#define MD_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
 #else
 #define MD_INLINE static inline __attribute__((always_inline))
+#define MD_OUTLINE static inline
 #endif
 
 #define MD_UNUSED __attribute__((unused))
@@ -68,27 +71,55 @@ MD_INLINE void md_cross(const double a[3], const double b[3], double product[3])
     product[2] = a[0] * b[1] - a[1] * b[0];
 }
 
-// Atomic updates, which return the old value. The CPU back end has one thread.
-// The order of floating-point additions varies between GPU runs: keep md_atomic_add out of what feeds the trajectory.
+// Atomic updates. The CPU back end has one thread.
+// The order of floating-point additions varies between GPU runs: keep them out of what feeds the trajectory.
+
+// Returns the old value.
+MD_INLINE int md_atomic_add_int(int *address, int value) {
 #ifdef __CUDA_ARCH__
-#define MD_ATOMIC_ADD(Type, address, value) return atomicAdd((Type *)(address), (Type)(value))
+    return atomicAdd(address, value);
 #else
-#define MD_ATOMIC_ADD(Type, address, value)                                                                            \
-    __typeof__(value) old = *(address);                                                                                \
-    *(address) += (value);                                                                                             \
-    return old
+    return (*address += value) - value;
+#endif
+}
+
+MD_INLINE void md_atomic_add(double *address, double value) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(address, value);
+#else
+    *address += value;
+#endif
+}
+
+// These two are for tables of sums, where neighbouring atoms often meet in one entry. The lanes of a warp that do so
+// add up among themselves first.
+#if __CUDA_ARCH__ >= 700
+template <typename T>
+static __device__ __forceinline__ void md_add_together(T *address, T value) {
+    unsigned active = __activemask(), lane = threadIdx.x % 32;
+    unsigned peers = __match_any_sync(active, reinterpret_cast<unsigned long long>(address));
+    unsigned place = __popc(peers & ((1u << lane) - 1)), above = peers & (~1u << lane);
+    for (unsigned rest = place; __any_sync(active, above); rest /= 2) { // as a tree
+        T next = __shfl_sync(active, value, __ffs(above) - 1);
+        value += above ? next : 0;
+        above &= __ballot_sync(active, rest % 2 == 0);
+    }
+    if (place == 0)
+        atomicAdd(address, value);
+}
+#define MD_ADD_TO_TABLE(Type, address, value) md_add_together((Type *)(address), (Type)(value))
+#elif defined(__CUDA_ARCH__)
+#define MD_ADD_TO_TABLE(Type, address, value) atomicAdd((Type *)(address), (Type)(value))
+#else
+#define MD_ADD_TO_TABLE(Type, address, value) (*(address) += (value))
 #endif
 
-MD_INLINE int md_atomic_add_int(int *address, int value) {
-    MD_ATOMIC_ADD(int, address, value);
+MD_INLINE void md_table_add_long(int64_t *address, int64_t value) {
+    MD_ADD_TO_TABLE(unsigned long long, address, value);
 }
 
-MD_INLINE int64_t md_atomic_add_long(int64_t *address, int64_t value) {
-    MD_ATOMIC_ADD(unsigned long long, address, value);
-}
-
-MD_INLINE double md_atomic_add(double *address, double value) {
-    MD_ATOMIC_ADD(double, address, value);
+MD_INLINE void md_table_add(double *address, double value) {
+    MD_ADD_TO_TABLE(double, address, value);
 }
 
 MD_INLINE uint64_t md_atomic_min(uint64_t *address, uint64_t value) {

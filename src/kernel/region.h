@@ -30,7 +30,10 @@ typedef struct {
 typedef struct {
     const MdRegionNode *nodes;
     const MdBox *box;
+    int count;
 } MdRegionTest;
+
+#define MD_READS_REGION(test) MD_READS_MANY((test).nodes, (test).count), MD_READS((test).box)
 
 // Fractional coordinates by the inverse matrix, which rounds as LAMMPS does for lattice sites on a face.
 MD_INLINE void md_prism_fraction(const double lo[3], const double length[3], const double tilt[3], const double x[3],

@@ -69,8 +69,9 @@ typedef struct {
     int count;                   // owned atoms
     int ghosts;                  // they follow the owned atoms
     int64_t stride;
-    MdBox *box;                        // box[0] now, box[1] at the last rebuild
-    const double *mass, *inverse_mass; // by type
+    MdBox *box;                                    // box[0] now, box[1] at the last rebuild
+    const double *mass, *inverse_mass, *root_mass; // by type, from 1
+    int types;
     MdGrid grid;
     MdSignal *signal;
     MdAlarm *alarm;
@@ -153,13 +154,17 @@ MD_INLINE void md_halt(const MdView *s, uint64_t ticket, MdHaltReason reason, bo
 
 // Ends the run with an error. `message` is a host string that outlives the run, so it arrives in the operation's
 // parameters; the host adds the step and, unless it is 0, the atom's ID. The first fault counts.
-MD_INLINE void md_fault(const MdView *s, const char *message, int64_t atom) {
-    if (!md_atomic_replace(&s->signal->fault, MD_NO_FAULT, s->ticket))
+MD_INLINE void md_fault_at(const MdView *s, uint64_t ticket, int64_t step, const char *message, int64_t atom) {
+    if (!md_atomic_replace(&s->signal->fault, MD_NO_FAULT, ticket))
         return;
     s->signal->message = message;
     s->signal->atom = atom;
-    s->signal->step = s->step + MD_STEPS_INTO_LAUNCH;
+    s->signal->step = step;
     s->alarm->faulted = 1;
+}
+
+MD_INLINE void md_fault(const MdView *s, const char *message, int64_t atom) {
+    md_fault_at(s, s->ticket, s->step + MD_STEPS_INTO_LAUNCH, message, atom);
 }
 
 #endif

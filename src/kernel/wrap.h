@@ -8,7 +8,7 @@ typedef struct {
     const char *not_finite, *lost; // fault messages; if `lost` is NULL, lost atoms are dropped instead
     bool remap_velocity;           // an atom that crosses the box loses the difference in streaming velocity
     uint32_t group;                // if it is in this group
-    const double *rate;            // how fast lx, ly, lz, xy, xz, yz and lo[3] change; NULL without a fix deform
+    const double *rate;            // the MD_BOX_RATES; NULL without a fix deform
 } MdWrapRule;
 
 // Wraps owned atom i and gives its fractional coordinates. False if it is lost.

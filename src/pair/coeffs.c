@@ -1,5 +1,6 @@
 // From the parameters of a script to the coefficients of a formula, for one pair of types.
 #include "base/log.h"
+#include "kernel/any_pair.h"
 #include "pair/pair.h"
 
 const char *const md_mix_names[] = {"geometric", "arithmetic", "sixthpower"};
@@ -87,14 +88,12 @@ double md_pair_cutoff(const MdPairStyle *style, const MdPairEntry *entry) {
 }
 
 double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double *energy) {
-    switch (term->style->formula) {
-#define CASE(name)                                                                                                     \
-    case MD_PAIR_##name:                                                                                               \
-        return md_pair_##name##_d((const MdCoeffs_##name##_d *)coeffs, (const double *)term->bins, r2, energy);
-        MD_EACH_PAIR(CASE)
-    default:
-        return *energy = NAN;
-    }
+    MdPairCoeffs unbounded = *coeffs;
+    unbounded.value[0] = INFINITY;
+    MdPairResult pair =
+        md_any_pair_d(term->style->formula, &unbounded, 0, (const double *)term->bins, r2, &(MdPairInputs){0});
+    *energy = pair.energy[0];
+    return pair.force;
 }
 
 MdPairCoeffs md_pair_derive(const MdPairTerm *term, const MdPairEntry *entry, double length, double energy) {

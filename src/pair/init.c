@@ -9,7 +9,7 @@
 #include <float.h>
 #include <string.h>
 
-// Allocates *all, laid out as MdPairTable.coeffs.
+// Allocates *all, laid out as MdSweep.coeffs.
 static MdStatus resolve_all(const MdSim *sim, const MdPairTerm *term, MdPairEntry **all) {
     MD_TRY(MD_NEW(*all, sim->types * sim->types));
     for (int e = 0; e < sim->types * sim->types; e++)
@@ -21,16 +21,16 @@ static double power_of_two_below(double value) {
     return value > 0 ? ldexp(1, ilogb(value)) : 1;
 }
 
-static void choose_units(const MdPairStyle *style, const MdPairEntry *all, int count, MdPairTable *table) {
+static void choose_units(const MdPairStyle *style, const MdPairEntry *all, int count, MdSweep *sweep) {
     double length = 0, energy = 0;
     for (int e = 0; e < count; e++)
         length = fmax(length, md_pair_cutoff(style, &all[e]) / 2);
-    table->length = power_of_two_below(length);
+    sweep->length = power_of_two_below(length);
     for (int e = 0; e < count; e++)
         for (int k = 0; k < md_pair_params(style) && all[e].set; k++)
             if (style->param[k].energy == 1)
-                energy = fmax(energy, fabs(all[e].param[k]) / pow(table->length, style->param[k].length));
-    table->energy = power_of_two_below(energy);
+                energy = fmax(energy, fabs(all[e].param[k]) / pow(sweep->length, style->param[k].length));
+    sweep->energy = power_of_two_below(energy);
 }
 
 // Allocates *coeffs.
@@ -38,7 +38,7 @@ static MdStatus derive_all(const MdSim *sim, const MdPairTerm *term, const MdPai
     int width = term->style->width;
     MD_TRY(MD_NEW(*coeffs, sim->types * sim->types * width));
     for (int e = 0; e < sim->types * sim->types; e++) {
-        MdPairCoeffs derived = md_pair_derive(term, &all[e], term->table->length, term->table->energy);
+        MdPairCoeffs derived = md_pair_derive(term, &all[e], term->sweep->length, term->sweep->energy);
         memcpy(*coeffs + e * width, derived.value, (size_t)width * sizeof(double));
     }
     return MD_OK;
@@ -59,21 +59,20 @@ static MdStatus upload(MdSim *sim, MdBuffer *buffer, const double *values, int c
 }
 
 static MdStatus send_bins(MdSim *sim, MdPairTerm *term) {
-    MdPairTable *table = term->table;
+    MdSweep *sweep = term->sweep;
     MD_SCOPED MdPairBin *bins = NULL;
     MD_TRY(MD_NEW(bins, term->bin_count));
     double largest = 0;
     for (int b = 0; b < term->bin_count; b++)
         for (int k = 0; k < MD_COUNT(bins->force); k++) {
-            bins[b].force[k] = term->bins[b].force[k] * table->length * table->length / table->energy;
-            bins[b].energy[k] = term->bins[b].energy[k] / table->energy;
+            bins[b].force[k] = term->bins[b].force[k] * sweep->length * sweep->length / sweep->energy;
+            bins[b].energy[k] = term->bins[b].energy[k] / sweep->energy;
             largest = fmax(largest, fmax(fabs(bins[b].force[k]), fabs(bins[b].energy[k])));
         }
     if (sim->backend->precision == MD_DOUBLE || largest < FLT_MAX) // or else the table itself can overflow
-        sim->forces.not_finite[table - sim->forces.table] = sim->forces.too_close =
-            "it has come closer to another atom than the inner cutoff of their pair table";
+        sweep->not_finite = "it has come closer to another atom than the inner cutoff of their pair table";
     int count = term->bin_count * (int)(sizeof *bins / sizeof(double));
-    return upload(sim, &term->device_table, (const double *)bins, count, &table->table);
+    return upload(sim, &term->device_table, (const double *)bins, count, &sweep->table);
 }
 
 // Unless `by_type`, coefficients that all pairs share travel with each launch.
@@ -82,10 +81,11 @@ static MdStatus send_coeffs(MdSim *sim, MdPairTerm *term, const MdPairEntry *all
     MD_SCOPED double *coeffs = NULL;
     MD_TRY(derive_all(sim, term, all, &coeffs));
     for (int k = 0; k < count * width; k++) {
-        term->table->uniform[k % width] = coeffs[k % width];
+        term->sweep->uniform[k % width] = coeffs[k % width];
         by_type |= coeffs[k] != coeffs[k % width];
     }
-    return by_type ? upload(sim, &term->device_coeffs, coeffs, count * width, &term->table->coeffs) : MD_OK;
+    term->sweep->is_uniform = !by_type;
+    return upload(sim, &term->device_coeffs, coeffs, (by_type ? count : 1) * width, &term->sweep->coeffs);
 }
 
 static MdStatus count_types(MdSim *sim) {
@@ -115,6 +115,10 @@ static MdStatus sum_tails(MdSim *sim) {
     return MD_OK;
 }
 
+static MdStatus plan_term(MdSim *sim, const MdForceTerm *term) {
+    return md_plan_sweep(sim, ((const MdPairTerm *)term)->sweep);
+}
+
 // Raises the cutoff of each pair of types to this term's.
 static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
     const MdPairStyle *style = term->style;
@@ -132,13 +136,19 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
         return md_fail("pair_style %s: no pair_coeff uses the sub-style %s", sim->pair->name, style->name);
     if (term->tail)
         MD_TRY(count_types(sim));
-    term->table = style->derive && !term->idle ? &sim->forces.table[sim->forces.formulas++] : NULL;
-    if (!term->table)
+    term->sweep = NULL;
+    if (!style->derive || term->idle)
         return MD_OK;
-    *term->table = (MdPairTable){.formula = style->formula, .types = sim->types};
-    sim->forces.not_finite[sim->forces.formulas - 1] =
-        "its force or energy is not finite. It may overlap another atom, or the timestep may be too long";
-    choose_units(style, all, count, term->table);
+    term->base.plan = plan_term;
+    MD_TRY(md_forces_add_term(&sim->forces, &term->base));
+    MD_TRY(md_forces_add_sweep(&sim->forces, &term->sweep));
+    *term->sweep = (MdSweep){
+        .formula = style->formula,
+        .types = sim->types,
+        .is_mixed = sim->backend->precision == MD_MIXED,
+        .not_finite = "its force or energy is not finite. It may overlap another atom, or the timestep may be too long",
+    };
+    choose_units(style, all, count, term->sweep);
     if (term->bins)
         MD_TRY(send_bins(sim, term));
     return send_coeffs(sim, term, all, false);
@@ -178,11 +188,8 @@ static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
 MdStatus md_pair_init(MdSim *sim) {
     MdPair *pair = sim->pair;
     MdForceField *forces = &sim->forces;
-    forces->formulas = 0;
-    forces->too_close = NULL;
-    forces->cutoff = forces->tail_energy = forces->tail_virial = 0;
+    md_forces_clear(forces);
     forces->rule.radius = sim->neighbor.skin;
-    forces->rule.radius2 = NULL;
     forces->rule.types = sim->types;
     if (!pair)
         return MD_OK;
@@ -197,12 +204,12 @@ MdStatus md_pair_init(MdSim *sim) {
 MdStatus md_pair_allow_changes(MdSim *sim, MdPairTerm *term) {
     MD_SCOPED MdPairEntry *all = NULL;
     MD_TRY(resolve_all(sim, term, &all));
-    return term->table ? send_coeffs(sim, term, all, true) : MD_OK;
+    return term->sweep ? send_coeffs(sim, term, all, true) : MD_OK;
 }
 
 MdStatus md_pair_plan_change(MdSim *sim, const MdPairTerm *term) {
     MD_TRY(sum_tails(sim));
-    if (!term->table)
+    if (!term->sweep)
         return MD_OK;
     MD_SCOPED MdPairEntry *all = NULL;
     MD_SCOPED double *coeffs = NULL;

@@ -30,7 +30,7 @@ void md_pair_free(MdSim *sim) {
     free(pair->type_atoms);
     free(pair);
     sim->pair = NULL;
-    sim->forces.formulas = 0;
+    md_forces_clear(&sim->forces);
     sim->forces.rule.radius2 = NULL;
 }
 
@@ -110,8 +110,8 @@ static MdStatus take_sub_styles(const MdSim *sim, MdArgs *args) {
         MD_TRY(take_style(args, &style));
         if (style == &none || style == &hybrid || style == &overlay)
             return md_fail("pair_style %s: %s cannot be a sub-style", pair->name, style->name);
-        if (pair->terms == MD_MAX_FORMULAS)
-            return md_fail("pair_style %s: the limit is %d sub-styles", pair->name, MD_MAX_FORMULAS);
+        if (pair->terms == MD_MAX_TERMS)
+            return md_fail("pair_style %s: the limit is %d sub-styles", pair->name, MD_MAX_TERMS);
         MdPairTerm *term = &pair->term[pair->terms++];
         term->style = style;
         MD_TRY(take_settings(sim, term, args));

@@ -8,7 +8,7 @@ typedef struct MdPair {
     const char *name; // the style, hybrid or hybrid/overlay
     bool hybrid, overlay;
     int terms;
-    MdPairTerm term[MD_MAX_FORMULAS];
+    MdPairTerm term[MD_MAX_TERMS];
     bool *named;        // the pairs of types that a pair_coeff has covered, by md_pair_index; NULL until the first
     double *type_atoms; // how many atoms each type had at the start of the run, if a tail needs that
     MdBuffer radius2;

@@ -54,6 +54,7 @@ typedef struct MdPairStyle MdPairStyle;
 
 // One style in use: the only one, or a sub-style of a hybrid.
 typedef struct {
+    MdForceTerm base;
     const MdPairStyle *style;
     char *settings;       // its words in pair_style
     MdPairEntry defaults; // the parameters among them
@@ -64,7 +65,7 @@ typedef struct {
     MdMixRule mix;
     bool shift, tail, idle; // idle: pair_modify compute no
     MdBuffer device_coeffs, device_table;
-    MdPairTable *table; // in sim->forces from the start of a run, if it computes anything
+    MdSweep *sweep; // in sim->forces from the start of a run, if it computes anything
 } MdPairTerm;
 
 struct MdPairStyle {

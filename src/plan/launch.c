@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "domain/halo.h"
+#include "kernel/op/average.h"
 #include "kernel/op/values.h"
 #include "plan/queue.h"
 
@@ -33,8 +34,8 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
 }
 
 bool md_launch_persists(const MdSim *sim) {
-    return sim->backend->offers_persistent && sim->plan->has_cells && sim->run.active && !sim->run.minimizes &&
-           sim->forces.formulas == 1 && md_comm_size() == 1;
+    return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && !sim->run.minimizes &&
+           sim->forces.sweeps == 1 && md_comm_size() == 1;
 }
 
 static MdStatus begin_persistent(MdSim *sim) {
@@ -54,79 +55,133 @@ MdStatus md_launch_end_persistent(MdSim *sim) {
     return md_meter_end_persistent(&sim->plan->meter, b);
 }
 
+static bool is_skipped(const MdItem *item) {
+    return item->reduction.optional && !item->reduction.count;
+}
+
 // Adds the next item to the pass if it is of this kind and fits.
 static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass) {
     if (plan->next == plan->count)
         return false;
     const MdItem *item = &plan->items[plan->next];
-    if (item->kind != kind || pass->ops == MD_PASS_OPS || pass->bytes + item->op.bytes > MD_PASS_BYTES)
+    int bytes = (int)md_padded(item->op.bytes);
+    if (item->kind != kind || pass->ops == MD_PASS_OPS || pass->bytes + bytes > MD_PASS_BYTES)
         return false;
-    pass->op[pass->ops++] = (MdPassOp){(uint16_t)item->op.id, (uint16_t)pass->bytes, item->op.group};
-    memcpy((char *)pass->params + pass->bytes, plan->params + item->op.offset, item->op.bytes);
-    pass->bytes += (int)(item->op.bytes + 7) / 8 * 8;
-    pass->uses |= item->op.uses;
-    pass->reads_globals |= kind == MD_ITEM_ATOMS && !(item->op.uses & MD_NO_GLOBALS);
     plan->next++;
+    if (is_skipped(item))
+        return true;
+    pass->op[pass->ops++] = (MdPassOp){item->op.id,
+                                       item->op.group,
+                                       item->op.wave,
+                                       bytes,
+                                       item->op.ranges,
+                                       plan->params + item->op.offset,
+                                       md_item_ranges(plan, item)};
+    pass->bytes += bytes;
+    pass->uses |= item->op.uses;
     return true;
 }
 
-// For the neighbour item at plan->next.
-static void add_check(MdSim *sim, MdPass *pass) {
+// Whether the next item, an atom operation, reads sums that are not complete before the pass ends: the totals of its
+// sweep, or what earlier operations add to.
+static bool reads_open_sums(const MdPlan *plan, const MdPass *pass, const double *totals) {
+    const MdItem *item = &plan->items[plan->next];
+    MdRange tallied = {(const char *)totals, MD_TOTALS * sizeof *totals, .writes = true};
+    bool reads = false;
+    for (const MdRange *range = md_item_ranges(plan, item), *end = range + item->op.ranges; range < end; range++) {
+        reads |= md_ranges_conflict(range, 1, &tallied, 1);
+        for (int k = 0; k < pass->ops && !range->writes; k++)
+            reads |= md_ranges_conflict(range, 1, pass->op[k].range, pass->op[k].ranges);
+    }
+    return reads;
+}
+
+static bool next_is(const MdPlan *plan, int at, MdItemKind kind) {
+    return at < plan->count && plan->items[at].kind == kind;
+}
+
+// Whether the items from here on replace the forces before anything can read them.
+static bool forces_expire(const MdPlan *plan, int at) {
+    return next_is(plan, at, MD_ITEM_NEIGHBOR) && next_is(plan, at + 1, MD_ITEM_SWEEP) &&
+           !plan->items[at + 1].forces.keeps_forces;
+}
+
+static bool has_last_stage(const MdPass *pass) {
+    return pass->reduction.count || pass->ops > pass->atom_ops;
+}
+
+static void start_pass(const MdSim *sim, MdPass *pass) {
+    memset(pass, 0, offsetof(MdPass, op));
+    pass->check = (MdCheck){sim->neighbor.skin, sim->box_changes};
+}
+
+// Takes all items that can run as one pass, after a sweep that leaves these totals or NULL.
+static void gather(MdSim *sim, MdPass *pass, const double *totals) {
     MdPlan *plan = sim->plan;
-    pass->check = plan->checks_in_flight = true;
+    start_pass(sim, pass);
+    while (!pass->reduction.count && next_is(plan, plan->next, MD_ITEM_ATOMS) && !reads_open_sums(plan, pass, totals) &&
+           join(plan, MD_ITEM_ATOMS, pass))
+        pass->reduction = reduction_of(&plan->items[plan->next - 1]);
+    pass->atom_ops = pass->ops;
+    if (md_comm_size() == 1 || !(pass->reduction.count || totals)) // else other ranks must be heard first
+        while (join(plan, MD_ITEM_SCALAR, pass))
+            ;
+    pass->forces_expire = forces_expire(plan, plan->next);
+    if (pass->forces_expire)
+        pass->uses &= ~MD_STORE_F;
+}
+
+// The device will have run the test of the neighbour item at plan->next, with the positions then in this block.
+static void expect_check(MdSim *sim, void *positions) {
+    MdPlan *plan = sim->plan;
+    plan->checks_in_flight = true;
     plan->checked = plan->first_ticket + (uint64_t)plan->next;
-    pass->check_ticket = (int)(plan->checked - sim->backend->view.ticket);
-    plan->items[plan->next].neighbor.positions = sim->backend->view.field[MD_X];
+    plan->items[plan->next].neighbor.positions = positions;
+}
+
+static void add_check(MdSim *sim, MdPass *pass, void *positions) {
+    expect_check(sim, positions);
+    pass->checks = true;
+    pass->check_ticket = (int)(sim->plan->checked - sim->backend->view.ticket);
     pass->uses |= MD_READ_X;
-    pass->skin = sim->neighbor.skin;
-    pass->box_changes = sim->box_changes;
-    pass->reads_globals |= sim->box_changes;
+}
+
+static bool may_check(const MdSim *sim, const MdPass *pass) {
+    const MdPlan *plan = sim->plan;
+    return !has_last_stage(pass) && next_is(plan, plan->next, MD_ITEM_NEIGHBOR) &&
+           md_rebuild_decide(sim, &plan->items[plan->next]) == MD_CHECK_LISTS;
+}
+
+static int vector_bytes(unsigned uses) {
+    return VECTOR_BYTES * __builtin_popcount(uses);
 }
 
 static MdStatus run_pass(MdSim *sim, const MdPass *pass) {
     MdBackend *b = sim->backend;
-    int vectors_read = __builtin_popcount(pass->uses & (MD_READ_X | MD_READ_V | MD_READ_F)) + pass->check;
-    int vectors_written = __builtin_popcount(pass->uses & (MD_STORE_X | MD_STORE_V | MD_STORE_F));
-    int read = vectors_read ? VECTOR_BYTES * vectors_read + 2 * (int)sizeof(int) : 0;
-    // Without sums a stretch gives the same bits as a launch, so one pass before a map is not worth it.
+    int read = vector_bytes(pass->uses & (MD_READ_X | MD_READ_V | MD_READ_F)) + VECTOR_BYTES * pass->checks;
+    // Without sums the persistent kernel gives the same bits as another, so one pass before a map is not worth it.
     const MdPlan *plan = sim->plan;
     if (pass->reduction.count || (plan->next < plan->end && plan->items[plan->next].kind != MD_ITEM_MAP))
         MD_TRY(begin_persistent(sim));
-    MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_PASS, 1, read, VECTOR_BYTES * vectors_written));
+    MD_TRY(md_meter_begin(&sim->plan->meter, b, MD_KERNEL_PASS, 1, read ? read + 2 * (int)sizeof(int) : 0,
+                          vector_bytes(pass->uses & MD_STORES)));
     MD_TRY(b->ops->pass(b, pass));
     return md_meter_end(&sim->plan->meter, b);
 }
 
-// Whether the next items replace the forces before anything can read them.
-static bool forces_expire(const MdPlan *plan) {
-    const MdItem *next = &plan->items[plan->next];
-    return plan->next + 1 < plan->count && next[0].kind == MD_ITEM_NEIGHBOR && next[1].kind == MD_ITEM_FORCES &&
-           !next[1].forces.keeps_forces;
-}
-
 MdStatus md_launch_pass(MdSim *sim) {
-    MdPlan *plan = sim->plan;
-    MdPass pass = {0};
-    while (!pass.reduction.count && join(plan, MD_ITEM_ATOMS, &pass))
-        pass.reduction = reduction_of(&plan->items[plan->next - 1]);
-    pass.atom_ops = pass.ops;
-    // Scalar operations follow in the same launch if it has a last stage, and no other rank to hear from.
-    if (!pass.atom_ops || (pass.reduction.count && md_comm_size() == 1))
-        while (join(plan, MD_ITEM_SCALAR, &pass))
-            ;
-    if (pass.ops == pass.atom_ops && !pass.reduction.count && plan->next < plan->count &&
-        plan->items[plan->next].kind == MD_ITEM_NEIGHBOR &&
-        md_rebuild_decide(sim, &plan->items[plan->next]) == MD_CHECK_LISTS)
-        add_check(sim, &pass);
-    if (forces_expire(plan))
-        pass.uses &= ~MD_STORE_F;
+    MdPass pass;
+    gather(sim, &pass, NULL);
+    if (may_check(sim, &pass))
+        add_check(sim, &pass, sim->backend->view.field[MD_X]);
     MD_TRY(run_pass(sim, &pass));
     return md_launch_combine(sim, &pass.reduction);
 }
 
 MdStatus md_launch_check(MdSim *sim) {
-    MdPass pass = {0};
-    add_check(sim, &pass);
+    MdPass pass;
+    start_pass(sim, &pass);
+    add_check(sim, &pass, sim->backend->view.field[MD_X]);
     return run_pass(sim, &pass);
 }
 
@@ -143,51 +198,77 @@ MdStatus md_launch_map(MdSim *sim) {
     return md_launch_combine(sim, &reduction);
 }
 
-static bool is_verlet(const MdPlan *plan, const MdItem *item, MdOpId op, const MdForceJob *job) {
-    const MdVerlet *verlet = (const MdVerlet *)(plan->params + item->op.offset);
-    return item->kind == MD_ITEM_ATOMS && item->op.id == op && item->op.group == job->group &&
-           verlet->dt == job->verlet.dt && verlet->half_kick == job->verlet.half_kick;
+// Whether two items of a step that has no sums do the same.
+static bool alike(const MdPlan *plan, const MdItem *a, const MdItem *b) {
+    if (a->kind != b->kind || a->kind == MD_ITEM_NEIGHBOR)
+        return a->kind == b->kind;
+    if (a->kind == MD_ITEM_SWEEP)
+        return a->forces.sweep == b->forces.sweep && !b->forces.tally;
+    return a->op.id == b->op.id && a->op.group == b->op.group && a->op.bytes == b->op.bytes &&
+           a->reduction.optional == b->reduction.optional && a->reduction.count == b->reduction.count &&
+           memcmp(plan->params + a->op.offset, plan->params + b->op.offset, a->op.bytes) == 0;
 }
 
-// Takes as many plain velocity Verlet steps into the job as can run without the host, and stops at the neighbour item
-// of the last.
-static void fuse_steps(MdSim *sim, MdForceJob *job) {
+// The job's one step ends before the neighbour item at plan->next. Adds the steps after it that do the same and can run
+// without the host, and stops at the neighbour item of the last.
+static void repeat_steps(MdSim *sim, MdForceJob *job, void *const blocks[2]) {
+    MdPlan *plan = sim->plan;
+    const MdItem *first = &plan->items[plan->next + 1 - job->tickets];
+    for (; job->steps < MD_MAX_REPEATS && plan->next + job->tickets < plan->end; job->steps++) {
+        const MdItem *neighbor = &plan->items[plan->next];
+        MdListDecision decision = md_rebuild_decide(sim, neighbor);
+        bool repeats = decision == MD_KEEP_LISTS || (decision == MD_CHECK_LISTS && neighbor->step < plan->horizon);
+        for (int k = 0; k < job->tickets && repeats; k++)
+            repeats = alike(plan, first + k, neighbor + 1 + k);
+        if (!repeats || !forces_expire(plan, plan->next + job->tickets))
+            return;
+        plan->next += job->tickets;
+        if (md_rebuild_decide(sim, &plan->items[plan->next]) == MD_CHECK_LISTS) {
+            job->checks |= (uint64_t)1 << job->steps;
+            expect_check(sim, blocks[(job->steps + 1) % 2]);
+        }
+    }
+}
+
+// Lets the sweep end in the pass that follows it.
+static void add_pass(MdSim *sim, MdForceJob *job, MdPass *pass) {
     MdPlan *plan = sim->plan;
     MdBackend *b = sim->backend;
-    void *blocks[] = {b->view.field[MD_X], b->in_persistent ? b->view.field[MD_X] : b->spare[MD_X]};
-    int most = md_comm_size() > 1 ? 1 : MD_MAX_FUSED_STEPS;
-    for (int at = plan->next; job->steps < most && at + MD_FUSED_TICKETS <= plan->end; at += MD_FUSED_TICKETS) {
-        MdItem *forces = &plan->items[at], *kick = forces + 1, *neighbor = forces + 3;
-        if (!job->steps && kick->kind == MD_ITEM_ATOMS && kick->op.id == md_op_id_kick) {
-            job->group = kick->op.group;
-            memcpy(&job->verlet, plan->params + kick->op.offset, sizeof job->verlet);
-        }
-        if (forces->kind != MD_ITEM_FORCES || forces->forces.tally || !is_verlet(plan, kick, md_op_id_kick, job) ||
-            !is_verlet(plan, kick + 1, md_op_id_kick_drift, job) || neighbor->kind != MD_ITEM_NEIGHBOR)
-            return;
-        MdListDecision decision = md_rebuild_decide(sim, neighbor);
-        plan->next = at + MD_FUSED_TICKETS - 1;
-        if (decision == MD_CHECK_LISTS) {
-            job->checks |= (uint64_t)1 << job->steps;
-            plan->checked = plan->first_ticket + (uint64_t)plan->next;
-            plan->checks_in_flight = true;
-        }
-        neighbor->neighbor.positions = blocks[++job->steps % 2];
-        if (decision == MD_BUILD_LISTS || (decision == MD_CHECK_LISTS && neighbor->step >= plan->horizon))
-            return;
-    }
+    int sweep_item = plan->next - 1;
+    gather(sim, pass, job->use.totals);
+    if (!pass->ops)
+        return;
+    bool swaps = b->moves_to_spare && !b->in_persistent && pass->uses & MD_STORE_X;
+    void *const blocks[] = {b->view.field[MD_X], swaps ? b->spare[MD_X] : b->view.field[MD_X]};
+    job->then = pass;
+    job->tickets = plan->next + 1 - sweep_item;
+    pass->check_ticket = job->tickets - 1;
+    if (may_check(sim, pass))
+        add_check(sim, pass, blocks[1]);
+    job->checks = pass->checks;
+    if (pass->forces_expire && !has_last_stage(pass) && !job->use.totals && !job->use.adds && !sim->box_changes &&
+        md_comm_size() == 1)
+        repeat_steps(sim, job, blocks);
+    pass->uses |= job->checks ? MD_READ_X : 0;
+}
+
+// The model of docs/diagnostics.md: forces that the pass takes over count as never reaching memory.
+static MdStatus begin_meter(MdSim *sim, const MdForceJob *job) {
+    MdBackend *b = sim->backend;
+    const MdPass *then = job->then;
+    unsigned uses = (then ? then->uses : 0) | (job->use.keeps_forces || (then && then->forces_expire) ? 0 : MD_STORE_F);
+    int read = VECTOR_BYTES * (1 + job->use.adds + (job->checks != 0)) + vector_bytes(uses & MD_READ_V);
+    int written = vector_bytes(uses & MD_STORES) + (job->use.tally_field >= 0) * MD_TALLIES * (int)sizeof(double);
+    read += (!job->sweep->is_uniform || (then && b->uniform_inverse_mass == 0)) * (int)sizeof(int);
+    read += job->sweep->inputs * (int)sizeof(double);
+    MdKernel kernel = then && then->atom_ops ? MD_KERNEL_STEP : MD_KERNEL_FORCES;
+    return md_meter_begin(&sim->plan->meter, b, kernel, job->steps, read, written);
 }
 
 static MdStatus run_forces(MdSim *sim, MdForceJob *job) {
     MdBackend *b = sim->backend;
     MdMeter *meter = &sim->plan->meter;
-    int read = VECTOR_BYTES * (job->steps ? 2 + (job->checks != 0) : 1 + job->adds);
-    int written = VECTOR_BYTES * (job->steps ? 2 : !job->keeps_forces);
-    read += (job->pair.coeffs || (job->steps && b->uniform_inverse_mass == 0)) * (int)sizeof(int);
-    written += (job->tally_field >= 0) * MD_TALLIES * (int)sizeof(double);
-    MD_TRY(
-        md_meter_begin(meter, b, job->steps ? MD_KERNEL_STEP : MD_KERNEL_FORCES, md_max(job->steps, 1), read, written));
-    job->part = MD_ALL_ATOMS;
+    MD_TRY(begin_meter(sim, job));
     if (sim->plan->halo_in_flight) {
         job->part = MD_INTERIOR;
         MD_TRY(b->ops->forces(b, job));
@@ -200,40 +281,30 @@ static MdStatus run_forces(MdSim *sim, MdForceJob *job) {
     return md_meter_end(meter, b);
 }
 
-// Without a pair style, forces and tallies are zero from the start.
-static MdStatus clear_forces(MdSim *sim, const MdForceJob *job) {
-    MdPass pass = {.ops = 1, .op[0].id = md_op_id_combine};
+// Without a sweep, forces and tallies are zero from the start.
+static MdStatus clear_forces(MdSim *sim, const MdSweepUse *use) {
     int count = sim->backend->view.count;
-    memcpy(pass.params, &(MdCombine){.into = sim->plan->totals, .count = MD_TALLIES}, sizeof(MdCombine));
-    if (job->totals)
-        MD_TRY(run_pass(sim, &pass));
-    if (job->tally_field >= 0)
-        MD_TRY(md_device_map(sim, clear_field, &(MdClearField){job->tally_field}, count));
-    return job->keeps_forces ? MD_OK : md_device_map(sim, clear_field, &(MdClearField){MD_F}, count);
+    if (use->totals)
+        MD_TRY(md_device_map(sim, copy_values, &(MdCopyValues){use->totals}, MD_TOTALS));
+    if (use->tally_field >= 0)
+        MD_TRY(md_device_map(sim, clear_field, &(MdClearField){use->tally_field}, count));
+    return use->keeps_forces ? MD_OK : md_device_map(sim, clear_field, &(MdClearField){MD_F}, count);
 }
 
 MdStatus md_launch_forces(MdSim *sim) {
     MdPlan *plan = sim->plan;
-    const MdItem *item = &plan->items[plan->next];
-    MdForceJob job = {
-        .keeps_forces = item->forces.keeps_forces,
-        .box_changes = sim->box_changes,
-        .totals = item->forces.tally ? plan->totals : NULL,
-        .tally_field = item->forces.tally == MD_TALLY_ATOMS ? plan->tally_field : -1,
-        .limit = 0.25 * sim->neighbor.skin * sim->neighbor.skin,
-    };
+    const MdItem *item = &plan->items[plan->next++];
+    MdSweepUse use = {item->forces.adds, item->forces.keeps_forces, item->forces.tally ? plan->totals : NULL,
+                      item->forces.tally == MD_TALLY_ATOMS ? plan->tally_field : -1};
+    MdForceJob job = {item->forces.sweep, use, MD_ALL_ATOMS, sim->box_changes, .steps = 1};
+    MdPass pass;
+    if (!job.sweep)
+        return clear_forces(sim, &use);
     MD_TRY(begin_persistent(sim));
-    if (sim->forces.formulas == 1 && !sim->box_changes)
-        fuse_steps(sim, &job);
-    if (!job.steps)
-        plan->next++;
-    if (!sim->forces.formulas)
-        return clear_forces(sim, &job);
-    for (int k = 0; k < sim->forces.formulas; k++) {
-        job.pair = sim->forces.table[k];
-        job.not_finite = sim->forces.not_finite[k];
-        job.adds = k > 0;
-        MD_TRY(run_forces(sim, &job));
-    }
-    return job.totals ? md_launch_combine(sim, &MD_SUM(job.totals, MD_TALLIES)) : MD_OK;
+    if (item->forces.closes && !use.keeps_forces)
+        add_pass(sim, &job, &pass);
+    MD_TRY(run_forces(sim, &job));
+    if (use.totals && item->forces.closes)
+        MD_TRY(md_launch_combine(sim, &MD_SUM(use.totals, MD_TOTALS)));
+    return job.then ? md_launch_combine(sim, &pass.reduction) : MD_OK;
 }

@@ -1,4 +1,5 @@
 // Appending to the queue, and the host's reads and writes.
+#include "base/assert.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -8,8 +9,8 @@
 
 MdStatus md_plan_new(MdSim *sim) {
     MD_TRY(MD_NEW(sim->plan, 1));
-    *sim->plan = (MdPlan){.first_ticket = 1, .epoch = 1, .forces_item = -1, .tally_field = -1};
-    return md_globals_new(sim, MD_TALLIES, &sim->plan->totals);
+    *sim->plan = (MdPlan){.first_ticket = 1, .epoch = 1, .forces_item = -1, .last_sweep = -1, .tally_field = -1};
+    return md_globals_new(sim, MD_TOTALS, &sim->plan->totals);
 }
 
 void md_plan_free(MdSim *sim) {
@@ -29,7 +30,7 @@ static MdStatus prepare_device(MdSim *sim) {
     return MD_OK;
 }
 
-static MdStatus append(MdSim *sim, MdItem item) {
+MdStatus md_queue_append(MdSim *sim, MdItem item) {
     MdPlan *plan = sim->plan;
     MD_TRY(prepare_device(sim));
     if (plan->count == plan->capacity) {
@@ -44,20 +45,36 @@ static MdStatus append(MdSim *sim, MdItem item) {
     return MD_OK;
 }
 
+static bool writes_box(const MdSim *sim, const MdAccess *access) {
+    MdRange box = {(const char *)sim->backend->view.box, sizeof(MdBox)};
+    return md_ranges_conflict(&box, 1, access->range, access->count);
+}
+
 static MdStatus append_op(MdSim *sim, MdItem item, const void *params) {
+    enum { ROOM = MD_OP_BYTES + MD_MAX_RANGES * sizeof(MdRange) };
     MdPlan *plan = sim->plan;
-    if (item.op.bytes > MD_PASS_BYTES || item.reduction.count > MD_MAX_SUMS)
-        return md_fail("Internal error: operation %d has too many parameters or sums", item.op.id);
-    if (plan->param_bytes + MD_PASS_BYTES > plan->param_capacity) {
-        MD_TRY(MD_RESIZE(plan->params, 2 * plan->param_capacity + MD_PASS_BYTES));
-        plan->param_capacity = 2 * plan->param_capacity + MD_PASS_BYTES;
+    MdAccess access;
+    MD_ASSERT(item.op.bytes <= MD_OP_BYTES && item.reduction.count <= MD_MAX_SUMS);
+    MD_ASSERT(item.kind != MD_ITEM_ATOMS || !item.reduction.count || item.op.uses & MD_SUMS);
+    MD_TRY(prepare_device(sim));
+    if (plan->param_bytes + ROOM > plan->param_capacity) {
+        MD_TRY(MD_RESIZE(plan->params, 2 * plan->param_capacity + ROOM));
+        plan->param_capacity = 2 * plan->param_capacity + ROOM;
     }
+    access.params = params;
+    access.count = 0;
+    if (md_ops[item.op.id].access)
+        md_ops[item.op.id].access(params, &sim->backend->view, &access);
     item.op.offset = plan->param_bytes;
-    memcpy(plan->params + item.op.offset, params, item.op.bytes);
-    plan->param_bytes += (item.op.bytes + 7) / 8 * 8;
-    plan->epoch += (item.op.uses & (MD_STORE_X | MD_STORE_V | MD_STORE_F)) != 0;
+    item.op.ranges = access.count;
+    char *stored = plan->params + item.op.offset;
+    memset(stored + md_padded(item.op.bytes) - 8, 0, 8);
+    memcpy(stored, params, item.op.bytes);
+    memcpy(stored + md_padded(item.op.bytes), access.range, (size_t)access.count * sizeof(MdRange));
+    plan->param_bytes += md_padded(item.op.bytes) + (size_t)access.count * sizeof(MdRange);
+    plan->epoch += item.op.uses & MD_STORES || writes_box(sim, &access);
     plan->velocity_epoch += (item.op.uses & MD_STORE_V) != 0;
-    return append(sim, item);
+    return md_queue_append(sim, item);
 }
 
 MdStatus md_plan_atom_op(MdSim *sim, MdOpId op, const void *params, size_t bytes, uint32_t group, unsigned uses,
@@ -73,30 +90,26 @@ MdStatus md_plan_map_op(MdSim *sim, MdOpId op, const void *params, size_t bytes,
 }
 
 MdStatus md_plan_scalar_op(MdSim *sim, MdOpId op, const void *params, size_t bytes) {
-    return append_op(sim, (MdItem){MD_ITEM_SCALAR, .op = {op, .bytes = bytes}}, params);
+    MD_TRY(append_op(sim, (MdItem){MD_ITEM_SCALAR, .op = {op, .bytes = bytes}}, params));
+    md_queue_place_scalar(sim->plan);
+    return MD_OK;
 }
 
 MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction) {
-    return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
+    return md_comm_size() == 1 ? MD_OK : md_queue_append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
 }
 
 MdStatus md_plan_share(MdSim *sim, MdFieldList fields) {
-    return md_comm_size() == 1 ? MD_OK : append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
+    return md_comm_size() == 1 ? MD_OK : md_queue_append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
 }
 
-uint64_t md_plan_next_ticket(const MdSim *sim) {
-    return sim->plan->first_ticket + (uint64_t)sim->plan->count;
-}
-
-bool md_plan_withdraw(MdSim *sim, uint64_t ticket) {
-    bool last = sim->plan->count > 0 && ticket + 1 == md_plan_next_ticket(sim);
-    sim->plan->count -= last;
-    sim->plan->reports_kept -= last && sim->plan->reports_kept > ticket;
-    return last;
+void md_plan_next_step(MdSim *sim) {
+    sim->step++;
+    sim->plan->epoch++;
 }
 
 MdStatus md_plan_setup(MdSim *sim) {
-    sim->backend->offers_persistent = false; // no bit may depend on the lists of an earlier run
+    sim->backend->has_lists = false; // no bit may depend on the lists of an earlier run
     MD_TRY(md_plan_sync(sim));
     sim->plan->tally_at_stalls = MD_TALLY_NONE;
     MD_TRY(md_atoms_keep_built(sim, sim->neighbor.check && !sim->neighbor.once));
@@ -107,13 +120,13 @@ MdStatus md_plan_setup(MdSim *sim) {
                            "whole box length because atoms overlap or the timestep is too long";
     md_plan_force_rebuild(sim, true);
     MD_TRY(md_plan_neighbor(sim));
-    sim->plan->has_cells = true;
+    sim->backend->has_lists = true;
     return md_plan_sync(sim);
 }
 
 MdStatus md_plan_neighbor(MdSim *sim) {
     MdPlan *plan = sim->plan;
-    MD_TRY(append(sim, (MdItem){MD_ITEM_NEIGHBOR, .neighbor.order = plan->next_order}));
+    MD_TRY(md_queue_append(sim, (MdItem){MD_ITEM_NEIGHBOR, .neighbor.order = plan->next_order}));
     plan->next_order = MD_REBUILD_IF_DUE;
     plan->epoch++;
     return md_queue_advance(sim);
@@ -125,50 +138,7 @@ void md_plan_force_rebuild(MdSim *sim, bool afresh) {
 }
 
 bool md_plan_has_cells(const MdSim *sim) {
-    return sim->plan->has_cells;
-}
-
-MdStatus md_plan_forces(MdSim *sim) {
-    MdPlan *plan = sim->plan;
-    plan->forces_item = plan->count;
-    plan->tallied = MD_TALLY_NONE;
-    plan->epoch++;
-    return append(sim, (MdItem){MD_ITEM_FORCES});
-}
-
-static MdStatus request_tally(MdSim *sim, MdTallyLevel level) {
-    MdPlan *plan = sim->plan;
-    if (plan->tallied >= level)
-        return MD_OK;
-    if (plan->forces_item < 0) {
-        if (!plan->has_cells)
-            return md_fail("Energies and virials are not known for the system as it is now: use 'run 0' first");
-        plan->forces_item = plan->count;
-        MD_TRY(append(sim, (MdItem){MD_ITEM_FORCES, .forces.keeps_forces = true}));
-    }
-    plan->tallied = plan->items[plan->forces_item].forces.tally = level;
-    return MD_OK;
-}
-
-MdStatus md_plan_tally(MdSim *sim, const double **totals) {
-    *totals = sim->plan->totals;
-    return request_tally(sim, MD_TALLY_TOTALS);
-}
-
-MdStatus md_plan_tally_atoms(MdSim *sim, int *field) {
-    MdPlan *plan = sim->plan;
-    if (plan->tally_field < 0)
-        MD_TRY(md_field_add(sim, "tallies", 8, MD_TALLIES, MD_FIELD_SCRATCH, &plan->tally_field));
-    *field = plan->tally_field;
-    return request_tally(sim, MD_TALLY_ATOMS);
-}
-
-MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom) {
-    int field = 0;
-    if (per_atom) // a stall is too late to make the field
-        MD_TRY(md_plan_tally_atoms(sim, &field));
-    sim->plan->tally_at_stalls = per_atom ? MD_TALLY_ATOMS : MD_TALLY_TOTALS;
-    return MD_OK;
+    return sim->backend->has_lists;
 }
 
 void md_plan_keep_reports(MdSim *sim) {
@@ -176,15 +146,11 @@ void md_plan_keep_reports(MdSim *sim) {
     int64_t first = (int64_t)(plan->reports_kept - plan->first_ticket);
     for (int k = plan->count - 1; k >= 0 && k >= first && plan->items[k].step == sim->step; k--)
         plan->items[k].reduction.optional = false;
-    plan->reports_kept = md_plan_next_ticket(sim);
+    plan->reports_kept = plan->first_ticket + (uint64_t)plan->count;
 }
 
 uint64_t md_plan_epoch(const MdSim *sim) {
     return sim->plan->epoch;
-}
-
-void md_plan_new_epoch(MdSim *sim) {
-    sim->plan->epoch++;
 }
 
 uint64_t md_plan_velocity_epoch(const MdSim *sim) {
@@ -198,8 +164,7 @@ MdStatus md_plan_sync(MdSim *sim) {
         return MD_OK;
     bool worked = plan->count > 0 || sim->run.active;
     md_plan_keep_reports(sim);
-    if (plan->forces_item >= 0)
-        MD_TRY(request_tally(sim, plan->tally_at_stalls));
+    MD_TRY(md_queue_tally_at_stall(sim));
     MD_TRY(md_queue_drain(sim));
     MD_TRY(md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double)));
     MD_TRY(md_device_wait(sim, -1));
@@ -220,6 +185,7 @@ MdStatus md_plan_read(MdSim *sim, void *host, const void *device, size_t bytes) 
 
 MdStatus md_plan_write(MdSim *sim, void *device, const void *host, size_t bytes) {
     MD_TRY(md_plan_sync(sim));
+    sim->plan->epoch++;
     if (md_globals_slot(sim, device) >= 0)
         memcpy((char *)sim->globals.mirror + ((char *)device - (char *)sim->globals.device), host, bytes);
     return md_device_copy(sim, device, host, bytes);
@@ -241,7 +207,7 @@ MdStatus md_host_atoms(MdSim *sim) {
 MdStatus md_edit_atoms(MdSim *sim) {
     MdPlan *plan = sim->plan;
     MD_TRY(md_host_atoms(sim));
-    sim->atoms.device_current = plan->settings_sent = plan->has_cells = false;
+    sim->atoms.device_current = plan->settings_sent = sim->backend->has_lists = false;
     plan->tallied = plan->tallied ? MD_TALLY_TOTALS : MD_TALLY_NONE;
     plan->velocity_epoch++;
     plan->epoch++;
@@ -262,7 +228,7 @@ MdStatus md_plan_counts(MdSim *sim, MdPlanCounts *counts) {
     MdPlan *plan = sim->plan;
     *counts = (MdPlanCounts){0};
     MD_TRY(md_plan_sync(sim));
-    if (sim->forces.formulas)
+    if (sim->forces.sweeps)
         MD_TRY(sim->backend->ops->list_info(sim->backend, &counts->list));
     counts->builds = plan->builds;
     counts->dangerous = plan->dangerous;

@@ -1,6 +1,7 @@
 // The step planner. Fixes, computes and the run loop say what is to be done, in LAMMPS's order, by appending operations
 // to a queue. Nothing runs until the host needs a result or the queue is long; the planner then fuses what it can and
-// launches it. Neither fusion nor the moments at which the host looks change any bit of the trajectory.
+// launches it. It lets a scalar operation overtake atom operations that it has no global value in common with. Neither
+// that, nor fusion, nor the moments at which the host looks change any bit of the trajectory.
 //
 // Every call is collective: all ranks must plan the same operations and read at the same points.
 #ifndef MD_PLAN_PLAN_H
@@ -19,6 +20,8 @@ void md_plan_free(MdSim *sim);
 #define MD_MAXIMUM(values, n) ((MdReduction){.into = (values), .count = (n), .maximum = true})
 // A sum that a fix only reports. It costs nothing, and `values` keeps old numbers, on steps when nobody reads it.
 #define MD_REPORT(values, n) ((MdReduction){.into = (values), .count = (n), .optional = true})
+// In place of a reduction: the operation runs only on steps when the host, or a reader of some fix's output, looks.
+#define MD_FOR_THE_HOST ((MdReduction){.optional = true})
 #define MD_NO_SUM ((MdReduction){0})
 enum { MD_OWNED = -1 }; // as a count: the atoms that the rank owns when the operation runs
 
@@ -26,7 +29,7 @@ enum { MD_OWNED = -1 }; // as a count: the atoms that the rank owns when the ope
 // A reduction covers all ranks, and its result is there for the next operation.
 #define md_plan_atoms(sim, name, group, params, reduction)                                                             \
     md_plan_atom_op(sim, MD_OP_WITH(name, params), group, MD_USES_##name, reduction)
-// `uses` has the MD_WRITE_ flags for any position, velocity or force that the operation changes, else 0.
+// `uses` has the MD_WRITE_ flags for any position, velocity or force that the operation changes, MD_STORE_MASK, or 0.
 #define md_plan_map(sim, name, count, uses, params, reduction)                                                         \
     md_plan_map_op(sim, MD_OP_WITH(name, params), count, uses, reduction)
 #define md_plan_scalar(sim, name, params) md_plan_scalar_op(sim, MD_OP_WITH(name, params))
@@ -42,24 +45,22 @@ MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction);
 // Copies these fields of the owned atoms to their ghosts.
 MdStatus md_plan_share(MdSim *sim, MdFieldList fields);
 
-// The ticket that the next item will get. Given that ticket, md_plan_withdraw removes the item again, provided that it
-// has not run and nothing has been planned after it. A fix can so move scalar operations into an earlier launch.
-uint64_t md_plan_next_ticket(const MdSim *sim);
-bool md_plan_withdraw(MdSim *sim, uint64_t ticket);
-
 // ---- The fixed parts of a step
 
+void md_plan_next_step(MdSim *sim);
 // Rebuilds at once, as at the start of a run, for the force field in sim->forces.
 MdStatus md_plan_setup(MdSim *sim);
 // After the positions have changed: rebuilds if LAMMPS would, or else refreshes the ghosts.
 MdStatus md_plan_neighbor(MdSim *sim);
 // Makes the next md_plan_neighbor rebuild. With `afresh`, exactly as a run that started here would.
 void md_plan_force_rebuild(MdSim *sim, bool afresh);
+// One evaluation of the force field: each of its terms plans its part, with md_plan_sweep among the rest.
 MdStatus md_plan_forces(MdSim *sim);
+MdStatus md_plan_sweep(MdSim *sim, const MdSweep *sweep);
 // Whether the cells and ghosts of the last rebuild still describe the atoms, as kernel/walk.h needs.
 bool md_plan_has_cells(const MdSim *sim);
 
-// Asks for the MD_TALLIES of the last md_plan_forces: totals over all ranks, for scalar operations to read, or a field.
+// Asks for the tallies of the last md_plan_forces: the MD_TOTALS over all ranks, or a field of each atom's MD_TALLIES.
 // Nobody has to announce this in advance: the forces are usually still in the queue, and else are evaluated again.
 MdStatus md_plan_tally(MdSim *sim, const double **totals);
 MdStatus md_plan_tally_atoms(MdSim *sim, int *field);
@@ -68,10 +69,8 @@ MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom);
 // Keeps the MD_REPORT sums planned so far in this step. Any read by the host does so too.
 void md_plan_keep_reports(MdSim *sim);
 
-// Rises whenever atoms, the step or settings may have changed: a result from the same epoch can be used again.
+// Rises whenever atoms, the box, the step or settings may have changed: a result from the same epoch can be used again.
 uint64_t md_plan_epoch(const MdSim *sim);
-// For changes that the planner cannot see, such as to a kept field or, by a scalar operation, to the box.
-void md_plan_new_epoch(MdSim *sim);
 // Rises with each operation or edit that may change velocities, and with nothing else.
 uint64_t md_plan_velocity_epoch(const MdSim *sim);
 

@@ -3,6 +3,7 @@
 // Two things can turn out otherwise than assumed: an atom has moved far enough for a rebuild, or new lists did not fit.
 // The device then halts and skips what was launched after that point; the host goes back to that item and carries on.
 #include "plan/queue.h"
+#include "base/assert.h"
 #include "comm/comm.h"
 #include "domain/halo.h"
 
@@ -48,11 +49,13 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
     if (!halt)
         return MD_OK;
 
+    MD_ASSERT(plan->next >= 0 && plan->next < plan->count && plan->items[plan->next].kind == MD_ITEM_NEIGHBOR);
     MdItem *item = &plan->items[plan->next];
     b->view.ticket = halt / MD_HALT_REASONS;
     md_meter_discard(&plan->meter, b->view.ticket, item->step);
     if (b->view.field[MD_X] != item->neighbor.positions)
         md_backend_swap(b, MD_X);
+    MD_ASSERT(b->view.field[MD_X] == item->neighbor.positions);
     if (halt % MD_HALT_REASONS == MD_HALT_FULL) {
         plan->next++;
         return md_rebuild_lists(sim, true, false);
@@ -72,10 +75,12 @@ static bool needs_outcome(const MdSim *sim, const MdItem *item) {
 static MdStatus rebuild(MdSim *sim, MdItem *item) {
     MdPlan *plan = sim->plan;
     int64_t interval = item->neighbor.order == MD_REBUILD_AFRESH ? 0 : item->step - plan->built;
+    MD_ASSERT(!plan->checks_in_flight && !plan->lists_in_flight && !sim->backend->in_persistent);
     plan->built = item->step;
     plan->builds++;
     MD_TRY(md_rebuild(sim, item->neighbor.order));
-    // The next rebuild is expected after about as many steps. Going too far costs a stretch next to nothing.
+    // The next rebuild is expected after about as many steps. Going too far costs the persistent kernel next to
+    // nothing.
     plan->horizon = item->step + interval + 1 + (md_launch_persists(sim) ? 2 + interval / 2 : 0);
     item->neighbor.positions = sim->backend->view.field[MD_X];
     return MD_OK;
@@ -108,7 +113,7 @@ static MdStatus run_next(MdSim *sim) {
     const MdItem *item = &plan->items[plan->next];
     sim->backend->view.ticket = plan->first_ticket + (uint64_t)plan->next;
     sim->backend->view.step = item->step;
-    if (item->kind == MD_ITEM_FORCES)
+    if (item->kind == MD_ITEM_SWEEP)
         return md_launch_forces(sim);
     MD_TRY(md_launch_finish_halo(sim));
     switch (item->kind) {
@@ -171,11 +176,11 @@ static void drop_settled(MdPlan *plan) {
     for (int k = 0; k < plan->count; k++) {
         MdItem *item = &plan->items[k];
         *item = item[plan->settled];
-        if (!has_params(item))
-            continue;
-        first_byte = item->op.offset < first_byte ? item->op.offset : first_byte;
-        item->op.offset -= first_byte;
+        first_byte = has_params(item) && item->op.offset < first_byte ? item->op.offset : first_byte;
     }
+    for (MdItem *item = plan->items; item < plan->items + plan->count; item++)
+        if (has_params(item))
+            item->op.offset -= first_byte;
     plan->param_bytes -= first_byte;
     if (plan->param_bytes)
         memmove(plan->params, plan->params + first_byte, plan->param_bytes);
@@ -188,6 +193,7 @@ static void drop_settled(MdPlan *plan) {
 MdStatus md_queue_drain(MdSim *sim) {
     MD_TRY(launch_until(sim, sim->plan->count, true));
     drop_settled(sim->plan);
+    MD_ASSERT(sim->plan->count == 0 && !sim->plan->halo_in_flight);
     return MD_OK;
 }
 

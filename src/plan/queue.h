@@ -11,7 +11,7 @@ typedef enum {
     MD_ITEM_COMBINE,
     MD_ITEM_SHARE,
     MD_ITEM_NEIGHBOR,
-    MD_ITEM_FORCES
+    MD_ITEM_SWEEP
 } MdItemKind;
 
 typedef enum { MD_TALLY_NONE, MD_TALLY_TOTALS, MD_TALLY_ATOMS } MdTallyLevel;
@@ -26,16 +26,19 @@ typedef struct {
             MdOpId id;
             uint32_t group;
             unsigned uses;
-            int count;
-            size_t offset, bytes; // in MdPlan.params
+            int count, wave;
+            size_t offset, bytes; // in MdPlan.params, where its ranges follow
+            int ranges;
         } op;
         struct {
             MdRebuildOrder order;
             void *positions; // which block MD_X was here, to return to after a halt
         } neighbor;
         struct {
+            const MdSweep *sweep; // NULL for a force field with none
             MdTallyLevel tally;
             bool keeps_forces;
+            bool adds, closes; // it is not the first of its evaluation; it is the last
         } forces;
         MdFieldList fields;
     };
@@ -51,9 +54,10 @@ typedef struct MdPlan {
 
     // Planning
     uint64_t epoch, velocity_epoch;
-    bool settings_sent, mirror_current, has_cells;
+    bool settings_sent, mirror_current;
     MdRebuildOrder next_order;
-    int forces_item;      // the last MD_ITEM_FORCES, or -1 once it has been launched
+    int forces_item;      // where the last evaluation of the forces starts, or -1 once it has been launched
+    int last_sweep;       // of an evaluation that is being planned, or -1
     MdTallyLevel tallied; // by the last forces, planned or run
     MdTallyLevel tally_at_stalls;
     double *totals;
@@ -74,6 +78,20 @@ typedef struct MdPlan {
     double cpu_began;
 } MdPlan;
 
+static inline size_t md_padded(size_t bytes) {
+    return (bytes + 7) / 8 * 8;
+}
+
+static inline const MdRange *md_item_ranges(const MdPlan *plan, const MdItem *item) {
+    return (const MdRange *)(plan->params + item->op.offset + md_padded(item->op.bytes));
+}
+
+MdStatus md_queue_append(MdSim *sim, MdItem item);
+// Moves the scalar operation that was appended last to its place among the others.
+void md_queue_place_scalar(MdPlan *plan);
+// As md_plan_tally, before the host waits.
+MdStatus md_queue_tally_at_stall(MdSim *sim);
+
 // Launches every item, deals with halts, and empties the queue. The device may still be working on return.
 MdStatus md_queue_drain(MdSim *sim);
 // Once a step: if enough is planned, launches some of it. The last forces stay, so they can still be asked to tally.
@@ -87,8 +105,8 @@ MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction);
 // The distance test alone, for the neighbour item at plan->next.
 MdStatus md_launch_check(MdSim *sim);
 MdStatus md_launch_finish_halo(MdSim *sim);
-// Whether passes and forces go into stretches (backend.h). One that is open must end before any other use of the
-// device.
+// Whether passes and forces go into the persistent kernel (backend.h). A launch that is open must end before any
+// other use of the device.
 bool md_launch_persists(const MdSim *sim);
 MdStatus md_launch_end_persistent(MdSim *sim);
 

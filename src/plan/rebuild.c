@@ -18,7 +18,7 @@ MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor) {
 MdStatus md_rebuild_lists(MdSim *sim, bool grow, bool afresh) {
     MdPlan *plan = sim->plan;
     MdBackend *b = sim->backend;
-    if (sim->forces.formulas) {
+    if (sim->forces.sweeps) {
         MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_LIST, 1, 3 * sizeof(double), 0));
         MD_TRY(b->ops->list(b, &sim->forces.rule, &sim->box, grow, afresh));
         MD_TRY(md_meter_end(&plan->meter, b));

@@ -9,7 +9,6 @@
 #include "run/progress.h"
 #include "run/stop.h"
 #include "run/summary.h"
-#include "run/table_guard.h"
 #include "run/warnings.h"
 #include "system/capacity.h"
 
@@ -31,9 +30,7 @@ MdStatus md_run_prepare(MdSim *sim) {
 
 static MdStatus advance(MdSim *sim) {
     MD_TRY(md_stop_poll(sim));
-    sim->step++;
-    md_plan_new_epoch(sim);
-    MdTableGuard guard = md_table_guard_begin(sim);
+    md_plan_next_step(sim);
     MD_TRY(md_fixes_call(sim, MD_INITIAL_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_POST_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_PRE_NEIGHBOR));
@@ -42,19 +39,15 @@ static MdStatus advance(MdSim *sim) {
     MD_TRY(md_outputs_before_forces(sim));
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
-    MD_TRY(md_table_guard_plan(sim, &guard));
     MD_TRY(md_fixes_call(sim, MD_POST_FORCE));
-    md_table_guard_relax(sim, &guard);
     MD_TRY(md_fixes_call(sim, MD_FINAL_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_END_OF_STEP));
-    MD_TRY(md_table_guard_end(sim, &guard));
     return md_outputs_write(sim, sim->step == sim->run.last || sim->run.stops);
 }
 
 static MdStatus plan_first_forces(MdSim *sim) {
     MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
     MD_TRY(md_plan_forces(sim));
-    MD_TRY(md_table_guard_plan(sim, &(MdTableGuard){0}));
     return md_fixes_call(sim, MD_SETUP);
 }
 

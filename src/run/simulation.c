@@ -29,6 +29,7 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
         .job = sim->job,
     };
     uint32_t all = 0;
+    md_forces_clear(&sim->forces);
     MD_TRY(md_group_define(&sim->groups, "all", &all));
     MD_TRY(md_device_start(sim));
     MD_TRY(md_atoms_start(sim));

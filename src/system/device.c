@@ -92,17 +92,20 @@ MdStatus md_device_send_settings(MdSim *sim) {
     MdBackend *b = sim->backend;
     int entries = sim->types + 1;
     MD_SCOPED double *table = NULL;
-    MD_TRY(MD_NEW(table, 2 * entries));
+    MD_TRY(MD_NEW(table, 3 * entries));
     b->uniform_inverse_mass = sim->types ? 1 / sim->mass[1] : 0;
     for (int type = 1; type < entries; type++) {
         table[type] = sim->mass[type];
         table[entries + type] = 1 / sim->mass[type];
+        table[2 * entries + type] = sqrt(sim->mass[type]);
         if (sim->mass[type] != sim->mass[1])
             b->uniform_inverse_mass = 0;
     }
-    MD_TRY(md_buffer_upload(sim, &sim->globals.masses, table, 2 * (size_t)entries * sizeof(double)));
+    MD_TRY(md_buffer_upload(sim, &sim->globals.masses, table, 3 * (size_t)entries * sizeof(double)));
     b->view.mass = sim->globals.masses.data;
     b->view.inverse_mass = b->view.mass + entries;
+    b->view.root_mass = b->view.inverse_mass + entries;
+    b->view.types = sim->types;
     return md_device_copy(sim, b->view.box, &sim->box, sizeof sim->box);
 }
 

@@ -6,11 +6,12 @@
 #include "base/index.h"
 #include "system/atoms.h"
 #include "system/device.h"
+#include "system/forces.h"
 #include "system/group.h"
 #include "system/lattice.h"
 #include "system/units.h"
 
-enum { MD_MAX_TYPES = 1024, MD_MAX_FORMULAS = 16, MD_MAX_TYPE_EXCLUSIONS = 256 };
+enum { MD_MAX_TYPES = 1024, MD_MAX_TYPE_EXCLUSIONS = 256 };
 #define MD_LAST_STEP (INT64_MAX / 2) // so that a step plus an interval cannot overflow
 
 typedef struct {
@@ -21,17 +22,6 @@ typedef struct {
     int type_exclusions; // pairs of types that do not interact
     int excluded_types[MD_MAX_TYPE_EXCLUSIONS][2];
 } MdNeighborSettings;
-
-// The pair style as the device needs it, set before each run.
-typedef struct {
-    int formulas;
-    MdPairTable table[MD_MAX_FORMULAS];
-    const char *not_finite[MD_MAX_FORMULAS]; // what to say of an atom that gets such a force from each
-    const char *too_close;                   // that text of a tabulated one; NULL if there is none
-    MdListRule rule;
-    double cutoff;                   // the largest
-    double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
-} MdForceField;
 
 typedef struct {
     bool active;

@@ -19,9 +19,9 @@ static void OF(arrange)(MdPairWork *work) {
 #define WIDTH(name) sizeof(OF(MdCoeffs_##name)) / sizeof(Real),
     static const int widths[] = {MD_EACH_PAIR(WIDTH)};
 #undef WIDTH
-    const MdPairTable *pair = work->pair;
+    const MdSweep *pair = work->pair;
     Vector(*few)[MD_MAX_COEFFS] = (Vector(*)[MD_MAX_COEFFS])work->few;
-    const Real *coeffs = pair->coeffs;
+    const Real *coeffs = pair->is_uniform ? NULL : pair->coeffs;
     int width = widths[pair->formula];
     for (int k = 0; k < width; k++) {
         few[0][k] = OF(spread)((Real)pair->uniform[k]);
@@ -56,7 +56,7 @@ static void OF(stage)(const MdView *s, const MdRun *runs, int count, const doubl
 typedef Vector OF(Formula)(const Vector *c, const Real *table, Vector r2, Vector *energy);
 
 // For more types than a vector has lanes.
-static __attribute__((noinline)) void OF(gather)(const MdPairTable *pair, int width, int own, Vector type, Vector *c) {
+static __attribute__((noinline)) void OF(gather)(const MdSweep *pair, int width, int own, Vector type, Vector *c) {
     const Real *row = (const Real *)pair->coeffs + (size_t)own * (size_t)(pair->types * width);
     for (int lane = 0; lane < LANES; lane++)
         for (int k = 0; k < width; k++)
@@ -74,10 +74,9 @@ MD_INLINE Vector OF(square)(const Vector d[3]) {
 MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKind kind, const MdPairWork *work,
                                         int slot, int count, const int *neighbors, const uint16_t *entries,
                                         MdAtomSums *sums) {
-    const MdPairTable *pair = work->pair;
+    const MdSweep *pair = work->pair;
     const Real *stage = work->stage, *table = pair->table;
-    bool typed = kind == MD_LOOP_TALLY ? pair->coeffs != NULL : kind == MD_LOOP_TYPED,
-         many = typed && pair->types > LANES;
+    bool typed = kind == MD_LOOP_TALLY ? !pair->is_uniform : kind == MD_LOOP_TYPED, many = typed && pair->types > LANES;
     // Fetching one vector ahead, even past the last list, shortens the chain that the processor has to wait on.
     Vector next[4];
     OF(fetch)(stage, entries, next);
@@ -112,7 +111,7 @@ MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKi
         OF(add_up)(f[0], f[1], f[2], energy, out);
         if (kind == MD_LOOP_TALLY) {
             OF(add_up)(virial[0], virial[1], virial[2], virial[3], out + 4);
-            OF(add_up)(virial[4], virial[5], virial[4], virial[5], out + 8);
+            OF(add_up)(virial[4], virial[5], (Vector){0}, (Vector){0}, out + 8);
         }
     }
     return entries;
@@ -132,7 +131,9 @@ MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKi
         UNROLLED                                                                                                       \
         for (size_t k = 0; k < sizeof own / sizeof(Real); k++)                                                         \
             ((Real *)&own)[k] = c[k][lane];                                                                            \
-        return OF(md_pair_##name)(&own, table, r2, energy);                                                            \
+        Real energies[MD_ENERGIES], force = OF(md_pair_##name)(&own, table, r2, NULL, NULL, energies);                 \
+        *energy = energies[0];                                                                                         \
+        return force;                                                                                                  \
     }                                                                                                                  \
     MD_INLINE Vector OF(formula_##name)(const Vector *c, const Real *table, Vector r2, Vector *energy) {               \
         Real in[LANES], forces[LANES], energies[LANES];                                                                \

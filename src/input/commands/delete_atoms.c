@@ -11,11 +11,11 @@
 // Builds cells and ghosts for this distance, and no lists.
 static MdStatus build_cells(MdSim *sim, double cutoff) {
     MdNeighborSettings settings = sim->neighbor;
-    int formulas = sim->forces.formulas;
-    sim->forces.formulas = 0;
+    int sweeps = sim->forces.sweeps;
+    sim->forces.sweeps = 0;
     sim->neighbor.ghost_cutoff = cutoff;
     MdStatus status = md_plan_setup(sim);
-    sim->forces.formulas = formulas;
+    sim->forces.sweeps = sweeps;
     sim->neighbor = settings;
     return status;
 }

@@ -29,7 +29,15 @@ MD_INLINE void md_sample_row(const MdSample *p, const MdView *s, int row) {
     }
 }
 
-MD_SCALAR_OP(sample_scalars, MdSample) {
+static inline void md_access_sample(MdAccess *access, const MdSample *p) {
+    double *const tables[] = {p->sums, p->means, p->window.total, p->window.oldest};
+    MD_READS_OPERANDS(p->batch.value, p->batch.count);
+    for (int k = 0; k < 4; k++)
+        if (tables[k])
+            md_access_add(access, tables[k] + p->batch.first, (size_t)p->batch.count * sizeof(double), NULL, true);
+}
+
+MD_SCALAR_OP(sample_scalars, MdSample, md_access_sample(access, p)) {
     md_sample_row(p, s, 0);
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     double target[MD_BOX_PARTS];
 } MdPressureGoal;
 
+#define MD_READS_GOAL(goal) MD_READS((goal).scalar), MD_READS_MANY((goal).tensor, MD_BOX_PARTS)
+
 MD_INLINE int md_count_parts(unsigned parts) {
     int count = 0;
     for (int k = 0; k < MD_BOX_PARTS; k++)
@@ -42,7 +44,7 @@ typedef struct {
     const char *collapse; // a fault message
 } MdBerendsenBox;
 
-MD_SCALAR_OP(berendsen_box, MdBerendsenBox) {
+MD_SCALAR_OP(berendsen_box, MdBerendsenBox, MD_READS_GOAL(p->goal), MD_WRITES(p->map), MD_WRITES_BOX) {
     MdBox old = s->box[0], now = old;
     double felt[MD_BOX_PARTS];
     md_felt_pressure(&p->goal, felt);
@@ -212,7 +214,8 @@ MD_INLINE void md_piston_move(const MdBarostat *p, const MdView *s, const double
     }
 }
 
-MD_SCALAR_OP(barostat, MdBarostat) {
+MD_SCALAR_OP(barostat, MdBarostat, MD_WRITES(p->piston), MD_READS_GOAL(p->goal), MD_READS(p->tracked),
+             MD_READS(p->measured), p->opening ? MD_WRITES_BOX : MD_READS_BOX) {
     MdBox box = s->box[0];
     double rate[MD_BOX_PARTS];
     if (p->opening)
@@ -235,7 +238,7 @@ typedef struct {
     int bias;
 } MdStrainVelocity;
 
-MD_ATOM_OP(strain_velocity, MdStrainVelocity, MD_WRITE_V) {
+MD_ATOM_OP(strain_velocity, MdStrainVelocity, MD_WRITE_V, MD_READS(p->strain)) {
     const double *factor = p->strain->factor, *shear = p->strain->shear;
     double flow[3], v[3];
     md_split_velocity(s, p->bias, a, flow, v);

@@ -37,7 +37,7 @@ MD_MAP_OP(largest_chunk_number, MdAssignChunks) {
 MD_MAP_OP(mark_chunk_numbers, MdAssignChunks) {
     double number = 0;
     if (md_chunk_number(p, s, i, &number) && number >= 1 && number <= p->numbers)
-        md_atomic_add(p->ranks + (int)number - 1, 1);
+        md_table_add(p->ranks + (int)number - 1, 1);
 }
 
 MD_MAP_OP(assign_chunks, MdAssignChunks) {
@@ -77,7 +77,7 @@ MD_MAP_OP(chunk_sums, MdChunkSums) {
         if (p->term[k] == MD_CHUNK_KINETIC)
             value = md_thermal_speed_squared(s, p->bias, i);
         value *= p->term[k] == MD_CHUNK_PLAIN ? 1 : s->mass[md_types(s)[i]];
-        md_atomic_add(p->sums + (int64_t)(chunk - 1) * p->columns + p->batch.first + k, value);
+        md_table_add(p->sums + (int64_t)(chunk - 1) * p->columns + p->batch.first + k, value);
     }
 }
 

@@ -9,12 +9,12 @@ typedef struct {
     char unused;
 } MdFlatten;
 
-MD_ATOM_OP(flatten, MdFlatten, MD_WRITE_V | MD_WRITE_F | MD_NO_GLOBALS) {
+MD_ATOM_OP(flatten, MdFlatten, MD_WRITE_V | MD_WRITE_F) {
     a->v[2] = a->f[2] = 0;
 }
 
 // Counts the atoms that are off the plane z = 0 or leaving it.
-MD_ATOM_OP(count_off_plane, MdFlatten, MD_READ_X | MD_READ_V) {
+MD_ATOM_OP(count_off_plane, MdFlatten, MD_READ_X | MD_READ_V | MD_SUMS) {
     sum[0] += a->x[2] != 0 || a->v[2] != 0;
 }
 
@@ -34,11 +34,11 @@ MD_INLINE void md_limited_kick(const MdSpeedLimit *limit, const MdView *s, MdAto
         a->v[d] *= sqrt(limit->speed * limit->speed / square);
 }
 
-MD_ATOM_OP(limited_kick, MdSpeedLimit, MD_READ_F | MD_WRITE_V) {
+MD_ATOM_OP(limited_kick, MdSpeedLimit, MD_READ_F | MD_WRITE_V, MD_WRITES(p->count)) {
     md_limited_kick(p, s, a);
 }
 
-MD_ATOM_OP(limited_kick_drift, MdSpeedLimit, MD_READ_F | MD_WRITE_V | MD_WRITE_X) {
+MD_ATOM_OP(limited_kick_drift, MdSpeedLimit, MD_READ_F | MD_WRITE_V | MD_WRITE_X, MD_WRITES(p->count)) {
     md_limited_kick(p, s, a);
     md_drift(&p->verlet, a->v, a->x);
 }
@@ -47,7 +47,7 @@ typedef struct {
     const MdMotion *before, *after;
 } MdRestoreEnergy;
 
-MD_ATOM_OP(restore_energy, MdRestoreEnergy, MD_WRITE_V) {
+MD_ATOM_OP(restore_energy, MdRestoreEnergy, MD_WRITE_V, MD_READS(p->before), MD_READS(p->after)) {
     double factor = p->after->energy > 0 ? sqrt(p->before->energy / p->after->energy) : 1;
     for (int d = 0; d < 3; d++)
         a->v[d] *= factor;
@@ -62,7 +62,8 @@ typedef struct {
     double *shift; // along each axis, then its length
 } MdRecenter;
 
-MD_SCALAR_OP(find_recentering, MdRecenter) {
+MD_SCALAR_OP(find_recentering, MdRecenter, MD_READS(p->now), MD_READS(p->initial), MD_READS_BOX,
+             MD_WRITES_MANY(p->shift, 4)) {
     double lo[3], hi[3];
     md_box_bounds(s->box, lo, hi);
     for (int d = 0; d < 3; d++) {
@@ -74,7 +75,7 @@ MD_SCALAR_OP(find_recentering, MdRecenter) {
     p->shift[3] = sqrt(md_dot(p->shift, p->shift));
 }
 
-MD_ATOM_OP(recenter, MdRecenter, MD_WRITE_X) {
+MD_ATOM_OP(recenter, MdRecenter, MD_WRITE_X, MD_READS_MANY(p->shift, 3)) {
     for (int d = 0; d < 3; d++)
         a->x[d] += p->shift[d];
 }

@@ -10,7 +10,7 @@ typedef struct {
     int count;
 } MdWeightedSums;
 
-MD_SCALAR_OP(divide_by_weight, MdWeightedSums) {
+MD_SCALAR_OP(divide_by_weight, MdWeightedSums, MD_WRITES_MANY(p->values, p->count + 1)) {
     double weight = p->values[p->count];
     for (int k = 0; k < p->count; k++)
         p->values[k] = weight > 0 ? p->values[k] / weight : 0;
@@ -26,7 +26,7 @@ MD_INLINE void md_from_centre(const MdCentre *about, const MdView *s, const MdAt
         r[d] -= about->centre[d];
 }
 
-MD_ATOM_OP(first_moment, MdCentre, MD_READ_X) {
+MD_ATOM_OP(first_moment, MdCentre, MD_READ_X | MD_SUMS, MD_READS_MANY(p->centre, 3), MD_READS_BOX) {
     double r[3];
     md_from_centre(p, s, a, r);
     for (int d = 0; d < 3; d++)
@@ -34,7 +34,7 @@ MD_ATOM_OP(first_moment, MdCentre, MD_READ_X) {
     sum[3] += s->mass[a->type];
 }
 
-MD_ATOM_OP(second_moment, MdCentre, MD_READ_X) {
+MD_ATOM_OP(second_moment, MdCentre, MD_READ_X | MD_SUMS, MD_READS_MANY(p->centre, 3), MD_READS_BOX) {
     double r[3];
     md_from_centre(p, s, a, r);
     md_add_kinetic(s->mass[a->type], r, sum);
@@ -46,7 +46,7 @@ typedef struct {
     const double *tensor;
 } MdGyration;
 
-MD_SCALAR_OP(gyration_radius, MdGyration) {
+MD_SCALAR_OP(gyration_radius, MdGyration, MD_WRITES(p->radius), MD_READS_MANY(p->tensor, 3)) {
     *p->radius = sqrt(p->tensor[0] + p->tensor[1] + p->tensor[2]);
 }
 
@@ -82,7 +82,8 @@ typedef struct {
     double weight; // of the present position in a running mean that becomes the origin; usually 0
 } MdSquaredDisplacement;
 
-MD_ATOM_OP(squared_displacement, MdSquaredDisplacement, MD_READ_X) {
+MD_ATOM_OP(squared_displacement, MdSquaredDisplacement, MD_READ_X | MD_SUMS, MD_READS_MANY(p->about.centre, 3),
+           MD_READS_BOX) {
     double r[3];
     md_from_centre(&p->about, s, a, r);
     for (int d = 0; d < 3; d++) {
@@ -100,7 +101,7 @@ typedef struct {
     uint32_t group;
 } MdFromOrigin;
 
-MD_ATOM_OP(velocity_correlation, MdFromOrigin, MD_READ_V) {
+MD_ATOM_OP(velocity_correlation, MdFromOrigin, MD_READ_V | MD_SUMS) {
     for (int d = 0; d < 3; d++) {
         double product = a->v[d] * md_reals(s, p->origin, d)[a->i];
         sum[d] += product;

@@ -16,8 +16,10 @@ typedef struct {
     const double *totals; // of `total_force`
 } MdGivenForce;
 
+#define MD_READS_GIVEN_FORCE MD_READS_OPERANDS(p->force, 3), MD_READS_OPERAND(p->energy)
+
 // The sums are the force as it was.
-MD_ATOM_OP(set_force, MdGivenForce, MD_WRITE_F) {
+MD_ATOM_OP(set_force, MdGivenForce, MD_WRITE_F | MD_SUMS, MD_READS_GIVEN_FORCE) {
     if (md_operand(&p->inside, s, a->i) == 0)
         return;
     for (int d = 0; d < 3; d++) {
@@ -30,7 +32,7 @@ MD_ATOM_OP(set_force, MdGivenForce, MD_WRITE_F) {
 // After the energy come the force as it was and the virial.
 enum { MD_ADD_FORCE_VIRIAL = 4, MD_ADD_FORCE_SUMS = 10 };
 
-MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F) {
+MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_GIVEN_FORCE, MD_READS_BOX) {
     double x[3], f[3];
     if (md_operand(&p->inside, s, a->i) == 0)
         return;
@@ -50,7 +52,7 @@ MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F) {
 }
 
 // The force, then the number of atoms.
-MD_ATOM_OP(total_force, MdGivenForce, MD_READ_F) {
+MD_ATOM_OP(total_force, MdGivenForce, MD_READ_F | MD_SUMS) {
     if (md_operand(&p->inside, s, a->i) == 0)
         return;
     for (int d = 0; d < 3; d++)
@@ -58,7 +60,7 @@ MD_ATOM_OP(total_force, MdGivenForce, MD_READ_F) {
     sum[3] += 1;
 }
 
-MD_ATOM_OP(average_force, MdGivenForce, MD_WRITE_F) {
+MD_ATOM_OP(average_force, MdGivenForce, MD_WRITE_F, MD_READS_GIVEN_FORCE, MD_READS_MANY(p->totals, 4)) {
     for (int d = 0; d < 3; d++)
         if (p->axes >> d & 1 && md_operand(&p->inside, s, a->i) != 0)
             a->f[d] = p->totals[d] / p->totals[3] + md_operand(&p->force[d], s, a->i);
@@ -73,7 +75,7 @@ typedef struct {
     double *outputs; // the energy, the force on the fix's group, and its size, which is negative under compression
 } MdSpring;
 
-MD_SCALAR_OP(stretch_spring, MdSpring) {
+MD_SCALAR_OP(stretch_spring, MdSpring, MD_READS(p->own), MD_READS(p->other), MD_WRITES_MANY(p->outputs, 5)) {
     double pull[3];
     for (int d = 0; d < 3; d++) {
         double own = md_motion_centre(p->own, d);
@@ -94,7 +96,7 @@ typedef struct {
     double sign;
 } MdShareForce;
 
-MD_ATOM_OP(share_force_by_mass, MdShareForce, MD_WRITE_F) {
+MD_ATOM_OP(share_force_by_mass, MdShareForce, MD_WRITE_F, MD_READS(p->group), MD_READS_MANY(p->force, 3)) {
     for (int d = 0; d < 3; d++)
         a->f[d] += p->sign * p->force[d] / p->group->mass * s->mass[a->type];
 }
@@ -114,7 +116,7 @@ MD_MAP_OP(anchor_atoms, MdSelfSpring) {
     md_set3(s, p->anchor, i, x);
 }
 
-MD_ATOM_OP(self_spring, MdSelfSpring, MD_READ_X | MD_WRITE_F) {
+MD_ATOM_OP(self_spring, MdSelfSpring, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_OPERAND(p->stiffness), MD_READS_BOX) {
     double x[3], stiffness = md_operand(&p->stiffness, s, a->i);
     md_unwrap(s, a->i, a->x, x);
     for (int d = 0; d < 3; d++) {
@@ -130,7 +132,7 @@ typedef struct {
     const double *gamma; // by type
 } MdViscous;
 
-MD_ATOM_OP(viscous_drag, MdViscous, MD_READ_V | MD_WRITE_F) {
+MD_ATOM_OP(viscous_drag, MdViscous, MD_READ_V | MD_WRITE_F, MD_READS_MANY(p->gamma, s->types + 1)) {
     for (int d = 0; d < 3; d++)
         a->f[d] -= p->gamma[a->type] * a->v[d];
 }
@@ -161,7 +163,7 @@ typedef struct {
     double *g;
 } MdAimGravity;
 
-MD_SCALAR_OP(aim_gravity, MdAimGravity) {
+MD_SCALAR_OP(aim_gravity, MdAimGravity, MD_READS_OPERANDS(p->given, 4), MD_READS_BOX, MD_WRITES_MANY(p->g, 3)) {
     double given[4];
     for (int k = 0; k < 4; k++)
         given[k] = md_operand(&p->given[k], s, 0);
@@ -172,7 +174,7 @@ typedef struct {
     MdOperand g[3]; // force for each unit of mass
 } MdGravity;
 
-MD_ATOM_OP(gravity, MdGravity, MD_READ_X | MD_WRITE_F) {
+MD_ATOM_OP(gravity, MdGravity, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_OPERANDS(p->g, 3)) {
     for (int d = 0; d < 3; d++) {
         double weight = s->mass[a->type] * md_operand(&p->g[d], s, 0);
         a->f[d] += weight;
@@ -189,33 +191,31 @@ typedef struct {
     bool is_plane;
     double side; // 1 if atoms are kept outside, or above a plane; else -1
     double stiffness;
-    uint32_t group;
 } MdIndenter;
 
 // After the energy, the sums are the force on the indenter.
-MD_INLINE void md_indenter_push(double size, const double arm[3], double length, const MdView *s, int i, double *sum) {
+MD_INLINE void md_indenter_push(double size, const double arm[3], double length, MdAtom *a, double *sum) {
+    double per_length = length != 0 ? size / length : 0;
     for (int d = 0; d < 3; d++) {
-        double force = length != 0 ? size * arm[d] / length : 0;
-        md_reals(s, MD_F, d)[i] += force;
+        double force = per_length * arm[d];
+        a->f[d] += force;
         sum[1 + d] -= force;
     }
 }
 
 // E = K/3 depth^3.
-MD_MAP_OP(indent, MdIndenter) {
+MD_ATOM_OP(indent, MdIndenter, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_OPERANDS(p->given, 7), MD_READS_BOX) {
     double arm[3];
-    if (!(md_masks(s)[i] & p->group))
-        return;
     for (int d = 0; d < 3; d++)
-        arm[d] = p->axes >> d & 1 ? md_reals(s, MD_X, d)[i] - md_operand(&p->given[d], s, 0) : 0;
+        arm[d] = p->axes >> d & 1 ? a->x[d] - md_operand(&p->given[d], s, 0) : 0;
     if (!p->is_plane)
         md_box_nearest_image(s->box, arm);
     double r = p->is_plane ? arm[0] + arm[1] + arm[2] : sqrt(md_dot(arm, arm));
     double depth = p->side * (md_operand(&p->given[3], s, 0) - r);
     if (!(depth > 0))
         return;
-    sum[0] += p->stiffness / 3 * depth * depth * depth;
-    md_indenter_push(p->side * p->stiffness * depth * depth, arm, r, s, i, sum);
+    sum[0] += p->stiffness * (1.0 / 3) * depth * depth * depth;
+    md_indenter_push(p->side * p->stiffness * depth * depth, arm, r, a, sum);
 }
 
 // The square of the distance from the point (r, h) to the line from (r0, h0) to (r1, h1).
@@ -226,14 +226,12 @@ MD_INLINE double md_distance2_to_edge(double r, double h, double r0, double h0, 
 }
 
 // As in LAMMPS, the force points along the line from the cone's middle, not along the normal, and E = -K/3 depth^3.
-MD_MAP_OP(indent_cone, MdIndenter) {
-    if (!(md_masks(s)[i] & p->group))
-        return;
+MD_ATOM_OP(indent_cone, MdIndenter, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_OPERANDS(p->given, 7), MD_READS_BOX) {
     double r_lo = md_operand(&p->given[3], s, 0), r_hi = md_operand(&p->given[4], s, 0);
     double lo = md_operand(&p->given[5], s, 0), hi = md_operand(&p->given[6], s, 0), half = 0.5 * (hi - lo);
     double arm[3], r2 = 0, h = 0;
     for (int d = 0; d < 3; d++)
-        arm[d] = md_reals(s, MD_X, d)[i] - (p->axes >> d & 1 ? md_operand(&p->given[d], s, 0) : lo + half);
+        arm[d] = a->x[d] - (p->axes >> d & 1 ? md_operand(&p->given[d], s, 0) : lo + half);
     md_box_nearest_image(s->box, arm);
     for (int d = 0; d < 3; d++) {
         r2 += p->axes >> d & 1 ? arm[d] * arm[d] : 0;
@@ -246,8 +244,8 @@ MD_MAP_OP(indent_cone, MdIndenter) {
     double depth2 =
         fmin(md_distance2_to_edge(r, h, r_lo, -half, r_hi, half),
              fmin(md_distance2_to_edge(r, h, 0, -half, r_lo, -half), md_distance2_to_edge(r, h, 0, half, r_hi, half)));
-    sum[0] -= p->stiffness / 3 * depth2 * sqrt(depth2);
-    md_indenter_push(p->side * p->stiffness * depth2, arm, distance, s, i, sum);
+    sum[0] -= p->stiffness * (1.0 / 3) * depth2 * sqrt(depth2);
+    md_indenter_push(p->side * p->stiffness * depth2, arm, distance, a, sum);
 }
 
 #endif

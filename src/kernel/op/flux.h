@@ -90,7 +90,8 @@ MD_MAP_OP(heat_keep_momentum, MdHeat) {
         md_reals(s, MD_V, d)[i] -= p->heated[d] / p->sums[MD_HEAT_MASS];
 }
 
-MD_SCALAR_OP(heat_finish, MdHeat) {
+MD_SCALAR_OP(heat_finish, MdHeat, MD_READS_MANY(p->heated, MD_HEATED_SUMS), MD_READS_MANY(p->sums, MD_HEAT_SUMS),
+             MD_WRITES(p->mean_factor)) {
     if (p->heated[MD_HEATED_ATOMS] > 0)
         *p->mean_factor = p->heated[MD_HEATED_FACTORS] / p->heated[MD_HEATED_ATOMS];
     else if (p->sums[MD_HEAT_MASS] == 0)
@@ -176,7 +177,7 @@ MD_MAP_OP(swap_collide, MdSwap) {
 }
 
 // Adds the energy that the first slab has lost, or the momentum that it has gained.
-MD_SCALAR_OP(swap_tally, MdSwap) {
+MD_SCALAR_OP(swap_tally, MdSwap, MD_READS(p->choice), MD_WRITES(p->exchanged)) {
     const double *atom = p->choice->atom[0];
     for (int d = 0; d < 3; d++) {
         double after = md_swap_velocity(p, 0, d), gain = atom[3] * (after - atom[d]);

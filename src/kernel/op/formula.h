@@ -5,16 +5,17 @@
 #include "kernel/formula.h"
 #include "kernel/op.h"
 
-MD_SCALAR_OP(formula_scalar, MdProgram) {
-    *p->into = md_program_run(p, s, 0, false);
+MD_SCALAR_OP(formula_scalar, MdProgram, MD_WRITES(p->into), MD_READS_OPERANDS(p->code, p->count)) {
+    *p->into = md_program_run(p, s, 0, false, NULL);
 }
 
 MD_MAP_OP(formula_vector, MdProgram) {
-    p->into[i] = md_program_run(p, s, i, false);
+    p->into[i] = md_program_run(p, s, i, false, NULL);
 }
 
-MD_MAP_OP(formula_atoms, MdProgram) {
-    md_reals(s, p->field, 0)[i] = md_masks(s)[i] & p->group ? md_program_run(p, s, i, true) : 0;
+MD_ATOM_OP(formula_atoms, MdProgram, MD_READ_X | MD_READ_V | MD_READ_F, MD_READS_OPERANDS(p->code, p->count),
+           MD_READS_BOX) {
+    md_reals(s, p->field, 0)[a->i] = a->mask & p->group ? md_program_run(p, s, a->i, true, a) : 0;
 }
 
 typedef struct {

@@ -103,7 +103,7 @@ MD_INLINE double md_group_quantity(const double *sums, int quantity, int compone
     }
 }
 
-MD_SCALAR_OP(group_result, MdGroupFunction) {
+MD_SCALAR_OP(group_result, MdGroupFunction, MD_WRITES_MANY(p->sums, MD_GROUP_SUMS + 1)) {
     p->sums[MD_GROUP_SUMS] = md_group_quantity(p->sums, p->quantity, p->component);
 }
 

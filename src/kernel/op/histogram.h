@@ -52,20 +52,18 @@ MD_MAP_OP(histogram_totals, MdHistogram) {
     sum[0] += i < p->bins && p->first_rank ? total : 0;
 }
 
-// Without values, LAMMPS's extremes are 1e20 and -1e20.
-MD_SCALAR_OP(histogram_extremes, MdHistogram) {
-    for (int m = 0; m < 2; m++) {
-        int at = p->bins + MD_HISTOGRAM_MINUS_LEAST + m;
-        double sign = m ? 1 : -1, extreme = fmax(p->counts[at], -1e20);
-        if (p->window.oldest) {
-            p->window.oldest[at] = extreme;
-            for (int64_t period = 0; (double)period < p->window.periods; period++)
-                extreme = fmax(extreme, p->recent[period * (p->bins + MD_HISTOGRAM_TAIL) + at]);
-        } else if (p->window.total) { // as in LAMMPS, running extremes start from 0
-            extreme = fmax(extreme, sign * p->statistics[2 + m]);
-        }
-        p->statistics[2 + m] = sign * extreme;
+// Over the least and the most. Without values, LAMMPS's extremes are 1e20 and -1e20.
+MD_MAP_OP(histogram_extremes, MdHistogram) {
+    int at = p->bins + MD_HISTOGRAM_MINUS_LEAST + i;
+    double sign = i ? 1 : -1, extreme = fmax(p->counts[at], -1e20);
+    if (p->window.oldest) {
+        p->window.oldest[at] = extreme;
+        for (int64_t period = 0; (double)period < p->window.periods; period++)
+            extreme = fmax(extreme, p->recent[period * (p->bins + MD_HISTOGRAM_TAIL) + at]);
+    } else if (p->window.total) { // as in LAMMPS, running extremes start from 0
+        extreme = fmax(extreme, sign * p->statistics[2 + i]);
     }
+    p->statistics[2 + i] = sign * extreme;
 }
 
 MD_MAP_OP(histogram_table, MdHistogram) {

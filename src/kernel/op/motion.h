@@ -28,7 +28,7 @@ MD_INLINE void md_motion_arm(const MdMotion *motion, const MdView *s, const MdAt
         arm[d] -= md_motion_centre(motion, d);
 }
 
-MD_ATOM_OP(sum_linear_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
+MD_ATOM_OP(sum_linear_motion, MdMotionJob, MD_READ_X | MD_READ_V | MD_SUMS, MD_READS_BOX) {
     double mass = s->mass[a->type], x[3];
     md_unwrap(s, a->i, a->x, x);
     sum[0] += mass;
@@ -52,7 +52,7 @@ MD_INLINE void md_add_angular_motion(double mass, const double arm[3], const dou
     sum[8] -= mass * arm[1] * arm[2];
 }
 
-MD_ATOM_OP(sum_angular_motion, MdMotionJob, MD_READ_X | MD_READ_V) {
+MD_ATOM_OP(sum_angular_motion, MdMotionJob, MD_READ_X | MD_READ_V | MD_SUMS, MD_READS(p->motion), MD_READS_BOX) {
     double arm[3];
     md_motion_arm(p->motion, s, a, arm);
     md_add_angular_motion(s->mass[a->type], arm, a->v, sum);
@@ -72,17 +72,17 @@ MD_INLINE void md_angular_velocity(const double inertia[6], const double spin[3]
     }
 }
 
-MD_SCALAR_OP(solve_angular_velocity, MdMotionJob) {
+MD_SCALAR_OP(solve_angular_velocity, MdMotionJob, MD_WRITES(p->motion)) {
     md_angular_velocity(p->motion->inertia, p->motion->spin, p->motion->omega);
 }
 
-MD_ATOM_OP(stop_drift, MdMotionJob, MD_WRITE_V) {
+MD_ATOM_OP(stop_drift, MdMotionJob, MD_WRITE_V, MD_READS(p->motion)) {
     for (int d = 0; d < 3; d++)
         if (p->axes >> d & 1)
             a->v[d] -= p->motion->momentum[d] / p->motion->mass;
 }
 
-MD_ATOM_OP(stop_spin, MdMotionJob, MD_READ_X | MD_WRITE_V) {
+MD_ATOM_OP(stop_spin, MdMotionJob, MD_READ_X | MD_WRITE_V, MD_READS(p->motion), MD_READS_BOX) {
     double arm[3], turning[3];
     md_motion_arm(p->motion, s, a, arm);
     md_cross(p->motion->omega, arm, turning);

@@ -74,7 +74,6 @@ typedef struct {
     MdNoseHoover *state;
     MdChainRule atoms, box; // with no links, there is no such chain
     const MdReading *from;
-    MdReading *copy; // also receives the rescaled reading, unless NULL
     double boltzmann;
     double kT; // the target; 0 keeps the last
     bool opening;
@@ -89,28 +88,29 @@ MD_INLINE void md_chains_aim(const MdChains *p, double dof) {
         chain->target = dof * p->kT;
 }
 
-MD_INLINE void md_chain_on_box(const MdChains *p) {
+// Half a step for each chain. The box's meets a new target temperature only in the closing half.
+MD_SCALAR_OP(box_chain, MdChains, MD_WRITES_PART(p->state->box), MD_WRITES_PART(p->state->piston.rate),
+             MD_READS_PART(p->state->piston.mass)) {
+    MdChain *chain = &p->state->box;
     MdPiston *piston = &p->state->piston;
     double rate[MD_BOX_PARTS], kinetic = 0;
     for (int k = 0; k < MD_BOX_PARTS; k++) {
         rate[k] = piston->rate[k];
         kinetic += piston->mass[k] * rate[k] * rate[k];
     }
-    double factor = md_chain_advance(&p->state->box, &p->box, kinetic);
+    if (p->atoms.links && !p->opening && p->kT != chain->kT) {
+        chain->target *= p->kT / chain->kT;
+        chain->kT = p->kT;
+    }
+    double factor = md_chain_advance(chain, &p->box, kinetic);
     for (int k = 0; k < MD_BOX_PARTS; k++)
         piston->rate[k] = factor * rate[k];
 }
 
-// Half a step for both chains. The box's meets a new target temperature only in the closing half.
-MD_SCALAR_OP(chains, MdChains) {
+MD_SCALAR_OP(atom_chain, MdChains, MD_READS(p->from), MD_WRITES_PART(p->state->atoms),
+             MD_WRITES_PART(p->state->reading), MD_WRITES_PART(p->state->factor[p->opening])) {
     MdNoseHoover *state = p->state;
     MdReading reading = *p->from;
-    if (p->box.links && p->atoms.links && !p->opening) {
-        state->box.target *= p->kT / state->box.kT;
-        state->box.kT = p->kT;
-    }
-    if (p->box.links)
-        md_chain_on_box(p);
     if (p->atoms.links) {
         md_chains_aim(p, reading.dof);
         double factor = md_chain_advance(&state->atoms, &p->atoms, reading.dof * p->boltzmann * reading.temperature);
@@ -120,8 +120,6 @@ MD_SCALAR_OP(chains, MdChains) {
             reading.tensor[k] *= factor * factor;
     }
     state->reading = reading;
-    if (p->copy)
-        *p->copy = reading;
 }
 
 // ---- Before a run
@@ -172,7 +170,7 @@ MD_INLINE void md_piston_start(const MdNoseHooverStart *p, const MdBox *box, dou
     md_chain_start(&state->box, p->chains.box.links);
 }
 
-MD_SCALAR_OP(nose_hoover_start, MdNoseHooverStart) {
+MD_SCALAR_OP(nose_hoover_start, MdNoseHooverStart, MD_WRITES(p->chains.state), MD_READS(p->chains.from), MD_READS_BOX) {
     const MdChains *chains = &p->chains;
     MdNoseHoover *state = chains->state;
     double kT = chains->kT;
@@ -241,7 +239,8 @@ MD_INLINE double md_strain_energy(const MdPiston *piston, const MdBox *box) {
     return energy;
 }
 
-MD_SCALAR_OP(nose_hoover_report, MdNoseHooverReport) {
+MD_SCALAR_OP(nose_hoover_report, MdNoseHooverReport, MD_READS(p->state), MD_READS_BOX, MD_WRITES(p->energy),
+             MD_WRITES_MANY(p->vector, 4 * (p->atom_links + p->listed_parts + p->box_links) + 1)) {
     const MdNoseHoover *state = p->state;
     int apart = 2 * (p->atom_links + p->listed_parts + p->box_links);
     double *piston_list = p->vector + 2 * p->atom_links, *box_list = piston_list + 2 * p->listed_parts;
@@ -257,25 +256,40 @@ MD_SCALAR_OP(nose_hoover_report, MdNoseHooverReport) {
 
 // ---- SLLOD (Evans and Morriss, Phys. Rev. A 30, 1528): thermal velocities also feel the gradient of the flow.
 
+// The change in the flow along each axis.
 typedef struct {
-    const double *factor, *rate; // the rate is as in MdWrapRule
+    double along[3][3];
+} MdFlowGradient;
+
+typedef struct {
+    MdFlowGradient *gradient;
+    const double *rate; // the MD_BOX_RATES
+} MdFindGradient;
+
+MD_SCALAR_OP(find_flow_gradient, MdFindGradient, MD_WRITES(p->gradient), MD_READS_MANY(p->rate, MD_BOX_RATES),
+             MD_READS_BOX) {
+    MdFlowGradient gradient;
+    for (int d = 0; d < 3; d++) {
+        double unit[3] = {(double)(d == 0), (double)(d == 1), (double)(d == 2)};
+        md_box_stream(s->box, p->rate, unit, gradient.along[d]);
+    }
+    *p->gradient = gradient;
+}
+
+typedef struct {
+    const double *factor;
+    const MdFlowGradient *gradient;
     double half_dt;
     int bias;
     bool whole_velocity; // p-SLLOD
 } MdSllod;
 
-MD_ATOM_OP(sllod, MdSllod, MD_WRITE_V) {
-    double flow[3], thermal[3], point[3], fraction[3], change[3];
+MD_ATOM_OP(sllod, MdSllod, MD_WRITE_V, MD_READS(p->factor), MD_READS(p->gradient)) {
+    double flow[3], thermal[3], change[3] = {0, 0, 0};
     md_split_velocity(s, p->bias, a, flow, thermal);
-    for (int d = 0; d < 3; d++)
-        point[d] = p->whole_velocity ? a->v[d] : thermal[d];
-    MdBox edges = *s->box;
-    for (int d = 0; d < 3; d++) {
-        edges.hi[d] -= edges.lo[d];
-        edges.lo[d] = 0;
-    }
-    md_box_fraction(&edges, point, fraction);
-    md_box_stream(p->rate, fraction, change);
+    for (int axis = 0; axis < 3; axis++)
+        for (int d = 0; d <= axis; d++)
+            change[d] += p->gradient->along[axis][d] * (p->whole_velocity ? a->v[axis] : thermal[axis]);
     for (int d = 0; d < 3; d++)
         a->v[d] = flow[d] + (*p->factor * thermal[d] - p->half_dt * change[d]);
 }

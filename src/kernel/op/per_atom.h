@@ -15,16 +15,16 @@ typedef struct {
     double nktv2p;
 } MdAtomTerms;
 
-MD_ATOM_OP(atom_kinetic_energy, MdAtomTerms, MD_READ_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(atom_kinetic_energy, MdAtomTerms, MD_READ_V) {
     md_reals(s, p->out, 0)[a->i] = a->mask & p->group ? 0.5 * p->mvv2e * s->mass[a->type] * md_dot(a->v, a->v) : 0;
 }
 
-MD_ATOM_OP(atom_potential_energy, MdAtomTerms, MD_NO_GLOBALS) {
+MD_ATOM_OP(atom_potential_energy, MdAtomTerms, 0) {
     md_reals(s, p->out, 0)[a->i] = a->mask & p->group && p->tallies >= 0 ? md_reals(s, p->tallies, 0)[a->i] : 0;
 }
 
 // -(m u u + virial), in units of pressure times volume.
-MD_ATOM_OP(atom_stress, MdAtomTerms, MD_READ_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(atom_stress, MdAtomTerms, MD_READ_V) {
     double flow[3], thermal[3], stress[6];
     for (int k = 0; k < 6; k++)
         stress[k] = p->tallies >= 0 ? md_reals(s, p->tallies, 1 + k)[a->i] : 0;
@@ -51,7 +51,7 @@ typedef struct {
 } MdHeatFlux;
 
 // J = sum(e v - S v), then its convective part sum(e v).
-MD_ATOM_OP(heat_flux, MdHeatFlux, MD_READ_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(heat_flux, MdHeatFlux, MD_READ_V | MD_SUMS) {
     double energy = md_reals(s, p->kinetic, 0)[a->i] + md_reals(s, p->potential, 0)[a->i];
     for (int d = 0; d < 3; d++) {
         double work = 0;

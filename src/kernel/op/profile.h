@@ -11,18 +11,19 @@ enum { MD_PROFILE_MASS = 3, MD_PROFILE_ATOMS, MD_PROFILE_SUMS };
 typedef struct {
     int bias, bins[3];
     bool streams[3];
-    uint32_t group;
     double most_atoms;
     double *largest; // |momentum| and mass of any atom
     int64_t *units;  // the sums of this rank, in fixed point; zero between uses
     double *sums;
 } MdProfile;
 
-MD_INLINE int md_profile_bin(const MdProfile *p, const MdView *s, int i) {
-    const MdBox *box = s->box;
-    double x[3], fraction[3];
+MD_INLINE int md_profile_sums(const MdProfile *p) {
+    return MD_PROFILE_SUMS * p->bins[0] * p->bins[1] * p->bins[2];
+}
+
+MD_INLINE int md_profile_bin(const MdProfile *p, const MdBox *box, const double x[3]) {
+    double fraction[3];
     int bin = 0;
-    md_get3(s, MD_X, i, x);
     md_box_fraction(box, x, fraction);
     for (int d = 2; d >= 0; d--) {
         double lo = box->triclinic ? 0 : box->lo[d], length = box->triclinic ? 1 : md_box_length(box, d);
@@ -40,40 +41,60 @@ MD_INLINE double md_profile_scale(const MdProfile *p, int k) {
     return bound > 0 ? 4e18 / bound : 1;
 }
 
-MD_MAP_OP(profile_largest, MdProfile) {
-    double mass = s->mass[md_types(s)[i]];
+MD_ATOM_OP(profile_largest, MdProfile, MD_READ_V | MD_SUMS) {
+    double mass = s->mass[a->type];
     for (int d = 0; d < 3; d++)
-        sum[0] = fmax(sum[0], fabs(mass * md_reals(s, MD_V, d)[i]));
+        sum[0] = fmax(sum[0], fabs(mass * a->v[d]));
     sum[1] = fmax(sum[1], mass);
 }
 
-MD_MAP_OP(profile_add, MdProfile) {
-    if (!(md_masks(s)[i] & p->group))
-        return;
-    double mass = s->mass[md_types(s)[i]];
-    int64_t *units = p->units + MD_PROFILE_SUMS * md_profile_bin(p, s, i);
+MD_ATOM_OP(profile_add, MdProfile, MD_READ_X | MD_READ_V, MD_READS_BOX, MD_READS_MANY(p->largest, 2),
+           MD_WRITES_MANY(p->units, md_profile_sums(p))) {
+    double mass = s->mass[a->type];
+    int64_t *units = p->units + MD_PROFILE_SUMS * md_profile_bin(p, s->box, a->x);
     for (int k = 0; k < MD_PROFILE_SUMS; k++) {
-        double term = k == MD_PROFILE_ATOMS ? 1 : k == MD_PROFILE_MASS ? mass : mass * md_reals(s, MD_V, k)[i];
+        double term = k == MD_PROFILE_ATOMS ? 1 : k == MD_PROFILE_MASS ? mass : mass * md_component(a->v, k);
         if (k >= MD_PROFILE_MASS || p->streams[k])
-            md_atomic_add_long(units + k, (int64_t)llrint(term * md_profile_scale(p, k)));
+            md_table_add_long(units + k, (int64_t)llrint(term * md_profile_scale(p, k)));
     }
 }
 
-// Over all sums of all bins.
-MD_MAP_OP(profile_collect, MdProfile) {
-    p->sums[i] = (double)p->units[i] / md_profile_scale(p, i % MD_PROFILE_SUMS);
-    p->units[i] = 0;
+MD_INLINE void md_profile_collect(const MdProfile *p, int first_bin, int end_bin) {
+    double unit[MD_PROFILE_SUMS];
+    for (int k = 0; k < MD_PROFILE_SUMS; k++)
+        unit[k] = 1 / md_profile_scale(p, k);
+    for (int at = MD_PROFILE_SUMS * first_bin; at < MD_PROFILE_SUMS * end_bin; at += MD_PROFILE_SUMS) {
+        int64_t units[MD_PROFILE_SUMS];
+        for (int k = 0; k < MD_PROFILE_SUMS; k++)
+            units[k] = p->units[at + k];
+        for (int k = 0; k < MD_PROFILE_SUMS; k++) {
+            p->sums[at + k] = (double)units[k] * unit[k];
+            p->units[at + k] = 0;
+        }
+    }
 }
 
-MD_MAP_OP(profile_bias, MdProfile) {
-    const double *sums = p->sums + MD_PROFILE_SUMS * md_profile_bin(p, s, i);
+// Over the bins; and for all at once, which needs no kernel of its own.
+MD_MAP_OP(profile_collect, MdProfile) {
+    md_profile_collect(p, i, i + 1);
+}
+
+MD_SCALAR_OP(profile_collect_all, MdProfile, MD_READS_MANY(p->largest, 2), MD_WRITES_MANY(p->units, md_profile_sums(p)),
+             MD_WRITES_MANY(p->sums, md_profile_sums(p))) {
+    md_profile_collect(p, 0, md_profile_sums(p) / MD_PROFILE_SUMS);
+}
+
+MD_ATOM_OP(profile_bias, MdProfile, MD_READ_X, MD_READS_BOX, MD_READS_MANY(p->sums, md_profile_sums(p))) {
+    const double *sums = p->sums + MD_PROFILE_SUMS * md_profile_bin(p, s->box, a->x);
+    double per_mass = sums[MD_PROFILE_MASS] > 0 ? 1 / sums[MD_PROFILE_MASS] : 0;
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[i] = sums[MD_PROFILE_MASS] > 0 ? sums[d] / sums[MD_PROFILE_MASS] : 0;
+        md_reals(s, p->bias, d)[a->i] = sums[d] * per_mass;
 }
 
 // The array of `out bin`: each bin's atoms and temperature.
 typedef struct {
     MdProfile profile;
+    uint32_t group;
     double *array;
     const MdReading *reading;
     double extra_dof, mvv2e, boltzmann;
@@ -85,13 +106,14 @@ MD_MAP_OP(profile_table_clear, MdProfileTable) {
 }
 
 MD_MAP_OP(profile_table_add, MdProfileTable) {
-    if (!(md_masks(s)[i] & p->profile.group))
+    if (!(md_masks(s)[i] & p->group))
         return;
-    double thermal[3];
+    double x[3], thermal[3];
+    md_get3(s, MD_X, i, x);
     for (int d = 0; d < 3; d++)
         thermal[d] = md_reals(s, MD_V, d)[i] - md_reals(s, p->profile.bias, d)[i];
     double twice = p->mvv2e * s->mass[md_types(s)[i]] * md_dot(thermal, thermal);
-    md_atomic_add(p->array + 2 * md_profile_bin(&p->profile, s, i) + 1, twice);
+    md_table_add(p->array + 2 * md_profile_bin(&p->profile, s->box, x) + 1, twice);
 }
 
 // Over the bins, which share extra_dof in proportion to their atoms.

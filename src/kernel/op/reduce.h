@@ -55,12 +55,13 @@ typedef struct {
 MD_MAP_OP(reduce_program, MdReduceProgram) {
     if (!md_reduce_selects(&p->rule, s, i))
         return;
-    sum[0] = md_reduce_add(&p->rule, sum[0], md_program_run(&p->program, s, i, true));
+    sum[0] = md_reduce_add(&p->rule, sum[0], md_program_run(&p->program, s, i, true, NULL));
     sum[MD_BATCH] += 1;
 }
 
 // Without atoms LAMMPS gives 1e20 for a minimum, -1e20 for a maximum, and 0 for a largest absolute value.
-MD_SCALAR_OP(reduce_result, MdReduce) {
+MD_SCALAR_OP(reduce_result, MdReduce, MD_READS_MANY(p->sums, MD_BATCH + 1),
+             MD_WRITES_MANY(p->result, p->batch.first + p->batch.count)) {
     double sign = p->rule.sign, atoms = p->sums[MD_BATCH],
            none = sign > 0 && p->rule.transform == MD_REDUCE_ABSOLUTE ? 0 : -1e20;
     for (int k = 0; k < p->batch.count; k++) {

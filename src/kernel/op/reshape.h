@@ -44,7 +44,7 @@ typedef struct {
     const MdAffine *map;
 } MdFollowBox;
 
-MD_ATOM_OP(follow_box, MdFollowBox, MD_WRITE_X) {
+MD_ATOM_OP(follow_box, MdFollowBox, MD_WRITE_X, MD_READS(p->map)) {
     const MdAffine *map = p->map;
     double x = a->x[0] - map->from[0], y = a->x[1] - map->from[1], z = a->x[2] - map->from[2];
     a->x[0] = map->to[0] + (map->stretch[0] * x + map->shear[MD_XY] * y + map->shear[MD_XZ] * z);
@@ -126,15 +126,13 @@ MD_INLINE MdBox md_box_deformed(const MdBox *box, const MdShapeTarget *target) {
     return next;
 }
 
-enum { MD_BOX_RATES = 9 };
-
 typedef struct {
     MdShapeTarget target;
     double rate[MD_BOX_RATES], *kept_rate; // as in MdWrapRule
     MdAffine *map;
 } MdDeform;
 
-MD_SCALAR_OP(deform, MdDeform) {
+MD_SCALAR_OP(deform, MdDeform, MD_WRITES_BOX, MD_WRITES(p->map), MD_WRITES_MANY(p->kept_rate, MD_BOX_RATES)) {
     MdBox old = s->box[0], now = md_box_deformed(&old, &p->target);
     *p->map = md_affine_between(&old, &now);
     s->box[0] = now;

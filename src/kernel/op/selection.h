@@ -12,7 +12,7 @@ typedef struct {
     double scale;
 } MdRegionValue;
 
-MD_SCALAR_OP(set_region_value, MdRegionValue) {
+MD_SCALAR_OP(set_region_value, MdRegionValue, MD_WRITES(p->into), MD_READS_OPERAND(p->value)) {
     *p->into = p->scale * md_operand(&p->value, s, 0);
 }
 
@@ -33,8 +33,8 @@ typedef struct {
     int field; // gets 1 for atoms inside, else 0
 } MdMarkRegion;
 
-MD_MAP_OP(mark_region, MdMarkRegion) {
-    md_reals(s, p->field, 0)[i] = md_atom_in_region(&p->region, s, i);
+MD_ATOM_OP(mark_region, MdMarkRegion, MD_READ_X, MD_READS_REGION(p->region)) {
+    md_reals(s, p->field, 0)[a->i] = md_in_region(&p->region, a->x);
 }
 
 typedef struct {

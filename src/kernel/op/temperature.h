@@ -7,19 +7,31 @@
 #include "kernel/ramp.h"
 #include "kernel/region.h"
 
-enum { MD_NO_BIAS = -1 }; // as a field
+// A bias is a field, or one of these.
+enum { MD_NO_BIAS = -1 };
+#define MD_BIAS_OF_AXES(axes) (MD_NO_BIAS - 8 - (axes)) // bit d: no velocity along axis d is thermal
 
 // As a component of a bias: none of the velocity is thermal, whatever it becomes.
 #define MD_NOT_THERMAL ((double)NAN)
 
+MD_INLINE double md_bias(const MdView *s, int bias, int d, int i) {
+    if (bias >= 0)
+        return md_reals(s, bias, d)[i];
+    return (MD_NO_BIAS - bias) >> d & 1 ? MD_NOT_THERMAL : 0;
+}
+
 // Splits an atom's velocity into flow + thermal. False if no component can be thermal.
 MD_INLINE bool md_split_velocity(const MdView *s, int bias, const MdAtom *a, double flow[3], double thermal[3]) {
-    bool counts = false;
+    bool counts = bias == MD_NO_BIAS;
     for (int d = 0; d < 3; d++) {
-        double stored = bias == MD_NO_BIAS ? 0 : md_reals(s, bias, d)[a->i];
+        flow[d] = 0;
+        thermal[d] = a->v[d];
+    }
+    for (int d = 0; d < 3 && bias != MD_NO_BIAS; d++) {
+        double stored = md_bias(s, bias, d, a->i);
         counts |= !isnan(stored);
         flow[d] = isnan(stored) ? a->v[d] : stored;
-        thermal[d] = a->v[d] - flow[d];
+        thermal[d] -= flow[d];
     }
     return counts;
 }
@@ -46,14 +58,14 @@ typedef struct {
     int bias;
 } MdKinetic;
 
-MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V | MD_SUMS) {
     double flow[3], thermal[3];
     sum[6] += md_split_velocity(s, p->bias, a, flow, thermal);
     md_add_kinetic(p->mvv2e * s->mass[a->type], thermal, sum);
 }
 
 // Takes no account of the bias.
-MD_ATOM_OP(kinetic_energy, MdKinetic, MD_READ_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(kinetic_energy, MdKinetic, MD_READ_V | MD_SUMS) {
     sum[0] += 0.5 * p->mvv2e * s->mass[a->type] * md_dot(a->v, a->v);
 }
 
@@ -64,7 +76,7 @@ typedef struct {
     const char *negative; // a fault message
 } MdTemperature;
 
-MD_SCALAR_OP(temperature, MdTemperature) {
+MD_SCALAR_OP(temperature, MdTemperature, MD_WRITES(p->reading), MD_READS(p->atoms)) {
     const double *tensor = p->reading->tensor;
     double atoms = *p->atoms, dof = p->dof_per_atom * atoms - p->removed_dof, twice = tensor[0] + tensor[1] + tensor[2];
     if (dof < 0 && atoms > 0)
@@ -78,7 +90,7 @@ typedef struct {
     int bias;
 } MdScaleThermal;
 
-MD_ATOM_OP(scale_thermal, MdScaleThermal, MD_WRITE_V) {
+MD_ATOM_OP(scale_thermal, MdScaleThermal, MD_WRITE_V, MD_READS(p->factor)) {
     double flow[3], thermal[3], factor = *p->factor;
     if (factor == 1)
         return;
@@ -91,25 +103,13 @@ MD_ATOM_OP(scale_thermal, MdScaleThermal, MD_WRITE_V) {
 
 typedef struct {
     int bias;
-    bool thermal[3];
-} MdPartialBias;
-
-MD_ATOM_OP(partial_bias, MdPartialBias, 0) {
-    for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[a->i] = p->thermal[d] ? 0 : MD_NOT_THERMAL;
-}
-
-typedef struct {
-    int bias;
     MdRegionTest region;
 } MdRegionBias;
 
-MD_MAP_OP(region_bias, MdRegionBias) {
-    double x[3];
-    md_get3(s, MD_X, i, x);
-    double bias = md_in_region(&p->region, x) ? 0 : MD_NOT_THERMAL;
+MD_ATOM_OP(region_bias, MdRegionBias, MD_READ_X, MD_READS_REGION(p->region)) {
+    double bias = md_in_region(&p->region, a->x) ? 0 : MD_NOT_THERMAL;
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[i] = bias;
+        md_reals(s, p->bias, d)[a->i] = bias;
 }
 
 typedef struct {
@@ -117,13 +117,13 @@ typedef struct {
     double *sums; // momentum, then mass
 } MdDriftBias;
 
-MD_ATOM_OP(drift_sums, MdDriftBias, MD_READ_V) {
+MD_ATOM_OP(drift_sums, MdDriftBias, MD_READ_V | MD_SUMS) {
     for (int d = 0; d < 3; d++)
         sum[d] += s->mass[a->type] * a->v[d];
     sum[3] += s->mass[a->type];
 }
 
-MD_ATOM_OP(drift_bias, MdDriftBias, 0) {
+MD_ATOM_OP(drift_bias, MdDriftBias, 0, MD_READS_MANY(p->sums, 4)) {
     for (int d = 0; d < 3; d++)
         md_reals(s, p->bias, d)[a->i] = p->sums[3] > 0 ? p->sums[d] / p->sums[3] : 0;
 }
@@ -139,11 +139,16 @@ MD_ATOM_OP(ramp_bias, MdRampBias, MD_READ_X) {
         md_reals(s, p->bias, d)[a->i] = d == p->ramp.component ? speed : 0;
 }
 
-// How much faster a deforming box streams at points that are `fraction` further along its edges.
-MD_INLINE void md_box_stream(const double *rate, const double fraction[3], double v[3]) {
-    v[0] = rate[0] * fraction[0] + rate[3] * fraction[1] + rate[4] * fraction[2];
-    v[1] = rate[1] * fraction[1] + rate[5] * fraction[2];
-    v[2] = rate[2] * fraction[2];
+// How much faster a deforming box streams at points that lie `apart`.
+MD_INLINE void md_box_stream(const MdBox *box, const double *rate, const double apart[3], double v[3]) {
+    double per_length[3];
+    for (int d = 0; d < 3; d++)
+        per_length[d] = md_reciprocal_d(md_box_length(box, d));
+    double c = apart[2] * per_length[2], b = (apart[1] - box->tilt[MD_YZ] * c) * per_length[1];
+    double a = (apart[0] - box->tilt[MD_XY] * b - box->tilt[MD_XZ] * c) * per_length[0];
+    v[0] = rate[0] * a + rate[3] * b + rate[4] * c;
+    v[1] = rate[1] * b + rate[5] * c;
+    v[2] = rate[2] * c;
 }
 
 typedef struct {
@@ -151,11 +156,12 @@ typedef struct {
     const double *rate; // as in MdWrapRule
 } MdDeformBias;
 
-MD_ATOM_OP(deform_bias, MdDeformBias, MD_READ_X) {
-    double fraction[3], stream[3] = {0, 0, 0};
-    md_box_fraction(s->box, a->x, fraction);
+MD_ATOM_OP(deform_bias, MdDeformBias, MD_READ_X, MD_READS_BOX, MD_READS_MANY(p->rate, MD_BOX_RATES)) {
+    double apart[3], stream[3] = {0, 0, 0};
+    for (int d = 0; d < 3; d++)
+        apart[d] = a->x[d] - s->box->lo[d];
     if (p->rate)
-        md_box_stream(p->rate, fraction, stream);
+        md_box_stream(s->box, p->rate, apart, stream);
     for (int d = 0; d < 3; d++)
         md_reals(s, p->bias, d)[a->i] = p->rate ? stream[d] + p->rate[6 + d] : 0;
 }

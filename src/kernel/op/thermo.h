@@ -10,7 +10,7 @@ typedef struct {
     double tail;        // the tail correction times the volume
 } MdPotentialEnergy;
 
-MD_SCALAR_OP(potential_energy, MdPotentialEnergy) {
+MD_SCALAR_OP(potential_energy, MdPotentialEnergy, MD_WRITES(p->energy), MD_READS(p->pair), MD_READS_BOX) {
     *p->energy = (p->pair ? *p->pair : 0) + p->tail / md_box_volume(s->box);
 }
 
@@ -23,7 +23,9 @@ typedef struct {
 } MdPressure;
 
 // Everything is read before anything is stored, so that a GPU's loads overlap.
-MD_SCALAR_OP(pressure, MdPressure) {
+MD_SCALAR_OP(pressure, MdPressure, MD_WRITES(p->scalar), MD_WRITES_MANY(p->tensor, 6), MD_READS_BOX,
+             MD_READS(p->temperature), MD_READS(p->dof), MD_READS_MANY(p->kinetic, 6), MD_READS_MANY(p->pair_virial, 6),
+             MD_READS_MANY(p->fix_virial, 6)) {
     int dimension = s->box->dimension;
     double per_volume = md_reciprocal_d(md_box_volume(s->box)), factor = p->nktv2p * per_volume;
     double trace = p->temperature ? *p->dof * p->boltzmann * *p->temperature : 0, tensor[6];

@@ -49,7 +49,8 @@ MD_INLINE double md_canonical_ratio(const MdRescale *p, double target_ratio, dou
     return along * along + gain * md_chi_squared(&p->noise, dof - 1);
 }
 
-MD_SCALAR_OP(rescale, MdRescale) {
+MD_SCALAR_OP(rescale, MdRescale, MD_READS(p->reading), MD_READS_OPERAND(p->target), MD_WRITES(p->factor),
+             MD_WRITES(p->energy)) {
     double temperature = p->reading->temperature, dof = p->reading->dof, target = md_operand(&p->target, s, 0);
     double ratio = 1;
     if (!(target >= 0))
@@ -69,49 +70,72 @@ MD_SCALAR_OP(rescale, MdRescale) {
 typedef struct {
     MdNoiseKey noise;
     MdOperand target;
-    double friction;      // per mass
-    double variance;      // per friction and temperature
-    const double *scale;  // of the friction, by type; may be NULL
-    int bias, force;      // fields; the second keeps the force
+    double friction;     // per mass
+    double variance;     // per friction and temperature
+    double width;        // of the noise for a unit mass, if the target is a constant and there is no scale; else 0
+    const double *scale; // of the friction, by type; may be NULL
+    const double *sums;  // of `langevin_noise`, whose mean is taken off; may be NULL
+    int bias, dimension;
+    int force;            // a field, or 0
     const char *negative; // a fault message
 } MdLangevin;
 
-// Stores the force. The sums are the random force, then the atoms.
-MD_ATOM_OP(langevin, MdLangevin, MD_READ_V) {
-    double flow[3], thermal[3], uniform[4], target = md_operand(&p->target, s, a->i);
-    double friction = p->friction * s->mass[a->type] * (p->scale ? p->scale[a->type] : 1);
-    double width = sqrt(p->variance * friction * target);
+#define MD_READS_LANGEVIN MD_READS_OPERAND(p->target), MD_READS_MANY(p->scale, s->types + 1)
+
+MD_INLINE double md_langevin_friction(const MdLangevin *p, const MdView *s, const MdAtom *a) {
+    return p->friction * s->mass[a->type] * (p->scale ? p->scale[a->type] : 1);
+}
+
+MD_INLINE void md_langevin_noise(const MdLangevin *p, const MdView *s, const MdAtom *a, double noise[3]) {
+    double uniform[4], width = p->width * s->root_mass[a->type];
     int64_t id = md_ids(s)[a->i];
-    if (!(target >= 0))
-        md_fault(s, p->negative, id);
-    md_philox_uniform(p->noise.seed, p->noise.step, id, p->noise.round, uniform);
-    md_split_velocity(s, p->bias, a, flow, thermal);
-    for (int d = 0; d < 3; d++) {
-        bool still = d >= s->box->dimension || (p->bias != MD_NO_BIAS && isnan(md_reals(s, p->bias, d)[a->i]));
-        double random = still ? 0 : width * (uniform[d] - 0.5);
-        md_reals(s, p->force, d)[a->i] = random - friction * thermal[d];
-        sum[d] += random;
+    if (p->width == 0) {
+        double target = md_operand(&p->target, s, a->i);
+        width = sqrt(p->variance * md_langevin_friction(p, s, a) * target);
+        if (!(target >= 0))
+            md_fault(s, p->negative, id);
     }
+    md_philox_uniform(p->noise.seed, p->noise.step, id, p->noise.round, uniform);
+    for (int d = 0; d < 3; d++)
+        noise[d] = d < p->dimension ? width * (uniform[d] - 0.5) : 0;
+    for (int d = 0; d < 3 && p->bias != MD_NO_BIAS; d++)
+        noise[d] = isnan(md_bias(s, p->bias, d, a->i)) ? 0 : noise[d];
+}
+
+// The sums are the random force, then the atoms.
+MD_ATOM_OP(langevin_noise, MdLangevin, MD_SUMS, MD_READS_LANGEVIN) {
+    double noise[3];
+    md_langevin_noise(p, s, a, noise);
+    for (int d = 0; d < 3; d++)
+        sum[d] += noise[d];
     sum[3] += 1;
 }
 
-typedef struct {
-    int force;
-    const double *sums;
-} MdLangevinForce;
-
-// Takes the mean random force off each atom.
-MD_ATOM_OP(langevin_zero, MdLangevinForce, 0) {
+// Adds the force to the atom's, or if it has a field stores it there instead.
+MD_ATOM_OP(langevin, MdLangevin, MD_READ_V | MD_WRITE_F, MD_READS_LANGEVIN, MD_READS_MANY(p->sums, 4)) {
+    double flow[3], thermal[3], force[3], friction = md_langevin_friction(p, s, a);
+    md_langevin_noise(p, s, a, force);
+    md_split_velocity(s, p->bias, a, flow, thermal);
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->force, d)[a->i] -= p->sums[d] / p->sums[3];
+        force[d] -= friction * thermal[d];
+    for (int d = 0; d < 3 && p->sums; d++)
+        force[d] -= p->sums[d] * md_reciprocal_d(p->sums[3]);
+    if (p->force)
+        md_set3(s, p->force, a->i, force);
+    for (int d = 0; d < 3 && !p->force; d++)
+        a->f[d] += force[d];
 }
 
-MD_ATOM_OP(langevin_apply, MdLangevinForce, MD_WRITE_F | MD_NO_GLOBALS) {
+typedef struct {
+    int force; // a field
+} MdLangevinForce;
+
+MD_ATOM_OP(langevin_apply, MdLangevinForce, MD_WRITE_F) {
     for (int d = 0; d < 3; d++)
         a->f[d] += md_reals(s, p->force, d)[a->i];
 }
 
-MD_ATOM_OP(langevin_power, MdLangevinForce, MD_READ_V) {
+MD_ATOM_OP(langevin_power, MdLangevinForce, MD_READ_V | MD_SUMS) {
     for (int d = 0; d < 3; d++)
         sum[0] += md_reals(s, p->force, d)[a->i] * a->v[d];
 }

@@ -12,12 +12,12 @@ typedef struct {
     double keep, factor, constant;
 } MdCombine;
 
-MD_SCALAR_OP(combine, MdCombine) {
+MD_SCALAR_OP(combine, MdCombine, MD_WRITES_MANY(p->into, p->count), MD_READS_MANY(p->from, p->count)) {
     for (int k = 0; k < p->count; k++)
         p->into[k] = (p->keep != 0 ? p->keep * p->into[k] : 0) + (p->from ? p->factor * p->from[k] : 0) + p->constant;
 }
 
-MD_SCALAR_OP(set_box, MdBox) {
+MD_SCALAR_OP(set_box, MdBox, MD_WRITES_BOX) {
     s->box[0] = *p;
 }
 

@@ -16,7 +16,7 @@ MD_ATOM_OP(hold_velocity, MdOldVelocity, MD_READ_V) {
 
 MD_ATOM_OP(add_old_velocity, MdOldVelocity, MD_WRITE_V) {
     for (int d = 0; d < 3; d++) {
-        double bias = p->bias == MD_NO_BIAS ? 0 : md_reals(s, p->bias, d)[a->i];
+        double bias = md_bias(s, p->bias, d, a->i);
         double kept = p->sums || isnan(bias) ? md_reals(s, p->old, d)[a->i] : bias;
         a->v[d] = (p->replaces && isnan(bias) ? 0 : a->v[d]) + kept;
     }

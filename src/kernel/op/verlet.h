@@ -1,4 +1,4 @@
-// Velocity Verlet. The planner fuses `kick` and `kick_drift` into the force kernel when nothing stands between them.
+// Velocity Verlet.
 #ifndef MD_KERNEL_OP_VERLET_H
 #define MD_KERNEL_OP_VERLET_H
 
@@ -19,11 +19,11 @@ MD_INLINE void md_drift(const MdVerlet *verlet, const double v[3], double x[3]) 
         x[d] += verlet->dt * v[d];
 }
 
-MD_ATOM_OP(kick, MdVerlet, MD_READ_F | MD_WRITE_V | MD_NO_GLOBALS) {
+MD_ATOM_OP(kick, MdVerlet, MD_READ_F | MD_WRITE_V) {
     md_kick(p, s->inverse_mass[a->type], a->f, a->v);
 }
 
-MD_ATOM_OP(kick_drift, MdVerlet, MD_READ_F | MD_WRITE_V | MD_WRITE_X | MD_NO_GLOBALS) {
+MD_ATOM_OP(kick_drift, MdVerlet, MD_READ_F | MD_WRITE_V | MD_WRITE_X) {
     md_kick(p, s->inverse_mass[a->type], a->f, a->v);
     md_drift(p, a->v, a->x);
 }

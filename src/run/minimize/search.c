@@ -57,8 +57,7 @@ MdStatus md_search_next(MdSearch *search) {
         search->stop = "walltime limit reached";
     } else {
         MD_TRY(md_stop_poll(sim));
-        sim->step++;
-        md_plan_new_epoch(sim);
+        md_plan_next_step(sim);
         search->previous_energy = search->energy;
     }
     return MD_OK;

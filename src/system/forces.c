@@ -1,0 +1,39 @@
+#include "system/forces.h"
+
+#include "base/assert.h"
+#include "base/memory.h"
+
+void md_forces_clear(MdForceField *forces) {
+    forces->terms = forces->sweeps = forces->rule.inputs = 0;
+    forces->ghost_fields = MD_FIELD_LIST(MD_X, MD_ID, MD_TYPE, MD_MASK);
+    forces->cutoff = forces->tail_energy = forces->tail_virial = 0;
+    forces->rule.radius2 = NULL;
+}
+
+MdStatus md_forces_add_term(MdForceField *forces, const MdForceTerm *term) {
+    MD_ASSERT(forces->terms < MD_MAX_TERMS);
+    forces->term[forces->terms++] = term;
+    return MD_OK;
+}
+
+MdStatus md_forces_add_sweep(MdForceField *forces, MdSweep **sweep) {
+    MD_ASSERT(forces->sweeps < MD_MAX_TERMS);
+    *sweep = &forces->sweep[forces->sweeps++];
+    **sweep = (MdSweep){0};
+    return MD_OK;
+}
+
+MdStatus md_forces_add_input(MdForceField *forces, MdSweep *sweep, int field, int column, double scale) {
+    MdFieldList *fetched = &forces->ghost_fields;
+    int place = 0;
+    while (place < fetched->count && fetched->field[place] != field)
+        place++;
+    MD_ASSERT(sweep->inputs < MD_MAX_INPUTS && place < MD_COUNT(fetched->field));
+    fetched->field[place] = field;
+    fetched->count = md_max(fetched->count, place + 1);
+    sweep->input[sweep->inputs].field = field;
+    sweep->input[sweep->inputs].column = column;
+    sweep->input[sweep->inputs++].scale = scale;
+    forces->rule.inputs = md_max(forces->rule.inputs, sweep->inputs);
+    return MD_OK;
+}

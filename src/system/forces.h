@@ -1,0 +1,36 @@
+// The force field of a run: a list of terms, set anew before each.
+#ifndef MD_SYSTEM_FORCES_H
+#define MD_SYSTEM_FORCES_H
+
+#include "system/device.h"
+
+enum { MD_MAX_TERMS = 16 };
+
+// A style's struct starts with this, as that of a fix does with an MdFix.
+typedef struct MdForceTerm MdForceTerm;
+struct MdForceTerm {
+    // Plans its part of one evaluation of the forces (plan/plan.h): sweeps and, between them, any operations and
+    // md_plan_share. So a many-body term may fill a field and send it to the ghosts, for its next sweep to take as
+    // input.
+    MdStatus (*plan)(MdSim *sim, const MdForceTerm *term);
+};
+
+typedef struct {
+    int terms, sweeps;
+    const MdForceTerm *term[MD_MAX_TERMS];
+    MdSweep sweep[MD_MAX_TERMS];
+    MdFieldList ghost_fields; // fetched at each rebuild
+    MdListRule rule;
+    double cutoff;                   // the largest
+    double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
+} MdForceField;
+
+// It keeps the exclusions of the rule.
+void md_forces_clear(MdForceField *forces);
+MdStatus md_forces_add_term(MdForceField *forces, const MdForceTerm *term);
+// A zeroed sweep, for a term to fill.
+MdStatus md_forces_add_sweep(MdForceField *forces, MdSweep **sweep);
+// Makes a column of a field the sweep's next input, and has the ghosts fetch that field at each rebuild.
+MdStatus md_forces_add_input(MdForceField *forces, MdSweep *sweep, int field, int column, double scale);
+
+#endif

@@ -171,6 +171,7 @@ MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **ba
         return md_fail("Out of host memory while opening GPU %d", device);
     gpu->base.ops = &ops;
     gpu->base.precision = precision;
+    gpu->base.moves_to_spare = true;
     if (start(gpu, device) != MD_OK) {
         close_gpu(&gpu->base);
         return MD_ERROR;

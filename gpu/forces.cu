@@ -1,26 +1,143 @@
-// Hands a force job to its formula's kernels (formula.cu), as many steps at a time as they take.
+// Hands a force job to its formula's kernels (formulas.cu), or to that of the general list.
+#include "formulas.cuh"
 #include "persistent/persistent.cuh"
 
-using Launcher = MdStatus(MdGpu *gpu, const MdForceJob &job, int *steps);
-#define DECLARE(name) Launcher md_gpu_forces_##name;
-MD_EACH_PAIR(DECLARE)
-#define ADDRESS(name) md_gpu_forces_##name,
-static Launcher *const launchers[] = {MD_EACH_PAIR(ADDRESS)};
+constexpr int GENERAL_THREADS = 128;
+
+MdFormulaKernels md_formula_kernels(const MdSweep &sweep) {
+#define ADDRESS(part) md_formula_kernels_##part,
+    static MdFormulaKernels (*const parts[MD_FORMULA_PARTS])(int, bool) = {MD_EACH_FORMULA_PART(ADDRESS)};
+    return parts[sweep.formula % MD_FORMULA_PARTS](sweep.formula, !sweep.is_mixed);
+}
+
+void MdPairing::set(const MdGpu *gpu, const MdSweep &given) {
+    const MdView &s = gpu->base.view;
+    for (int k = 0; k < MD_MAX_COEFFS; k++)
+        if (given.is_mixed)
+            coefficients.uniform.narrow[k] = static_cast<float>(given.uniform[k]);
+        else
+            coefficients.uniform.wide[k] = given.uniform[k];
+    sweep = given;
+    coefficients.by_type = static_cast<const char *>(given.coeffs);
+    coefficients.table = given.table;
+    coefficients.types = given.types;
+    coeff_bytes = given.is_uniform ? 0 : md_formula_kernels(given).coeff_bytes;
+    lanes_log2 = gpu->layout.lanes_log2;
+    tiles = gpu->tiles;
+    staged = {md_types(&s)};
+    for (int n = 0; n < given.inputs; n++)
+        staged.input[n] = md_reals(&s, given.input[n].field, given.input[n].column);
+    scale = 1 / given.length;
+    force_unit = given.energy / given.length;
+    inverse_mass = gpu->base.uniform_inverse_mass;
+}
+
+static __global__ void __launch_bounds__(GENERAL_THREADS)
+    general_forces(MD_CONSTANT MdSweep sweep, MD_CONSTANT MdSweepUse use, MD_CONSTANT MdView s, MdGeneralList general, MdPartials totals) {
+    md_await_previous();
+    if (md_halted(&s, s.ticket))
+        return;
+    int i = blockIdx.x * GENERAL_THREADS + threadIdx.x;
+    double sum[MD_MAX_SUMS] = {}, f[3] = {}, tally[MD_TOTALS] = {};
+    if (i < s.count) {
+        md_general_sum(&general, &sweep, &s, i, f, tally);
+        md_sweep_store(&sweep, &use, &s, i, f, tally, sum);
+    }
+    if (use.totals)
+        md_reduce_block<GENERAL_THREADS>(sum, totals);
+}
+
+static MdStatus reserve_totals(MdGpu *gpu, const MdSweepUse &use, int blocks, MdPartials *totals) {
+    MD_TRY(md_gpu_partials(gpu, &gpu->totals, {use.totals, use.totals ? MD_TOTALS : 0}, blocks, totals));
+    totals->adds = use.adds;
+    return MD_OK;
+}
+
+static MdStatus launch_general(MdGpu *gpu, const MdForceJob &job) {
+    MdBackend *b = &gpu->base;
+    MdLaunch launch = {"computing pair forces", md_blocks(b->view.count, GENERAL_THREADS), GENERAL_THREADS};
+    MdPartials totals, sums = {};
+    if (job.part == MD_INTERIOR)
+        return MD_OK;
+    MD_TRY(reserve_totals(gpu, job.use, launch.blocks, &totals));
+    MD_TRY(md_gpu_launch(gpu, launch, general_forces, *job.sweep, job.use, b->view, gpu->general, totals));
+    if (job.then)
+        MD_TRY(md_pass_launch(gpu, *job.then, job.checks & 1, b->spare[MD_X], &sums));
+    return md_gpu_finish(gpu, totals, sums, job.then);
+}
+
+struct Choice {
+    const void *kernel;
+    MdLaunch launch;
+};
+
+// The kernel is NULL if the formula has none for this mode.
+static Choice choose(const MdGpu *gpu, const MdSweep &sweep, MdTileMode mode) {
+    const MdTiles &tiles = gpu->tiles;
+    MdFormulaKernels kernels = md_formula_kernels(sweep);
+    bool typed = !sweep.is_uniform || !kernels.tiles[false][mode];
+    int threads = mode == MD_MANY_STEPS ? gpu->layout.wide_threads : gpu->layout.threads;
+    int shared = tiles.slots * md_slot_bytes(!sweep.is_mixed, typed, sweep.inputs) + tiles.chunks * static_cast<int>(sizeof(MdChunk));
+    return {kernels.tiles[typed][mode],
+            {"computing pair forces", md_tile_count(tiles), md_min(threads, md_tile_threads(!sweep.is_mixed, mode)), shared, mode == MD_MANY_STEPS}};
+}
+
+// One launch, which takes the first of the job's steps or all.
+static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
+    MdBackend *b = &gpu->base;
+    const MdView &s = b->view;
+    MdTileJob t;
+    t.pairing.set(gpu, *job.sweep);
+    t.use = job.use;
+    t.part = job.part;
+    t.verlet = MdVerletSteps(job);
+    t.x[0] = md_columns(s, s.field[MD_X]);
+    t.x[1] = md_columns(s, b->spare[MD_X]);
+    t.v = md_columns(s, s.field[MD_V]);
+    t.f = md_columns(s, s.field[MD_F]);
+    t.built = md_columns(s, s.field[MD_X_BUILT]);
+    t.starts_early = !gpu->has_just_listed && !job.box_changes;
+    t.has_pass = job.then && !t.verlet.steps;
+    t.reads_velocities = job.then && job.then->uses & MD_READ_V;
+    t.then.view = s;
+    t.then.checks = job.checks & 1;
+    t.then.sums = {};
+
+    Choice choice = choose(gpu, *job.sweep, MD_MANY_STEPS);
+    int resident = 0;
+    if (t.verlet.steps > 1 && choice.kernel && gpu->cooperates && gpu->layout.wide_threads)
+        MD_TRY(md_gpu_resident(gpu, choice.launch, choice.kernel, &resident));
+    if (choice.launch.blocks <= resident) {
+        *steps = job.steps;
+        MD_TRY(md_gpu_reserve(gpu, &gpu->barrier, sizeof(uint4) / sizeof(unsigned), &t.barrier));
+    } else {
+        choice = choose(gpu, *job.sweep, job.use.totals ? MD_TALLYING : MD_ONE_STEP);
+    }
+    MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
+    if (t.has_pass)
+        MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, b->spare[MD_X], choice.launch.blocks, &t.then));
+    void *arguments[] = {&t};
+    MD_TRY(md_gpu_launch_untyped(gpu, choice.launch, choice.kernel, arguments));
+    return job.part == MD_INTERIOR ? MD_OK : md_gpu_finish(gpu, t.totals, t.then.sums, t.has_pass ? job.then : nullptr);
+}
 
 MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job) {
+    MdGpu *gpu = md_gpu(b);
     if (b->in_persistent)
-        return md_persistent_add_forces(md_gpu(b), *job);
-    int steps = 0;
-    if (!job->steps || job->part == MD_INTERIOR)
-        return launchers[job->pair.formula](md_gpu(b), *job, &steps);
+        return md_persistent_add_forces(gpu, *job);
+    bool swaps = job->then && job->then->uses & MD_STORE_X && job->part != MD_INTERIOR;
     uint64_t ticket = b->view.ticket;
-    for (MdForceJob rest = *job; rest.steps; rest.steps -= steps) {
-        MD_TRY(launchers[job->pair.formula](md_gpu(b), rest, &steps));
-        if (steps % 2)
+    int64_t step = b->view.step;
+    for (MdForceJob rest = *job; rest.steps; rest.checks >>= 1) {
+        int steps = 1;
+        MD_TRY(gpu->layout.tiled ? launch_tiles(gpu, rest, &steps) : launch_general(gpu, rest));
+        if (swaps && steps % 2)
             md_backend_swap(b, MD_X);
-        rest.checks >>= 1; // a launch takes one step or all
-        b->view.ticket += MD_FUSED_TICKETS;
+        rest.steps -= steps;
+        b->view.ticket += job->tickets;
+        b->view.step++;
     }
     b->view.ticket = ticket;
+    b->view.step = step;
     return MD_OK;
 }

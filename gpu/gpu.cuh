@@ -20,10 +20,11 @@ struct MdGpu {
     int shared_per_block, shared_per_multiprocessor; // bytes
     bool overlaps_launches, cooperates;
 
-    MdScratch partials, finished; // of reductions
+    MdScratch totals, sums; // the records of a sweep, and of another reduction
     MdScratch barrier;
     MdScratch cell_counts, cell_start[2], keys, origins, sorted_ids, scan;
 
+    bool has_tiles;       // since the last sort
     bool has_just_listed; // in the last kernel
     MdListLayout layout;
     MdTiles tiles;
@@ -125,6 +126,10 @@ __device__ __forceinline__ bool md_any_in_block(bool condition) {
                  : "r"(static_cast<int>(condition))
                  : "memory");
     return any;
+}
+
+__device__ __forceinline__ void md_prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // The running sum over each `width` lanes.

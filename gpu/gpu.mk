@@ -3,26 +3,32 @@ ifeq ($(CUDA),1)
 include gpu/architectures.mk
 NVCC_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Xfatbin -compress-all -Wno-deprecated-gpu-targets $(NVCC_TARGETS) \
               -Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-Wno-unknown-pragmas,-Wno-psabi \
-              $(if $(WERROR),-Werror all-warnings) $(INCLUDES) -Igpu -MMD -MP
+              $(if $(WERROR),-Werror all-warnings) --threads 2 $(INCLUDES) -Igpu
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 
-FORMULAS := $(shell cut -s -d " " -f 3- $(BUILD)/gen/pair_list.h | tr -cd "a-z0-9_ ")
-GPU_OBJECTS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formula.cu,$(wildcard gpu/*.cu gpu/*/*.cu))) \
-               $(FORMULAS:%=$(BUILD)/gpu/formula_%.o)
+FORMULA_PARTS := $(foreach part,0 1 2 3,$(BUILD)/gpu/formulas_$(part).o)
+# Force kernels and operations are compiled apart, and call each other. The longest to compile come first.
+LINKED_ON_DEVICE := $(BUILD)/gpu/persistent/kernel.o $(FORMULA_PARTS) $(BUILD)/gpu/tile_pass.o $(BUILD)/gpu/pass.o
+GPU_UNITS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formulas.cu,$(wildcard gpu/*.cu gpu/*/*.cu)))
+GPU_OBJECTS := $(LINKED_ON_DEVICE) $(filter-out $(LINKED_ON_DEVICE),$(GPU_UNITS)) $(BUILD)/gpu/linked.o
 GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/targets/*/lib)) -lcudart_static -lstdc++ -ldl -lrt
+
+COMPILE_CUDA = $(NVCC) $(NVCC_FLAGS) $(if $(filter $@,$(LINKED_ON_DEVICE)),-rdc=true) $(UNIT_FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.o: %.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) --threads $(NVCC_THREADS) -c -o $@ $<
+	$(COMPILE_CUDA)
 
-# Architectures that compile side by side; for the kernel that takes by far the longest, all.
-NVCC_THREADS = 2
-$(BUILD)/gpu/persistent/kernel.o: NVCC_THREADS = 0
-
-# One object for each pair formula, so that they compile side by side.
-$(FORMULAS:%=$(BUILD)/gpu/formula_%.o): $(BUILD)/gpu/formula_%.o: gpu/formula.cu $(BUILD)/gen/cuda.flags
+$(FORMULA_PARTS): $(BUILD)/gpu/formulas_%.o: gpu/formulas.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) --threads $(NVCC_THREADS) -DMD_FORMULA=$* -c -o $@ $<
+	$(COMPILE_CUDA) -DMD_PART=$*
+
+# A function may use no more registers than the kernels that call it.
+$(FORMULA_PARTS): UNIT_FLAGS = -maxrregcount 128
+$(BUILD)/gpu/tile_pass.o: UNIT_FLAGS = -maxrregcount 64
+
+$(BUILD)/gpu/linked.o: $(LINKED_ON_DEVICE)
+	$(NVCC) $(NVCC_FLAGS) -dlink -o $@ $^
 else
 GPU_OBJECTS := $(BUILD)/gpu/absent.o
 endif

@@ -1,17 +1,18 @@
 #include "layout.cuh"
 #include "persistent/persistent.cuh"
+#include "slots.cuh"
 #include "tile_build.cuh"
 
 constexpr int MOST_SHELL_CELLS = 4096;
 constexpr double MOST_EXTENT = 12; // list radii: floats further from the centre lose too many digits
-constexpr int STATIC_BYTES = 4096; // of shared memory that a block takes besides its slots and chunks
+constexpr int STATIC_BYTES = 5120; // of shared memory that a block takes besides its slots and chunks
 constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kernel on a multiprocessor
 
 // Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
 constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
 // The list build's share of that time, and the warps below which it slows in proportion.
 constexpr double BUILD_SHARE = 0.25, ENOUGH_BUILD_WARPS = 8;
-constexpr double PER_LAUNCH = 8000; // that a stretch saves on each step
+constexpr double PER_LAUNCH = 8000; // that the persistent kernel saves on each step
 
 static double cell_volume(const MdGrid &grid, const MdBox &box) {
     return md_box_volume(&box) / (grid.scale[0] * grid.scale[1] * grid.scale[2]);
@@ -24,13 +25,13 @@ MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) 
     if (!start)
         return md_fail("Out of host memory while choosing tiles");
     MdStatus status = md_gpu_copy(&gpu->base, start, s.grid.start, (cells + 1) * sizeof(int));
-    // The occupancy of stretches a few radii long, weighted by their atoms.
-    int stretches =
+    // The occupancy of pieces of a row a few radii long, weighted by their atoms.
+    int pieces =
         md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / s.grid.scale[0] / (3 * radius))));
     double weighted = 0;
     for (int first = 0; first < cells && status == MD_OK; first += row)
-        for (int64_t k = 0; k < stretches; k++) {
-            int64_t from = k * row / stretches, to = (k + 1) * row / stretches;
+        for (int64_t k = 0; k < pieces; k++) {
+            int64_t from = k * row / pieces, to = (k + 1) * row / pieces;
             double atoms = start[first + to] - start[first + from];
             weighted += atoms * atoms / static_cast<double>(to - from);
         }
@@ -79,7 +80,7 @@ double md_layout_extent(const MdGpu *gpu, const MdBox &box) {
 }
 
 static int slot_bytes(const MdGpu *gpu, const MdListRule &rule) {
-    return gpu->base.precision == MD_MIXED ? MD_SLOT_BYTES : rule.types > 1 ? 32 : 24;
+    return md_slot_bytes(gpu->base.precision == MD_DOUBLE, true, rule.inputs);
 }
 
 static void count_chunks(const MdGrid &grid, MdTiles *tiles) {
@@ -102,7 +103,7 @@ bool md_layout_fits(MdGpu *gpu, const MdListRule &rule) {
     return build_warps(gpu, rule, gpu->tiles, gpu->layout) > 0;
 }
 
-// Of a stretch's blocks on a multiprocessor. It has one more than there are tiles.
+// Of the persistent kernel's blocks on a multiprocessor. It has one more than there are tiles.
 static double sharing_of(const MdGpu *gpu, double tiles) {
     return ceil((tiles + 1) / gpu->base.info.multiprocessors);
 }
@@ -131,7 +132,7 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
         shape.extent(s.grid, box) > MOST_EXTENT * rule.radius)
         return;
     c->slots = md_blocks(static_cast<int>(slots), MD_CLASSES) * MD_CLASSES;
-    int bytes = c->slots * slot_bytes(gpu, rule) + 2 * STATIC_BYTES;
+    int bytes = c->slots * slot_bytes(gpu, rule) + STATIC_BYTES + 3072;
     if (bytes > gpu->shared_per_block)
         return;
 
@@ -142,7 +143,7 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     double sharing = sharing_of(gpu, tiles);
     c->persistent = gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
                     most_own * sharing <= MD_PERSISTENT_THREADS &&
-                    sharing * (c->slots * md_persistent_bytes_per_slot(gpu) + MD_PERSISTENT_STATIC_BYTES) <=
+                    sharing * (c->slots * (slot_bytes(gpu, rule) + static_cast<int>(sizeof(MdChunk))) + MD_PERSISTENT_STATIC_BYTES) <=
                         gpu->shared_per_multiprocessor;
     MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->slots};
     MdListLayout layout = gpu->layout;

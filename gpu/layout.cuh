@@ -14,5 +14,5 @@ bool md_layout_fits(MdGpu *gpu, const MdListRule &rule);
 double md_layout_extent(const MdGpu *gpu, const MdBox &box);
 // Neighbours of a typical atom.
 double md_layout_neighbours(const MdGpu *gpu, const MdListRule &rule, const MdBox &box);
-// Lets a stretch take tiles of this many atoms, with more threads. False if it cannot.
+// Lets the persistent kernel take tiles of this many atoms, with more threads. False if it cannot.
 bool md_layout_make_room(MdGpu *gpu, int atoms);

@@ -31,7 +31,7 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
         MD_TRY(md_gpu_reserve(gpu, &gpu->entries, general.capacity * s.stride, &general.entries));
         MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, s.stride, &general.count));
         MdLaunch launch = {"building neighbour lists", md_blocks(s.count, THREADS), THREADS};
-        gpu->base.offers_persistent = false;
+        gpu->base.offers_persistent = gpu->has_tiles = false;
         return md_gpu_launch(gpu, launch, build_general, rule, s, general, needs, halts);
     }
     MdTiles &tiles = gpu->tiles;
@@ -46,8 +46,8 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     MD_TRY(md_gpu_reserve(gpu, &gpu->lengths, places, &tiles.length));
     double extent = md_layout_extent(gpu, box);
     MD_TRY(md_build_tiles(gpu, rule, extent, needs, halts));
-    gpu->has_just_listed = true;
-    return md_persistent_offer(gpu, rule.radius, extent);
+    gpu->has_tiles = gpu->has_just_listed = true;
+    return md_persistent_offer(gpu, rule, extent);
 }
 
 // How the layout grows follows from the trajectory alone, and starts afresh wherever a restart could.

@@ -26,8 +26,24 @@ __device__ __forceinline__ unsigned md_row_slot(uint4 row, int k) {
 // Up to 32 consecutive atoms for one warp to stage.
 struct alignas(8) MdChunk {
     int first;
-    unsigned slot : 12, count : 6;
-    unsigned shift : 12; // periods along each axis, as three signed digits of four bits
+    unsigned packed; // by hand, for the compiler takes bit fields apart byte by byte
+
+    static __device__ __forceinline__ MdChunk of(int first, unsigned slot, unsigned count, unsigned shift) {
+        return {first, slot | count << 12 | shift << 20};
+    }
+
+    __device__ __forceinline__ int slot() const {
+        return packed & 0xfff;
+    }
+
+    __device__ __forceinline__ int count() const {
+        return packed >> 12 & 0xff;
+    }
+
+    // Periods along each axis, as three signed digits of four bits.
+    __device__ __forceinline__ unsigned shift() const {
+        return packed >> 20;
+    }
 };
 
 __device__ __forceinline__ int md_period(unsigned digits, int axis) {
@@ -45,6 +61,11 @@ struct MdSegment {
     int first;
     uint16_t before; // own atoms of earlier segments; 0xffff past the last
     uint16_t slot;
+
+    // For the tile's own atom at this place.
+    __device__ __forceinline__ int atom(int place) const {
+        return first + place - before;
+    }
 };
 
 struct alignas(16) MdTileHead {
@@ -54,17 +75,30 @@ struct alignas(16) MdTileHead {
     double centre[3]; // fractional
     MdSegment segment[MD_SEGMENTS];
     int wanted;
+
+    __device__ __forceinline__ MdSegment segment_of(int place) const {
+        int at = 0;
+        for (int step = MD_SEGMENTS / 2; step; step /= 2)
+            at += segment[at + step].before <= place ? step : 0;
+        return segment[at];
+    }
 };
+
+// Copies the head of this block's tile. A barrier must follow.
+__device__ __forceinline__ void md_load_head(const MdTileHead *heads, MdTileHead *head) {
+    if (threadIdx.x < sizeof *head / sizeof(uint4))
+        reinterpret_cast<uint4 *>(head)[threadIdx.x] = __ldcg(reinterpret_cast<const uint4 *>(heads + blockIdx.x) + threadIdx.x);
+}
 
 struct MdTiles {
     int count[3];
     int slots, chunks, rows; // capacities: for each tile, each tile, each atom
     MdTileHead *head;
     MdChunk *chunk;
-    // For stretches, else NULL: a chunk for each atom that the tile owns or lists, with room for all its slots. Of a
+    // For the persistent kernel, else NULL: a chunk for each atom that the tile owns or lists, with room for all its slots. Of a
     // small tile's shell that is less than half.
     MdChunk *wanted;
-    // A *sheet* has the lists of 32 consecutive atoms of a tile, row by row, so that a warp reads one stretch of
+    // A *sheet* has the lists of 32 consecutive atoms of a tile, row by row, so that a warp reads one piece of
     // memory.
     uint4 *list;
     uint16_t *length; // rows of each atom

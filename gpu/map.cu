@@ -6,29 +6,28 @@ constexpr int THREADS = 128, REDUCING_BLOCKS_PER_MULTIPROCESSOR = 8;
 
 template <typename Op>
 static __global__ void __launch_bounds__(THREADS) map(MD_CONSTANT typename Op::Params params, MD_CONSTANT MdView s,
-                                                      int count, MdReduction reduction, MdPartials partials) {
+                                                      int count, MdPartials partials) {
     md_await_previous();
     if (md_halted(&s, s.ticket))
         return;
     double sum[MD_MAX_SUMS];
     for (int k = 0; k < MD_MAX_SUMS; k++)
-        sum[k] = md_reduction_identity(reduction.maximum);
+        sum[k] = md_reduction_identity(partials.reduction.maximum);
     for (unsigned i = blockIdx.x * THREADS + threadIdx.x; i < count; i += gridDim.x * THREADS)
         Op::apply(&params, &s, i, sum);
-    if (reduction.count)
-        md_reduce(sum, reduction, partials);
+    if (partials.reduction.count)
+        md_reduce_block<THREADS>(sum, partials);
 }
 
-template <typename Op>
-static MdStatus launch(MdGpu *gpu, const char *operation, const void *params, int count, const MdReduction &reduction) {
+static MdStatus launch(MdGpu *gpu, const char *operation, const void *kernel, const void *params, int count, const MdReduction &reduction) {
     int blocks = md_blocks(count, THREADS);
-    MdPartials partials = {};
-    if (reduction.count) {
+    MdPartials partials;
+    if (reduction.count)
         blocks = md_min(blocks, REDUCING_BLOCKS_PER_MULTIPROCESSOR * gpu->base.info.multiprocessors);
-        MD_TRY(md_gpu_partials(gpu, blocks, &partials));
-    }
-    return md_gpu_launch(gpu, {operation, blocks, THREADS}, map<Op>, *static_cast<const typename Op::Params *>(params),
-                         gpu->base.view, count, reduction, partials);
+    MD_TRY(md_gpu_partials(gpu, &gpu->sums, reduction, blocks, &partials));
+    void *arguments[] = {const_cast<void *>(params), &gpu->base.view, &count, &partials};
+    MD_TRY(md_gpu_launch_untyped(gpu, {operation, blocks, THREADS}, kernel, arguments));
+    return md_gpu_finish(gpu, {}, partials, nullptr);
 }
 
 #define DEFINE_OP(name)                                                                                                \
@@ -46,7 +45,7 @@ MdStatus md_gpu_map(MdBackend *b, MdOpId op, const void *params, int count, cons
     switch (op) {
 #define LAUNCH_OP(name)                                                                                                \
     case MD_OP_##name:                                                                                                 \
-        return launch<Op_##name>(md_gpu(b), "running " #name, params, count, *reduction);
+        return launch(md_gpu(b), "running " #name, reinterpret_cast<const void *>(map<Op_##name>), params, count, *reduction);
         MD_EACH_MAP_OP(LAUNCH_OP)
     default:
         return md_fail("Internal error: operation %d is not a map", op);

@@ -1,135 +1,88 @@
-// Sums and maxima over a grid, in a fixed order. Each block leaves its partial result in memory, and whichever block
-// finishes last combines them.
+// Sums and maxima over a grid, in a fixed order. Each block leaves a record of partial results, and the kernel of
+// finish.cu combines the records.
 #pragma once
 
 #include "gpu.cuh"
 
+constexpr int MD_RECORD = 16; // doubles
+
 struct MdPartials {
-    double *values;     // MD_MAX_SUMS for each block
-    unsigned *finished; // zero between reductions
+    MdReduction reduction;
+    bool adds; // to the old values
+    int blocks;
+    double *records;
 };
 
-inline MdStatus md_gpu_partials(MdGpu *gpu, int blocks, MdPartials *partials) {
-    MD_TRY(md_gpu_reserve(gpu, &gpu->finished, 1, &partials->finished));
-    return md_gpu_reserve(gpu, &gpu->partials, static_cast<size_t>(blocks) * MD_MAX_SUMS, &partials->values);
+__device__ __forceinline__ double md_merge(bool maximum, double a, double b) {
+    return maximum ? fmax(a, b) : a + b;
 }
 
-// True in the whole of the one block that arrives last, which then sees what the others wrote before they arrived.
-__device__ __forceinline__ bool md_arrives_last(unsigned *finished) {
-    __syncwarp();
-    __syncthreads();
-    bool last = false;
-    if (threadIdx.x == 0) {
-        unsigned before;
-#if __CUDA_ARCH__ >= 700
-        asm volatile("atom.inc.acq_rel.gpu.u32 %0, [%1], %2;"
-                     : "=r"(before)
-                     : "l"(finished), "r"(gridDim.x - 1)
-                     : "memory");
-#else
-        __threadfence();
-        before = atomicInc(finished, gridDim.x - 1);
-        __threadfence();
-#endif
-        last = before == gridDim.x - 1;
-    }
-    return __syncthreads_or(last);
-}
-
-template <bool MAXIMUM>
-struct MdReducer {
-    static __device__ __forceinline__ double merge(double a, double b) {
-        return MAXIMUM ? fmax(a, b) : a + b;
-    }
-
-    template <int N>
-    static __device__ __forceinline__ void over_warp(double (&sum)[N], int count, double (*by_warp)[MD_WARP]) {
-        constexpr int TOGETHER = 4; // accumulators whose shuffles overlap
+// Reduces N values over a warp, for N a power of two: lane l gets the result for value l * N / 32. In each of the first
+// rounds a lane hands half of its values to its partner, which takes far fewer shuffles than one tree for each value.
+template <int N, bool MAXIMUM, int DISTANCE = MD_WARP / 2>
+__device__ __forceinline__ double md_over_warp(const double *value) {
+    if constexpr (DISTANCE == 0) {
+        return value[0];
+    } else {
+        constexpr int KEPT = (N + 1) / 2;
+        bool upper = N > 1 && threadIdx.x & DISTANCE;
+        double kept[KEPT];
 #pragma unroll
-        for (int first = 0; first < N; first += TOGETHER) {
-            if (first >= count)
-                break;
-#pragma unroll 1
-            for (int distance = MD_WARP / 2; distance; distance /= 2)
-#pragma unroll
-                for (int k = first; k < first + TOGETHER && k < N; k++)
-                    sum[k] = merge(sum[k], __shfl_xor_sync(MD_ALL_LANES, sum[k], distance));
-#pragma unroll
-            for (int k = first; k < first + TOGETHER && k < N; k++)
-                if (threadIdx.x % MD_WARP == 0)
-                    by_warp[k][threadIdx.x / MD_WARP] = sum[k];
+        for (int k = 0; k < KEPT; k++) {
+            double low = value[k], high = value[k + N / 2];
+            kept[k] = md_merge(MAXIMUM, upper ? high : low, __shfl_xor_sync(MD_ALL_LANES, upper ? low : high, DISTANCE));
         }
+        return md_over_warp<KEPT, MAXIMUM, DISTANCE / 2>(kept);
     }
+}
 
-    template <int N>
-    static __device__ __forceinline__ double over_lanes(const double (&part)[N]) {
-        double result = part[0];
-        for (int n = 1; n < N; n++)
-            result = merge(result, part[n]);
-#pragma unroll
-        for (int distance = MD_WARP / 2; distance; distance /= 2)
-            result = merge(result, __shfl_xor_sync(MD_ALL_LANES, result, distance));
-        return result;
-    }
+// Leaves the warp's results for the first `count` values in `results`.
+__device__ __forceinline__ void md_reduce_warp(const double (&sum)[MD_MAX_SUMS], int count, bool maximum, double *results) {
+    constexpr int FIRST = 8, REST = MD_MAX_SUMS - FIRST;
+    int lane = threadIdx.x % MD_WARP;
+    __syncwarp();
+    double first = maximum ? md_over_warp<FIRST, true>(sum) : md_over_warp<FIRST, false>(sum);
+    if (lane % (MD_WARP / FIRST) == 0)
+        results[lane / (MD_WARP / FIRST)] = first;
+    if (count <= FIRST)
+        return;
+    double rest = maximum ? md_over_warp<REST, true>(sum + FIRST) : md_over_warp<REST, false>(sum + FIRST);
+    if (lane % (MD_WARP / REST) == 0)
+        results[FIRST + lane / (MD_WARP / REST)] = rest;
+}
 
-    static __device__ __forceinline__ double over_block(const double by_warp[MD_WARP]) {
-        double result = md_reduction_identity(MAXIMUM);
+// Value k over some rows of such results, in their order.
+template <int WIDTH>
+__device__ __forceinline__ double md_reduce_rows(const double (*results)[WIDTH], int rows, int k, bool maximum) {
+    double result = md_reduction_identity(maximum);
 #pragma unroll 4
-        for (unsigned warp = 0; warp < blockDim.x / MD_WARP; warp++)
-            result = merge(result, by_warp[warp]);
-        return result;
-    }
-
-    // Half a warp takes each accumulator.
-    static __device__ __forceinline__ void over_grid(const MdReduction &reduction, const double *partials, bool adds) {
-        constexpr int TEAM = MD_WARP / 2, LOADS = 8; // in flight at once
-#pragma unroll 1
-        for (int first = 0; first < reduction.count; first += blockDim.x / TEAM) {
-            int k = first + threadIdx.x / TEAM;
-            double result = md_reduction_identity(MAXIMUM);
-#pragma unroll 1
-            for (unsigned base = 0; base < gridDim.x; base += LOADS * TEAM) {
-                double value[LOADS];
-                for (int n = 0; n < LOADS; n++) {
-                    unsigned block = base + n * TEAM + threadIdx.x % TEAM;
-                    value[n] = k < reduction.count && block < gridDim.x ? __ldcg(&partials[k * gridDim.x + block])
-                                                                        : md_reduction_identity(MAXIMUM);
-                }
-                for (int n = 0; n < LOADS; n++)
-                    result = merge(result, value[n]);
-            }
-            for (int distance = TEAM / 2; distance; distance /= 2)
-                result = merge(result, __shfl_xor_sync(MD_ALL_LANES, result, distance));
-            if (k < reduction.count && threadIdx.x % TEAM == 0)
-                reduction.into[k] = adds ? reduction.into[k] + result : result;
-        }
-    }
-};
-
-// Called once for each block index, by all threads, though perhaps over several launches of one shape. True in the
-// block that has stored the result, adding it to the old one if `adds`.
-template <int N>
-__device__ __forceinline__ bool md_reduce(double (&sum)[N], const MdReduction &reduction, const MdPartials &partials,
-                                          bool adds = false) {
-    __shared__ double by_warp[N][MD_WARP];
-    // A long loop can leave a warp's lanes apart. If they enter a branch so, they part again where it ends, and a
-    // barrier after that fails. So they are brought together first, and no branch below has a barrier inside it.
-    __syncwarp();
-    if (reduction.maximum)
-        MdReducer<true>::over_warp(sum, reduction.count, by_warp);
-    else
-        MdReducer<false>::over_warp(sum, reduction.count, by_warp);
-    __syncthreads();
-    if (threadIdx.x < reduction.count)
-        partials.values[threadIdx.x * gridDim.x + blockIdx.x] =
-            reduction.maximum ? MdReducer<true>::over_block(by_warp[threadIdx.x])
-                              : MdReducer<false>::over_block(by_warp[threadIdx.x]);
-    if (!md_arrives_last(partials.finished))
-        return false;
-    if (reduction.maximum)
-        MdReducer<true>::over_grid(reduction, partials.values, adds);
-    else
-        MdReducer<false>::over_grid(reduction, partials.values, adds);
-    __syncthreads();
-    return true;
+    for (int row = 0; row < rows; row++)
+        result = md_merge(maximum, result, results[row][k]);
+    return result;
 }
+
+// For the whole block, whose rows of results are on their way into shared memory.
+template <int WIDTH>
+__device__ __forceinline__ void md_write_record(const double (*results)[WIDTH], int rows, const MdPartials &partials) {
+    md_sync_block();
+    if (threadIdx.x < partials.reduction.count)
+        partials.records[blockIdx.x * MD_RECORD + threadIdx.x] = md_reduce_rows(results, rows, threadIdx.x, partials.reduction.maximum);
+}
+
+// For the whole of a block of this many threads.
+template <int THREADS>
+__device__ __forceinline__ void md_reduce_block(const double (&sum)[MD_MAX_SUMS], const MdPartials &partials) {
+    __shared__ double by_warp[THREADS / MD_WARP][MD_MAX_SUMS];
+    md_reduce_warp(sum, partials.reduction.count, partials.reduction.maximum, by_warp[threadIdx.x / MD_WARP]);
+    md_write_record(by_warp, THREADS / MD_WARP, partials);
+}
+
+// `scratch` holds the records.
+inline MdStatus md_gpu_partials(MdGpu *gpu, MdScratch *scratch, const MdReduction &reduction, int blocks, MdPartials *partials) {
+    *partials = {reduction, false, blocks};
+    return reduction.count ? md_gpu_reserve(gpu, scratch, static_cast<size_t>(blocks) * MD_RECORD, &partials->records) : MD_OK;
+}
+
+// Completes a sweep's totals and another reduction, and then runs the scalar operations of a pass, which may be NULL.
+// It launches nothing if there is nothing to do.
+MdStatus md_gpu_finish(MdGpu *gpu, const MdPartials &totals, const MdPartials &sums, const MdPass *pass);

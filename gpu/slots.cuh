@@ -7,6 +7,7 @@ template <typename Real>
 struct MdPoint {
     Real x, y, z;
     int coeffs; // byte offset of its type within a row of the coefficient table
+    Real input[MD_MAX_INPUTS];
 };
 
 // base plus one half of a word, in one instruction.
@@ -33,35 +34,48 @@ __device__ __forceinline__ double2 md_shared_double2(unsigned address) {
     return v;
 }
 
-__device__ __forceinline__ double md_shared_double(unsigned address) {
-    double v;
+__device__ __forceinline__ void md_shared_load(unsigned address, double &v) {
     asm volatile("ld.shared.f64 %0, [%1];" : "=d"(v) : "r"(address));
-    return v;
 }
 
-// Floats fill a slot. Doubles also take a second plane, which has the type too if there is more than one.
+__device__ __forceinline__ void md_shared_load(unsigned address, float &v) {
+    asm volatile("ld.shared.f32 %0, [%1];" : "=f"(v) : "r"(address));
+}
+
+constexpr __host__ __device__ int md_slot_bytes(bool wide, bool typed, int inputs) {
+    return MD_SLOT_BYTES + (!wide ? 0 : typed ? 16 : 8) + inputs * (wide ? 8 : 4);
+}
+
+// Floats fill a slot. Doubles also take a second plane, which has the type too if TYPED. Each input has a plane.
 template <typename Real, bool TYPED>
 struct MdSlots {
     static constexpr bool WIDE = sizeof(Real) == sizeof(double);
-    static constexpr int BYTES = MD_SLOT_BYTES + (!WIDE ? 0 : TYPED ? 16 : 8);
-    double2 *first, *second;
-    unsigned base, plane; // the first plane's shared address and bytes
+    static constexpr int BYTES = md_slot_bytes(WIDE, TYPED, 0);
+    unsigned base, count; // the first plane's shared address and slots
 
-    __device__ MdSlots(void *memory, int slots)
-        : first(static_cast<double2 *>(memory)), second(first + slots), base(__cvta_generic_to_shared(memory)),
-          plane(slots * MD_SLOT_BYTES) {
+    __device__ __forceinline__ unsigned plane() const {
+        return count * MD_SLOT_BYTES;
+    }
+
+    template <typename T>
+    __device__ __forceinline__ T *at(unsigned offset) const {
+        return static_cast<T *>(__cvta_shared_to_generic(base + offset));
     }
 
     __device__ __forceinline__ void put(int slot, const double x[3], int coeffs) const {
         if (!WIDE) {
-            reinterpret_cast<float4 *>(first)[slot] = make_float4(x[0], x[1], x[2], __int_as_float(coeffs));
+            at<float4>(0)[slot] = make_float4(x[0], x[1], x[2], __int_as_float(coeffs));
             return;
         }
-        first[slot] = make_double2(x[0], x[1]);
+        at<double2>(0)[slot] = make_double2(x[0], x[1]);
         if (TYPED)
-            second[slot] = make_double2(x[2], __hiloint2double(0, coeffs));
+            at<double2>(plane())[slot] = make_double2(x[2], __hiloint2double(0, coeffs));
         else
-            reinterpret_cast<double *>(second)[slot] = x[2];
+            at<double>(plane())[slot] = x[2];
+    }
+
+    __device__ __forceinline__ void put_input(int slot, int n, double value) const {
+        at<Real>(count * md_slot_bytes(WIDE, TYPED, n))[slot] = value;
     }
 
     // Leaves the type as it is.
@@ -72,7 +86,7 @@ struct MdSlots {
                          "f"(x[1]), "f"(x[2]));
         else
             asm volatile("st.shared.v2.f64 [%0], {%1, %2}; st.shared.f64 [%3], %4;" ::"r"(address), "d"(x[0]),
-                         "d"(x[1]), "r"(base + plane + slot * (BYTES - MD_SLOT_BYTES)), "d"(x[2]));
+                         "d"(x[1]), "r"(base + plane() + slot * (BYTES - MD_SLOT_BYTES)), "d"(x[2]));
     }
 
     // For the whole block.
@@ -83,17 +97,27 @@ struct MdSlots {
     }
 
     // By its address in the first plane.
+    template <int INPUTS>
     __device__ __forceinline__ MdPoint<Real> get(unsigned address) const {
+        constexpr unsigned NARROWER = MD_SLOT_BYTES / sizeof(Real);
+        MdPoint<Real> point;
         if constexpr (!WIDE) {
             float4 p = md_shared_float4(address);
-            return {p.x, p.y, p.z, __float_as_int(p.w)};
+            point = {p.x, p.y, p.z, __float_as_int(p.w)};
         } else if constexpr (TYPED) {
-            double2 xy = md_shared_double2(address);
-            double2 rest = md_shared_double2(address + plane);
-            return {xy.x, xy.y, rest.x, __double2loint(rest.y)};
+            double2 xy = md_shared_double2(address), rest = md_shared_double2(address + plane());
+            point = {xy.x, xy.y, rest.x, __double2loint(rest.y)};
         } else {
             double2 xy = md_shared_double2(address);
-            return {xy.x, xy.y, md_shared_double(address / 2 + (base / 2 + plane)), 0};
+            point = {xy.x, xy.y};
+            md_shared_load(address / 2 + (base / 2 + plane()), point.z);
         }
+        for (int n = 0; n < INPUTS; n++)
+            md_shared_load(address / NARROWER + (base - base / NARROWER + count * md_slot_bytes(WIDE, TYPED, n)), point.input[n]);
+        return point;
     }
 };
+
+__device__ __forceinline__ unsigned md_shared_address(const void *memory) {
+    return __cvta_generic_to_shared(memory);
+}

@@ -176,7 +176,7 @@ MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job) {
     MD_TRY(md_gpu_reserve(gpu, &gpu->keys, s.stride, &sort.keys));
     MD_TRY(md_gpu_reserve(gpu, &gpu->sorted_ids, s.stride, &sort.ids));
     MD_TRY(md_gpu_reserve(gpu, &gpu->origins, s.stride, &sort.origins));
-    b->offers_persistent = false;
+    b->offers_persistent = gpu->has_tiles = false;
     (job->ghosts ? s.grid.ghost_start : s.grid.start) = sort.start;
 
     MdLaunch launch = {"sorting the atoms into cells", md_blocks(sort.count, THREADS), THREADS};

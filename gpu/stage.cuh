@@ -37,6 +37,7 @@ __device__ __forceinline__ void md_frame_place(const MdTileFrame &frame, unsigne
     if (!periods)
         return;
     double shift[3];
+    asm volatile("" ::: "memory"); // or the box would be read ahead, and fill the registers
     md_periods_offset(periods, &frame.box, shift);
     for (int d = 0; d < 3; d++)
         x[d] = fma(shift[d], frame.scale, x[d]);
@@ -59,8 +60,7 @@ __device__ __forceinline__ T md_fetch(const T *address) {
 __device__ __forceinline__ void md_load_tile(const MdTiles &tiles, const MdBox *box, double scale, MdTileHead *head,
                                              MdChunk *chunks, MdTileFrame *frame) {
     const MdTileHead *stored = tiles.head + blockIdx.x;
-    if (threadIdx.x < sizeof *head / sizeof(uint4))
-        reinterpret_cast<uint4 *>(head)[threadIdx.x] = __ldcg(reinterpret_cast<const uint4 *>(stored) + threadIdx.x);
+    md_load_head(tiles.head, head);
 #pragma unroll 1
     for (int k = threadIdx.x; chunks && k < tiles.chunks; k += blockDim.x)
         chunks[k] = md_fetch(tiles.chunk + static_cast<int64_t>(blockIdx.x) * tiles.chunks + k);
@@ -70,30 +70,38 @@ __device__ __forceinline__ void md_load_tile(const MdTiles &tiles, const MdBox *
     }
 }
 
+// What is staged of an atom besides its position.
+struct MdStaged {
+    const int *types;
+    const double *input[MD_MAX_INPUTS];
+};
+
 // Each warp takes every few chunks, with the loads of several in flight at once. Calls
-// put(slot, position, type, chunk); the type is read only if TYPED.
-template <bool TYPED, typename Put>
-__device__ __forceinline__ void md_stage(const MdColumns &positions, const int *types, const MdTileFrame &frame,
+// put(slot, position, type, inputs, chunk); the type is read only if TYPED.
+template <bool TYPED, int INPUTS, typename Put>
+__device__ __forceinline__ void md_stage(const MdColumns &positions, const MdStaged &others, const MdTileFrame &frame,
                                          const MdChunk *chunks, int count, Put put) {
-    constexpr int BATCH = 4;
+    constexpr int BATCH = INPUTS > 1 ? 2 : 4;
     int lane = threadIdx.x % MD_WARP, warps = blockDim.x / MD_WARP;
     for (int first = threadIdx.x / MD_WARP; first < count; first += BATCH * warps) {
         MdChunk chunk[BATCH];
-        double x[BATCH][3];
+        double x[BATCH][3], inputs[BATCH][MD_MAX_INPUTS];
         int type[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             chunk[k] = chunks[md_min(first + k * warps, count - 1)];
-            int j = chunk[k].first + md_min(lane, chunk[k].count - 1);
+            int j = chunk[k].first + md_min(lane, chunk[k].count() - 1);
             for (int d = 0; d < 3; d++)
                 x[k][d] = __ldcg(positions.column[d] + j);
-            type[k] = TYPED ? __ldg(types + j) : 1;
+            type[k] = TYPED ? __ldg(others.types + j) : 1;
+            for (int n = 0; n < INPUTS; n++)
+                inputs[k][n] = __ldcg(others.input[n] + j);
         }
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            md_frame_place(frame, chunk[k].shift, x[k]);
-            if (first + k * warps < count && lane < chunk[k].count)
-                put(chunk[k].slot + lane, x[k], type[k], first + k * warps);
+            md_frame_place(frame, chunk[k].shift(), x[k]);
+            if (first + k * warps < count && lane < chunk[k].count())
+                put(chunk[k].slot() + lane, x[k], type[k], inputs[k], first + k * warps);
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "tile_rows.cuh"
 #include "tile_shell.cuh"
 
-// Of a multiprocessor. For a stretch the block is alone there, and should have a warp for each group.
+// Of a multiprocessor. For the persistent kernel the block is alone there, and should have a warp for each group.
 template <bool WANTS>
 constexpr int MOST_WARPS = WANTS ? 20 : 16;
 
@@ -64,13 +64,13 @@ static __device__ __forceinline__ void report(const Build &build, const MdView &
 
 static __device__ __noinline__ bool examine(const Build &build, const MdView &s, MdChunk chunk, int i, int slot,
                                             double radius2, bool borderline) {
-    int j = chunk.first + slot - chunk.slot;
+    int j = chunk.first + slot - chunk.slot();
     if (md_list_excludes(&build.rule, &s, i, j))
         return false;
     if (!borderline)
         return true;
     double d[3];
-    md_periods_offset(chunk.shift, s.box, d);
+    md_periods_offset(chunk.shift(), s.box, d);
     for (int c = 0; c < 3; c++)
         d[c] = md_reals(&s, MD_X, c)[i] - d[c] - md_reals(&s, MD_X, c)[j];
     return md_dot(d, d) <= radius2;
@@ -249,8 +249,8 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
     for (int k = threadIdx.x; k < head.chunks; k += blockDim.x)
         tiles.chunk[static_cast<int64_t>(blockIdx.x) * tiles.chunks + k] = shared.chunk[k];
 
-    md_stage<VARIED>(build.x, md_types(&s), frame, shared.chunk, head.chunks,
-                     [&](int slot, const double position[3], int type, int chunk) {
+    md_stage<VARIED, 0>(build.x, {md_types(&s)}, frame, shared.chunk, head.chunks,
+                     [&](int slot, const double position[3], int type, const double *, int chunk) {
                          float x = position[0], y = position[1], z = position[2];
                          shared.position[slot] = md_split(x, y, z, fma(x, x, fma(y, y, z * z)));
                          shared.tag[slot] = type << 16 | chunk;

@@ -1,86 +1,63 @@
-// The force kernel over tiled lists. A block stages its tile and runs the pair loop. With a fused step the lane that
-// has an atom's sums also integrates, so forces never reach memory. If the device holds all tiles at once, one launch
-// runs many such steps with a barrier between them.
+// The force kernel over tiled lists. A block stages its tile, runs the pair loop, and ends in the pass that follows.
+// If that is plain velocity Verlet, the lane that has an atom's sums integrates at once, and forces never reach memory.
+// If the device also holds all tiles at once, one launch runs many such steps with a barrier between them.
 #pragma once
 
 #include "barrier.cuh"
+#include "formulas.cuh"
 #include "pair_sums.cuh"
-#include "reduce.cuh"
-#include "stage.cuh"
 
-template <typename Real>
-struct MdTileJob {
-    MdPairing<Real> pairing;
-    MdForceJob job;
-    MdColumns x[2], v, f, built; // x[1] is the spare
-    bool starts_early;
-    MdPartials partials;
-    unsigned *barrier;
-};
-
-__device__ __forceinline__ void md_prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-// What a fused step needs of its atom.
+// What a Verlet step needs of its atom.
 struct MdVerletAtom {
     double x[3], v[3], built[3];
 
-    template <typename Job>
-    static __device__ __forceinline__ void prefetch(const Job &t, int i) {
-        for (int d = 0; d < 3; d++) {
-            md_prefetch(t.v.column[d] + i);
-            if (t.job.checks & 1)
-                md_prefetch(t.built.column[d] + i);
-        }
-    }
-
-    template <typename Job>
-    __device__ __forceinline__ void read(const Job &t, int step, int i) {
+    __device__ __forceinline__ void read(const MdTileJob &t, int step, int i) {
         for (int d = 0; d < 3; d++) {
             x[d] = __ldcg(t.x[step % 2].column[d] + i);
             v[d] = __ldcs(t.v.column[d] + i);
-            built[d] = t.job.checks >> step & 1 ? __ldcs(t.built.column[d] + i) : 0;
+            built[d] = t.verlet.checks >> step & 1 ? __ldcs(t.built.column[d] + i) : 0;
         }
     }
 
-    // As md_force_step.
-    template <typename Job>
-    __device__ __forceinline__ void advance(const Job &t, const MdView &s, int step, int i, const double f[3]) {
+    __device__ __forceinline__ void advance(const MdTileJob &t, int step, int i, const double f[3]) {
+        const MdView &s = t.then.view;
         double uniform = t.pairing.inverse_mass;
-        if (t.job.group == 1 || __ldg(md_masks(&s) + i) & t.job.group)
-            md_force_advance(&t.job.verlet, uniform ? uniform : __ldg(s.inverse_mass + __ldg(md_types(&s) + i)), f, v,
-                             x);
+        if (t.verlet.group == 1 || __ldg(md_masks(&s) + i) & t.verlet.group)
+            t.verlet.advance(uniform ? uniform : __ldg(s.inverse_mass + __ldg(md_types(&s) + i)), f, v, x);
         for (int d = 0; d < 3; d++) {
             t.v.column[d][i] = v[d];
             t.x[1 - step % 2].column[d][i] = x[d];
         }
-        if (t.job.checks >> step & 1 && md_moved(x, built, t.job.limit))
-            md_halt(&s, md_force_check_ticket(s.ticket, step), MD_HALT_MOVED, false);
+        if (t.verlet.checks >> step & 1 && md_moved(x, built, t.verlet.limit))
+            md_halt(&s, t.verlet.check_ticket(s.ticket, step), MD_HALT_MOVED, false);
     }
 };
 
-// All give the same bits.
-enum MdTileMode {
-    MD_ONE_STEP,   // in few registers, so that many warps hide the wait for memory
-    MD_MANY_STEPS, // in as many as shorten one warp's path
-    MD_TALLYING
-};
-
-template <typename Real, MdTileMode MODE>
-constexpr int MD_TILE_THREADS = sizeof(Real) == sizeof(float) && MODE == MD_ONE_STEP ? 1024 : 512;
+// What the pass will read of atom i comes to L2 while the pair loop runs.
+__device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, int i) {
+    for (int d = 0; d < 3; d++) {
+        if (t.reads_velocities)
+            md_prefetch(t.v.column[d] + i);
+        if (t.then.checks)
+            md_prefetch(t.built.column[d] + i);
+    }
+    if (t.has_pass) {
+        md_prefetch(md_types(&t.then.view) + i);
+        md_prefetch(md_masks(&t.then.view) + i);
+    }
+}
 
 template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
-__global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
-    md_tile_forces(MD_CONSTANT MdTileJob<Real> t, MD_CONSTANT MdView s) {
+__global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double), MODE)) md_tile_forces(MD_CONSTANT MdTileJob t) {
     constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS;
-    constexpr int COEFF_BYTES = sizeof(typename MdPairFormula<ID, Real>::Coeffs);
+    using Loop = MdPairLoop<ID, Real, TYPED, TALLY>;
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
     __shared__ MdTileFrame frame;
-    const MdPairing<Real> &p = t.pairing;
+    const MdView &s = t.then.view;
+    const MdPairing &p = t.pairing;
     MdChunk *chunks = reinterpret_cast<MdChunk *>(memory);
-    MdSlots<Real, TYPED> slots(chunks + p.tiles.chunks, p.tiles.slots);
+    MdSlots<Real, TYPED> slots = {md_shared_address(chunks + p.tiles.chunks), static_cast<unsigned>(p.tiles.slots)};
 
     if (t.starts_early)
         md_load_tile(p.tiles, s.box, p.scale, &head, chunks, &frame);
@@ -94,19 +71,20 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
         md_load_tile(p.tiles, s.box, p.scale, &head, chunks, &frame);
     slots.put_dummies();
     __syncthreads();
-    if (halted || t.job.part == (head.boundary ? MD_INTERIOR : MD_BOUNDARY))
+    if (halted || t.part == (head.boundary ? MD_INTERIOR : MD_BOUNDARY))
         return;
 
-    bool fused = !TALLY && t.job.steps;
-    double sum[MD_TALLIES] = {};
-    for (int step = 0; step < (MANY ? t.job.steps : 1); step++) {
+    bool integrates = MANY || (!TALLY && t.verlet.steps);
+    double total = 0; // each four lanes have one of the warp's
+    for (int step = 0; step < (MANY ? t.verlet.steps : 1); step++) {
+        uint64_t ticket = s.ticket + step * t.verlet.tickets;
         int warp_first = threadIdx.x / MD_WARP * MD_WARP >> p.lanes_log2;
         MdLaneAtom<MANY> atom = {};
-        MdVerletAtom motion = {};
+        MdVerletAtom moving = {};
         auto fetch = [&] {
             atom.find(p.tiles, p.lanes_log2, head, warp_first, true);
             if (MANY && atom.owned(p.lanes_log2) >= 0)
-                motion.read(t, step, atom.i);
+                moving.read(t, step, atom.i);
         };
         if (step) {
             __syncthreads();
@@ -119,11 +97,14 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
             if (listens)
                 barrier.wait(t.barrier);
             __syncthreads();
-            halted = md_halted(&s, s.ticket + step * MD_FUSED_TICKETS);
+            halted = md_halted(&s, ticket);
         }
-        md_stage<TYPED>(
-            t.x[step % 2], md_types(&s), frame, chunks, head.chunks,
-            [&](int slot, const double x[3], int type, int) { slots.put(slot, x, (type - 1) * COEFF_BYTES); });
+        md_stage<TYPED, Loop::INPUTS>(t.x[step % 2], p.staged, frame, chunks, head.chunks,
+                                      [&](int slot, const double x[3], int type, const double *inputs, int) {
+                                          slots.put(slot, x, (type - 1) * p.coeff_bytes);
+                                          for (int n = 0; n < Loop::INPUTS; n++)
+                                              slots.put_input(slot, n, inputs[n] * p.sweep.input[n].scale);
+                                      });
         if (halted)
             return;
         if (!MANY)
@@ -133,29 +114,42 @@ __global__ void __launch_bounds__(MD_TILE_THREADS<Real, MODE>)
         while (warp_first < head.atoms) {
             int i = atom.owned(p.lanes_log2);
             warp_first += blockDim.x >> p.lanes_log2;
-            if (!MANY && fused && i >= 0)
-                MdVerletAtom::prefetch(t, i);
-            MdPairSums<Real> sums;
-            MdPairLoop<ID, Real, TYPED, TALLY>{p, slots, sums}.template add_rows<MODE == MD_ONE_STEP>(atom);
+            if (!MANY && i >= 0)
+                md_prefetch_for_pass(t, i);
+            Loop loop(p.coefficients, slots);
+            loop.template add_rows<MODE == MD_ONE_STEP && MD_HAS_ALL_VARIANTS<ID>>(atom, p.lanes_log2);
             if (!MANY) {
-                motion = {};
-                if (fused && i >= 0)
-                    motion.read(t, step, i);
+                for (int d = 0; d < 3; d++) // which frees their registers during the loop
+                    moving.x[d] = moving.v[d] = moving.built[d] = 0;
+                if (integrates && i >= 0)
+                    moving.read(t, step, i);
                 fetch();
             }
-            sums.join_lanes(p.lanes_log2, TALLY);
-            double f[3] = {sums.f[0] * p.force_unit, sums.f[1] * p.force_unit, sums.f[2] * p.force_unit};
-            if (i >= 0 && fused)
-                motion.advance(t, s, step, i, f);
-            else if (i >= 0 && !(TALLY && t.job.keeps_forces))
+            double f[3];
+            loop.sums.join_lanes(p.lanes_log2);
+            loop.sums.get_force(p, f);
+            if (__builtin_expect(i >= 0 && !loop.sums.is_finite(), false))
+                md_fault_at(&s, ticket, s.step + step, p.sweep.not_finite, md_ids(&s)[i]);
+            if (i >= 0 && integrates)
+                moving.advance(t, step, i, f);
+            else if (i >= 0 && !(TALLY && t.use.keeps_forces))
                 for (int d = 0; d < 3; d++)
-                    t.f.column[d][i] = t.job.adds ? t.f.column[d][i] + f[d] : f[d];
-            if (i >= 0 && TALLY)
-                sums.tally_atom(t.job, s, i, sum);
+                    t.f.column[d][i] = t.use.adds ? t.f.column[d][i] + f[d] : f[d];
+            if constexpr (TALLY) {
+                double share[MD_TOTALS];
+                loop.sums.get_shares(p, t.use, s, i, share);
+                total += md_over_warp<MD_TOTALS, false>(share);
+            }
             if (MANY)
                 fetch();
         }
     }
-    if (TALLY)
-        md_reduce(sum, {t.job.totals, MD_TALLIES}, t.partials, t.job.adds);
+    if constexpr (TALLY) {
+        __shared__ double by_warp[MD_WARP][MD_TOTALS];
+        if (threadIdx.x % (MD_WARP / MD_TOTALS) == 0)
+            by_warp[threadIdx.x / MD_WARP][threadIdx.x % MD_WARP * MD_TOTALS / MD_WARP] = total;
+        md_write_record(by_warp, blockDim.x / MD_WARP, t.totals);
+    }
+    if (!MANY && t.has_pass)
+        md_run_tile_pass(&t.then, &head, memory);
 }

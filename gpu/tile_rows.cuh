@@ -74,33 +74,50 @@ static __device__ __forceinline__ void append(Group &group, unsigned mask[STREAM
     }
 }
 
-// The rows of the lane's two atoms, and for each stream its first place among that atom's surplus entries, if it is
-// longer, or among its gaps, if it is shorter.
+// An atom's classes differ in length. It gets as many rows as its entries need in all, so some classes have a *surplus*
+// and others have *gaps*. Both are numbered across the classes, and surplus entry n fills gap n:
+//
+//     class   0  1  2  3              0  1  2  3
+//     row 0   a  d  e  .              a  d  e  h
+//     row 1   b  .  f  .      ->      b  c  f  .       . is a gap, and then a dummy
+//             c     h
+//
+// Four lanes hold the eight classes of two atoms, h = 0 and 1. Each sum over them packs two counts into one word.
 struct Levels {
-    int rows[2], surplus[2], place[STREAMS];
+    int rows[2], surplus[2];
+    int place[STREAMS]; // the number of the stream's first surplus entry, or of its first gap
 
     __device__ explicit Levels(const int count[STREAMS]) {
-        int totals =
-            __shfl_sync(MD_ALL_LANES, md_inclusive_sum(count[0] + count[1] + ((count[2] + count[3]) << 16), 4), 3, 4);
-        for (int h = 0; h < 2; h++)
-            rows[h] = ((totals >> 16 * h & 0xffff) + MD_CLASSES - 1) / MD_CLASSES;
+        count_rows(count);
         for (;;) {
-            for (int h = 0; h < 2; h++) {
-                int own[2]; // surplus in the low half, gaps in the high one
-                for (int c = 0; c < 2; c++)
-                    own[c] =
-                        count[2 * h + c] > rows[h] ? count[2 * h + c] - rows[h] : (rows[h] - count[2 * h + c]) << 16;
-                int through = md_inclusive_sum(own[0] + own[1], 4);
-                surplus[h] = __shfl_sync(MD_ALL_LANES, through, 3, 4) & 0xffff;
-                for (int c = 1; c >= 0; c--) {
-                    through -= own[c];
-                    place[2 * h + c] = own[c] >> 16 ? through >> 16 : through & 0xffff;
-                }
-            }
+            for (int h = 0; h < 2; h++)
+                number_places(count + 2 * h, h);
             if (!__any_sync(MD_ALL_LANES, md_max(surplus[0], surplus[1]) > SPILL))
                 return;
             for (int h = 0; h < 2; h++)
-                rows[h] += surplus[h] > SPILL;
+                rows[h] += surplus[h] > SPILL; // another row shrinks a surplus that has no room
+        }
+    }
+
+    static __device__ __forceinline__ int of_last_lane(int running_sum) {
+        return __shfl_sync(MD_ALL_LANES, running_sum, 3, 4);
+    }
+
+    __device__ __forceinline__ void count_rows(const int count[STREAMS]) {
+        int entries = of_last_lane(md_inclusive_sum(count[0] + count[1] + ((count[2] + count[3]) << 16), 4));
+        for (int h = 0; h < 2; h++)
+            rows[h] = ((entries >> 16 * h & 0xffff) + MD_CLASSES - 1) / MD_CLASSES;
+    }
+
+    __device__ __forceinline__ void number_places(const int count[2], int h) {
+        int own[2]; // surplus in the low half, gaps in the high one
+        for (int c = 0; c < 2; c++)
+            own[c] = count[c] > rows[h] ? count[c] - rows[h] : (rows[h] - count[c]) << 16;
+        int through = md_inclusive_sum(own[0] + own[1], 4);
+        surplus[h] = of_last_lane(through) & 0xffff;
+        for (int c = 1; c >= 0; c--) {
+            through -= own[c];
+            place[2 * h + c] = own[c] >> 16 ? through >> 16 : through & 0xffff;
         }
     }
 };

@@ -92,8 +92,7 @@ static __device__ __forceinline__ void cut_chunks(const MdView &s, const Shell &
             MdChunk *chunk = chunks + atomicAdd(&head->chunks, (span.count + MD_WARP - 1) / MD_WARP);
             unsigned shift = (span.shift[0] & 15) | (span.shift[1] & 15) << 4 | (span.shift[2] & 15) << 8;
             for (int done = 0; done < span.count; done += MD_WARP)
-                *chunk++ = {span.first + done, static_cast<unsigned>(slot + done),
-                            static_cast<unsigned>(md_min(span.count - done, MD_WARP)), shift};
+                *chunk++ = MdChunk::of(span.first + done, slot + done, md_min(span.count - done, MD_WARP), shift);
             if (span.count && span.first >= s.count)
                 atomicOr(&head->boundary, 1);
             slot += span.count;
@@ -104,17 +103,16 @@ static __device__ __forceinline__ void cut_chunks(const MdView &s, const Shell &
 // Fills MdTiles.wanted from a flag for each slot. For the whole block, after a barrier.
 static __device__ __forceinline__ void list_wanted(const MdTiles &tiles, const MdChunk *chunks, const bool *flags,
                                                    MdTileHead *head) {
-    unsigned lane = threadIdx.x % MD_WARP;
+    int lane = threadIdx.x % MD_WARP;
     MdChunk *wanted = tiles.wanted + blockIdx.x * tiles.slots;
 #pragma unroll 2
     for (int k = threadIdx.x / MD_WARP; k < head->chunks; k += blockDim.x / MD_WARP) {
         MdChunk chunk = chunks[k];
-        bool flagged = lane < chunk.count && flags[chunk.slot + lane];
+        bool flagged = lane < chunk.count() && flags[chunk.slot() + lane];
         unsigned lanes = __ballot_sync(MD_ALL_LANES, flagged);
         int first = __shfl_sync(MD_ALL_LANES, lane ? 0 : atomicAdd(&head->wanted, __popc(lanes)), 0);
         if (flagged)
-            wanted[first + __popc(lanes & (1u << lane) - 1)] = {static_cast<int>(chunk.first + lane), chunk.slot + lane,
-                                                                1, chunk.shift};
+            wanted[first + __popc(lanes & (1u << lane) - 1)] = MdChunk::of(chunk.first + lane, chunk.slot() + lane, 1, chunk.shift());
     }
     md_sync_block();
     if (threadIdx.x == 0)

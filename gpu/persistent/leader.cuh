@@ -1,14 +1,14 @@
-// The leader of a stretch: it adds up the workers' sums and runs the scalar operations. Part of kernel.cu.
+// The leader: it adds up the workers' sums and runs the scalar operations. Part of kernel.cu.
 #pragma once
 
-#include "program.cuh"
+#include "job.cuh"
+#include "passing.cuh"
 
 // One warp combines one accumulator, in a fixed order. False if the workers have halted before this moment.
-static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const uint4 *packets, uint64_t moment,
-                                               bool maximum, double *result) {
+static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const uint4 *packets, uint64_t moment, bool maximum, double *result) {
     constexpr int LOADS = 5; // in flight at once
     int lane = threadIdx.x % MD_WARP, workers = gridDim.x - 1;
-    double identity = *result = md_reduction_identity(maximum);
+    double identity = md_reduction_identity(maximum), own = identity;
 #pragma unroll 1
     for (int first = lane; first - lane < workers; first += LOADS * MD_WARP) {
         uint4 packet[LOADS];
@@ -26,35 +26,54 @@ static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const u
         double part[LOADS];
         for (int n = 0; n < LOADS; n++)
             part[n] = first + n * MD_WARP < workers ? md_packet_value(packet[n]) : identity;
-        *result = merge(maximum, *result, merge_warp(maximum, part));
+        if (maximum)
+            for (int n = 0; n < LOADS; n++)
+                own = fmax(own, part[n]);
+        else
+            own += (part[0] + part[1]) + (part[2] + part[3]) + part[4];
     }
+    *result = maximum ? md_over_warp<1, true>(&own) : md_over_warp<1, false>(&own);
     return true;
 }
 
 // Even without sums it hears from every worker first, for they may still be reading what it is about to change.
-static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdView &s) {
+// `sources` is room for the address that each slot of the mirror stands for.
+static __device__ __forceinline__ void lead(const MdPersistentJob &p, const double **sources) {
+    for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
+        sources[slot] = p.source_of(slot);
 #pragma unroll 1
     for (int number = 0; number < p.stages; number++) {
-        const MdStage stage = p.stage[number];
-        if (!stage.leads)
+        const MdStage stage = p.all.stage[number];
+        if (!stage.has(MD_STAGE_LEADS))
             continue;
         uint64_t moment = p.moment + stage.moment;
-        double *results = p.results(stage);
+        double *results = p.all.piece<double *>(stage.results);
         bool halted = false;
         enter(stage);
 #pragma unroll 1
         for (int k = threadIdx.x / MD_WARP; k < md_max(stage.sums, 1) && !halted; k += blockDim.x / MD_WARP) {
             double result;
-            halted = !collect(p, p.sums_of(number, k), moment, stage.maximum, &result);
+            halted = !collect(p, p.sums_of(number, k), moment, stage.has(MD_STAGE_MAXIMUM), &result);
             if (!halted && k < stage.sums && threadIdx.x % MD_WARP == 0)
                 results[k] = result;
         }
+        if (p.fences)
+            __threadfence();
         if (__any_sync(MD_ALL_LANES, md_any_in_block(halted)))
             return;
-        if (threadIdx.x == 0 && !stage.forces)
-            md_pass_scalars(&p.job<MdPass>(stage), p.pool, &s);
-        if (threadIdx.x == 0 && stage.publishes)
-            md_board_publish(p.board, moment);
+        MARK('c');
+        md_run_waves(&p.all.piece<MdPackedOp>(stage.piece) + stage.atom_ops, stage.ops - stage.atom_ops, p.all.pool, p.all.view);
+        MARK('x');
+        if (!stage.has(MD_STAGE_PUBLISHES))
+            continue;
+        if (p.fences) {
+            __threadfence();
+            md_sync_block();
+        }
+#pragma unroll 1
+        for (int slot = threadIdx.x + p.first_published(); slot <= p.slots; slot += blockDim.x)
+            md_send(p.published + slot, md_packet(slot < p.slots ? *sources[slot] : 0, moment));
         md_sync_block();
+        MARK('P');
     }
 }

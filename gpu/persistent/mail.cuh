@@ -1,4 +1,4 @@
-// How the blocks of a stretch talk. A fence and a flag would cost two trips through L2, so positions and sums travel in
+// How the blocks of the persistent kernel talk. A fence and a flag would cost two trips through L2, so positions, sums and global values travel in
 // *packets* instead: 16 bytes that one instruction moves whole, and that carry the moment for which they are meant. The
 // receiver reads until that is the moment it expects. None of this passes through L1.
 #pragma once
@@ -8,11 +8,14 @@
 struct MdBoard {
     unsigned arrivals;               // at the barrier
     uint64_t moved;                  // the last moment at whose end an atom had moved half the skin
-    alignas(128) uint64_t published; // the leader's work up to this moment can be read
 };
 
 __device__ __forceinline__ uint4 md_packet(double value, unsigned third, unsigned fourth) {
     return make_uint4(__double2loint(value), __double2hiint(value), third, fourth);
+}
+
+__device__ __forceinline__ uint4 md_packet(double value, uint64_t moment) {
+    return md_packet(value, moment, moment >> 32);
 }
 
 __device__ __forceinline__ double md_packet_value(uint4 packet) {
@@ -32,16 +35,4 @@ __device__ __forceinline__ bool md_board_halts(uint4 board, uint64_t first, uint
 __device__ __forceinline__ void md_board_mark_moved(MdBoard *board, uint64_t moment) {
     *static_cast<volatile uint64_t *>(&board->moved) = moment;
     __threadfence();
-}
-
-__device__ __forceinline__ void md_board_publish(MdBoard *board, uint64_t moment) {
-    MD_SCOPED_ASM("st.release.gpu.global.u64 [%0], %1;" ::"l"(&board->published), "l"(moment) : "memory");
-}
-
-// For a whole warp. It empties L1, so that the block's plain loads find what the leader wrote.
-__device__ __forceinline__ void md_board_await(const MdBoard *board, uint64_t moment) {
-    uint64_t published = 0;
-    do
-        MD_SCOPED_ASM("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(published) : "l"(&board->published) : "memory");
-    while (__any_sync(MD_ALL_LANES, published < moment));
 }

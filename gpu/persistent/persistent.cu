@@ -1,178 +1,264 @@
-// Collects the stages of a stretch, and launches it.
+// Collects the stages of the persistent kernel, and launches it.
 #include "persistent.cuh"
 
-#include "program.cuh"
+#include "job.cuh"
 
-#include <stddef.h>
 #include <string.h>
 
-constexpr int MOST_PIECES = 256;
+constexpr int BUCKETS = 1024, MOST_UNAWAITED = 64;
+constexpr int OUTLINE = -1; // in place of an operation's number, for a piece that is not its parameters
+static_assert(BUCKETS > MD_POOL_BYTES / 8 && MD_POOL_BYTES >= MD_PASS_BYTES + 8 * (MD_PASS_OPS + 2));
 
-struct MdPersistentHost {
-    MdPersistentJob program;
-    MdPairTable pair;
-    uint64_t ticket; // of the first stage
-    int64_t step;
-    int moments;
-    double range;  // MdPersistentJob.range, in the units of the box
-    int unawaited; // the last pass in which the leader has a part, until one awaits it; else -1
-    int pieces, piece_start[MOST_PIECES + 1]; // of the pool
-    MdScratch board, positions, sums;
+struct Piece {
+    int16_t op;
+    uint16_t offset, bytes; // a bucket with no bytes is empty
 };
 
-int md_persistent_bytes_per_slot(const MdGpu *gpu) {
-    return sizeof(MdChunk) +
-           (gpu->base.precision == MD_MIXED ? MdSlots<float, true>::BYTES : MdSlots<double, true>::BYTES);
-}
+struct MdPersistentHost {
+    MdPersistentJob job;
+    const void *verlet_kernel; // NULL if the launch needs the full one
+    int moments, shared_bytes;
+    double range;     // MdPersistentJob.range, in the units of the box
+    int last_leading; // stage
+    // What the leader has written since a stage last awaited it. Beyond the array, that counts as everything.
+    int unawaited_count;
+    MdRange unawaited[MOST_UNAWAITED];
+    Piece pieces[BUCKETS];
+    MdScratch board, positions, sums, published;
+};
 
 static MdLaunch shape_of(const MdGpu *gpu) {
-    const MdTiles &tiles = gpu->tiles;
-    int shared = tiles.slots * md_persistent_bytes_per_slot(gpu);
-    return {"running the persistent kernel", md_tile_count(tiles) + 1, gpu->layout.threads, shared, true};
+    return {"running the persistent kernel", md_tile_count(gpu->tiles) + 1, gpu->layout.threads, gpu->persistent->shared_bytes, true};
 }
 
-MdStatus md_persistent_offer(MdGpu *gpu, double radius, double extent) {
+MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) {
     MdBackend *b = &gpu->base;
     b->offers_persistent = false;
     if (!gpu->layout.persistent)
         return MD_OK;
     if (!gpu->persistent) {
-        if (!(gpu->persistent = static_cast<MdPersistentHost *>(calloc(1, sizeof(MdPersistentHost)))))
+        if (!(gpu->persistent = static_cast<MdPersistentHost *>(aligned_alloc(alignof(MdPersistentHost), sizeof(MdPersistentHost)))))
             return md_fail("Out of host memory while preparing the persistent kernel");
-        gpu->persistent->program.moment = 1;
-        gpu->persistent->unawaited = -1;
+        memset(gpu->persistent, 0, sizeof(MdPersistentHost));
+        gpu->persistent->job.moment = 1;
     }
     MdPersistentHost *host = gpu->persistent;
-    MdPersistentJob &program = host->program;
-    program.per_grain = ldexp(1, 25 - ilogb(radius));
-    host->range = 0.9 * ldexp(1, 31) / program.per_grain - 2 * extent; // the box may grow a little
+    MdPersistentJob &job = host->job;
+    job.is_wide = b->precision == MD_DOUBLE;
+    job.per_grain = ldexp(1, 25 - ilogb(rule.radius));
+    host->range = 0.9 * ldexp(1, 31) / job.per_grain - 2 * extent; // the box may grow a little
+    host->shared_bytes = gpu->tiles.slots * (md_slot_bytes(job.is_wide, true, rule.inputs) + static_cast<int>(sizeof(MdChunk)));
     MdLaunch launch = shape_of(gpu);
     int resident = 0;
-    MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(b->precision), &resident));
+    MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(), &resident));
     b->offers_persistent = launch.blocks <= resident;
-    MD_TRY(md_gpu_reserve(gpu, &host->board, 1, &program.board));
-    return md_gpu_reserve(gpu, &host->sums, MD_MOST_STAGES * MD_MAX_SUMS * launch.blocks, &program.sums);
-}
-
-template <typename Real>
-static MdStatus launch_program(MdGpu *gpu) {
-    MdPersistentHost *host = gpu->persistent;
-    MdPairing<Real> pairing(gpu, host->pair);
-    MdView view = gpu->base.view;
-    view.ticket = host->ticket;
-    view.step = host->step;
-    void *arguments[] = {&pairing, &view, &host->program};
-    return md_gpu_launch_untyped(gpu, shape_of(gpu), md_persistent_kernel(gpu->base.precision), arguments);
+    MD_TRY(md_gpu_reserve(gpu, &host->board, 1, &job.board));
+    MD_TRY(md_gpu_reserve(gpu, &host->published, MD_MIRROR_SLOTS + 1, &job.published));
+    return md_gpu_reserve(gpu, &host->sums, MD_MOST_STAGES * MD_MAX_SUMS * launch.blocks, &job.sums);
 }
 
 MdStatus md_gpu_end_persistent(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
     MdPersistentHost *host = gpu->persistent;
-    MdPersistentJob &program = host->program;
-    if (!program.stages)
+    MdPersistentJob &job = host->job;
+    void *arguments[] = {&job};
+    if (!job.stages)
         return MD_OK;
-    MD_TRY(md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &program.positions));
-    MdStatus status = b->precision == MD_MIXED ? launch_program<float>(gpu) : launch_program<double>(gpu);
-    program.moment += host->moments;
-    program.stages = host->moments = host->pieces = 0;
-    program.has_forces = false;
-    host->unawaited = -1;
+    MdStatus status = md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &job.positions);
+    if (status == MD_OK)
+        status = md_gpu_launch_untyped(gpu, shape_of(gpu), host->verlet_kernel ? host->verlet_kernel : md_persistent_kernel(), arguments);
+    job.moment += host->moments;
+    job.stages = 0;
     return status;
 }
 
-// Where the pool has these bytes, a multiple of 8; -1 if they are new and do not fit.
-static int pooled(MdPersistentHost *host, const void *piece, int bytes) {
-    int *start = host->piece_start;
-    for (int k = 0; k < host->pieces; k++)
-        if (start[k + 1] - start[k] == bytes && memcmp(host->program.pool + start[k], piece, bytes) == 0)
-            return start[k];
-    int end = start[host->pieces];
-    if (host->pieces == MOST_PIECES || end + bytes > MD_POOL_BYTES)
-        return -1;
-    memcpy(host->program.pool + end, piece, bytes);
-    start[++host->pieces] = end + bytes;
-    return end;
-}
-
-static int pooled(MdPersistentHost *host, const MdForceJob &job) {
-    return pooled(host, &job, sizeof job);
-}
-
-static int pooled(MdPersistentHost *host, const MdPass &pass) {
-    MdPass outline;
-    int bytes = static_cast<int>(offsetof(MdPass, op) + pass.ops * sizeof(MdPassOp));
-    static_assert(offsetof(MdPass, op) % 8 == 0 && sizeof(MdPass) <= MD_POOL_BYTES);
-    memcpy(&outline, &pass, bytes);
-    for (int k = 0; k < pass.ops; k++) {
-        int from = pass.op[k].offset, to = k + 1 < pass.ops ? pass.op[k + 1].offset : pass.bytes;
-        int offset = pooled(host, reinterpret_cast<const char *>(pass.params) + from, to - from);
-        if (offset < 0)
-            return -1;
-        outline.op[k].offset = offset;
-    }
-    return pooled(host, &outline, bytes);
-}
-
-// If the program is full, it is launched and the stage begins the next.
-template <typename Job>
-static MdStatus add_stage(MdGpu *gpu, const Job &job, MdStage stage, bool reads_globals, int moments) {
+static void begin(MdGpu *gpu) {
     MdPersistentHost *host = gpu->persistent;
-    MdPersistentJob &program = host->program;
-    const MdView &s = gpu->base.view;
-    bool near = s.ticket - host->ticket <= UINT16_MAX && static_cast<uint64_t>(s.step - host->step) <= UINT16_MAX;
-    int offset = program.stages < MD_MOST_STAGES && (near || !program.stages) ? pooled(host, job) : -1;
-    if (offset < 0) {
+    MdPersistentJob &job = host->job;
+    job.all.view = gpu->base.view;
+    job.pairing.tiles = gpu->tiles;
+    job.has_forces = job.fences = job.check.box_changes = false;
+    job.mirrored[0] = {reinterpret_cast<const double *>(job.all.view.box), 0, MD_BOX_SLOTS};
+    job.mirrored_count = 1;
+    job.slots = MD_BOX_SLOTS;
+    job.pool_bytes = job.pointer_count = host->moments = host->unawaited_count = 0;
+    host->verlet_kernel = nullptr;
+    memset(host->pieces, 0, sizeof host->pieces);
+}
+
+// Launches what there is, unless another stage with this many new bytes is sure to fit.
+static MdStatus make_room(MdGpu *gpu, int bytes) {
+    const MdPersistentJob &job = gpu->persistent->job;
+    const MdView &now = gpu->base.view, &first = job.all.view;
+    bool near = now.ticket - first.ticket < INT16_MAX && static_cast<uint64_t>(now.step - first.step) < INT16_MAX;
+    if (job.stages == MD_MOST_STAGES || job.pool_bytes + bytes > MD_POOL_BYTES || !near)
         MD_TRY(md_gpu_end_persistent(&gpu->base));
-        offset = pooled(host, job);
+    if (!job.stages)
+        begin(gpu);
+    return MD_OK;
+}
+
+// Where the pool has these bytes, a multiple of 8.
+static int pooled(MdPersistentHost *host, int op, const void *piece, int bytes, bool *is_new = nullptr) {
+    MdPersistentJob &job = host->job;
+    uint64_t hash = op;
+    for (int k = 0; k < bytes; k += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, static_cast<const char *>(piece) + k, sizeof word);
+        hash = (hash << 7 | hash >> 57) + word;
     }
-    if (!program.stages) {
-        host->ticket = s.ticket;
-        host->step = s.step;
+    for (hash = hash * 0x9e3779b97f4a7c15u >> 32;; hash++) {
+        Piece &known = host->pieces[hash % BUCKETS];
+        if (is_new)
+            *is_new = !known.bytes;
+        if (!known.bytes) {
+            known = {static_cast<int16_t>(op), static_cast<uint16_t>(job.pool_bytes), static_cast<uint16_t>(bytes)};
+            memcpy(job.all.pool + known.offset, piece, bytes);
+            job.pool_bytes += bytes;
+            return known.offset;
+        }
+        if (known.op == op && known.bytes == bytes && memcmp(job.all.pool + known.offset, piece, bytes) == 0)
+            return known.offset;
     }
-    stage.job = offset;
+}
+
+// The slot at which the mirror has a range, or -1 if there is no room.
+static int mirror_slot(MdPersistentJob &job, const MdRange &range) {
+    const double *first = reinterpret_cast<const double *>(range.first);
+    int count = (range.bytes + sizeof(double) - 1) / sizeof(double);
+    for (const MdMirrored *known = job.mirrored; known < job.mirrored + job.mirrored_count; known++)
+        if (first >= known->first && first + count <= known->first + known->count)
+            return known->slot + static_cast<int>(first - known->first);
+    if (job.mirrored_count == MD_MOST_MIRRORED || job.slots + count > MD_MIRROR_SLOTS)
+        return -1;
+    job.mirrored[job.mirrored_count++] = {first, job.slots, count};
+    job.slots += count;
+    return job.slots - count;
+}
+
+// For an atom operation whose parameters have just entered the pool.
+static void mirror_reads(MdPersistentJob &job, const MdPassOp &op, int offset) {
+    for (const MdRange *range = op.range; range < op.range + op.ranges; range++) {
+        if (range->pointer < 0) // the box
+            continue;
+        int slot = range->writes || job.pointer_count == MD_MOST_POINTERS ? -1 : mirror_slot(job, *range);
+        job.fences |= slot < 0;
+        if (slot >= 0)
+            job.pointer[job.pointer_count++] = {static_cast<uint16_t>(offset + range->pointer), static_cast<uint16_t>(slot)};
+    }
+}
+
+static void note_write(MdPersistentHost *host, const MdRange &range) {
+    if (range.writes && host->unawaited_count++ < MOST_UNAWAITED)
+        host->unawaited[host->unawaited_count - 1] = range;
+}
+
+static bool needs_leader(const MdPersistentHost *host, const MdRange *ranges, int count) {
+    return count && (host->unawaited_count > MOST_UNAWAITED || md_ranges_conflict(ranges, count, host->unawaited, host->unawaited_count));
+}
+
+static bool box_needs_leader(const MdGpu *gpu) {
+    MdRange box = {reinterpret_cast<const char *>(gpu->base.view.box), sizeof(MdBox)};
+    return needs_leader(gpu->persistent, &box, 1);
+}
+
+static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, bool awaits, int moments) {
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &job = host->job;
     stage.moment = host->moments;
-    stage.ticket = s.ticket - host->ticket;
-    stage.step = s.step - host->step;
-    stage.meets = !stage.forces && program.stages && program.stage[program.stages - 1].checks;
-    if (reads_globals && host->unawaited >= 0) {
-        program.stage[host->unawaited].publishes = true;
-        stage.awaits = program.stage[host->unawaited].moment + 1;
-        host->unawaited = -1;
+    stage.ticket += gpu->base.view.ticket - job.all.view.ticket;
+    stage.step = gpu->base.view.step - job.all.view.step;
+    stage.sums = reduction.count;
+    stage.flags |= (reduction.maximum ? MD_STAGE_MAXIMUM : 0) | (reduction.count ? MD_STAGE_LEADS : 0);
+    if (!stage.has(MD_STAGE_FORCES) && job.stages && job.all.stage[job.stages - 1].has(MD_STAGE_CHECKS))
+        stage.flags |= MD_STAGE_MEETS;
+    if (awaits) {
+        job.all.stage[host->last_leading].flags |= MD_STAGE_PUBLISHES;
+        stage.awaits = job.all.stage[host->last_leading].moment + 1;
+        host->unawaited_count = 0;
     }
-    if (stage.leads && !stage.forces) // only scalar operations read tallies
-        host->unawaited = program.stages;
+    if (reduction.count) {
+        stage.results = pooled(host, OUTLINE, &reduction.into, sizeof reduction.into);
+        note_write(host, {reinterpret_cast<const char *>(reduction.into), reduction.count * 8, -1, true});
+    }
+    if (stage.has(MD_STAGE_LEADS))
+        host->last_leading = job.stages;
+    if (stage.has(MD_STAGE_LEADS) || !stage.has(MD_STAGE_FORCES))
+        host->verlet_kernel = nullptr;
     host->moments += moments;
-    program.stage[program.stages++] = stage;
+    job.all.stage[job.stages++] = stage;
+}
+
+static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &job = host->job;
+    MdPackedOp op[MD_PASS_OPS + 1] = {};
+    int order[MD_PASS_OPS];
+    MD_TRY(make_room(gpu, pass.bytes + (pass.ops + 2) * sizeof *op));
+    job.check = pass.check;
+    md_pass_arrange(pass, op, order);
+    bool awaits = checks && pass.check.box_changes && box_needs_leader(gpu), leads = pass.ops > pass.atom_ops;
+    for (int k = 0; k < pass.ops; k++) {
+        const MdPassOp &given = pass.op[order[k]];
+        bool is_new = false;
+        op[k].offset = pooled(host, given.id, given.params, given.bytes, &is_new);
+        if (k >= pass.atom_ops)
+            continue;
+        if (is_new)
+            mirror_reads(job, given, op[k].offset);
+        awaits |= needs_leader(host, given.range, given.ranges);
+        for (int n = 0; n < given.ranges; n++)
+            leads |= given.range[n].writes;
+    }
+    MdStage stage = {};
+    stage.piece = pooled(host, OUTLINE, op, (pass.ops + 1) * sizeof *op);
+    stage.ticket = pass.check_ticket;
+    stage.flags = (checks ? MD_STAGE_CHECKS : 0) | (leads ? MD_STAGE_LEADS : 0);
+    stage.atom_ops = pass.atom_ops;
+    stage.ops = pass.ops;
+    add_stage(gpu, stage, pass.reduction, awaits, 1);
+    for (const MdPassOp *given = pass.op; given < pass.op + pass.ops; given++)
+        for (int n = 0; n < given->ranges; n++)
+            note_write(host, given->range[n]);
     return MD_OK;
 }
 
 MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass) {
+    return add_pass(gpu, pass, pass.checks);
+}
+
+static MdStatus add_sweep(MdGpu *gpu, const MdForceJob &given, const MdVerletSteps &verlet) {
+    MdPersistentHost *host = gpu->persistent;
+    MdPersistentJob &job = host->job;
+    MdForceStage forces = {verlet, given.use};
+    MD_TRY(make_room(gpu, sizeof forces + sizeof(double *)));
+    if (!job.has_forces) {
+        const MdSweep &sweep = *given.sweep;
+        job.pairing.set(gpu, sweep);
+        job.has_forces = true;
+        job.grain = static_cast<float>(1 / (job.per_grain * sweep.length));
+        job.range = host->range / sweep.length;
+        host->verlet_kernel = job.stages || given.box_changes ? nullptr : md_formula_kernels(sweep).persistent_verlet[!sweep.is_uniform];
+    }
+    job.check.box_changes = given.box_changes;
     MdStage stage = {};
-    stage.checks = pass.check;
-    stage.box_changes = pass.box_changes;
-    stage.sums = pass.reduction.count;
-    stage.maximum = pass.reduction.maximum;
-    stage.leads = pass.reduction.count || pass.ops > pass.atom_ops;
-    return add_stage(gpu, pass, stage, pass.reads_globals, 1);
+    stage.piece = pooled(host, OUTLINE, &forces, sizeof forces);
+    stage.flags = MD_STAGE_FORCES | (verlet.steps && verlet.checks >> (verlet.steps - 1) & 1 ? MD_STAGE_CHECKS : 0);
+    add_stage(gpu, stage, {given.use.totals, given.use.totals ? MD_TOTALS : 0}, given.box_changes && box_needs_leader(gpu), md_max(verlet.steps, 1));
+    return MD_OK;
 }
 
 MdStatus md_persistent_add_forces(MdGpu *gpu, const MdForceJob &job) {
-#define COEFF_BYTES(name) {sizeof(MdCoeffs_##name##_f), sizeof(MdCoeffs_##name##_d)},
-    static const int coeff_bytes[][2] = {MD_EACH_PAIR(COEFF_BYTES)};
-    MdStage stage = {};
-    stage.forces = true;
-    stage.checks = job.steps && job.checks >> (job.steps - 1) & 1;
-    stage.box_changes = job.box_changes;
-    stage.leads = job.totals != nullptr;
-    stage.sums = job.totals ? MD_TALLIES : 0;
-    MD_TRY(add_stage(gpu, job, stage, job.box_changes, md_max(job.steps, 1)));
-    MdPersistentJob &program = gpu->persistent->program;
-    gpu->persistent->pair = job.pair;
-    program.has_forces = true;
-    program.loop = md_persistent_loop(job.pair.formula, job.pair.coeffs);
-    program.length = job.pair.length;
-    program.grain = static_cast<float>(1 / (program.per_grain * program.length));
-    program.range = gpu->persistent->range / program.length;
-    program.coeff_bytes = coeff_bytes[job.pair.formula][gpu->base.precision == MD_DOUBLE];
-    return MD_OK;
+    MdVerletSteps verlet(job);
+    if (verlet.steps || !job.then)
+        return add_sweep(gpu, job, verlet);
+    MdView &s = gpu->base.view;
+    MdStatus status = MD_OK;
+    int step = 0;
+    for (; step < job.steps && status == MD_OK; step++, s.ticket += job.tickets, s.step++)
+        if ((status = add_sweep(gpu, job, verlet)) == MD_OK)
+            status = add_pass(gpu, *job.then, job.checks >> step & 1);
+    s.ticket -= step * job.tickets;
+    s.step -= step;
+    return status;
 }

@@ -1,4 +1,4 @@
-// Stretches: one launch that takes a small system through many passes and force jobs, its *stages*.
+// The persistent kernel: one launch that takes a small system through many passes and force jobs, its *stages*.
 //
 // Such a system waits for latency, not for arithmetic, and a launch that stays has its code, its parameters and its
 // atoms at hand. Each tile has a block, a *worker*, for the whole launch. One more block, the *leader*, completes the
@@ -7,12 +7,10 @@
 
 #include "gpu.cuh"
 
-constexpr int MD_PERSISTENT_THREADS = 512; // on a multiprocessor
+constexpr int MD_PERSISTENT_THREADS = 512;           // on a multiprocessor
+constexpr int MD_PERSISTENT_STATIC_BYTES = 32 << 10; // of shared memory, for a block
 
-// Of shared memory, for a block and for each of its slots.
-constexpr int MD_PERSISTENT_STATIC_BYTES = 32 << 10;
-int md_persistent_bytes_per_slot(const MdGpu *gpu);
 // After a list build: sets MdBackend.offers_persistent.
-MdStatus md_persistent_offer(MdGpu *gpu, double radius, double extent);
+MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent);
 MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass);
 MdStatus md_persistent_add_forces(MdGpu *gpu, const MdForceJob &job);

@@ -1,10 +1,9 @@
-// The atoms that a worker stages: those of MdTiles.wanted, from the packets that their owners send. Part of kernel.cu.
+// The atoms that a worker stages: those of MdTiles.wanted, from the packets that their owners send.
 #pragma once
 
-#include "program.cuh"
-#include "stage.cuh"
+#include "job.cuh"
 
-extern __shared__ uint4 memory[]; // the slots, then a copy of MdTiles.wanted
+extern __shared__ uint4 memory[]; // a copy of MdTiles.wanted, then the slots
 static __shared__ MdTileHead head;
 static __shared__ MdTileFrame frame;
 static __shared__ double listed_centre[3]; // of the frame, when the lists were built
@@ -23,9 +22,6 @@ struct Parcel<double> {
     static constexpr int PACKETS = 2, PLANE = 1; // the first of MdPersistentJob.positions
     double origin[3];
     uint4 packet[PACKETS];
-
-    static __device__ __forceinline__ void prepare_frame(const MdPersistentJob &) {
-    }
 
     __device__ __forceinline__ void pack(const MdPersistentJob &, const double x[3], unsigned stamp) {
         packet[0] = md_packet(x[0], __double2loint(x[2]), stamp);
@@ -61,7 +57,7 @@ struct Parcel<float> {
     // For the thread that has set the frame.
     static __device__ __forceinline__ void prepare_frame(const MdPersistentJob &p) {
         for (int d = 0; d < 3; d++) {
-            grains.centre[d] = in_grains(p, frame.centre[d] * p.length);
+            grains.centre[d] = in_grains(p, frame.centre[d] * p.pairing.sweep.length);
             grains.edge[d] = in_grains(p, md_box_length(&frame.box, d));
             grains.tilt[d] = in_grains(p, frame.box.tilt[d]);
         }
@@ -86,62 +82,58 @@ struct Parcel<float> {
     }
 };
 
+// For one thread.
+static __device__ __forceinline__ void set_frame(const MdPersistentJob &p, const MdBox &box, const double centre[3]) {
+    md_frame_set(&frame, box, centre, p.pairing.scale);
+    Parcel<float>::prepare_frame(p);
+}
+
+// A barrier must follow.
+static __device__ __forceinline__ void load_head(const MdPersistentJob &p) {
+    const MdTileHead *stored = p.pairing.tiles.head + blockIdx.x;
+    md_load_head(p.pairing.tiles.head, &head);
+    if (threadIdx.x != blockDim.x - 1 && threadIdx.x != blockDim.x / 2)
+        return;
+    bool is_now = threadIdx.x == blockDim.x - 1;
+    double centre[3] = {__ldcg(stored->centre), __ldcg(stored->centre + 1), __ldcg(stored->centre + 2)}, point[3];
+    MdBox box = md_fetch(p.all.view.box + !is_now);
+    if (is_now)
+        return set_frame(p, box, centre);
+    md_box_point(&box, centre, point);
+    for (int d = 0; d < 3; d++)
+        listed_centre[d] = point[d] * p.pairing.scale;
+}
+
 template <typename Real>
 struct Shell {
     const MdPersistentJob &p;
-    const MdPairing<Real> &pairing;
-    const MdView &s;
-    unsigned count; // of the wanted atoms
+    const MdPairing &pairing = p.pairing;
+    const MdView &s = p.all.view;
 
-    __device__ __forceinline__ MdChunk *wanted() const {
-        return reinterpret_cast<MdChunk *>(reinterpret_cast<char *>(memory) +
-                                           pairing.tiles.slots * MdSlots<Real, true>::BYTES);
+    static __device__ __forceinline__ MdChunk *wanted() {
+        return reinterpret_cast<MdChunk *>(memory);
     }
 
-    __device__ __forceinline__ bool typed() const {
-        return pairing.coeffs;
-    }
-
-    template <bool TYPED>
-    __device__ __forceinline__ MdSlots<Real, TYPED> slots() const {
-        return {memory, pairing.tiles.slots};
-    }
-
-    // A barrier must follow.
-    __device__ __forceinline__ void load_head() const {
-        md_load_tile(pairing.tiles, s.box, pairing.scale, &head, nullptr, &frame);
-        if (threadIdx.x == blockDim.x - 1)
-            Parcel<Real>::prepare_frame(p);
-        if (threadIdx.x == 0) {
-            double centre[3];
-            md_box_point(s.box + 1, pairing.tiles.head[blockIdx.x].centre, centre);
-            for (int d = 0; d < 3; d++)
-                listed_centre[d] = centre[d] * pairing.scale;
-        }
+    __device__ __forceinline__ MdSlots<Real, true> slots() const {
+        return {md_shared_address(wanted() + pairing.tiles.slots), static_cast<unsigned>(pairing.tiles.slots)};
     }
 
     // Also gives the slots what never changes. A warp loads the atoms that it will receive.
-    __device__ __forceinline__ void load_wanted() {
+    __device__ __forceinline__ void load_wanted(unsigned count) const {
         const double anywhere[3] = {};
-        count = __shfl_sync(MD_ALL_LANES, head.wanted, 0);
 #pragma unroll 4
         for (unsigned k = threadIdx.x; k < count; k += blockDim.x)
             wanted()[k] = md_fetch(pairing.tiles.wanted + blockIdx.x * pairing.tiles.slots + k);
         __syncwarp();
-        if (!typed())
-            return slots<false>().put_dummies();
-        slots<true>().put_dummies();
+        slots().put_dummies();
 #pragma unroll 2
-        for (unsigned k = threadIdx.x; k < count; k += blockDim.x)
-            slots<true>().put(wanted()[k].slot, anywhere, (md_types(&s)[wanted()[k].first] - 1) * p.coeff_bytes);
-    }
-
-    __device__ __forceinline__ void renew_frame() const {
-        if (threadIdx.x == blockDim.x - 1) {
-            md_frame_set(&frame, MdBox(*s.box), head.centre, pairing.scale);
-            Parcel<Real>::prepare_frame(p);
+        for (unsigned k = threadIdx.x; k < count; k += blockDim.x) {
+            MdChunk item = wanted()[k];
+            slots().put(item.slot(), anywhere, pairing.coeff_bytes ? (pairing.staged.types[item.first] - 1) * pairing.coeff_bytes : 0);
+#pragma unroll 1
+            for (int n = 0; n < pairing.sweep.inputs; n++)
+                slots().put_input(item.slot(), n, pairing.staged.input[n][item.first] * pairing.sweep.input[n].scale);
         }
-        md_sync_block();
     }
 
     template <typename Kind>
@@ -162,7 +154,7 @@ struct Shell {
     }
 
     // Puts right what a warp has received from FAR atoms.
-    __device__ __forceinline__ void receive_far(unsigned warp_first, unsigned stamp) const {
+    __device__ __forceinline__ void receive_far(unsigned count, unsigned warp_first, unsigned stamp) const {
 #pragma unroll 1
         for (unsigned first = warp_first; first < count; first += blockDim.x) {
             MdChunk item = wanted()[md_min(first + threadIdx.x % MD_WARP, count - 1)];
@@ -173,18 +165,18 @@ struct Shell {
                     parcel.packet[n] = md_receive(p.positions + (parcel.PLANE + n) * s.stride + item.first);
             while (__any_sync(MD_ALL_LANES, far && (parcel.packet[0].w != stamp || parcel.packet[1].w != stamp)));
             double x[3];
-            parcel.expect(item.shift);
+            parcel.expect(item.shift());
             parcel.unpack(p, pairing.scale, x);
             Real narrow[3] = {static_cast<Real>(x[0]), static_cast<Real>(x[1]), static_cast<Real>(x[2])};
             if (far && first + threadIdx.x % MD_WARP < count)
-                slots<true>().move(item.slot, narrow);
+                slots().move(item.slot(), narrow);
         }
     }
 
     // The warp takes the wanted atoms from `first` on, and those one or more blocks further. What it can prepare comes
     // first, while the packets are still on their way. Returns their stamps, or-ed.
     template <int BATCH>
-    __device__ __forceinline__ unsigned receive_batch(unsigned first, unsigned stamp) const {
+    __device__ __forceinline__ unsigned receive_batch(unsigned count, unsigned first, unsigned stamp) const {
         MdChunk item[BATCH];
         Parcel<Real> parcel[BATCH];
         bool exists[BATCH];
@@ -192,7 +184,7 @@ struct Shell {
             unsigned own = first + threadIdx.x % MD_WARP + k * blockDim.x;
             exists[k] = own < count;
             item[k] = wanted()[exists[k] ? own : first];
-            parcel[k].expect(item[k].shift);
+            parcel[k].expect(item[k].shift());
         }
         for (bool complete = false; !complete; complete = __all_sync(MD_ALL_LANES, complete)) {
             for (int k = 0; k < BATCH; k++)
@@ -209,35 +201,33 @@ struct Shell {
             Real x[3];
             parcel[k].unpack(p, pairing.scale, x);
             stamps |= parcel[k].packet[0].w;
-            if (exists[k] && (sizeof(Real) == sizeof(float) || typed()))
-                slots<true>().move(item[k].slot, x);
-            else if (exists[k])
-                slots<false>().move(item[k].slot, x);
+            if (exists[k])
+ slots().move(item[k].slot(), x);
         }
         return stamps;
     }
 
-    __device__ __forceinline__ void receive(unsigned warp_first, unsigned stamp) const {
+    __device__ __forceinline__ void receive(unsigned count, unsigned warp_first, unsigned stamp) const {
         constexpr int MOST = sizeof(Real) == sizeof(float) ? 5 : 3;
         unsigned stamps = 0;
         if (count <= blockDim.x) { // the smallest systems, for which every branch matters
             if (warp_first < count)
-                stamps = receive_batch<1>(warp_first, stamp);
+                stamps = receive_batch<1>(count, warp_first, stamp);
         } else {
 #pragma unroll 1
             for (unsigned first = warp_first; first < count; first += MOST * blockDim.x) {
                 unsigned left = count - first;
                 if (left <= 2 * blockDim.x)
-                    stamps |= receive_batch<2>(first, stamp);
+                    stamps |= receive_batch<2>(count, first, stamp);
                 else if (left <= 3 * blockDim.x || MOST == 3)
-                    stamps |= receive_batch<3>(first, stamp);
+                    stamps |= receive_batch<3>(count, first, stamp);
                 else if (left <= 4 * blockDim.x)
-                    stamps |= receive_batch<4>(first, stamp);
+                    stamps |= receive_batch<4>(count, first, stamp);
                 else
-                    stamps |= receive_batch<MOST>(first, stamp);
+                    stamps |= receive_batch<MOST>(count, first, stamp);
             }
         }
         if (sizeof(Real) == sizeof(float) && __builtin_expect(__any_sync(MD_ALL_LANES, stamps & FAR), false))
-            receive_far(warp_first, stamp);
+            receive_far(count, warp_first, stamp);
     }
 };

@@ -1,33 +1,29 @@
-// A worker of a stretch: it takes the atoms of one tile through every stage. Part of kernel.cu.
+// A worker takes the atoms of one tile through every stage. This is what all its kernels have: forces and Verlet steps.
 //
 // The lane that sums an atom's forces also runs its operations, and holds it in registers until the launch ends.
 //
 // Workers meet at one barrier for each force evaluation, and it hides behind the pair loop. It tells them that their
 // last packets have been read, and whether an atom has moved too far: they then all leave before changing anything.
 //
-// Few warps have work, so every instruction costs its full latency and a branch some 25 cycles. A register that spills
-// costs more still, for awaiting the leader empties L1. Loops are for whole warps: lanes that have left one early need
-// not wait for the others, and would reach the next barrier without them.
+// Few warps have work, so every instruction costs its full latency and a branch some 25 cycles. Loops are for whole
+// warps: lanes that have left one early need not wait for the others, and would reach the next barrier without them.
 #pragma once
 
-#include "passing.cuh"
 #include "shell.cuh"
 
-constexpr int SHARES = 8; // of a sum that each warp leaves in shared memory
-static __shared__ double built[3][MD_PERSISTENT_THREADS];
-static __shared__ double shares[MD_MAX_SUMS][MD_PERSISTENT_THREADS / MD_WARP * SHARES];
+// Each kernel declares its own. The linker would make room for a common one in every force kernel.
+using BuiltPositions = double[3][MD_PERSISTENT_THREADS];
 
-template <typename Real>
 struct Worker {
     const MdPersistentJob &p;
-    const MdPairing<Real> &pairing;
-    const MdView &s;
-    Shell<Real> shell;
+    BuiltPositions &built; // in shared memory
+    const MdView &s = p.all.view;
     MdLaneAtom<true> lane;
-    MdPassing atom; // with a mask of 0 in a lane that owns none
+    MdAtom atom; // with a mask of 0 in a lane that owns none
     MdBarrier barrier;
     unsigned first_thread; // of the warp, in a form that the compiler knows to be the same in all its lanes
-    int lanes_log2;        // of those that share each of its atoms
+    unsigned wanted;       // atoms of the tile
+    int lanes_log2;        // of those that share each of the warp's atoms
     int turns;             // of the warp's pair loop
 
     // The one warp that waits for other blocks.
@@ -36,7 +32,7 @@ struct Worker {
     }
 
     __device__ __forceinline__ bool owns() const {
-        return atom.a.mask;
+        return atom.mask;
     }
 
     // Spreads the tile's atoms as thinly as the block allows, down to 8 in a warp: the first warps may take twice as
@@ -50,24 +46,33 @@ struct Worker {
         return few * (warp + md_min(warp, doubled));
     }
 
-    // False if the device has halted.
-    __device__ __forceinline__ bool start() {
+    // False if the device has halted. `prepare` runs while the head is on its way.
+    template <typename Prepare>
+    __device__ __forceinline__ bool start(bool is_wide, Prepare prepare) {
         bool halted = md_halted(&s, s.ticket);
         first_thread = __shfl_sync(MD_ALL_LANES, threadIdx.x, 0);
-        shell.load_head();
+        prepare();
+        load_head(p);
         if (listens())
             barrier.start(&p.board->arrivals);
         md_sync_block();
         if (__any_sync(MD_ALL_LANES, halted))
             return false;
         int first_atom = choose_lanes();
-        lane.find(pairing.tiles, lanes_log2, head, first_atom, false);
-        if (lane.owned(lanes_log2) >= 0)
-            atom.read(s, lane.i, MD_READ_X | MD_READ_V | MD_READ_F, s.field[MD_X_BUILT]);
-        if (p.has_forces)
-            shell.load_wanted();
+        double from[3] = {};
+        lane.find(p.pairing.tiles, lanes_log2, head, first_atom, false);
+        if (lane.owned(lanes_log2) >= 0) {
+            md_read_atom(s, lane.i, MD_READ_X | MD_READ_V | MD_READ_F, &atom);
+            if (s.field[MD_X_BUILT])
+                md_get3(&s, MD_X_BUILT, lane.i, from);
+        }
+        wanted = __shfl_sync(MD_ALL_LANES, head.wanted, 0);
+        if (p.has_forces && is_wide)
+            Shell<double>{p}.load_wanted(wanted);
+        else if (p.has_forces)
+            Shell<float>{p}.load_wanted(wanted);
         for (int d = 0; d < 3; d++)
-            built[d][threadIdx.x] = atom.built[d];
+            built[d][threadIdx.x] = from[d];
         turns = lane.own_rows(lanes_log2);
         for (int distance = MD_WARP / 2; distance; distance /= 2)
             turns = md_max(turns, __shfl_xor_sync(MD_ALL_LANES, turns, distance));
@@ -76,11 +81,12 @@ struct Worker {
     }
 
     __device__ __forceinline__ void finish() const {
-        if (owns())
-            atom.write(s, MD_STORE_X | MD_STORE_V | MD_STORE_F);
+        if (!owns())
+            return;
+        md_set3(&s, MD_X, atom.i, atom.x);
+        md_set3(&s, MD_V, atom.i, atom.v);
+        md_set3(&s, MD_F, atom.i, atom.f);
     }
-
-    // ---- Other blocks
 
     __device__ __forceinline__ void arrive() {
         md_sync_block();
@@ -94,148 +100,59 @@ struct Worker {
         return __any_sync(MD_ALL_LANES, md_any_in_block(halts));
     }
 
-    __device__ __forceinline__ void check(double limit, uint64_t ticket, int moment, bool box_changes) const {
+    // `view` has the box as it is now.
+    __device__ __forceinline__ void check(const MdView &view, double limit, uint64_t ticket, int moment) const {
         double from[3] = {built[0][threadIdx.x], built[1][threadIdx.x], built[2][threadIdx.x]};
-        if (__builtin_expect(owns() & md_moved(atom.a.x, from, limit), false)) {
-            md_halt(&s, ticket, MD_HALT_MOVED, box_changes);
+        if (__builtin_expect(owns() & md_moved(atom.x, from, limit), false)) {
+            md_halt(&view, ticket, MD_HALT_MOVED, p.check.box_changes);
             md_board_mark_moved(p.board, p.moment + moment);
         }
     }
 
-    // A warp for each accumulator adds up the shares: the last warps, which have the least else to do. A barrier must
-    // have come since the last time.
-    template <int N>
-    __device__ __forceinline__ void send_sums(const MdStage &stage, int number, double (&sum)[N]) const {
-        int own_lane = threadIdx.x % MD_WARP, warp = threadIdx.x / MD_WARP, warps = blockDim.x / MD_WARP;
-        bool maximum = N == MD_MAX_SUMS && stage.maximum;
-#pragma unroll 1
-        for (int distance = MD_WARP / 2 >> lanes_log2; distance >= SHARES; distance /= 2)
-            for (int k = 0; k < N; k++)
-                sum[k] = merge(maximum, sum[k], __shfl_xor_sync(MD_ALL_LANES, sum[k], distance));
-        if (own_lane < SHARES)
-            for (int k = 0; k < N; k++)
-                shares[k][warp * SHARES + own_lane] = sum[k];
-        md_sync_block();
-#pragma unroll 1
-        for (int k = warps - 1 - warp; k < md_max(stage.sums, 1); k += warps) {
-            double part[sizeof shares[0] / sizeof(double) / MD_WARP];
-            for (int n = 0; n * MD_WARP < sizeof shares[0] / sizeof(double); n++)
-                part[n] = n * MD_WARP + own_lane < warps * SHARES ? shares[k][n * MD_WARP + own_lane]
-                                                                  : md_reduction_identity(maximum);
-            double total = merge_warp(maximum, part);
-            uint64_t moment = p.moment + stage.moment;
-            if (own_lane == 0)
-                md_send(p.sums_of(number, k) + blockIdx.x, md_packet(total, moment, moment >> 32));
-        }
-    }
-
-    // ---- Forces
-
-    template <MdPairId ID, bool TYPED, bool TALLY>
-    __device__ __forceinline__ void add_pairs(MdPairSums<Real> &sums) {
-        MdPairLoop<ID, Real, TYPED, TALLY>{pairing, shell.template slots<TYPED>(), sums}.add_rows_together(
-            lane, lanes_log2, turns);
-    }
-
-    // False after a halt.
-    template <bool TALLY>
-    __device__ __forceinline__ bool evaluate(int moment, bool box_changes, MdPairSums<Real> &sums) {
+    // Trades positions with the other workers, and arrives at the barrier.
+    template <typename Real>
+    __device__ __forceinline__ MdRowWalk exchange(int moment) {
+        Shell<Real> shell = {p};
         unsigned stamp = 2 * static_cast<unsigned>(p.moment + moment);
-        shell.send(owns(), lane.i, atom.a.x, stamp);
+        shell.send(owns(), atom.i, atom.x, stamp);
         lane.start_own_rows(lanes_log2);
-        if (box_changes)
-            shell.renew_frame();
-        shell.receive(first_thread, stamp);
+        shell.receive(wanted, first_thread, stamp);
+        MARK('r');
         arrive();
-        switch (p.loop) {
-#define ADD_PAIRS(name)                                                                                                \
-    case md_persistent_loop(MD_PAIR_##name, false):                                                                    \
-        add_pairs<MD_PAIR_##name, false, TALLY>(sums);                                                                 \
-        break;                                                                                                         \
-    case md_persistent_loop(MD_PAIR_##name, true):                                                                     \
-        add_pairs<MD_PAIR_##name, true, TALLY>(sums);                                                                  \
-        break;
-            MD_EACH_PAIR(ADD_PAIRS)
-        default:
-            __builtin_unreachable();
-        }
-        sums.join_lanes(lanes_log2, TALLY);
-        return !wait(moment);
+        return {lane.first, static_cast<uint16_t>(lane.offset), static_cast<int16_t>(lane.own_rows(lanes_log2)), static_cast<int16_t>(turns), static_cast<int16_t>(MD_SHEET << lanes_log2)};
     }
 
-    __device__ __forceinline__ void take_force(const MdPairSums<Real> &sums) {
-        for (int d = 0; d < 3; d++)
-            atom.a.f[d] = sums.f[d] * pairing.force_unit;
+    // After the pair loop. False after a halt, and the force is then not taken.
+    template <typename Sums>
+    __device__ __forceinline__ bool take_force(Sums &sums, int moment, int step, bool keeps_forces) {
+        sums.join_lanes(lanes_log2);
+        bool is_finite = sums.is_finite();
+        MARK('p');
+        if (wait(moment))
+            return false;
+        if (__builtin_expect(owns() && !is_finite, false))
+            md_fault_at(&s, s.ticket, s.step + step, p.pairing.sweep.not_finite, md_ids(&s)[atom.i]);
+        if (!keeps_forces)
+            sums.get_force(p.pairing, atom.f);
+        return true;
     }
 
-    // One evaluation, or fused steps. False after a halt.
-    __device__ __forceinline__ bool run_forces(const MdStage &stage) {
-        const MdForceJob &job = p.job<MdForceJob>(stage);
-        const int steps = job.steps;
-        const bool moves = steps && atom.a.mask & job.group;
-        const double inverse_mass = pairing.inverse_mass || !moves ? pairing.inverse_mass : s.inverse_mass[atom.a.type];
+    // One evaluation, or Verlet steps. evaluate(moment, step) gives the atom its force. False after a halt.
+    template <typename Evaluate>
+    __device__ __forceinline__ bool run_forces(const MdStage &stage, const MdVerletSteps &verlet, Evaluate evaluate) {
+        const int steps = verlet.steps;
+        const bool moves = steps && atom.mask & verlet.group;
+        const double uniform = p.pairing.inverse_mass, inverse_mass = uniform || !moves ? uniform : s.inverse_mass[atom.type];
         int step = 0;
 #pragma unroll 1
         do {
-            MdPairSums<Real> sums;
-            if (!evaluate<false>(stage.moment + step, stage.box_changes, sums))
+            if (!evaluate(stage.moment + step, stage.step + step))
                 return false;
-            take_force(sums);
             if (moves)
-                md_force_advance(&job.verlet, inverse_mass, atom.a.f, atom.a.v, atom.a.x);
-            if (job.checks >> step & 1)
-                check(job.limit, md_force_check_ticket(s.ticket + stage.ticket, step), stage.moment + step, false);
+                verlet.advance(inverse_mass, atom.f, atom.v, atom.x);
+            if (verlet.checks >> step & 1)
+                check(s, verlet.limit, verlet.check_ticket(s.ticket + stage.ticket, step), stage.moment + step);
         } while (++step < steps);
-        return true;
-    }
-
-    // False after a halt.
-    __device__ __forceinline__ bool run_tally(const MdStage &stage, int number) {
-        const MdForceJob &job = p.job<MdForceJob>(stage);
-        MdPairSums<Real> sums;
-        double sum[MD_TALLIES] = {};
-        if (!evaluate<true>(stage.moment, stage.box_changes, sums))
-            return false;
-        if (!job.keeps_forces)
-            take_force(sums);
-        if (owns())
-            sums.tally_atom(job, s, lane.i, sum);
-        send_sums(stage, number, sum);
-        return true;
-    }
-
-    // ---- Passes
-
-    __device__ __forceinline__ void run_pass(const MdStage &stage, int number) {
-        const MdPass &pass = p.job<MdPass>(stage);
-        double sum[MD_MAX_SUMS] = {};
-        atom.apply(pass, p.pool, s, sum);
-        if (stage.checks)
-            check(md_pass_limit(&pass, &s), s.ticket + stage.ticket + pass.check_ticket, stage.moment,
-                  stage.box_changes);
-        if (!stage.leads)
-            return;
-        md_sync_block();
-        send_sums(stage, number, sum);
-    }
-
-    // False after a halt.
-    __device__ __forceinline__ bool run(int number) {
-        const MdStage &stage = p.stage[number];
-        enter(stage);
-        if (stage.meets) {
-            arrive();
-            if (wait(stage.moment))
-                return false;
-        }
-        if (stage.awaits) {
-            if (listens())
-                md_board_await(p.board, p.moment + stage.awaits - 1);
-            md_sync_block();
-        }
-        if (stage.forces)
-            return stage.leads ? run_tally(stage, number) : run_forces(stage);
-        run_pass(stage, number);
         return true;
     }
 };

@@ -1,0 +1,109 @@
+// What the host hands to the persistent kernel, as its parameters.
+#pragma once
+
+#include "formulas.cuh"
+#include "mail.cuh"
+#include "persistent.cuh"
+#ifndef MARK
+#define MARK(x)
+#define MARK_START()
+#define MARK_END(x)
+#endif
+
+// Before CUDA 13 some targets take only 4 kB of parameters.
+constexpr bool MD_LARGE_PARAMETERS = CUDART_VERSION >= 13000;
+constexpr int MD_MOST_STAGES = MD_LARGE_PARAMETERS ? 128 : 24;
+constexpr int MD_POOL_BYTES = MD_LARGE_PARAMETERS ? 6144 : 2304;
+constexpr int MD_MOST_MIRRORED = MD_LARGE_PARAMETERS ? 24 : 8, MD_MOST_POINTERS = MD_LARGE_PARAMETERS ? 128 : 32;
+constexpr int MD_MIRROR_SLOTS = 384, MD_BOX_SLOTS = 2 * sizeof(MdBox) / sizeof(double);
+
+enum : uint8_t {
+    MD_STAGE_FORCES = 1,    // else a pass
+    MD_STAGE_MAXIMUM = 2,   // its reduction is one
+    MD_STAGE_CHECKS = 4,    // it ends with a test of the distances
+    MD_STAGE_MEETS = 8,     // a pass that follows such a test, and so begins with the barrier
+    MD_STAGE_LEADS = 16,    // the leader has a part in it
+    MD_STAGE_PUBLISHES = 32 // which a later stage awaits
+};
+
+// A *moment* numbers a stage, or one Verlet step of it. Moments rise through all launches.
+struct alignas(16) MdStage {
+    uint16_t piece;                // where the pool has its MdForceStage, or its MdPackedOps
+    uint16_t moment, ticket, step; // counted from those of the first stage; of a pass, the ticket is its test's
+    uint16_t awaits;               // the leader's work of the moment before this one; 0 for none
+    uint16_t results;              // where the pool has the address for its sums
+    uint8_t flags, sums, atom_ops, ops;
+
+    __host__ __device__ bool has(int flag) const {
+        return flags & flag;
+    }
+};
+
+struct MdForceStage {
+    MdVerletSteps verlet;
+    MdSweepUse use;
+};
+
+// Workers read global values from a *mirror* in shared memory, which the leader's packets bring up to date. That
+// spares a fence at one end and an empty L1 at the other. Its first slots are the boxes.
+struct MdMirrored {
+    const double *first;
+    int slot, count;
+};
+
+// A parameter of an atom operation that workers point to a slot of the mirror.
+struct MdMirrorPointer {
+    uint16_t offset, slot;
+};
+
+// The part of which each worker of the full kernel keeps a copy.
+struct alignas(16) MdStages {
+    MdView view;
+    MdStage stage[MD_MOST_STAGES];
+    // Most pieces are the same on every step, and are stored once.
+    alignas(16) char pool[MD_POOL_BYTES];
+
+    template <typename Piece>
+    __device__ __forceinline__ const Piece &piece(int offset) const {
+        return *reinterpret_cast<const Piece *>(pool + offset);
+    }
+};
+
+struct MdPersistentJob {
+    MdPairing pairing;
+    uint64_t moment; // the first
+    int stages, pool_bytes;
+    bool is_wide, has_forces;
+    bool fences; // some global value takes another way than through the mirror
+    MdCheck check;
+    double per_grain; // see shell.cuh
+    float grain;      // in the sweep's reduced unit
+    double range;     // likewise: how far from its own tile's centre an atom is within the grains of all that list it
+    MdBoard *board;
+    uint4 *positions; // three planes of a packet for each atom
+    uint4 *sums;      // a packet for each stage, accumulator and worker
+    uint4 *published; // a packet for each slot of the mirror
+    int mirrored_count, slots, pointer_count;
+    MdMirrored mirrored[MD_MOST_MIRRORED];
+    MdMirrorPointer pointer[MD_MOST_POINTERS];
+    MdStages all;
+
+    __device__ __forceinline__ uint4 *sums_of(int stage_number, int accumulator) const {
+        return sums + (stage_number * MD_MAX_SUMS + accumulator) * (gridDim.x - 1);
+    }
+
+    __device__ __forceinline__ const double *source_of(int slot) const {
+        int k = mirrored_count - 1;
+        while (mirrored[k].slot > slot)
+            k--;
+        return mirrored[k].first + (slot - mirrored[k].slot);
+    }
+
+    // The slots before it never change.
+    __device__ __forceinline__ int first_published() const {
+        return check.box_changes ? 0 : MD_BOX_SLOTS;
+    }
+};
+
+// The kernel that has every operation.
+const void *md_persistent_kernel();

@@ -1,6 +1,6 @@
 """usage: check_cuda_calls.py FOLDER
 
-Fails if a CUDA runtime or CUB call in the folder is not the first argument of a checking macro, or if a kernel is
+Fails if a CUDA runtime or CUB call in the folder is not the call that a checking macro checks, or if a kernel is
 launched with <<< >>>, which returns no status.
 """
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 COMMENT_OR_LITERAL = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 CALL = re.compile(r"\b(cuda[A-Z]\w*|cub::Device\w+::\w+)\s*(?:<[^;()]*>\s*)?\(|<<<")
-CHECKED = re.compile(r"\bMD_CUDA(?:_RELEASE|_TOLERATE)?\([\s\\]*\Z")
+CHECKED = re.compile(r"\bMD_CUDA(?:(?:_RELEASE)?\([\s\\]*\w+,|_TOLERATE\()[\s\\]*\Z")
 CANNOT_FAIL = {"cudaGetErrorName", "cudaGetErrorString", "cudaGetLastError"}
 
 

@@ -1,19 +1,6 @@
-#include "check.cuh"
+#include "gpu.cuh"
 
 #include <stdio.h>
-
-static int own_rank = -1, own_device = -1;
-
-static struct {
-    cudaError_t error;
-    const char *operation, *file;
-    int line;
-} deferred;
-
-void md_cuda_identify(int rank, int device) {
-    own_rank = rank;
-    own_device = device;
-}
 
 static const char *advice(cudaError_t error) {
     switch (error) {
@@ -42,23 +29,25 @@ static const char *advice(cudaError_t error) {
     }
 }
 
-MdStatus md_cuda_fail(cudaError_t error, const char *operation, const char *file, int line, const char *detail) {
+MdStatus md_cuda_fail(const MdGpu *gpu, cudaError_t error, const char *operation, const char *file, int line,
+                      const char *detail) {
     char where[64] = "";
-    if (own_device >= 0)
-        snprintf(where, sizeof where, " on rank %d, GPU %d", own_rank, own_device);
+    if (gpu)
+        snprintf(where, sizeof where, " on rank %d, GPU %d", gpu->rank, gpu->device);
     const char *remedy = advice(error);
     return md_fail("CUDA failed while %s%s (%s:%d): %s [%s]%s%s%s%s", operation, where, file, line,
                    cudaGetErrorString(error), cudaGetErrorName(error), detail ? "; " : "", detail ? detail : "",
                    remedy ? ". " : "", remedy ? remedy : "");
 }
 
-void md_cuda_defer(cudaError_t error, const char *operation, const char *file, int line) {
-    if (md_cuda_tolerate(error) != cudaSuccess && deferred.error == cudaSuccess)
-        deferred = {error, operation, file, line};
+void md_cuda_defer(MdGpu *gpu, cudaError_t error, const char *operation, const char *file, int line) {
+    if (md_cuda_tolerate(error) != cudaSuccess && gpu->deferred.error == cudaSuccess)
+        gpu->deferred = {error, operation, file, line};
 }
 
-MdStatus md_cuda_deferred() {
-    return md_cuda_check(deferred.error, deferred.operation, deferred.file, deferred.line);
+MdStatus md_cuda_deferred(const MdGpu *gpu) {
+    const MdCudaFailure &deferred = gpu->deferred;
+    return md_cuda_check(gpu, deferred.error, deferred.operation, deferred.file, deferred.line);
 }
 
 cudaError_t md_cuda_tolerate(cudaError_t error) {

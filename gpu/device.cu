@@ -8,8 +8,7 @@
 MdStatus md_gpu_count(int *count, const char **why_none) {
     int driver = 0;
     *count = 0;
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // there are two streams, and each connection slows the start
-    MD_CUDA(cudaDriverGetVersion(&driver), "asking for the driver's version");
+    MD_CUDA(nullptr, cudaDriverGetVersion(&driver), "asking for the driver's version");
     // A missing driver and one that is too old give the same error; only the version tells them apart.
     if (!driver) {
         *why_none = "there is no NVIDIA driver";
@@ -17,25 +16,24 @@ MdStatus md_gpu_count(int *count, const char **why_none) {
     }
     *why_none = "no CUDA device is visible";
     cudaError_t error = MD_CUDA_TOLERATE(cudaGetDeviceCount(count));
-    return error == cudaErrorNoDevice ? MD_OK : md_cuda_check(error, "looking for GPUs", __FILE__, __LINE__);
+    return error == cudaErrorNoDevice ? MD_OK : md_cuda_check(nullptr, error, "looking for GPUs", __FILE__, __LINE__);
 }
 
-static MdStatus attribute(int device, cudaDeviceAttr which, int *value) {
-    MD_CUDA(cudaDeviceGetAttribute(value, which, device), "asking for the GPU's properties");
+static MdStatus attribute(const MdGpu *gpu, int device, cudaDeviceAttr which, int *value) {
+    MD_CUDA(gpu, cudaDeviceGetAttribute(value, which, device), "asking for the GPU's properties");
     return MD_OK;
 }
 
-MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
+static MdStatus describe(const MdGpu *gpu, int device, MdDeviceInfo *info) {
     cudaDeviceProp properties;
     int clock_khz = 0, memory_khz = 0;
     *info = {};
-    MD_CUDA(cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
-    MD_TRY(attribute(device, cudaDevAttrClockRate, &clock_khz));
-    MD_TRY(attribute(device, cudaDevAttrMemoryClockRate, &memory_khz));
-    MD_TRY(attribute(device, cudaDevAttrSingleToDoublePrecisionPerfRatio, &info->single_to_double));
+    MD_CUDA(gpu, cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
+    MD_TRY(attribute(gpu, device, cudaDevAttrClockRate, &clock_khz));
+    MD_TRY(attribute(gpu, device, cudaDevAttrMemoryClockRate, &memory_khz));
+    MD_TRY(attribute(gpu, device, cudaDevAttrSingleToDoublePrecisionPerfRatio, &info->single_to_double));
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     memcpy(info->uuid, properties.uuid.bytes, sizeof info->uuid);
-    info->is_gpu = true;
     info->index = device;
     info->major = properties.major;
     info->minor = properties.minor;
@@ -48,33 +46,47 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return MD_OK;
 }
 
+MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
+    return describe(nullptr, device, info);
+}
+
+static MdStatus select_gpu(MdBackend *b) {
+    MdGpu *gpu = md_gpu(b);
+    MD_CUDA(gpu, cudaSetDevice(gpu->device), "selecting the GPU");
+    return MD_OK;
+}
+
 static MdStatus record_event(MdBackend *b, int event) {
-    MD_CUDA(cudaEventRecord(md_gpu(b)->events[event], md_gpu(b)->stream), "recording an event");
+    MdGpu *gpu = md_gpu(b);
+    MD_CUDA(gpu, cudaEventRecord(gpu->events[event], gpu->stream), "recording an event");
     return MD_OK;
 }
 
 static MdStatus wait_for(MdBackend *b, int event) {
+    MdGpu *gpu = md_gpu(b);
     if (event == MD_EVENT_OUTPUT) // may be another thread
-        MD_CUDA(cudaSetDevice(b->info.index), "selecting the GPU");
+        MD_TRY(select_gpu(b));
     else
-        MD_TRY(md_cuda_deferred());
+        MD_TRY(md_cuda_deferred(gpu));
     if (event < 0)
-        MD_CUDA(cudaStreamSynchronize(md_gpu(b)->stream), "waiting for kernels");
+        MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "waiting for kernels");
     else
-        MD_CUDA(cudaEventSynchronize(md_gpu(b)->events[event]), "waiting for kernels");
+        MD_CUDA(gpu, cudaEventSynchronize(gpu->events[event]), "waiting for kernels");
     return MD_OK;
 }
 
 static MdStatus is_idle(MdBackend *b, bool *idle) {
-    MD_TRY(md_cuda_deferred());
-    cudaError_t error = MD_CUDA_TOLERATE(cudaStreamQuery(md_gpu(b)->stream));
+    MdGpu *gpu = md_gpu(b);
+    MD_TRY(md_cuda_deferred(gpu));
+    cudaError_t error = MD_CUDA_TOLERATE(cudaStreamQuery(gpu->stream));
     *idle = error == cudaSuccess;
-    return error == cudaErrorNotReady ? MD_OK : md_cuda_check(error, "waiting for kernels", __FILE__, __LINE__);
+    return error == cudaErrorNotReady ? MD_OK : md_cuda_check(gpu, error, "waiting for kernels", __FILE__, __LINE__);
 }
 
 static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds) {
+    MdGpu *gpu = md_gpu(b);
     float milliseconds = 0;
-    MD_CUDA(cudaEventElapsedTime(&milliseconds, md_gpu(b)->events[from], md_gpu(b)->events[to]), "reading a timer");
+    MD_CUDA(gpu, cudaEventElapsedTime(&milliseconds, gpu->events[from], gpu->events[to]), "reading a timer");
     *seconds = 1e-3 * milliseconds;
     return MD_OK;
 }
@@ -85,19 +97,21 @@ static MdStatus close_gpu(MdBackend *b) {
     md_gpu_forget_kernels(gpu);
     for (cudaEvent_t event : gpu->events)
         if (event)
-            MD_CUDA_RELEASE(cudaEventDestroy(event), "destroying an event");
+            MD_CUDA_RELEASE(gpu, cudaEventDestroy(event), "destroying an event");
     if (gpu->handover)
-        MD_CUDA_RELEASE(cudaEventDestroy(gpu->handover), "destroying an event");
+        MD_CUDA_RELEASE(gpu, cudaEventDestroy(gpu->handover), "destroying an event");
     for (cudaStream_t stream : {gpu->stream, gpu->aside})
         if (stream)
-            MD_CUDA_RELEASE(cudaStreamDestroy(stream), "destroying a stream");
+            MD_CUDA_RELEASE(gpu, cudaStreamDestroy(stream), "destroying a stream");
     free(gpu->persistent);
+    MdStatus status = md_cuda_deferred(gpu);
     free(gpu);
-    return md_cuda_deferred();
+    return status;
 }
 
-static MdBackendOps make_ops() {
+static constexpr MdBackendOps make_ops() {
     MdBackendOps ops = {};
+    ops.select = select_gpu;
     ops.close = close_gpu;
     ops.allocate = md_gpu_allocate;
     ops.release = md_gpu_release;
@@ -140,23 +154,23 @@ static MdStatus cap_shared_memory(MdGpu *gpu) {
 
 static MdStatus start(MdGpu *gpu, int device) {
     int cooperates = 0;
-    MD_TRY(md_gpu_describe(device, &gpu->base.info));
-    MD_CUDA(cudaSetDevice(device), "selecting the GPU");
-    MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
-    MD_TRY(attribute(device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
+    MD_TRY(describe(gpu, device, &gpu->base.info));
+    MD_TRY(select_gpu(&gpu->base));
+    MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
+    MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
     MD_TRY(cap_shared_memory(gpu));
-    MD_TRY(attribute(device, cudaDevAttrCooperativeLaunch, &cooperates));
-    MD_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
-    MD_CUDA(cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
-    MD_CUDA(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
+    MD_TRY(attribute(gpu, device, cudaDevAttrCooperativeLaunch, &cooperates));
+    MD_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
+    MD_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
+    MD_CUDA(gpu, cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
     for (int event = 0; event < MD_EVENTS; event++) {
         unsigned flags = event < MD_EVENT_TIMERS ? cudaEventDisableTiming : cudaEventDefault;
         flags |= event == MD_EVENT_OUTPUT ? cudaEventBlockingSync : 0;
-        MD_CUDA(cudaEventCreateWithFlags(&gpu->events[event], flags), "creating an event");
+        MD_CUDA(gpu, cudaEventCreateWithFlags(&gpu->events[event], flags), "creating an event");
     }
     // A build without code for this GPU fails here, before any work.
     cudaFuncAttributes code;
-    MD_CUDA(cudaFuncGetAttributes(&code, probe), "loading the kernels");
+    MD_CUDA(gpu, cudaFuncGetAttributes(&code, probe), "loading the kernels");
     gpu->overlaps_launches = code.ptxVersion >= 90;
     gpu->cooperates = cooperates && code.ptxVersion >= 70;
     MD_TRY(md_gpu_launch(gpu, {"running a first kernel", 1, 1}, probe, 0));
@@ -164,16 +178,20 @@ static MdStatus start(MdGpu *gpu, int device) {
 }
 
 MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend) {
-    static const MdBackendOps ops = make_ops();
-    md_cuda_identify(rank, device);
+    static constexpr MdBackendOps ops = make_ops();
     MdGpu *gpu = static_cast<MdGpu *>(calloc(1, sizeof(MdGpu)));
     if (!gpu)
         return md_fail("Out of host memory while opening GPU %d", device);
+    gpu->rank = rank;
+    gpu->device = device;
     gpu->base.ops = &ops;
+    gpu->base.has_own_memory = true;
+    gpu->base.atom_steps_ahead = 1e9;
+    gpu->base.atom_steps_per_timer = 2e7; // a timer stalls the GPU for some microseconds: 0.2% of the time of these
     gpu->base.precision = precision;
     gpu->base.moves_to_spare = true;
     if (start(gpu, device) != MD_OK) {
-        close_gpu(&gpu->base);
+        (void)close_gpu(&gpu->base); // the first failure counts
         return MD_ERROR;
     }
     *backend = &gpu->base;

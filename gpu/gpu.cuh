@@ -15,6 +15,8 @@ struct MdScratch {
 
 struct MdGpu {
     MdBackend base;
+    int rank, device;
+    MdCudaFailure deferred;
     cudaStream_t stream, aside;
     cudaEvent_t events[MD_EVENTS], handover;
     int shared_per_block, shared_per_multiprocessor; // bytes

@@ -14,9 +14,10 @@ static MdStatus prepare(MdGpu *gpu, const MdLaunch &launch, const void *function
         if ((*found)->function == function)
             return MD_OK;
     cudaFuncAttributes attributes;
-    MD_CUDA(cudaFuncGetAttributes(&attributes, function), launch.operation);
+    MD_CUDA(gpu, cudaFuncGetAttributes(&attributes, function), launch.operation);
     int dynamic = gpu->shared_per_block - static_cast<int>(attributes.sharedSizeBytes);
-    MD_CUDA(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic), launch.operation);
+    MD_CUDA(gpu, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic),
+            launch.operation);
     if (!(*found = static_cast<Kernel *>(malloc(sizeof(Kernel)))))
         return md_fail("Out of host memory while %s", launch.operation);
     **found = {gpu->kernels, function, dynamic};
@@ -33,6 +34,7 @@ MdStatus md_gpu_resident(MdGpu *gpu, const MdLaunch &launch, const void *functio
     }
     if (kernel->threads != launch.threads || kernel->shared != launch.shared) {
         MD_CUDA(
+            gpu,
             cudaOccupancyMaxActiveBlocksPerMultiprocessor(&kernel->resident, function, launch.threads, launch.shared),
             launch.operation);
         kernel->threads = launch.threads;
@@ -62,7 +64,7 @@ MdStatus md_gpu_launch_untyped(MdGpu *gpu, const MdLaunch &launch, const void *f
     config.attrs = &attribute;
     config.numAttrs = launch.cooperative || gpu->overlaps_launches;
     gpu->has_just_listed = false;
-    MD_CUDA(cudaLaunchKernelExC(&config, function, arguments), launch.operation);
+    MD_CUDA(gpu, cudaLaunchKernelExC(&config, function, arguments), launch.operation);
     return MD_OK;
 }
 

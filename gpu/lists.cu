@@ -86,7 +86,7 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
         return build(gpu, *rule, *box, needs, true);
     for (;;) {
         MdListNeeds found;
-        MD_CUDA(cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
+        MD_CUDA(gpu, cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
         MD_TRY(build(gpu, *rule, *box, needs, false));
         MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
         if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.general)
@@ -123,7 +123,7 @@ MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
     const MdTiles &tiles = gpu->tiles;
     MdListNeeds *totals = nullptr, found;
     MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
-    MD_CUDA(cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
+    MD_CUDA(gpu, cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
     int blocks = gpu->layout.tiled ? md_tile_count(tiles) : md_blocks(b->view.count, THREADS);
     MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, tiles, gpu->general,
                          gpu->layout.tiled, b->view.count, totals));

@@ -9,14 +9,14 @@ struct Block {
     size_t bytes;
 };
 
-static MdStatus allocation_failed(cudaError_t error, size_t bytes, int line) {
+static MdStatus allocation_failed(const MdGpu *gpu, cudaError_t error, size_t bytes, int line) {
     size_t vacant = 0, total = 0;
     char detail[128];
     if (MD_CUDA_TOLERATE(cudaMemGetInfo(&vacant, &total)) == cudaSuccess)
         snprintf(detail, sizeof detail, "%zu bytes asked, %zu of %zu free", bytes, vacant, total);
     else
         snprintf(detail, sizeof detail, "%zu bytes asked", bytes);
-    return md_cuda_fail(error, "allocating device memory", __FILE__, line, detail);
+    return md_cuda_fail(gpu, error, "allocating device memory", __FILE__, line, detail);
 }
 
 MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block) {
@@ -24,7 +24,7 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
     bytes = bytes ? bytes : 1;
     *block = nullptr;
     if (kind == MD_PINNED_MEMORY) {
-        MD_CUDA(cudaHostAlloc(block, bytes, cudaHostAllocMapped), "allocating pinned host memory");
+        MD_CUDA(gpu, cudaHostAlloc(block, bytes, cudaHostAllocMapped), "allocating pinned host memory");
         memset(*block, 0, bytes);
         return MD_OK;
     }
@@ -33,26 +33,27 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
         return md_fail("Out of host memory while allocating device memory");
     if (cudaError_t error = MD_CUDA_TOLERATE(cudaMalloc(block, bytes))) {
         free(record);
-        return allocation_failed(error, bytes, __LINE__);
+        return allocation_failed(gpu, error, bytes, __LINE__);
     }
     *record = {gpu->blocks, *block, bytes};
     gpu->blocks = record;
     b->bytes_held += bytes;
-    MD_CUDA(cudaMemsetAsync(*block, 0, bytes, gpu->stream), "clearing device memory");
-    MD_CUDA(cudaStreamSynchronize(gpu->stream), "clearing device memory");
+    MD_CUDA(gpu, cudaMemsetAsync(*block, 0, bytes, gpu->stream), "clearing device memory");
+    MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "clearing device memory");
     return MD_OK;
 }
 
 void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block) {
+    MdGpu *gpu = md_gpu(b);
     if (!block)
         return;
-    MD_CUDA_RELEASE(cudaDeviceSynchronize(), "waiting to free memory");
+    MD_CUDA_RELEASE(gpu, cudaDeviceSynchronize(), "waiting to free memory");
     if (kind == MD_PINNED_MEMORY) {
-        MD_CUDA_RELEASE(cudaFreeHost(block), "freeing pinned host memory");
+        MD_CUDA_RELEASE(gpu, cudaFreeHost(block), "freeing pinned host memory");
         return;
     }
-    MD_CUDA_RELEASE(cudaFree(block), "freeing device memory");
-    for (Block **link = &md_gpu(b)->blocks; Block *record = *link; link = &record->next)
+    MD_CUDA_RELEASE(gpu, cudaFree(block), "freeing device memory");
+    for (Block **link = &gpu->blocks; Block *record = *link; link = &record->next)
         if (record->data == block) {
             b->bytes_held -= record->bytes;
             *link = record->next;
@@ -77,48 +78,53 @@ MdStatus md_gpu_grow(MdGpu *gpu, MdScratch *scratch, size_t bytes) {
 }
 
 MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes) {
+    MdGpu *gpu = md_gpu(b);
     if (bytes)
-        MD_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, md_gpu(b)->stream), "copying memory");
-    MD_CUDA(cudaStreamSynchronize(md_gpu(b)->stream), "waiting for kernels and a copy");
+        MD_CUDA(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream), "copying memory");
+    MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "waiting for kernels and a copy");
     return MD_OK;
 }
 
 MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event) {
     MdGpu *gpu = md_gpu(b);
     const char *operation = "copying output to the host";
-    MD_CUDA(cudaEventRecord(gpu->handover, gpu->stream), operation);
-    MD_CUDA(cudaStreamWaitEvent(gpu->aside, gpu->handover, 0), operation);
+    MD_CUDA(gpu, cudaEventRecord(gpu->handover, gpu->stream), operation);
+    MD_CUDA(gpu, cudaStreamWaitEvent(gpu->aside, gpu->handover, 0), operation);
     if (bytes)
-        MD_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->aside), operation);
-    MD_CUDA(cudaEventRecord(gpu->events[event], gpu->aside), operation);
+        MD_CUDA(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->aside), operation);
+    MD_CUDA(gpu, cudaEventRecord(gpu->events[event], gpu->aside), operation);
     return MD_OK;
 }
 
 static_assert(sizeof(cudaIpcMemHandle_t) == sizeof(MdIpcHandle), "a shared handle is a CUDA IPC handle");
 
 // If the block cannot be exported, for whatever reason, the handle is zero and attaching it says so.
-MdStatus md_gpu_share(MdBackend *, void *block, MdIpcHandle *handle) {
+MdStatus md_gpu_share(MdBackend *b, void *block, MdIpcHandle *handle) {
+    MdGpu *gpu = md_gpu(b);
     cudaIpcMemHandle_t exported;
     if (MD_CUDA_TOLERATE(cudaIpcGetMemHandle(&exported, block)) != cudaSuccess) {
         exported = {};
-        MD_CUDA(cudaDeviceSynchronize(), "sharing device memory"); // fails after a lasting error
+        MD_CUDA(gpu, cudaDeviceSynchronize(), "sharing device memory"); // fails after a lasting error
     }
     memcpy(handle, &exported, sizeof exported);
     return MD_OK;
 }
 
-MdStatus md_gpu_attach(MdBackend *, const MdIpcHandle *handle, void **block) {
+MdStatus md_gpu_attach(MdBackend *b, const MdIpcHandle *handle, void **block) {
+    MdGpu *gpu = md_gpu(b);
     cudaIpcMemHandle_t imported;
     memcpy(&imported, handle, sizeof imported);
     if (MD_CUDA_TOLERATE(cudaIpcOpenMemHandle(block, imported, cudaIpcMemLazyEnablePeerAccess)) != cudaSuccess) {
         *block = nullptr;
-        MD_CUDA(cudaDeviceSynchronize(), "opening the device memory of another rank"); // fails after a lasting error
+        MD_CUDA(gpu, cudaDeviceSynchronize(),
+                "opening the device memory of another rank"); // fails after a lasting error
     }
     return MD_OK;
 }
 
-void md_gpu_detach(MdBackend *, void *block) {
-    MD_CUDA_RELEASE(cudaDeviceSynchronize(), "waiting to close the device memory of another rank");
+void md_gpu_detach(MdBackend *b, void *block) {
+    MdGpu *gpu = md_gpu(b);
+    MD_CUDA_RELEASE(gpu, cudaDeviceSynchronize(), "waiting to close the device memory of another rank");
     if (block)
-        MD_CUDA_RELEASE(cudaIpcCloseMemHandle(block), "closing the device memory of another rank");
+        MD_CUDA_RELEASE(gpu, cudaIpcCloseMemHandle(block), "closing the device memory of another rank");
 }

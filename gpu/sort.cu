@@ -160,9 +160,10 @@ static __global__ void __launch_bounds__(THREADS) move_atoms(MD_CONSTANT MdView 
 static MdStatus scan_cells(MdGpu *gpu, const Sort &sort) {
     size_t bytes = 0;
     char *storage = nullptr;
-    MD_CUDA(cub::DeviceScan::ExclusiveSum(nullptr, bytes, sort.counts, sort.start, sort.cells), "sizing the cell scan");
+    MD_CUDA(gpu, cub::DeviceScan::ExclusiveSum(nullptr, bytes, sort.counts, sort.start, sort.cells),
+            "sizing the cell scan");
     MD_TRY(md_gpu_reserve(gpu, &gpu->scan, bytes, &storage));
-    MD_CUDA(cub::DeviceScan::ExclusiveSum(storage, bytes, sort.counts, sort.start, sort.cells, gpu->stream),
+    MD_CUDA(gpu, cub::DeviceScan::ExclusiveSum(storage, bytes, sort.counts, sort.start, sort.cells, gpu->stream),
             "scanning the cells");
     return MD_OK;
 }

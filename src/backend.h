@@ -21,9 +21,9 @@ typedef enum {
     MD_PINNED_MEMORY // host memory that operations can read and write at the same address
 } MdMemoryKind;
 
+// For logs and reports. A CPU has only its name.
 typedef struct {
     char name[256];
-    bool is_gpu; // the rest is zero otherwise
     int index;
     unsigned char uuid[16];
     int major, minor, multiprocessors;
@@ -50,6 +50,8 @@ enum { MD_EVENT_LISTS, MD_EVENT_HALO, MD_EVENT_OUTPUT, MD_EVENT_TIMERS, MD_EVENT
 typedef struct MdBackend MdBackend;
 
 typedef struct {
+    // Comes first whenever another thread, or other code on this one, may have run since the last call. May be NULL.
+    MdStatus (*select)(MdBackend *b);
     // Frees everything. It fails if anything went wrong with a release that no wait has reported.
     MdStatus (*close)(MdBackend *b);
 
@@ -93,6 +95,9 @@ typedef struct {
 struct MdBackend {
     const MdBackendOps *ops;
     MdDeviceInfo info;
+    bool has_own_memory;         // of info.memory bytes, which only a CUDA-aware MPI can send; else it uses the host's
+    double atom_steps_ahead;     // that the host may plan: it notices a request to stop only after so many
+    double atom_steps_per_timer; // that make the cost of one timer negligible
     MdPrecision precision;
     MdView view;                 // filled by the layers above, but for the grid's tables
     void *spare[MD_CORE_FIELDS]; // a second block for each of those fields that a sort moves

@@ -38,7 +38,6 @@ MdStatus md_gpu_count(int *count, const char **why_none) {
 MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     int card = visible_cards()[device] - '0';
     *info = (MdDeviceInfo){.name = "Mock H100",
-                           .is_gpu = true,
                            .index = device,
                            .integrated = card == 4,
                            .uuid[15] = (unsigned char)card,
@@ -80,5 +79,8 @@ MdStatus md_gpu_open(int device, MD_UNUSED int rank, MdPrecision precision, MdBa
     if (visible_cards()[device] == '6')
         ops.attach = attach_elsewhere;
     (*backend)->ops = &ops;
+    (*backend)->has_own_memory = true;
+    (*backend)->atom_steps_ahead = 1e9;
+    (*backend)->atom_steps_per_timer = 2e7;
     return md_gpu_describe(device, &(*backend)->info);
 }

@@ -78,11 +78,11 @@ def test_the_scaling_model_recovers_its_costs(tmp_path):
 
 def test_unchecked_cuda_calls_fail_ci(tmp_path):
     (tmp_path / "good.cu").write_text(
-        '// cudaFree(p)\nMD_CUDA(\n  cudaMalloc(&p, 1), "cudaMalloc(p)");\ncudaStream_t s;'
+        '// cudaFree(p)\nMD_CUDA(gpu,\n  cudaMalloc(&p, 1), "cudaMalloc(p)");\ncudaStream_t s;'
     )
     assert tool(tmp_path, ".ci/check_cuda_calls.py", ".").status == 0
     (tmp_path / "bad.cu").write_text(
-        "cudaFree(p);\nk<<<1, 1>>>();\nMD_CUDA(f(), cudaDeviceReset());\ncudaMalloc<int>(&p, 1);"
+        "cudaFree(p);\nk<<<1, 1>>>();\nMD_CUDA(gpu, f(), cudaDeviceReset());\ncudaMalloc<int>(&p, 1);"
     )
     run = tool(tmp_path, ".ci/check_cuda_calls.py", ".")
     assert run.status == 1

@@ -7,7 +7,22 @@
 extern "C" {
 #endif
 
-typedef enum { MD_OK, MD_ERROR } MdStatus;
+// Dropping a status does not compile. Where a failure cannot matter, cast it to void and say why.
+#pragma GCC diagnostic error "-Wunused-result"
+#ifdef __clang__
+#define MD_MUST_USE __attribute__((warn_unused_result))
+#elif __GNUC__ >= 10 || defined(__cplusplus)
+#define MD_MUST_USE [[nodiscard]]
+#else
+#define MD_MUST_USE
+#endif
+
+typedef enum MD_MUST_USE { MD_OK, MD_ERROR } MdStatus;
+
+// For macros, whose value must not be dropped either.
+static inline MdStatus md_must_use(MdStatus status) {
+    return status;
+}
 
 enum { MD_ERROR_LENGTH = 1024 };
 
@@ -25,7 +40,7 @@ void md_error_clear(void);
 // Puts the formatted text and a colon before the message of the failure that has just occurred.
 MdStatus md_fail_within(const char *format, ...) MD_PRINTF(1);
 
-#define md_fail(...) (md_error_set(__VA_ARGS__), MD_ERROR)
+#define md_fail(...) (md_error_set(__VA_ARGS__), md_must_use(MD_ERROR))
 
 #define MD_TRY(call)                                                                                                   \
     do {                                                                                                               \

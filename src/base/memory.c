@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-static MdStatus out_of_memory(size_t count, size_t size) {
-    return md_fail("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
+static void out_of_memory(size_t count, size_t size) {
+    md_error_set("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
 }
 
 void md_prefer_large_pages(void *block, size_t bytes) {
@@ -28,8 +28,10 @@ void *md_allocate(size_t count, size_t size) {
 MdStatus md_reallocate(void *pointer_address, size_t count, size_t size) {
     void **pointer = pointer_address;
     void *block = reallocarray(*pointer, count ? count : 1, size);
-    if (!block)
-        return out_of_memory(count, size);
+    if (!block) {
+        out_of_memory(count, size);
+        return MD_ERROR;
+    }
     *pointer = block;
     return MD_OK;
 }

@@ -24,7 +24,7 @@ static inline void md_text_clear(char **text) {
 }
 
 #define MD_NEW(pointer, count)                                                                                         \
-    (((pointer) = md_allocate((size_t)(count), sizeof(__typeof__(*(pointer))))) ? MD_OK : MD_ERROR)
+    md_must_use(((pointer) = md_allocate((size_t)(count), sizeof(__typeof__(*(pointer))))) ? MD_OK : MD_ERROR)
 #define MD_RESIZE(pointer, count) md_reallocate(&(pointer), (size_t)(count), sizeof(__typeof__(*(pointer))))
 
 static inline void md_free_variable(void *pointer_address) {

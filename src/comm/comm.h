@@ -20,20 +20,18 @@ typedef struct {
     size_t bytes;
 } MdMessage;
 
-// After MPI_Init.
-void md_comm_start(void);
-// For rank 0: while it is alone, it acts as if there were no other rank.
-void md_comm_isolate(bool alone);
-int md_comm_rank(void);
-int md_comm_size(void);
+typedef struct MdComm MdComm; // comm/open.h
+
+int md_comm_rank(const MdComm *comm);
+int md_comm_size(const MdComm *comm);
 // This rank's position among those that share its node.
-int md_comm_node_rank(void);
-bool md_comm_on_this_node(int other);
+int md_comm_node_rank(const MdComm *comm);
+bool md_comm_on_this_node(const MdComm *comm, int other);
 
 // Whether messages may be in CUDA device memory. Before version 5, Open MPI tells only how it was built, not whether
 // the support is switched on.
 typedef enum { MD_CUDA_UNSUPPORTED, MD_CUDA_BUILT_IN, MD_CUDA_WORKS } MdCudaSupport;
-MdCudaSupport md_comm_cuda_support(void);
+MdCudaSupport md_comm_cuda_support(const MdComm *comm);
 
 // What communication has cost this rank. The calls below count their waiting and their messages; src/domain/ adds its
 // own work. Zero it to start a measurement.
@@ -43,13 +41,13 @@ typedef struct {
     double bytes, messages;  // sent to single ranks
 } MdTraffic;
 
-MdTraffic *md_comm_traffic(void);
+MdTraffic *md_comm_traffic(MdComm *comm);
 // The time between these two, less any waiting inside MPI, counts as exchange.
-double md_comm_begin_exchange(void);
-void md_comm_end_exchange(double began);
+double md_comm_begin_exchange(const MdComm *comm);
+void md_comm_end_exchange(MdComm *comm, double began);
 
 // Collective: fails if any rank has.
-MdStatus md_comm_agree(void);
+MdStatus md_comm_agree(MdComm *comm);
 
 typedef enum {
     MD_FAILURE_SHARED, // all ranks hold the same message and may finalise
@@ -57,27 +55,30 @@ typedef enum {
     MD_FAILURE_OTHERS  // likewise, but a lower rank reports
 } MdFailure;
 
-MdFailure md_comm_agree_on_failure(void);
+MdFailure md_comm_agree_on_failure(MdComm *comm);
 
 // Collectives. Reductions are in place and give every rank the same bits; a small one travels with its agreement.
-MdStatus md_comm_reduce(double *values, int count, MdCommOp op);
-MdStatus md_comm_reduce_long(int64_t *values, int count, MdCommOp op);
+MdStatus md_comm_reduce(MdComm *comm, double *values, int count, MdCommOp op);
+MdStatus md_comm_reduce_long(MdComm *comm, int64_t *values, int count, MdCommOp op);
 // The sum of `value` over the lower ranks, and over all.
-MdStatus md_comm_prefix(int64_t value, int64_t *before, int64_t *total);
-MdStatus md_comm_broadcast(void *data, size_t bytes, int root);
+MdStatus md_comm_prefix(MdComm *comm, int64_t value, int64_t *before, int64_t *total);
+MdStatus md_comm_broadcast(MdComm *comm, void *data, size_t bytes, int root);
 // `all` receives each rank's `bytes`, in rank order.
-MdStatus md_comm_gather_all(const void *mine, size_t bytes, void *all);
+MdStatus md_comm_gather_all(MdComm *comm, const void *mine, size_t bytes, void *all);
 // One number for and from each rank.
-MdStatus md_comm_transpose(const int *send, int *receive);
+MdStatus md_comm_transpose(MdComm *comm, const int *send, int *receive);
 
 // Sends and receives, at most one each way for a peer, and waits for all. It has no agreement of its own, so that the
 // halo of each step costs no collective.
-MdStatus md_comm_exchange(const MdMessage *sends, int send_count, const MdMessage *receives, int receive_count);
+MdStatus md_comm_exchange(MdComm *comm, const MdMessage *sends, int send_count, const MdMessage *receives,
+                          int receive_count);
 
 // The same for rows that lie in rank order: sent[r] for each rank r, and received[r] from it.
-MdStatus md_comm_exchange_rows(const void *rows, const int *sent, void *into, const int *received, size_t row_bytes);
+MdStatus md_comm_exchange_rows(MdComm *comm, const void *rows, const int *sent, void *into, const int *received,
+                               size_t row_bytes);
 
 // Collective. `rows` holds counts[r] rows for each rank r in turn; *received is allocated and filled in rank order.
-MdStatus md_comm_route(const void *rows, const int *counts, size_t row_bytes, void **received, int64_t *received_rows);
+MdStatus md_comm_route(MdComm *comm, const void *rows, const int *counts, size_t row_bytes, void **received,
+                       int64_t *received_rows);
 
 #endif

@@ -54,6 +54,7 @@ void md_chunks_check_volume(const MdSim *sim, MdChunks *chunks) {
         return;
     chunks->warned = true;
     md_warn(
+        sim->log,
         "As in LAMMPS, the densities of the chunks '%s' are those of an earlier box. Add 'nchunk every' to follow it",
         chunks->compute.source.id);
 }

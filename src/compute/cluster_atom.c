@@ -28,7 +28,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MD_TRY(md_plan_map(sim, cluster_join, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, cluster_offer_ids, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, cluster_store, MD_OWNED, 0, &own->clusters, MD_NO_SUM));
-    return md_comm_size() > 1 ? join_ranks(sim, own) : MD_OK;
+    return md_comm_size(sim->comm) > 1 ? join_ranks(sim, own) : MD_OK;
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {

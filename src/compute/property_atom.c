@@ -15,7 +15,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 
 static MdStatus take_property(const MdSim *sim, MdArgs *args, MdOperand *property) {
     if (md_args_take(args, "proc")) {
-        *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank()};
+        *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank(sim->comm)};
         return MD_OK;
     }
     if (!md_attribute_find(md_args_peek(args), property))

@@ -19,7 +19,7 @@ MdStatus md_balance_parse_style(const MdSim *sim, MdArgs *args, bool axes[3]) {
     double enough = 0;
     MD_TRY(md_args_choice(args, "the style", "shift rcb", &style));
     if (style == RCB) {
-        md_log("Note: %s rcb shifts the cuts of the rank grid along all axes\n", args->command);
+        md_log(sim->log, "Note: %s rcb shifts the cuts of the rank grid along all axes\n", args->command);
     } else {
         MD_TRY(md_args_word(args, "the axes", &letters));
         MD_TRY(md_args_int(args, "the number of iterations", 1, INT_MAX, &iterations));
@@ -33,7 +33,7 @@ MdStatus md_balance_parse_style(const MdSim *sim, MdArgs *args, bool axes[3]) {
     return MD_OK;
 }
 
-static MdStatus skip_weight(MdArgs *args) {
+static MdStatus skip_weight(const MdSim *sim, MdArgs *args) {
     enum { GROUP };
     int style = GROUP, groups = 0;
     const char *word = NULL;
@@ -42,15 +42,15 @@ static MdStatus skip_weight(MdArgs *args) {
         MD_TRY(md_args_int(args, "the number of groups", 1, 32, &groups));
     for (int k = 0; k < md_max(2 * groups, 1); k++)
         MD_TRY(md_args_word(args, "a value for the weight", &word));
-    md_log("Note: %s gives every atom the same weight\n", args->command);
+    md_log(sim->log, "Note: %s gives every atom the same weight\n", args->command);
     return MD_OK;
 }
 
-MdStatus md_balance_parse_keywords(MdArgs *args) {
+MdStatus md_balance_parse_keywords(const MdSim *sim, MdArgs *args) {
     bool sort = false;
     while (md_args_more(args))
         if (md_args_take(args, "weight"))
-            MD_TRY(skip_weight(args));
+            MD_TRY(skip_weight(sim, args));
         else if (md_args_take(args, "sort"))
             MD_TRY(md_args_bool(args, "sort", &sort));
         else
@@ -60,8 +60,8 @@ MdStatus md_balance_parse_keywords(MdArgs *args) {
 
 MdStatus md_balance_load(const MdSim *sim, int owned, MdLoad *load) {
     load->most = owned;
-    MD_TRY(md_comm_reduce(&load->most, 1, MD_COMM_MAX));
-    load->imbalance = sim->atom_count ? load->most * md_comm_size() / (double)sim->atom_count : 1;
+    MD_TRY(md_comm_reduce(sim->comm, &load->most, 1, MD_COMM_MAX));
+    load->imbalance = sim->atom_count ? load->most * md_comm_size(sim->comm) / (double)sim->atom_count : 1;
     return MD_OK;
 }
 
@@ -83,7 +83,7 @@ static MdStatus move_cuts(MdSim *sim, const int *counts, const bool axes[3]) {
     MD_TRY(MD_NEW(profile, PROFILE_LENGTH));
     for (int k = 0; k < PROFILE_LENGTH; k++)
         profile[k] = counts[k];
-    MD_TRY(md_comm_reduce_long(profile, PROFILE_LENGTH, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce_long(sim->comm, profile, PROFILE_LENGTH, MD_COMM_SUM));
     for (int d = 0; d < 3; d++)
         if (axes[d])
             cut_at_quantiles(profile + d * MD_PROFILE_BINS, sim->domain->grid.ranks[d], md_domain_cuts(sim->domain, d));

@@ -23,7 +23,7 @@ typedef struct MdBalancer {
 // Takes `shift DIMS NITER STOPTHRESH` or `rcb`.
 MdStatus md_balance_parse_style(const MdSim *sim, MdArgs *args, bool axes[3]);
 // Takes the keywords that may follow.
-MdStatus md_balance_parse_keywords(MdArgs *args);
+MdStatus md_balance_parse_keywords(const MdSim *sim, MdArgs *args);
 
 // The rest are collective.
 MdStatus md_balance_load(const MdSim *sim, int owned, MdLoad *load);

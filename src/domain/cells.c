@@ -32,7 +32,7 @@ MdStatus md_domain_choose_cells(const MdSim *sim, double radius, MdGrid *grid) {
     const MdDomain *domain = sim->domain;
     const MdBox *box = &sim->box;
     double rows_per_radius = md_mean_neighbours(sim, radius) > CROWDED ? 2 : 1;
-    double most_cells = fmin(fmax(2.0 * (double)sim->atom_count / md_comm_size(), SMALL_GRID), 1 << 28);
+    double most_cells = fmin(fmax(2.0 * (double)sim->atom_count / md_comm_size(sim->comm), SMALL_GRID), 1 << 28);
 
     double fraction[3], width[3], cells[3];
     for (int d = 0; d < 3; d++) {

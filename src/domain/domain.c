@@ -42,7 +42,7 @@ size_t md_domain_cut_bytes(const MdDomain *domain) {
 // The grid with the least surface; ties go to fewer ranks along x, then along y.
 static MdStatus choose_ranks(const MdSim *sim, int ranks[3]) {
     const int *wanted = sim->domain->wanted;
-    int size = md_comm_size();
+    int size = md_comm_size(sim->comm);
     double lx = md_box_length(&sim->box, 0), ly = md_box_length(&sim->box, 1), lz = md_box_length(&sim->box, 2);
     double least = INFINITY;
     for (int x = 1; x <= size; x++)
@@ -66,13 +66,13 @@ static MdStatus decompose(MdSim *sim) {
     MD_TRY(choose_ranks(sim, ranks));
     MD_TRY(MD_RESIZE(domain->cuts, md_domain_cut_bytes(domain) / sizeof(double)));
     domain->grid.cuts = domain->cuts;
-    for (int d = 2, rank = md_comm_rank(); d >= 0; rank /= ranks[d--]) {
+    for (int d = 2, rank = md_comm_rank(sim->comm); d >= 0; rank /= ranks[d--]) {
         domain->at[d] = rank % ranks[d];
         for (int k = 0; k <= ranks[d]; k++)
             md_domain_cuts(domain, d)[k] = (double)k / ranks[d];
     }
     if (ranks[0] != before[0] || ranks[1] != before[1])
-        md_log("  %d by %d by %d MPI processor grid\n", ranks[0], ranks[1], ranks[2]);
+        md_log(sim->log, "  %d by %d by %d MPI processor grid\n", ranks[0], ranks[1], ranks[2]);
     return MD_OK;
 }
 
@@ -119,7 +119,7 @@ int md_domain_owner(const MdSim *sim, const double x[3]) {
 
 MdStatus md_domain_send_to_owners(MdSim *sim) {
     MdView *host = &sim->atoms.host;
-    int size = md_comm_size(), rank = md_comm_rank(), words = md_row_words(host, MD_FIELD_HOSTED);
+    int size = md_comm_size(sim->comm), rank = md_comm_rank(sim->comm), words = md_row_words(host, MD_FIELD_HOSTED);
     if (size == 1)
         return MD_OK;
     MD_SCOPED int *owner = NULL;
@@ -147,7 +147,7 @@ MdStatus md_domain_send_to_owners(MdSim *sim) {
 
     MD_SCOPED MdWord *arrived = NULL;
     int64_t arrivals = 0;
-    MD_TRY(md_comm_route(rows, counts, (size_t)words * sizeof(MdWord), (void **)&arrived, &arrivals));
+    MD_TRY(md_comm_route(sim->comm, rows, counts, (size_t)words * sizeof(MdWord), (void **)&arrived, &arrivals));
     MD_TRY(md_atoms_reserve(sim, staying + arrivals));
     for (int64_t k = 0; k < arrivals; k++)
         md_row_unpack(host, MD_FIELD_HOSTED, host->count++, arrived + k * words);

@@ -66,7 +66,7 @@ static MdStatus sweep_border(MdSim *sim, bool *fitted) {
     MD_SCOPED MdHaloCursor *cursors = NULL;
     MD_TRY(MD_NEW(cursors, found->peer_count));
     MD_TRY(lay_out_entries(sim, cursors));
-    double began = md_comm_begin_exchange(); // the upload has waited for the sort
+    double began = md_comm_begin_exchange(sim->comm); // the upload has waited for the sort
     MdFindBorder find = {halo->images.device.data, found->image_count, .cursors = halo->cursors.data,
                          .entries = halo->entries.data};
     for (int d = 0; d < 3; d++) {
@@ -81,7 +81,7 @@ static MdStatus sweep_border(MdSim *sim, bool *fitted) {
         *fitted &= count <= halo->room[p];
         halo->room[p] = (int)fmin(fmax(halo->room[p], 1.25 * count + 64), MD_MAX_RANK_ATOMS);
     }
-    md_comm_end_exchange(began);
+    md_comm_end_exchange(sim->comm, began);
     return MD_OK;
 }
 
@@ -122,7 +122,7 @@ static MdStatus trade_counts(MdSim *sim) {
         messages[p] = (MdMessage){peers[p].rank, &peers[p].box[MD_OUTBOX].count, sizeof(int)};
         messages[count + p] = (MdMessage){peers[p].rank, &peers[p].box[MD_INBOX].count, sizeof(int)};
     }
-    MD_TRY(md_comm_exchange(messages, count, messages + count, count));
+    MD_TRY(md_comm_exchange(sim->comm, messages, count, messages + count, count));
     MD_TRY(number_rows(&halo->found, MD_OUTBOX, &halo->sent));
     MD_TRY(number_rows(&halo->found, MD_INBOX, &ghosts));
     MD_TRY(md_atoms_reserve_device(sim, (int64_t)view->count + ghosts));
@@ -144,7 +144,7 @@ static MdStatus pack(MdSim *sim, MdFieldList fields) {
     MdBackend *b = sim->backend;
     int count = halo->found.peer_count;
     halo->fields = fields;
-    MD_TRY(md_transport_prepare(halo->found.peers, count, row_words(sim), &halo->turn));
+    MD_TRY(md_transport_prepare(sim->job->channels, halo->found.peers, count, row_words(sim), &halo->turn));
     MD_TRY(md_table_update(sim, &halo->peers, halo->found.peers, (size_t)count * sizeof(MdPeer)));
     MdPackBorder border = {halo->peers.device.data, count, halo->turn, fields, halo->images.device.data,
                            halo->entries.data};
@@ -159,7 +159,7 @@ static MdStatus await_pack(MdSim *sim) {
 
 static MdStatus deliver(MdSim *sim) {
     const MdHalo *halo = sim->domain->halo;
-    return md_transport_deliver(halo->found.peers, halo->found.peer_count, row_words(sim));
+    return md_transport_deliver(sim->job->channels, halo->found.peers, halo->found.peer_count, row_words(sim));
 }
 
 static MdStatus unpack(MdSim *sim, const int *slots) {
@@ -169,25 +169,25 @@ static MdStatus unpack(MdSim *sim, const int *slots) {
 }
 
 MdStatus md_halo_begin(MdSim *sim, MdFieldList fields) {
-    double began = md_comm_begin_exchange();
+    double began = md_comm_begin_exchange(sim->comm);
     MD_TRY(pack(sim, fields));
-    md_comm_end_exchange(began);
+    md_comm_end_exchange(sim->comm, began);
     return MD_OK;
 }
 
 MdStatus md_halo_finish(MdSim *sim) {
     MD_TRY(await_pack(sim)); // mostly a wait for the step before
-    double began = md_comm_begin_exchange();
+    double began = md_comm_begin_exchange(sim->comm);
     MD_TRY(deliver(sim));
     MD_TRY(unpack(sim, sim->domain->halo->slots.data));
-    md_comm_end_exchange(began);
+    md_comm_end_exchange(sim->comm, began);
     return MD_OK;
 }
 
 MdStatus md_halo_build(MdSim *sim, double radius) {
     MdHalo *halo = sim->domain->halo;
     MD_TRY(find_border(sim, radius));
-    double began = md_comm_begin_exchange();
+    double began = md_comm_begin_exchange(sim->comm);
     MD_TRY(trade_counts(sim));
     MD_TRY(pack(sim, sim->forces.ghost_fields));
     MD_TRY(await_pack(sim));
@@ -196,6 +196,6 @@ MdStatus md_halo_build(MdSim *sim, double radius) {
     MD_TRY(unpack(sim, NULL));
     MD_TRY(sim->backend->ops->sort(sim->backend, &(MdSortJob){.ghosts = true, .slots = halo->slots.data}));
     MD_TRY(unpack(sim, halo->slots.data));
-    md_comm_end_exchange(began);
-    return md_transport_announce();
+    md_comm_end_exchange(sim->comm, began);
+    return md_transport_announce(sim->job->channels, sim->log);
 }

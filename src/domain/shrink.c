@@ -6,7 +6,7 @@
 // `extent` is this rank's, as the operation of that name gives it.
 static MdStatus fit_box(MdSim *sim, double extent[6]) {
     MdBox *box = &sim->box;
-    MD_TRY(md_comm_reduce(extent, 6, MD_COMM_MAX));
+    MD_TRY(md_comm_reduce(sim->comm, extent, 6, MD_COMM_MAX));
     for (int d = 0; d < 3; d++) {
         double origin = box->triclinic ? box->lo[d] : 0, scale = box->triclinic ? md_box_length(box, d) : 1;
         double lo = origin - scale * extent[d] - sim->shrink_margin[d];

@@ -69,14 +69,14 @@ static MdStatus timing(MdBuilder *builder, int which) {
         sim->keywords.last_rate[which].seconds = seconds;
         sim->keywords.last_rate[which].amount = amounts[which];
     }
-    MD_TRY(md_comm_broadcast(&value, sizeof value, 0));
+    MD_TRY(md_comm_broadcast(sim->comm, &value, sizeof value, 0));
     return md_push_constant(builder, value);
 }
 
 static MdStatus time_left(MdBuilder *builder, MD_UNUSED int which) {
     const MdTimer *timer = &builder->sim->timer;
     double seconds = timer->limited ? fmax(0, timer->deadline - md_clock()) : 0;
-    MD_TRY(md_comm_broadcast(&seconds, sizeof seconds, 0));
+    MD_TRY(md_comm_broadcast(builder->sim->comm, &seconds, sizeof seconds, 0));
     return md_push_constant(builder, seconds);
 }
 

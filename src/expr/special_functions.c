@@ -21,7 +21,8 @@ static MdStatus fold(MdBuilder *builder, const MdToken *call) {
     MD_TRY(md_builder_values(builder, 1, &result));
     // Every rank has the whole vector, and a reduction covers all ranks, so only the first contributes.
     MdReduction reduction = {result, 1, .maximum = job.kind == MD_FOLD_MIN || job.kind == MD_FOLD_MAX};
-    MD_TRY(md_plan_map(builder->sim, fold_vector, md_comm_rank() == 0 ? job.length : 0, 0, &job, reduction));
+    MD_TRY(md_plan_map(builder->sim, fold_vector, md_comm_rank(builder->sim->comm) == 0 ? job.length : 0, 0, &job,
+                       reduction));
     MD_TRY(md_push_address(builder, result));
     return md_push_result_with(builder, MD_DO_DIVIDE,
                                job.kind == MD_FOLD_MEAN  ? job.length
@@ -58,7 +59,7 @@ static MdStatus next_line(MdBuilder *builder, const MdToken *call) {
 
 static MdStatus is_file(MdBuilder *builder, const MdToken *call) {
     bool readable = access(call->name[0], R_OK) == 0;
-    MD_TRY(md_comm_broadcast(&readable, sizeof readable, 0));
+    MD_TRY(md_comm_broadcast(builder->sim->comm, &readable, sizeof readable, 0));
     return md_push_constant(builder, readable);
 }
 
@@ -92,7 +93,7 @@ static MdStatus extract_setting(MdBuilder *builder, const MdToken *call) {
     int setting = 0;
     MdArgs args = {builder->storage->messages[0], (char **)call->name, 1};
     MD_TRY(md_args_choice(&args, "the setting", "dimension box_exist triclinic ntypes world_size nthreads", &setting));
-    int values[] = {sim->box.dimension, sim->has_box, sim->box.triclinic, sim->types, md_comm_size(), 1};
+    int values[] = {sim->box.dimension, sim->has_box, sim->box.triclinic, sim->types, md_comm_size(sim->comm), 1};
     return md_push_constant(builder, values[setting]);
 }
 

@@ -135,7 +135,7 @@ static MdStatus write_table(MdSim *sim, AveChunk *ave, MdChunks *chunks) {
         atoms += table[(size_t)row * source->columns + ave->labels.count] * md_averaging_periods(averaging);
     MD_TRY(md_text_set(&heading, "%" PRId64 " %d %s\n", sim->step, source->rows,
                        md_format_exact((char[MD_EXACT_TEXT]){0}, atoms)));
-    return md_averaging_write(averaging, heading, table, source->rows, source->columns, print_chunk);
+    return md_averaging_write(sim, averaging, heading, table, source->rows, source->columns, print_chunk);
 }
 
 static MdStatus end_of_step(MdSim *sim, MdFix *fix) {

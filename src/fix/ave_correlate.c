@@ -37,7 +37,7 @@ static MdStatus write_table(MdSim *sim, AveCorrelate *ave) {
     MD_SCOPED char *heading = NULL;
     MD_TRY(md_averaging_fetch(sim, source->array, (size_t)ave->lags * source->columns, &table));
     MD_TRY(md_text_set(&heading, "%" PRId64 " %d\n", sim->step, ave->lags));
-    return md_averaging_write(&ave->averaging, heading, table, ave->lags, source->columns, print_lag);
+    return md_averaging_write(sim, &ave->averaging, heading, table, ave->lags, source->columns, print_lag);
 }
 
 static MdStatus add_products(MdSim *sim, AveCorrelate *ave, double *table) {

@@ -27,14 +27,14 @@ static MdStatus write_histogram(MdSim *sim, MdAveraging *averaging, const MdHist
     for (int k = 0; k < MD_COUNT(statistics); k++)
         MD_TRY(md_text_set(&heading, "%s %s%s", heading, md_format_exact((char[MD_EXACT_TEXT]){0}, statistics[k]),
                            k + 1 == MD_COUNT(statistics) ? "\n" : ""));
-    return md_averaging_write(averaging, heading, table, histogram->bins, 3, print_bin);
+    return md_averaging_write(sim, averaging, heading, table, histogram->bins, 3, print_bin);
 }
 
 static MdStatus end_period(MdSim *sim, MdAveraging *averaging, MdHistogram *job) {
     if (job->group)
         MD_TRY(md_plan_combine_ranks(sim, MD_SUM(job->counts, job->bins + 1)));
     MD_TRY(md_averaging_window(sim, averaging, (size_t)job->bins + MD_HISTOGRAM_TAIL, &job->window));
-    job->first_rank = md_comm_rank() == 0;
+    job->first_rank = md_comm_rank(sim->comm) == 0;
     job->recent = averaging->recent;
     MD_TRY(md_plan_map(sim, histogram_totals, job->bins + 1, 0, job, MD_SUM(job->statistics, 1)));
     MD_TRY(md_plan_map(sim, histogram_extremes, 2, 0, job, MD_NO_SUM));

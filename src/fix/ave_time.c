@@ -70,7 +70,7 @@ static MdStatus write_means(MdSim *sim, AveTime *ave) {
         MD_TRY(md_text_set(&heading, "%" PRId64 " %d\n", sim->step, ave->rows));
     else
         MD_TRY(md_text_set(&heading, "%" PRId64, sim->step));
-    return md_averaging_write(averaging, heading, means, ave->rows, averaging->count,
+    return md_averaging_write(sim, averaging, heading, means, ave->rows, averaging->count,
                               ave->yaml ? print_yaml_row : print_text_row);
 }
 

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-void md_averaging_destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+void md_averaging_destroy(MdSim *sim, MdSource *source) {
     MdAveraging *averaging = (MdAveraging *)source;
-    md_writer_finish(); // jobs remain only if a run has failed
+    (void)md_writer_finish(sim->writer); // jobs remain only if a run has failed
     md_text_file_release(&averaging->file);
     for (int k = 0; k < MD_TITLES; k++)
         free(averaging->title[k]);
@@ -221,8 +221,8 @@ static void release_output(MdWriterJob *job) {
     free(job);
 }
 
-MdStatus md_averaging_write(MdAveraging *averaging, const char *heading, const double *table, int rows, int columns,
-                            MdPrintRow *print_row) {
+MdStatus md_averaging_write(const MdSim *sim, MdAveraging *averaging, const char *heading, const double *table,
+                            int rows, int columns, MdPrintRow *print_row) {
     if (!averaging->file.stream)
         return MD_OK;
     size_t table_bytes = (size_t)rows * columns * sizeof(double), heading_bytes = strlen(heading) + 1;
@@ -233,7 +233,7 @@ MdStatus md_averaging_write(MdAveraging *averaging, const char *heading, const d
     Output *output = (Output *)block;
     *output = (Output){{NULL, bytes, write_output, release_output}, averaging, print_row, rows, columns};
     memcpy(mempcpy(output->table, table, table_bytes), heading, heading_bytes);
-    return md_writer_submit(&output->job, &ticket);
+    return md_writer_submit(sim->writer, &output->job, &ticket);
 }
 
 void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count) {

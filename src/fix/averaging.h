@@ -84,8 +84,8 @@ MdStatus md_averaging_fetch(MdSim *sim, const double *device, size_t count, doub
 // It runs on the writer thread, and so may read only what never changes in the fix.
 typedef void MdPrintRow(MdAveraging *averaging, int row, const double *numbers);
 // Has the writer thread add one output to the file: the heading, and then each row of the table.
-MdStatus md_averaging_write(MdAveraging *averaging, const char *heading, const double *table, int rows, int columns,
-                            MdPrintRow *print_row);
+MdStatus md_averaging_write(const MdSim *sim, MdAveraging *averaging, const char *heading, const double *table,
+                            int rows, int columns, MdPrintRow *print_row);
 // Each in the script's format, and then the end of the line.
 void md_averaging_print_row(MdAveraging *averaging, const double *numbers, int count);
 

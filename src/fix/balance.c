@@ -18,7 +18,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_args_long(args, "the interval", 0, INT64_MAX, &balancer->every));
     MD_TRY(md_args_real(args, "the threshold", &balancer->threshold));
     MD_TRY(md_balance_parse_style(sim, args, balancer->axes));
-    MD_TRY(md_balance_parse_keywords(args));
+    MD_TRY(md_balance_parse_keywords(sim, args));
     MD_TRY(md_source_values(sim, &fix->source, 4, &balancer->results));
     fix->source.scalar = balancer->results;
     fix->source.vector = balancer->results + 1;

@@ -29,8 +29,8 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     if (source && ((MdFix *)source)->style != style)
         return md_fail("fix: '%s' is already a fix %s; unfix it first", id, source->style);
     if (source && source->group != group)
-        md_warn("fix %s for group %s replaces the one for group %s. To have both, give them different IDs", id,
-                md_group_name(&sim->groups, group), md_group_name(&sim->groups, source->group));
+        md_warn(sim->log, "fix %s for group %s replaces the one for group %s. To have both, give them different IDs",
+                id, md_group_name(&sim->groups, group), md_group_name(&sim->groups, source->group));
 
     MD_SCOPED char *command = NULL;
     MD_TRY(md_text_set(&command, "fix %s", style->name));

@@ -38,7 +38,7 @@ typedef struct {
     // Takes one fix_modify keyword of its own with its values, or fails with md_args_unknown. May be NULL.
     MdStatus (*modify)(MdSim *sim, MdFix *fix, MdArgs *args);
     // Sees a host copy of the state from a restart file before the fix gets it, and may change it. May be NULL.
-    void (*restore)(MdFix *fix, double *state);
+    void (*restore)(const MdSim *sim, MdFix *fix, double *state);
     bool has_energy; // its scalar is one, which `fix_modify energy` may count
     bool integrates; // the equations of motion of its group
 } MdFixStyle;

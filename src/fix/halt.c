@@ -72,14 +72,14 @@ static MdStatus measure(MdSim *sim, const Halt *halt, double *value) {
     if (halt->attribute == VARIABLE)
         return md_value_get(sim, &halt->variable, value);
     *value = md_clock() - sim->run.began;
-    if (halt->attribute == DISK_FREE && md_comm_rank() == 0) {
+    if (halt->attribute == DISK_FREE && md_comm_rank(sim->comm) == 0) {
         const char *path = halt->path ? halt->path : ".";
         struct statvfs disk;
         if (statvfs(path, &disk) != 0)
             return md_fail("fix halt: cannot find the free space at %s: %s", path, strerror(errno));
         *value = (double)disk.f_bavail * (double)disk.f_frsize / (1 << 20);
     }
-    return md_comm_broadcast(value, sizeof *value, 0);
+    return md_comm_broadcast(sim->comm, value, sizeof *value, 0);
 }
 
 static bool holds(int comparison, double a, double b) {
@@ -101,7 +101,7 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     if (halt->consequence == HARD)
         return md_fail("%s", message);
     if (halt->message)
-        md_log("%s\n", message);
+        md_log(sim->log, "%s\n", message);
     sim->run.halts = true;
     sim->skips_runs |= halt->consequence == SOFT;
     return MD_OK;

@@ -133,7 +133,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     return md_coupling_create(sim, &self->coupling, NULL, source->group, false);
 }
 
-static void restore(MdFix *fix, MD_UNUSED double *state) {
+static void restore(MD_UNUSED const MdSim *sim, MdFix *fix, MD_UNUSED double *state) {
     ((Langevin *)fix)->restored = true;
 }
 

@@ -237,22 +237,23 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 }
 
 // A link that has taken a step is not all zero, so the state shows how long its chain was.
-static void fit_chain(const MdFix *fix, const char *keyword, int links, MdChain *chain) {
+static void fit_chain(const MdSim *sim, const MdFix *fix, const char *keyword, int links, MdChain *chain) {
     int saved = 0;
     for (int j = 0; j < MD_MAX_LINKS; j++)
         if (chain->link[j].position != 0 || chain->link[j].velocity != 0)
             saved = j + 1;
     if (saved && saved != links) {
-        md_warn("Fix %s had %s %d in the restart file, so that chain starts at rest", fix->source.id, keyword, saved);
+        md_warn(sim->log, "Fix %s had %s %d in the restart file, so that chain starts at rest", fix->source.id, keyword,
+                saved);
         memset(chain->link, 0, sizeof chain->link);
     }
 }
 
-static void restore(MdFix *fix, double *values) {
+static void restore(const MdSim *sim, MdFix *fix, double *values) {
     const MdNoseHooverSettings *settings = &((NoseHoover *)fix)->settings;
     MdNoseHoover *state = (MdNoseHoover *)values;
-    fit_chain(fix, "tchain", settings->atoms.links, &state->atoms);
-    fit_chain(fix, "pchain", settings->box.links, &state->box);
+    fit_chain(sim, fix, "tchain", settings->atoms.links, &state->atoms);
+    fit_chain(sim, fix, "pchain", settings->box.links, &state->box);
     if (!settings->control.by_part) // or the strain energy of the old target would stay
         memset(state->piston.sigma, 0, sizeof state->piston.sigma);
 }

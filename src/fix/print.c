@@ -59,9 +59,9 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     MD_TRY(md_text_set(&line, "%s", print->text));
     MD_TRY(md_substitute(&line, md_look_up, sim));
     if (print->screen)
-        md_log("%s\n", line);
+        md_log(sim->log, "%s\n", line);
     if (print->file.inherited) // so that the lines keep their order
-        MD_TRY(md_log_flush());
+        MD_TRY(md_log_flush(sim->log));
     md_text_file_print(&print->file, "%s\n", line);
     MD_TRY(md_text_file_flush(&print->file));
     return md_interval_next(sim, &print->interval, &print->due);

@@ -1,19 +1,22 @@
 #include "input/check.h"
 
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "comm/open.h"
 #include "expr/variable.h"
 #include "input/dry/pass.h"
 #include "run/simulation.h"
 
-static MdStatus interpret(const MdOptions *options, const MdReader *original, MdBackend *backend, MdDryPass *pass) {
+static MdStatus interpret(const MdSim *real, const MdOptions *options, const MdReader *original, MdBackend *backend,
+                          MdDryPass *pass) {
     MD_SCOPED MdSim *sim = NULL;
     MD_TRY(MD_NEW(sim, 1));
-    sim->dry = true;
     MdScript script = {.sim = sim, .dry = pass, .allows_shell = options->allows_shell};
-    MdLogListener listener = {md_dry_hear, &script};
+    MdComm alone;
+    md_comm_open(&alone, MPI_COMM_NULL);
+    MdLog log = {.hear = md_dry_hear, .listener = &script};
+    MdJob job = {.stop = real->job->stop};
+    *sim = (MdSim){&alone, &log, real->writer, &job, .dry = true};
     MdReader reader = {0};
-    md_log_mute(&listener);
     MdStatus status = md_simulation_start(sim, backend);
     if (status == MD_OK)
         status = md_options_preset(options, sim);
@@ -26,22 +29,19 @@ static MdStatus interpret(const MdOptions *options, const MdReader *original, Md
     md_reader_close(&reader);
     md_simulation_stop(sim);
     md_variables_free(sim);
-    md_log_mute(NULL);
     md_dry_conclude(pass);
-    return status == MD_OK ? listener.status : status;
+    return status == MD_OK ? log.heard : status;
 }
 
-static MdStatus run_pass(const MdOptions *options, const MdReader *reader, MdDryPass *pass) {
+static MdStatus run_pass(const MdSim *sim, const MdOptions *options, const MdReader *reader, MdDryPass *pass) {
     MdBackend *backend = NULL;
     MD_TRY(md_cpu_open(MD_DOUBLE, &backend));
-    md_comm_isolate(true);
-    MdStatus status = interpret(options, reader, backend, pass);
-    md_comm_isolate(false);
-    backend->ops->close(backend);
+    MdStatus status = interpret(sim, options, reader, backend, pass);
+    MD_TRY(backend->ops->close(backend));
     return status;
 }
 
-static MdStatus list(const MdDryPass *pass, const char *name) {
+static MdStatus list(const MdSim *sim, const MdDryPass *pass, const char *name) {
     static const char *const doubts[] = {
         [MD_IF_GUESSED_RIGHT] = " (depending on what the run gives)", [MD_IF_REACHED] = " (if the run gets there)", ""};
     int problems = 0;
@@ -50,21 +50,21 @@ static MdStatus list(const MdDryPass *pass, const char *name) {
         const MdFinding *finding = &pass->findings[k];
         const MdError *error = &finding->error;
         if (finding->kind == MD_FOUND_REMARK) {
-            md_log("%s (%s)%s\n", error->message, error->place, doubts[finding->certainty]);
+            md_log(sim->log, "%s (%s)%s\n", error->message, error->place, doubts[finding->certainty]);
             continue;
         }
-        md_log("%s\n    %s%s\n", error->place, error->message, doubts[finding->certainty]);
+        md_log(sim->log, "%s\n    %s%s\n", error->place, error->message, doubts[finding->certainty]);
         problems++;
         fails |= finding->certainty == MD_CERTAIN;
     }
     if (fails)
         return md_fail("--check found %d %s in %s", problems, problems == 1 ? "problem" : "problems", name);
-    md_log("--check found no problem in %s%s\n", name, problems ? " that a run is sure to meet" : "");
+    md_log(sim->log, "--check found no problem in %s%s\n", name, problems ? " that a run is sure to meet" : "");
     return MD_OK;
 }
 
 // A missing file is no error yet, for another job may still make it.
-static MdStatus refuse_or_warn(const MdDryPass *pass, MD_UNUSED const char *name) {
+static MdStatus refuse_or_warn(const MdSim *sim, const MdDryPass *pass, MD_UNUSED const char *name) {
     for (int k = 0; k < pass->finding_count; k++) {
         const MdFinding *finding = &pass->findings[k];
         const MdError *error = &finding->error;
@@ -73,29 +73,29 @@ static MdStatus refuse_or_warn(const MdDryPass *pass, MD_UNUSED const char *name
             return MD_ERROR;
         }
         if (finding->kind == MD_FOUND_UNSUPPORTED || (finding->kind == MD_FOUND_MISSING && finding->after_steps))
-            md_warn("The script %s fail if it gets to %s: %s",
+            md_warn(sim->log, "The script %s fail if it gets to %s: %s",
                     finding->certainty == MD_IF_GUESSED_RIGHT ? "may" : "will", error->place, error->message);
     }
     return MD_OK;
 }
 
-static MdStatus check(const MdOptions *options, const MdReader *reader,
-                      MdStatus (*conclude)(const MdDryPass *pass, const char *name)) {
-    if (md_comm_rank() == 0) {
+static MdStatus check(const MdSim *sim, const MdOptions *options, const MdReader *reader,
+                      MdStatus (*conclude)(const MdSim *sim, const MdDryPass *pass, const char *name)) {
+    if (md_comm_rank(sim->comm) == 0) {
         MdDryPass pass = {0};
-        MdStatus status = run_pass(options, reader, &pass);
+        MdStatus status = run_pass(sim, options, reader, &pass);
         if (status == MD_OK)
-            status = conclude(&pass, reader->name);
+            status = conclude(sim, &pass, reader->name);
         md_dry_free(&pass);
         MD_TRY(status);
     }
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
-MdStatus md_check_list(const MdOptions *options, const MdReader *reader) {
-    return check(options, reader, list);
+MdStatus md_check_list(const MdSim *sim, const MdOptions *options, const MdReader *reader) {
+    return check(sim, options, reader, list);
 }
 
-MdStatus md_check_ahead(const MdOptions *options, const MdReader *reader) {
-    return check(options, reader, refuse_or_warn);
+MdStatus md_check_ahead(const MdSim *sim, const MdOptions *options, const MdReader *reader) {
+    return check(sim, options, reader, refuse_or_warn);
 }

@@ -36,16 +36,16 @@ static MdStatus read_file(MdReader *reader, const char *path, size_t *length) {
     return status;
 }
 
-MdStatus md_reader_open(MdReader *reader, const char *path) {
+MdStatus md_reader_open(MdComm *comm, MdReader *reader, const char *path) {
     size_t length = 0;
     *reader = (MdReader){.next = ""};
     MD_TRY(md_text_set(&reader->name, "%s", path ? path : "standard input"));
-    if (md_comm_rank() == 0)
+    if (md_comm_rank(comm) == 0)
         MD_TRY(read_file(reader, path, &length));
-    MD_TRY(md_comm_broadcast(&length, sizeof length, 0));
+    MD_TRY(md_comm_broadcast(comm, &length, sizeof length, 0));
     MD_TRY(MD_RESIZE(reader->text, length + 1));
     reader->text[length] = '\0';
-    MD_TRY(md_comm_broadcast(reader->text, length, 0));
+    MD_TRY(md_comm_broadcast(comm, reader->text, length, 0));
     md_reader_rewind(reader);
     return MD_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef MD_INPUT_READER_H
 #define MD_INPUT_READER_H
 
-#include "base/error.h"
+#include "comm/comm.h"
 
 #include <stdbool.h>
 
@@ -14,7 +14,7 @@ typedef struct {
 } MdReader;
 
 // Collective. Reads a file, or standard input if `path` is NULL. md_reader_close is due even after a failure.
-MdStatus md_reader_open(MdReader *reader, const char *path);
+MdStatus md_reader_open(MdComm *comm, MdReader *reader, const char *path);
 MdStatus md_reader_copy(MdReader *copy, const MdReader *original);
 void md_reader_rewind(MdReader *reader);
 bool md_reader_more(const MdReader *reader);

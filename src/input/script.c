@@ -74,7 +74,8 @@ static bool is_label(const char *line) {
 
 static void warn_of_typography(MdScript *script) {
     if (!script->warned_of_typography)
-        md_warn("Line %ld of %s has typographic quotes, minus signs or spaces. Here and below they are read as plain "
+        md_warn(script->sim->log,
+                "Line %ld of %s has typographic quotes, minus signs or spaces. Here and below they are read as plain "
                 "ones, but for quotes that would not pair up",
                 script->line->number, script->line->file);
     script->warned_of_typography = true;
@@ -89,7 +90,7 @@ static MdStatus run_line(MdScript *script, const char *line) {
     if (script->quits || (script->label && !is_label(line)))
         return MD_OK;
     if (!script->label)
-        md_log_to(script->echo, "%s\n", line);
+        md_log_to(script->sim->log, script->echo, "%s\n", line);
     MD_SCOPED char *bare = NULL, *text = NULL;
     MD_WORDS(words);
     bool typographic = false;
@@ -98,14 +99,15 @@ static MdStatus run_line(MdScript *script, const char *line) {
         warn_of_typography(script);
     MD_TRY(script->label ? md_text_set(&text, "%s", bare) : md_script_substitute(script, bare, &text));
     if (strcmp(text, bare) != 0)
-        md_log_to(script->echo, "%s\n", text);
+        md_log_to(script->sim->log, script->echo, "%s\n", text);
 
     MD_TRY(md_words_split(text, &words));
     if (!words.args.command)
         return MD_OK;
     if (script->dry)
         return md_dry_dispatch(script, &words.args, bare);
-    MD_TRY(md_log_flush()); // so that the log of a job that is killed ends with the command that it was in
+    MD_TRY(
+        md_log_flush(script->sim->log)); // so that the log of a job that is killed ends with the command that it was in
     return md_script_dispatch(script, &words.args);
 }
 

@@ -74,7 +74,7 @@ MdStatus md_atom_file_open(MdSim *sim, const char *path, MdAtomFile **file) {
     MD_TRY(MD_NEW(reader, 1));
     reader->file = (MdAtomFile){-1, read_set, close_reader};
     *file = &reader->file;
-    MD_TRY(md_lines_open(&reader->lines, path));
+    MD_TRY(md_lines_open(sim->comm, &reader->lines, path));
     reader->lines.words.command = "variable atomfile";
     MD_TRY(md_field_add(sim, "atomfile", sizeof(double), 1, MD_FIELD_KEPT, &reader->file.field));
     MD_TRY(read_set(sim, *file, &found));

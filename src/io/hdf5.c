@@ -1,7 +1,6 @@
 #include "io/hdf5.h"
 
 #include "base/memory.h"
-#include "io/writer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,8 +13,8 @@ void md_hdf5_start(void) {
     H5open();
 }
 
-MdStatus md_hdf5_acquire(void) {
-    MD_TRY(md_writer_finish());
+MdStatus md_hdf5_acquire(MdWriter *writer) {
+    MD_TRY(md_writer_finish(writer));
     md_hdf5_silence();
     return MD_OK;
 }

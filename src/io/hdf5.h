@@ -3,7 +3,7 @@
 #ifndef MD_IO_HDF5_H
 #define MD_IO_HDF5_H
 
-#include "base/error.h"
+#include "io/writer.h"
 
 #include <hdf5.h>
 #include <stdbool.h>
@@ -11,7 +11,7 @@
 // Before MPI_Init.
 void md_hdf5_start(void);
 // Waits until the writer thread is idle, and fails if a dump has. Not collective.
-MdStatus md_hdf5_acquire(void);
+MdStatus md_hdf5_acquire(MdWriter *writer);
 // For the writer thread, before its first call.
 void md_hdf5_silence(void);
 

@@ -11,13 +11,13 @@
 
 enum { BLOCK_BYTES = 1 << 20 };
 
-MdStatus md_lines_open(MdLines *lines, const char *path) {
-    *lines = (MdLines){.path = path};
+MdStatus md_lines_open(MdComm *comm, MdLines *lines, const char *path) {
+    *lines = (MdLines){.path = path, .comm = comm};
     MD_TRY(MD_NEW(lines->block, BLOCK_BYTES + 1));
     MD_TRY(MD_NEW(lines->words.word, MD_LONGEST_FILE_LINE / 2 + 1));
-    if (md_comm_rank() == 0 && !(lines->file = gzopen(path, "rb")))
+    if (md_comm_rank(lines->comm) == 0 && !(lines->file = gzopen(path, "rb")))
         return md_fail("Cannot open %s: %s", path, strerror(errno));
-    return md_comm_agree();
+    return md_comm_agree(lines->comm);
 }
 
 void md_lines_close(MdLines *lines) {
@@ -38,11 +38,11 @@ static MdStatus refill(MdLines *lines) {
         if (code != Z_OK)
             return md_fail("Cannot read %s", reason);
     }
-    MD_TRY(md_comm_broadcast(&bytes, sizeof bytes, 0));
+    MD_TRY(md_comm_broadcast(lines->comm, &bytes, sizeof bytes, 0));
     lines->next = 0;
     lines->filled = rest + (size_t)bytes;
     lines->drained = lines->filled < BLOCK_BYTES;
-    return md_comm_broadcast(lines->block + rest, (size_t)bytes, 0);
+    return md_comm_broadcast(lines->comm, lines->block + rest, (size_t)bytes, 0);
 }
 
 static void split(MdLines *lines, char *text) {

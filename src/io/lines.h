@@ -4,6 +4,7 @@
 #define MD_IO_LINES_H
 
 #include "base/args.h"
+#include "comm/comm.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct {
     MdArgs words;   // of the current line; they last until the next. The caller sets words.command
     char *comment;  // what follows '#' on it, or ""
 
+    MdComm *comm;
     struct gzFile_s *file;
     char *block;
     size_t next, filled;
@@ -29,7 +31,7 @@ static inline size_t md_byte_order_mark_length(const char *text) {
 }
 
 // Close it also if this fails. `path` must outlive it.
-MdStatus md_lines_open(MdLines *lines, const char *path);
+MdStatus md_lines_open(MdComm *comm, MdLines *lines, const char *path);
 MdStatus md_lines_next(MdLines *lines);
 // The next line that has a word.
 MdStatus md_lines_next_words(MdLines *lines);

@@ -61,5 +61,5 @@ MdStatus md_outputs_end(MdSim *sim) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->end)
             MD_TRY(output->end(sim, output));
-    return md_writer_finish();
+    return md_writer_finish(sim->writer);
 }

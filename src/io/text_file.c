@@ -18,7 +18,7 @@ bool md_text_file_take(MdArgs *args, bool *append) {
 
 MdStatus md_text_file_open(const MdSim *sim, MdTextFile *file, const char *path, bool append) {
     md_text_file_release(file);
-    if (md_comm_rank() != 0 || sim->dry)
+    if (md_comm_rank(sim->comm) != 0 || sim->dry)
         return MD_OK;
     MD_TRY(md_text_set(&file->path, "%s", path));
     file->inherited = md_file_inherited(path) >= 0;

@@ -34,53 +34,53 @@ static const char *format_of(const MdThermo *thermo, int column) {
 
 static MdStatus print_memory(const MdSim *sim) {
     double megabytes = (double)sim->backend->bytes_held / (1 << 20), extremes[2] = {-megabytes, megabytes};
-    MD_TRY(md_comm_reduce(&megabytes, 1, MD_COMM_SUM));
-    MD_TRY(md_comm_reduce(extremes, 2, MD_COMM_MAX));
-    md_log("Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n", -extremes[0],
-           megabytes / md_comm_size(), extremes[1]);
+    MD_TRY(md_comm_reduce(sim->comm, &megabytes, 1, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce(sim->comm, extremes, 2, MD_COMM_MAX));
+    md_log(sim->log, "Per MPI rank memory allocation (min/avg/max) = %.4g | %.4g | %.4g Mbytes\n", -extremes[0],
+           megabytes / md_comm_size(sim->comm), extremes[1]);
     return MD_OK;
 }
 
-static void print_centred_titles(const MdThermo *thermo) {
+static void print_centred_titles(const MdSim *sim, const MdThermo *thermo) {
     for (int k = 0; k < thermo->shown; k++) {
         const char *title = title_of(thermo, k);
         int spare = md_max(0, (md_thermo_is_integer(thermo, k) ? 11 : 14) - (int)strlen(title));
-        md_log("%*s%s%*s", spare / 2 + (k > 0), "", title, spare - spare / 2, "");
+        md_log(sim->log, "%*s%s%*s", spare / 2 + (k > 0), "", title, spare - spare / 2, "");
     }
-    md_log("\n");
+    md_log(sim->log, "\n");
 }
 
-static void print_yaml_titles(const MdThermo *thermo) {
-    md_log("---\nkeywords: [");
+static void print_yaml_titles(const MdSim *sim, const MdThermo *thermo) {
+    md_log(sim->log, "---\nkeywords: [");
     for (int k = 0; k < thermo->shown; k++) {
-        md_log("'");
+        md_log(sim->log, "'");
         for (const char *c = title_of(thermo, k); *c; c++)
-            md_log(*c == '\'' ? "%c'" : "%c", *c);
-        md_log("', ");
+            md_log(sim->log, *c == '\'' ? "%c'" : "%c", *c);
+        md_log(sim->log, "', ");
     }
-    md_log("]\ndata:\n");
+    md_log(sim->log, "]\ndata:\n");
 }
 
-static void print_number(const MdThermo *thermo, int column) {
+static void print_number(const MdSim *sim, const MdThermo *thermo, int column) {
     if (md_thermo_is_integer(thermo, column))
-        md_log(format_of(thermo, column), (int64_t)thermo->numbers[column]);
+        md_log(sim->log, format_of(thermo, column), (int64_t)thermo->numbers[column]);
     else
-        md_log(format_of(thermo, column), thermo->numbers[column]);
+        md_log(sim->log, format_of(thermo, column), thermo->numbers[column]);
 }
 
 static void print_line(const MdSim *sim, const MdThermo *thermo) {
     if (thermo->layout == MD_THERMO_MULTI)
-        md_log("------------ Step %14" PRId64 " ----- CPU = %12.7g (sec) -------------\n", sim->step,
+        md_log(sim->log, "------------ Step %14" PRId64 " ----- CPU = %12.7g (sec) -------------\n", sim->step,
                sim->step == sim->run.first ? 0 : md_clock() - sim->run.began);
     if (thermo->layout == MD_THERMO_YAML)
-        md_log("  - [");
+        md_log(sim->log, "  - [");
     for (int k = 0; k < thermo->shown; k++) {
         if (thermo->layout == MD_THERMO_MULTI)
-            md_log("%s%-8s = ", k && k % MULTI_COLUMNS == 0 ? "\n" : "", title_of(thermo, k));
-        print_number(thermo, k);
-        md_log("%s", thermo->layout == MD_THERMO_YAML ? ", " : k + 1 < thermo->shown ? " " : "");
+            md_log(sim->log, "%s%-8s = ", k && k % MULTI_COLUMNS == 0 ? "\n" : "", title_of(thermo, k));
+        print_number(sim, thermo, k);
+        md_log(sim->log, "%s", thermo->layout == MD_THERMO_YAML ? ", " : k + 1 < thermo->shown ? " " : "");
     }
-    md_log("%s\n", thermo->layout == MD_THERMO_YAML ? "]" : "");
+    md_log(sim->log, "%s\n", thermo->layout == MD_THERMO_YAML ? "]" : "");
 }
 
 MdStatus md_thermo_measure(MdSim *sim) {
@@ -121,9 +121,9 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
     if (!sim->run.continues)
         MD_TRY(print_memory(sim));
     if (thermo->layout == MD_THERMO_ONE)
-        print_centred_titles(thermo);
+        print_centred_titles(sim, thermo);
     if (thermo->layout == MD_THERMO_YAML)
-        print_yaml_titles(thermo);
+        print_yaml_titles(sim, thermo);
     return MD_OK;
 }
 
@@ -134,13 +134,13 @@ static MdStatus schedule(MdSim *sim, MdOutput *output) {
 static MdStatus write_line(MdSim *sim, MdOutput *output) {
     MD_TRY(md_thermo_measure(sim));
     print_line(sim, sim->thermo);
-    MD_TRY(md_log_flush());
+    MD_TRY(md_log_flush(sim->log));
     return sim->step == sim->run.last ? MD_OK : schedule(sim, output);
 }
 
 static MdStatus end(MdSim *sim, MD_UNUSED MdOutput *output) {
     if (sim->thermo->layout == MD_THERMO_YAML)
-        md_log("...\n");
+        md_log(sim->log, "...\n");
     return MD_OK;
 }
 

@@ -1,101 +1,89 @@
 #include "io/writer.h"
 
-#include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <string.h>
 
 enum { MOST_HELD_BYTES = 128 << 20, MOST_JOBS = 256 };
 
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    pthread_t thread;
-    bool started, ending;
-    MdWriterJob *first, *last;
-    size_t held_bytes;
-    uint64_t submitted, done;
-    MdError error;
-} writer = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-
 // Called with the lock held, which it gives up while the job runs.
-static void run_first_job(void) {
-    MdWriterJob *job = writer.first;
+static void run_first_job(MdWriter *writer) {
+    MdWriterJob *job = writer->first;
     size_t bytes = job->bytes;
-    bool dropped = writer.error.message[0];
-    writer.first = job->next;
-    pthread_mutex_unlock(&writer.lock);
+    bool dropped = writer->error.message[0];
+    writer->first = job->next;
+    pthread_mutex_unlock(&writer->lock);
     MdStatus status = dropped ? MD_OK : job->run(job);
     job->release(job);
-    pthread_mutex_lock(&writer.lock);
+    pthread_mutex_lock(&writer->lock);
     if (status != MD_OK)
-        writer.error = *md_error();
+        writer->error = *md_error();
     md_error_clear();
-    writer.held_bytes -= bytes;
-    writer.done++;
-    pthread_cond_broadcast(&writer.changed);
+    writer->held_bytes -= bytes;
+    writer->done++;
+    pthread_cond_broadcast(&writer->changed);
 }
 
-static void *work(void *nothing) {
-    // Signals are for the main thread.
+static void *work(void *context) {
+    MdWriter *writer = context;
+    // Signals are for the threads of the caller.
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    pthread_mutex_lock(&writer.lock);
-    while (writer.first || !writer.ending) {
-        if (writer.first)
-            run_first_job();
+    pthread_mutex_lock(&writer->lock);
+    while (writer->first || !writer->ending) {
+        if (writer->first)
+            run_first_job(writer);
         else
-            pthread_cond_wait(&writer.changed, &writer.lock);
+            pthread_cond_wait(&writer->changed, &writer->lock);
     }
-    pthread_mutex_unlock(&writer.lock);
-    return nothing;
+    pthread_mutex_unlock(&writer->lock);
+    return NULL;
 }
 
-static MdStatus start(void) {
-    int failure = writer.started ? 0 : pthread_create(&writer.thread, NULL, work, NULL);
+static MdStatus start(MdWriter *writer) {
+    int failure = writer->started ? 0 : pthread_create(&writer->thread, NULL, work, writer);
     if (failure)
         return md_fail("Cannot start the thread that writes output: %s", strerror(failure));
-    writer.started = true;
+    writer->started = true;
     return MD_OK;
 }
 
-MdStatus md_writer_submit(MdWriterJob *job, uint64_t *ticket) {
-    if (start() != MD_OK) {
+MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket) {
+    if (start(writer) != MD_OK) {
         job->release(job);
         return MD_ERROR;
     }
-    pthread_mutex_lock(&writer.lock);
-    while (writer.held_bytes > MOST_HELD_BYTES || writer.submitted - writer.done >= MOST_JOBS)
-        pthread_cond_wait(&writer.changed, &writer.lock);
+    pthread_mutex_lock(&writer->lock);
+    while (writer->held_bytes > MOST_HELD_BYTES || writer->submitted - writer->done >= MOST_JOBS)
+        pthread_cond_wait(&writer->changed, &writer->lock);
     job->next = NULL;
-    *(writer.first ? &writer.last->next : &writer.first) = job;
-    writer.last = job;
-    writer.held_bytes += job->bytes;
-    *ticket = ++writer.submitted;
-    pthread_cond_broadcast(&writer.changed);
-    pthread_mutex_unlock(&writer.lock);
-    return md_writer_wait_for(0);
+    *(writer->first ? &writer->last->next : &writer->first) = job;
+    writer->last = job;
+    writer->held_bytes += job->bytes;
+    *ticket = ++writer->submitted;
+    pthread_cond_broadcast(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
+    return md_writer_wait_for(writer, 0);
 }
 
-MdStatus md_writer_wait_for(uint64_t ticket) {
-    pthread_mutex_lock(&writer.lock);
-    while (writer.done < (writer.error.message[0] ? writer.submitted : ticket))
-        pthread_cond_wait(&writer.changed, &writer.lock);
-    MdStatus status = writer.error.message[0] ? md_fail("%s", writer.error.message) : MD_OK;
-    writer.error.message[0] = '\0';
-    pthread_mutex_unlock(&writer.lock);
+MdStatus md_writer_wait_for(MdWriter *writer, uint64_t ticket) {
+    pthread_mutex_lock(&writer->lock);
+    while (writer->done < (writer->error.message[0] ? writer->submitted : ticket))
+        pthread_cond_wait(&writer->changed, &writer->lock);
+    MdStatus status = writer->error.message[0] ? md_fail("%s", writer->error.message) : MD_OK;
+    writer->error.message[0] = '\0';
+    pthread_mutex_unlock(&writer->lock);
     return status;
 }
 
-MdStatus md_writer_finish(void) {
-    if (!writer.started)
+MdStatus md_writer_finish(MdWriter *writer) {
+    if (!writer->started)
         return MD_OK;
-    pthread_mutex_lock(&writer.lock);
-    writer.ending = true;
-    pthread_cond_broadcast(&writer.changed);
-    pthread_mutex_unlock(&writer.lock);
-    pthread_join(writer.thread, NULL);
-    writer.started = writer.ending = false;
-    return md_writer_wait_for(0);
+    pthread_mutex_lock(&writer->lock);
+    writer->ending = true;
+    pthread_cond_broadcast(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
+    pthread_join(writer->thread, NULL);
+    writer->started = writer->ending = false;
+    return md_writer_wait_for(writer, 0);
 }

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,11 +19,24 @@ struct MdWriterJob {
     void (*release)(MdWriterJob *job); // frees it, run or not
 };
 
+typedef struct MdWriter {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t thread; // from the first job until md_writer_finish
+    bool started, ending;
+    MdWriterJob *first, *last;
+    size_t held_bytes;
+    uint64_t submitted, done;
+    MdError error;
+} MdWriter;
+
+#define MD_IDLE_WRITER ((MdWriter){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER})
+
 // Takes the job, also on failure. It waits while earlier jobs hold too much memory.
-MdStatus md_writer_submit(MdWriterJob *job, uint64_t *ticket);
+MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket);
 // Waits until the job with this ticket is over; 0 is no job.
-MdStatus md_writer_wait_for(uint64_t ticket);
+MdStatus md_writer_wait_for(MdWriter *writer, uint64_t ticket);
 // Waits for all jobs, and ends the thread.
-MdStatus md_writer_finish(void);
+MdStatus md_writer_finish(MdWriter *writer);
 
 #endif

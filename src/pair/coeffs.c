@@ -74,7 +74,8 @@ void md_pair_warn_if_unmixed(const MdSim *sim) {
     for (int i = 0; md_pair_data_style(sim) && i < sim->types; i++)
         for (int j = i + 1; j < sim->types; j++)
             if (!follows_from_mixing(sim, sim->pair->term, i, j)) {
-                md_warn("write_data: the file leaves out the coefficients of types %d and %d, and mixing will not "
+                md_warn(sim->log,
+                        "write_data: the file leaves out the coefficients of types %d and %d, and mixing will not "
                         "bring them back. Add 'pair ij'",
                         i + 1, j + 1);
                 return;

@@ -95,7 +95,7 @@ static MdStatus count_types(MdSim *sim) {
     MD_TRY(md_host_atoms(sim));
     for (int i = 0; i < sim->atoms.host.count; i++)
         pair->type_atoms[md_types(&sim->atoms.host)[i] - 1]++;
-    return md_comm_reduce(pair->type_atoms, sim->types, MD_COMM_SUM);
+    return md_comm_reduce(sim->comm, pair->type_atoms, sim->types, MD_COMM_SUM);
 }
 
 static MdStatus sum_tails(MdSim *sim) {

@@ -43,7 +43,7 @@ static MdStatus find_energy_factor(const MdSim *sim, const MdLines *lines, doubl
         *factor = 1 / KCAL_PER_MOLE_PER_EV;
     else
         return md_lines_fail(lines, "the table is in %s units, but the script uses %s", from, to);
-    md_log("Converting the table in %s from %s to %s units\n", lines->path, from, to);
+    md_log(sim->log, "Converting the table in %s from %s to %s units\n", lines->path, from, to);
     return MD_OK;
 }
 
@@ -129,7 +129,7 @@ static bool work_fits(const MdTableSection *section, int first, int last, double
 }
 
 // A sound table may misfit in two places: where the force has an extremum, and where a cutoff makes the energy jump.
-static void check_forces(const MdTableSection *section, const char *path, const char *keyword) {
+static void check_forces(const MdSim *sim, const MdTableSection *section, const char *path, const char *keyword) {
     int parts = md_min(section->count - 1, MOST_PARTS), misfits = 0;
     double resolution = energy_resolution(section), from = 0, to = 0;
     for (int part = 0; part < parts; part++) {
@@ -140,7 +140,8 @@ static void check_forces(const MdTableSection *section, const char *path, const 
         to = section->r[last];
     }
     if (misfits > md_min(2, parts / 2))
-        md_warn("%s: the forces of table %s contradict the slope of its energies between r = %g and %g. Check their "
+        md_warn(sim->log,
+                "%s: the forces of table %s contradict the slope of its energies between r = %g and %g. Check their "
                 "sign and units: the force is -dE/dr",
                 path, keyword, from, to);
 }
@@ -168,16 +169,16 @@ static MdStatus read_section(const MdSim *sim, MdLines *lines, const char *keywo
         section->outer = section->r[section->count - 1];
     }
     if (misplaced)
-        md_warn("%s: %d distances of table %s differ from those of its %s heading, which are used instead", lines->path,
-                misplaced, keyword, section->spacing == MD_EVEN_IN_R ? "R" : "RSQ");
+        md_warn(sim->log, "%s: %d distances of table %s differ from those of its %s heading, which are used instead",
+                lines->path, misplaced, keyword, section->spacing == MD_EVEN_IN_R ? "R" : "RSQ");
     else
-        check_forces(section, lines->path, keyword);
+        check_forces(sim, section, lines->path, keyword);
     return MD_OK;
 }
 
 MdStatus md_table_read(const MdSim *sim, const char *path, const char *keyword, MdTableSection *section) {
     MdLines lines = {0};
-    MdStatus status = md_lines_open(&lines, path);
+    MdStatus status = md_lines_open(sim->comm, &lines, path);
     if (status == MD_OK)
         status = read_section(sim, &lines, keyword, section);
     md_lines_close(&lines);
@@ -213,7 +214,7 @@ static void print_section(FILE *file, const char *comment, const char *keyword, 
 
 MdStatus md_table_append(const MdSim *sim, const char *path, const char *comment, const char *keyword,
                          const MdTableSection *section) {
-    if (md_comm_rank() == 0) {
+    if (md_comm_rank(sim->comm) == 0) {
         FILE *file = md_file_inherited(path) >= 0 ? md_file_open_stream(path, true) : fopen(path, "a+");
         if (!file)
             return md_fail("pair_write: cannot open %s: %s", path, strerror(errno));
@@ -225,5 +226,5 @@ MdStatus md_table_append(const MdSim *sim, const char *path, const char *comment
             return md_fail("pair_write: cannot write %s: %s", path, strerror(errno));
         MD_TRY(status);
     }
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }

@@ -15,14 +15,14 @@ static MdReduction reduction_of(const MdItem *item) {
 }
 
 MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction) {
-    if (md_comm_size() == 1 || !reduction->count)
+    if (md_comm_size(sim->comm) == 1 || !reduction->count)
         return MD_OK;
     size_t bytes = (size_t)reduction->count * sizeof(double);
     MD_SCOPED double *values = NULL;
     MD_TRY(MD_NEW(values, reduction->count));
     MD_TRY(md_device_copy(sim, values, reduction->into, bytes));
     MD_TRY(md_device_wait(sim, -1));
-    MD_TRY(md_comm_reduce(values, reduction->count, reduction->maximum ? MD_COMM_MAX : MD_COMM_SUM));
+    MD_TRY(md_comm_reduce(sim->comm, values, reduction->count, reduction->maximum ? MD_COMM_MAX : MD_COMM_SUM));
     return md_device_copy(sim, reduction->into, values, bytes);
 }
 
@@ -35,7 +35,7 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
 
 bool md_launch_persists(const MdSim *sim) {
     return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && !sim->run.minimizes &&
-           sim->forces.sweeps == 1 && md_comm_size() == 1;
+           sim->forces.sweeps == 1 && md_comm_size(sim->comm) == 1;
 }
 
 static MdStatus begin_persistent(MdSim *sim) {
@@ -123,7 +123,7 @@ static void gather(MdSim *sim, MdPass *pass, const double *totals) {
            join(plan, MD_ITEM_ATOMS, pass))
         pass->reduction = reduction_of(&plan->items[plan->next - 1]);
     pass->atom_ops = pass->ops;
-    if (md_comm_size() == 1 || !(pass->reduction.count || totals)) // else other ranks must be heard first
+    if (md_comm_size(sim->comm) == 1 || !(pass->reduction.count || totals)) // else other ranks must be heard first
         while (join(plan, MD_ITEM_SCALAR, pass))
             ;
     pass->forces_expire = forces_expire(plan, plan->next);
@@ -247,7 +247,7 @@ static void add_pass(MdSim *sim, MdForceJob *job, MdPass *pass) {
         add_check(sim, pass, blocks[1]);
     job->checks = pass->checks;
     if (pass->forces_expire && !has_last_stage(pass) && !job->use.totals && !job->use.adds && !sim->box_changes &&
-        md_comm_size() == 1)
+        md_comm_size(sim->comm) == 1)
         repeat_steps(sim, job, blocks);
     pass->uses |= job->checks ? MD_READ_X : 0;
 }

@@ -8,12 +8,9 @@ enum {
     TIMERS = (MD_EVENTS - MD_EVENT_TIMERS) / 2
 };
 
-// A timer stalls a GPU for some microseconds, which is 0.2% of the time that these take.
-static const double ATOM_STEPS_PER_TIMER = 2e7;
-
 void md_meter_reset(MdMeter *meter, const MdBackend *b) {
     memset(meter, 0, sizeof *meter);
-    meter->period = b->info.is_gpu ? (int)fmin(ATOM_STEPS_PER_TIMER / (b->view.count + 1), LONGEST_PERIOD - 1) | 1 : 1;
+    meter->period = (int)fmin(b->atom_steps_per_timer / (b->view.count + 1), LONGEST_PERIOD - 1) | 1;
 }
 
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written) {

@@ -96,11 +96,12 @@ MdStatus md_plan_scalar_op(MdSim *sim, MdOpId op, const void *params, size_t byt
 }
 
 MdStatus md_plan_combine_ranks(MdSim *sim, MdReduction reduction) {
-    return md_comm_size() == 1 ? MD_OK : md_queue_append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
+    return md_comm_size(sim->comm) == 1 ? MD_OK
+                                        : md_queue_append(sim, (MdItem){MD_ITEM_COMBINE, .reduction = reduction});
 }
 
 MdStatus md_plan_share(MdSim *sim, MdFieldList fields) {
-    return md_comm_size() == 1 ? MD_OK : md_queue_append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
+    return md_comm_size(sim->comm) == 1 ? MD_OK : md_queue_append(sim, (MdItem){MD_ITEM_SHARE, .fields = fields});
 }
 
 void md_plan_next_step(MdSim *sim) {
@@ -171,7 +172,7 @@ MdStatus md_plan_sync(MdSim *sim) {
     if (sim->box_changes && worked)
         memcpy(&sim->box, globals->mirror + md_globals_slot(sim, sim->backend->view.box), sizeof sim->box);
     plan->mirror_current = true;
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
 MdStatus md_plan_read(MdSim *sim, void *host, const void *device, size_t bytes) {
@@ -220,7 +221,7 @@ MdStatus md_plan_reset_counts(MdSim *sim) {
     md_meter_reset(&plan->meter, sim->backend);
     plan->builds = plan->dangerous = 0;
     plan->cpu_began = md_cpu_clock();
-    *md_comm_traffic() = (MdTraffic){0};
+    *md_comm_traffic(sim->comm) = (MdTraffic){0};
     return MD_OK;
 }
 
@@ -233,6 +234,6 @@ MdStatus md_plan_counts(MdSim *sim, MdPlanCounts *counts) {
     counts->builds = plan->builds;
     counts->dangerous = plan->dangerous;
     counts->cpu_seconds = md_cpu_clock() - plan->cpu_began;
-    counts->traffic = *md_comm_traffic();
+    counts->traffic = *md_comm_traffic(sim->comm);
     return md_meter_totals(&plan->meter, sim->backend, counts->list.bytes, counts->kernel);
 }

@@ -11,19 +11,18 @@
 
 // The host plans about this far ahead: enough for long launches, and little enough to notice a request to stop soon.
 enum { MOST_STEPS = 64, MOST_ITEMS = 1 << 14 };
-static const double MOST_ATOM_STEPS[] = {[false] = 2e6, [true] = 1e9}; // by MdDeviceInfo.is_gpu
 
 // Ranks rebuild together, so they wait for each test and share its outcome.
-static MdStatus share_halt(uint64_t *halt) {
+static MdStatus share_halt(const MdSim *sim, uint64_t *halt) {
     int64_t latest = (int64_t)*halt;
-    MD_TRY(md_comm_reduce_long(&latest, 1, MD_COMM_MAX));
+    MD_TRY(md_comm_reduce_long(sim->comm, &latest, 1, MD_COMM_MAX));
     *halt = (uint64_t)latest;
     return MD_OK;
 }
 
 static MdStatus await_outcome(MdSim *sim, uint64_t *halt) {
     MdPlan *plan = sim->plan;
-    bool shared = plan->checks_in_flight && md_comm_size() > 1;
+    bool shared = plan->checks_in_flight && md_comm_size(sim->comm) > 1;
     MD_TRY(md_launch_end_persistent(sim));
     if (shared)
         MD_TRY(md_device_wait(sim, -1));
@@ -35,7 +34,7 @@ static MdStatus await_outcome(MdSim *sim, uint64_t *halt) {
     *halt = md_device_halt(sim);
     if (*halt)
         sim->backend->view.resumed = *halt;
-    return shared ? share_halt(halt) : MD_OK;
+    return shared ? share_halt(sim, halt) : MD_OK;
 }
 
 // Learns how the assumptions turned out. If one failed, plan->next goes back and `halted` is set.
@@ -69,7 +68,7 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
 static bool needs_outcome(const MdSim *sim, const MdItem *item) {
     MdListDecision decision = item->kind == MD_ITEM_NEIGHBOR ? md_rebuild_decide(sim, item) : MD_KEEP_LISTS;
     return decision == MD_BUILD_LISTS ||
-           (decision == MD_CHECK_LISTS && (item->step >= sim->plan->horizon || md_comm_size() > 1));
+           (decision == MD_CHECK_LISTS && (item->step >= sim->plan->horizon || md_comm_size(sim->comm) > 1));
 }
 
 static MdStatus rebuild(MdSim *sim, MdItem *item) {
@@ -104,7 +103,7 @@ static MdStatus run_neighbor(MdSim *sim) {
         return rebuild(sim, item);
     if (decision == MD_CHECK_LISTS && item->step >= plan->horizon)
         plan->horizon = item->step + 2 + (item->step - plan->built) / 4;
-    plan->halo_in_flight = md_comm_size() > 1;
+    plan->halo_in_flight = md_comm_size(sim->comm) > 1;
     return plan->halo_in_flight ? md_halo_begin(sim, MD_FIELD_LIST(MD_X)) : MD_OK;
 }
 
@@ -137,7 +136,7 @@ static bool enough_planned(const MdSim *sim) {
     const MdPlan *plan = sim->plan;
     double steps = (double)(sim->step - plan->items[plan->next].step);
     return steps >= MOST_STEPS || plan->count - plan->next >= MOST_ITEMS ||
-           steps * (double)sim->atom_count / md_comm_size() >= MOST_ATOM_STEPS[sim->backend->info.is_gpu];
+           steps * (double)sim->atom_count / md_comm_size(sim->comm) >= sim->backend->atom_steps_ahead;
 }
 
 // Launches the items before `end`. With `all` it then waits to learn that none has halted. Without, it returns where it
@@ -150,7 +149,7 @@ static MdStatus launch_until(MdSim *sim, int end, bool all) {
         if (!at_end && !all && needs_outcome(sim, &plan->items[plan->next]) && !enough_planned(sim))
             break; // before anything that depends on the rank's own meter
         if ((at_end && (all || plan->next - plan->settled >= MOST_ITEMS)) || md_meter_full(&plan->meter) ||
-            (md_comm_size() == 1 && md_device_halt(sim)))
+            (md_comm_size(sim->comm) == 1 && md_device_halt(sim)))
             MD_TRY(confirm(sim, &halted));
         if (halted)
             continue;

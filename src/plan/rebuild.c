@@ -41,7 +41,8 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
 MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order) {
     MdView *view = &sim->backend->view;
     double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
-    bool split = md_comm_size() > 1, migrates = split || sim->lost != MD_LOST_ERROR, shrinks = md_sim_shrinks(sim);
+    bool split = md_comm_size(sim->comm) > 1, migrates = split || sim->lost != MD_LOST_ERROR,
+         shrinks = md_sim_shrinks(sim);
     bool afresh = order == MD_REBUILD_AFRESH;
     if (sim->box_changes && order == MD_REBUILD_MOVED && !split)
         sim->box = view->alarm->box;

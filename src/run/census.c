@@ -43,19 +43,19 @@ static MdStatus enter(MdCensus *census, const Sighting *sighting) {
     return MD_OK;
 }
 
-MdStatus md_census_take(int first, int count, int chosen, MdCensus *census) {
+MdStatus md_census_take(MdComm *comm, int first, int count, int chosen, MdCensus *census) {
     MD_SCOPED Sighting *mine = NULL;
     MD_SCOPED Sighting *all = NULL;
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(mine, count));
-    MD_TRY(MD_NEW(counts, md_comm_size()));
+    MD_TRY(MD_NEW(counts, md_comm_size(comm)));
     for (int k = 0; k < count; k++) {
         MD_TRY(look_at(first + k, &mine[k].card));
-        mine[k].user = first + k == chosen ? md_comm_rank() : -1;
+        mine[k].user = first + k == chosen ? md_comm_rank(comm) : -1;
     }
     counts[0] = count;
     int64_t sightings = 0;
-    MD_TRY(md_comm_route(mine, counts, sizeof *mine, (void **)&all, &sightings));
+    MD_TRY(md_comm_route(comm, mine, counts, sizeof *mine, (void **)&all, &sightings));
     MD_TRY(MD_NEW(census->cards, sightings));
     for (int64_t k = 0; k < sightings; k++)
         MD_TRY(enter(census, &all[k]));

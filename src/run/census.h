@@ -3,6 +3,7 @@
 #define MD_RUN_CENSUS_H
 
 #include "backend.h"
+#include "comm/comm.h"
 
 typedef struct {
     MdDeviceInfo info; // as the lowest rank that sees it does
@@ -20,7 +21,7 @@ typedef struct {
 
 // Collective. This rank tells of its devices first..first+count-1 and uses `chosen`; rank 0 receives the result.
 // md_census_free is due after a failure too.
-MdStatus md_census_take(int first, int count, int chosen, MdCensus *census);
+MdStatus md_census_take(MdComm *comm, int first, int count, int chosen, MdCensus *census);
 void md_census_free(MdCensus *census);
 
 #endif

@@ -2,13 +2,15 @@
 #ifndef MD_RUN_DEVICES_H
 #define MD_RUN_DEVICES_H
 
-#include "backend.h"
+#include "system/sim.h"
 
 typedef enum { MD_DEVICE_AUTO, MD_DEVICE_CPU, MD_DEVICE_GPU } MdDeviceChoice;
 
+// Of the simulation, these need only the communicator, the log and the job.
+
 // Collective. Logs the GPUs in use, and enters them in the report if one is open.
-MdStatus md_devices_open(MdDeviceChoice choice, MdPrecision precision, MdBackend **backend);
+MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision precision, MdBackend **backend);
 // Collective, for --devices: logs every GPU that some rank can see, and which ranks would use it.
-MdStatus md_devices_list(void);
+MdStatus md_devices_list(const MdSim *sim);
 
 #endif

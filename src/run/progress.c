@@ -9,7 +9,7 @@
 static const double PERIOD = 0.5; // seconds
 
 double md_progress_start(const MdSim *sim) {
-    return md_log_has_terminal() ? sim->run.began + PERIOD : INFINITY;
+    return md_log_has_terminal(sim->log) ? sim->run.began + PERIOD : INFINITY;
 }
 
 void md_progress_show(const MdSim *sim, double *due) {
@@ -22,5 +22,5 @@ void md_progress_show(const MdSim *sim, double *due) {
     snprintf(line, sizeof line, "Step %" PRId64 " of %" PRId64 ", %.3g atom-steps/s, %.0f:%02.0f:%02.0f left",
              sim->step, sim->run.last, rate * (double)sim->atom_count, floor(left / 3600), floor(fmod(left, 3600) / 60),
              fmod(left, 60));
-    md_log_status(line);
+    md_log_status(sim->log, line);
 }

@@ -15,6 +15,10 @@
 MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
     const MdUnits *units = md_units_find("lj");
     *sim = (MdSim){
+        .comm = sim->comm,
+        .log = sim->log,
+        .writer = sim->writer,
+        .job = sim->job,
         .backend = backend,
         .precision = backend->precision,
         .units = units,
@@ -26,7 +30,6 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
         .neighbor = {.skin = units->skin, .every = 1, .check = true},
         .variables = sim->variables,
         .dry = sim->dry,
-        .job = sim->job,
     };
     uint32_t all = 0;
     md_forces_clear(&sim->forces);
@@ -69,5 +72,5 @@ void md_simulation_stop(MdSim *sim) {
     free(sim->minimizer);
     free(sim->said);
     sim->backend->precision = sim->precision;
-    *sim = (MdSim){.variables = sim->variables, .dry = sim->dry, .job = sim->job};
+    *sim = (MdSim){sim->comm, sim->log, sim->writer, sim->job, .variables = sim->variables, .dry = sim->dry};
 }

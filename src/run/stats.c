@@ -42,8 +42,8 @@ static RankStats measure_rank(const MdBackend *b, const MdPlanCounts *counts, do
     return rank;
 }
 
-static MdSpread spread_of(const RankStats *ranks, MdStat stat) {
-    int size = md_comm_size();
+static MdSpread spread_of(const MdSim *sim, const RankStats *ranks, MdStat stat) {
+    int size = md_comm_size(sim->comm);
     MdSpread spread = {.least = INFINITY, .most = -INFINITY};
     for (int r = 0; r < size; r++) {
         spread.least = fmin(spread.least, ranks[r].of[stat]);
@@ -62,8 +62,8 @@ static MdSpread spread_of(const RankStats *ranks, MdStat stat) {
     return spread;
 }
 
-static MdKernelStats mean_kernel(const RankStats *ranks, MdKernel kernel, double peak_bandwidth) {
-    int size = md_comm_size();
+static MdKernelStats mean_kernel(const MdSim *sim, const RankStats *ranks, MdKernel kernel, double peak_bandwidth) {
+    int size = md_comm_size(sim->comm);
     MdKernelStats mean = {.name = kernels[kernel].name};
     for (int r = 0; r < size; r++) {
         const MdKernelUse *use = &ranks[r].kernel[kernel];
@@ -83,10 +83,10 @@ MdStatus md_stats_gather(MdSim *sim, double seconds, MdRunStats *stats) {
     MD_TRY(md_plan_counts(sim, &counts));
     RankStats mine = measure_rank(sim->backend, &counts, seconds);
     MD_SCOPED RankStats *ranks = NULL;
-    MD_TRY(MD_NEW(ranks, md_comm_size()));
-    MD_TRY(md_comm_gather_all(&mine, sizeof mine, ranks));
-    double busiest = spread_of(ranks, MD_STAT_COMPUTE).most;
-    for (int r = 0; r < md_comm_size(); r++)
+    MD_TRY(MD_NEW(ranks, md_comm_size(sim->comm)));
+    MD_TRY(md_comm_gather_all(sim->comm, &mine, sizeof mine, ranks));
+    double busiest = spread_of(sim, ranks, MD_STAT_COMPUTE).most;
+    for (int r = 0; r < md_comm_size(sim->comm); r++)
         ranks[r].of[MD_STAT_IMBALANCE] = busiest - ranks[r].of[MD_STAT_COMPUTE];
 
     *stats = (MdRunStats){.steps = sim->step - sim->run.first,
@@ -95,14 +95,14 @@ MdStatus md_stats_gather(MdSim *sim, double seconds, MdRunStats *stats) {
                           .dangerous = counts.dangerous,
                           .list = counts.list};
     for (int stat = 0; stat < MD_STATS; stat++)
-        stats->of[stat] = spread_of(ranks, stat);
+        stats->of[stat] = spread_of(sim, ranks, stat);
     for (int k = 0; k < MD_KERNELS; k++)
-        stats->kernel[k] = mean_kernel(ranks, k, md_peak_of(&sim->backend->info).bandwidth);
+        stats->kernel[k] = mean_kernel(sim, ranks, k, md_peak_of(&sim->backend->info).bandwidth);
     stats->seconds = stats->of[MD_STAT_LOOP].mean;
     stats->steps_per_second = stats->seconds > 0 ? (double)stats->steps / stats->seconds : 0;
     return MD_OK;
 }
 
-double md_stats_total(const MdRunStats *stats, MdStat stat) {
-    return stats->of[stat].mean * md_comm_size();
+double md_stats_total(const MdSim *sim, const MdRunStats *stats, MdStat stat) {
+    return stats->of[stat].mean * md_comm_size(sim->comm);
 }

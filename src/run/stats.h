@@ -53,6 +53,6 @@ typedef struct {
 // Collective. `seconds` is the loop time on this rank.
 MdStatus md_stats_gather(MdSim *sim, double seconds, MdRunStats *stats);
 // The sum over ranks.
-double md_stats_total(const MdRunStats *stats, MdStat stat);
+double md_stats_total(const MdSim *sim, const MdRunStats *stats, MdStat stat);
 
 #endif

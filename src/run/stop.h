@@ -5,10 +5,9 @@
 
 #include "system/sim.h"
 
-// From now on these signals are noted rather than fatal; a second SIGINT is still fatal. While the system has taken no
-// step, a checkpoint would hold nothing that the script cannot make again. The handler of SIGTERM and SIGINT then calls
-// `leave` instead, which must end the process.
-void md_stop_catch_signals(void (*leave)(int signal));
+// Safe in a signal handler, and on any thread. It returns whether the system has taken a step: until then, a checkpoint
+// would hold nothing that the script cannot make again.
+bool md_stop_request(MdStopFlag *flag, int signal);
 const char *md_stop_signal_name(int signal);
 
 MdStatus md_stop_poll_now(MdSim *sim);

@@ -19,148 +19,149 @@ static void print_performance(const MdSim *sim, const MdRunStats *stats) {
         return;
     if (sim->units->femtosecond > 0) {
         double nanoseconds = per_day / (1e6 * sim->units->femtosecond);
-        md_log("Performance: %.3f ns/day, %.3f hours/ns", nanoseconds, 24 / nanoseconds);
+        md_log(sim->log, "Performance: %.3f ns/day, %.3f hours/ns", nanoseconds, 24 / nanoseconds);
     } else {
-        md_log("Performance: %.3f tau/day", per_day);
+        md_log(sim->log, "Performance: %.3f tau/day", per_day);
     }
     static const char *const prefixes[] = {"", "k", "M", "G"};
     double atom_steps = rate * (double)stats->atoms;
     int prefix = 0;
     for (; atom_steps >= 1000 && prefix < 3; prefix++)
         atom_steps /= 1000;
-    md_log(", %.3f timesteps/s, %.3f %satom-step/s\n", rate, atom_steps, prefixes[prefix]);
+    md_log(sim->log, ", %.3f timesteps/s, %.3f %satom-step/s\n", rate, atom_steps, prefixes[prefix]);
 }
 
-static void print_cpu_use(const MdRunStats *stats) {
-    md_log("%.1f%% CPU use with %d MPI tasks x no OpenMP threads\n\n",
-           percent(stats->of[MD_STAT_CPU].mean, stats->seconds), md_comm_size());
+static void print_cpu_use(const MdSim *sim, const MdRunStats *stats) {
+    md_log(sim->log, "%.1f%% CPU use with %d MPI tasks x no OpenMP threads\n\n",
+           percent(stats->of[MD_STAT_CPU].mean, stats->seconds), md_comm_size(sim->comm));
 }
 
-static void print_section(const MdRunStats *stats, const char *title, MdStat stat) {
+static void print_section(const MdSim *sim, const MdRunStats *stats, const char *title, MdStat stat) {
     const MdSpread *time = &stats->of[stat];
-    md_log("%-8s| %-10.5g | %-10.5g | %-10.5g |%6.1f |%6.2f\n", title, time->least, time->mean, time->most,
+    md_log(sim->log, "%-8s| %-10.5g | %-10.5g | %-10.5g |%6.1f |%6.2f\n", title, time->least, time->mean, time->most,
            percent(time->deviation, time->mean), percent(time->mean, stats->seconds));
 }
 
-static void print_breakdown(const MdRunStats *stats) {
-    md_log("MPI task timing breakdown:\n"
-           "Section |  min time  |  avg time  |  max time  |%%varavg| %%total\n"
-           "---------------------------------------------------------------\n");
-    print_section(stats, "Pair", MD_STAT_PAIR);
-    print_section(stats, "Neigh", MD_STAT_NEIGH);
-    print_section(stats, "Comm", MD_STAT_COMM);
-    print_section(stats, "Modify", MD_STAT_MODIFY);
+static void print_breakdown(const MdSim *sim, const MdRunStats *stats) {
+    md_log(sim->log, "MPI task timing breakdown:\n"
+                     "Section |  min time  |  avg time  |  max time  |%%varavg| %%total\n"
+                     "---------------------------------------------------------------\n");
+    print_section(sim, stats, "Pair", MD_STAT_PAIR);
+    print_section(sim, stats, "Neigh", MD_STAT_NEIGH);
+    print_section(sim, stats, "Comm", MD_STAT_COMM);
+    print_section(sim, stats, "Modify", MD_STAT_MODIFY);
     double other = stats->of[MD_STAT_OTHER].mean;
-    md_log("Other   |            | %-10.4g |            |       |%6.2f\n\n", other, percent(other, stats->seconds));
+    md_log(sim->log, "Other   |            | %-10.4g |            |       |%6.2f\n\n", other,
+           percent(other, stats->seconds));
 }
 
-static void print_rank_row(const MdRunStats *stats, const char *title, MdStat stat) {
+static void print_rank_row(const MdSim *sim, const MdRunStats *stats, const char *title, MdStat stat) {
     const MdSpread *spread = &stats->of[stat];
-    md_log("%-13s | %-10.5g | %-10.5g | %.5g\n", title, spread->least, spread->mean, spread->most);
+    md_log(sim->log, "%-13s | %-10.5g | %-10.5g | %.5g\n", title, spread->least, spread->mean, spread->most);
 }
 
-static void print_ranks(const MdRunStats *stats) {
-    md_log("Over ranks    | min        | avg        | max\n"
-           "----------------------------------------------------\n");
-    print_rank_row(stats, "Compute (s)", MD_STAT_COMPUTE);
-    print_rank_row(stats, "Exchange (s)", MD_STAT_EXCHANGE);
-    print_rank_row(stats, "Waiting (s)", MD_STAT_WAITING);
-    print_rank_row(stats, "Imbalance (s)", MD_STAT_IMBALANCE);
-    print_rank_row(stats, "Bytes sent", MD_STAT_BYTES_SENT);
-    md_log("\n");
+static void print_ranks(const MdSim *sim, const MdRunStats *stats) {
+    md_log(sim->log, "Over ranks    | min        | avg        | max\n"
+                     "----------------------------------------------------\n");
+    print_rank_row(sim, stats, "Compute (s)", MD_STAT_COMPUTE);
+    print_rank_row(sim, stats, "Exchange (s)", MD_STAT_EXCHANGE);
+    print_rank_row(sim, stats, "Waiting (s)", MD_STAT_WAITING);
+    print_rank_row(sim, stats, "Imbalance (s)", MD_STAT_IMBALANCE);
+    print_rank_row(sim, stats, "Bytes sent", MD_STAT_BYTES_SENT);
+    md_log(sim->log, "\n");
 }
 
-static void print_count(const char *title, const MdSpread *count) {
-    md_log("%-11s%11g ave %11g max %11g min\nHistogram:", title, count->mean, count->most, count->least);
+static void print_count(const MdSim *sim, const char *title, const MdSpread *count) {
+    md_log(sim->log, "%-11s%11g ave %11g max %11g min\nHistogram:", title, count->mean, count->most, count->least);
     for (int bin = 0; bin < MD_SPREAD_BINS; bin++)
-        md_log(" %d", count->histogram[bin]);
-    md_log("\n");
+        md_log(sim->log, " %d", count->histogram[bin]);
+    md_log(sim->log, "\n");
 }
 
 static void print_neighbors(const MdSim *sim, const MdRunStats *stats) {
-    print_count("Nlocal:", &stats->of[MD_STAT_OWNED]);
-    print_count("Nghost:", &stats->of[MD_STAT_GHOSTS]);
-    print_count("FullNghs:", &stats->of[MD_STAT_PAIRS]);
-    double pairs = md_stats_total(stats, MD_STAT_PAIRS);
-    md_log("\nTotal # of neighbors = %.0f\n", pairs);
+    print_count(sim, "Nlocal:", &stats->of[MD_STAT_OWNED]);
+    print_count(sim, "Nghost:", &stats->of[MD_STAT_GHOSTS]);
+    print_count(sim, "FullNghs:", &stats->of[MD_STAT_PAIRS]);
+    double pairs = md_stats_total(sim, stats, MD_STAT_PAIRS);
+    md_log(sim->log, "\nTotal # of neighbors = %.0f\n", pairs);
     if (stats->atoms)
-        md_log("Ave neighs/atom = %.8g\n", pairs / (double)stats->atoms);
-    md_log("Neighbor list builds = %" PRId64 "\n", stats->builds);
+        md_log(sim->log, "Ave neighs/atom = %.8g\n", pairs / (double)stats->atoms);
+    md_log(sim->log, "Neighbor list builds = %" PRId64 "\n", stats->builds);
     if (sim->neighbor.check)
-        md_log("Dangerous builds = %" PRId64 "\n", stats->dangerous);
+        md_log(sim->log, "Dangerous builds = %" PRId64 "\n", stats->dangerous);
     else
-        md_log("Dangerous builds not checked\n");
+        md_log(sim->log, "Dangerous builds not checked\n");
 }
 
-static void print_kernel(const MdKernelStats *kernel) {
-    md_log("%-7s | %9.0f | %10.4g | %10.4g | %10.4g |", kernel->name, kernel->calls, kernel->seconds,
+static void print_kernel(const MdSim *sim, const MdKernelStats *kernel) {
+    md_log(sim->log, "%-7s | %9.0f | %10.4g | %10.4g | %10.4g |", kernel->name, kernel->calls, kernel->seconds,
            kernel->bytes_read / 1e9, kernel->bytes_written / 1e9);
     if (kernel->bandwidth == MD_UNKNOWN)
-        md_log(" %8s |", "-");
+        md_log(sim->log, " %8s |", "-");
     else
-        md_log(" %8.1f |", kernel->bandwidth / 1e9);
+        md_log(sim->log, " %8.1f |", kernel->bandwidth / 1e9);
     if (kernel->share_of_peak == MD_UNKNOWN)
-        md_log(" %5s\n", "-");
+        md_log(sim->log, " %5s\n", "-");
     else
-        md_log(" %5.1f\n", 100 * kernel->share_of_peak);
+        md_log(sim->log, " %5.1f\n", 100 * kernel->share_of_peak);
 }
 
 static void print_device_use(const MdSim *sim, const MdRunStats *stats) {
     if (!stats->steps || !stats->atoms)
         return;
     const MdBackend *b = sim->backend;
-    md_log("\n%.4g atom-steps/s on %s in %s precision, holding %.0f bytes/atom\n",
+    md_log(sim->log, "\n%.4g atom-steps/s on %s in %s precision, holding %.0f bytes/atom\n",
            stats->steps_per_second * (double)stats->atoms, b->info.name, md_precision_name(b->precision),
-           md_stats_total(stats, MD_STAT_DEVICE_BYTES) / (double)stats->atoms);
+           md_stats_total(sim, stats, MD_STAT_DEVICE_BYTES) / (double)stats->atoms);
     if (stats->list.layout[0])
-        md_log("Lists: %s\n", stats->list.layout);
-    md_log("Kernel  |     calls |   time (s) |    GB read | GB written |     GB/s | %%peak\n"
-           "-----------------------------------------------------------------------------\n");
+        md_log(sim->log, "Lists: %s\n", stats->list.layout);
+    md_log(sim->log, "Kernel  |     calls |   time (s) |    GB read | GB written |     GB/s | %%peak\n"
+                     "-----------------------------------------------------------------------------\n");
     for (int k = 0; k < MD_KERNELS; k++)
         if (stats->kernel[k].calls > 0)
-            print_kernel(&stats->kernel[k]);
-    md_log("\n");
+            print_kernel(sim, &stats->kernel[k]);
+    md_log(sim->log, "\n");
 }
 
 static MdStatus print_loop_time(MdSim *sim, double seconds, MdRunStats *stats) {
     MD_TRY(md_stats_gather(sim, seconds, stats));
-    md_log("Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " atoms\n\n", stats->seconds,
-           md_comm_size(), stats->steps, stats->atoms);
+    md_log(sim->log, "Loop time of %g on %d procs for %" PRId64 " steps with %" PRId64 " atoms\n\n", stats->seconds,
+           md_comm_size(sim->comm), stats->steps, stats->atoms);
     return md_report_run(sim, stats);
 }
 
 static MdStatus print_details(const MdSim *sim, const MdRunStats *stats) {
-    print_breakdown(stats);
-    if (md_comm_size() > 1)
-        print_ranks(stats);
+    print_breakdown(sim, stats);
+    if (md_comm_size(sim->comm) > 1)
+        print_ranks(sim, stats);
     print_neighbors(sim, stats);
     print_device_use(sim, stats);
-    return md_log_flush();
+    return md_log_flush(sim->log);
 }
 
 MdStatus md_summary_print(MdSim *sim, double seconds) {
     MdRunStats stats;
     MD_TRY(print_loop_time(sim, seconds, &stats));
     print_performance(sim, &stats);
-    print_cpu_use(&stats);
+    print_cpu_use(sim, &stats);
     return print_details(sim, &stats);
 }
 
 MdStatus md_summary_print_brief(MdSim *sim, double seconds) {
     MdRunStats stats;
     MD_TRY(print_loop_time(sim, seconds, &stats));
-    return md_log_flush();
+    return md_log_flush(sim->log);
 }
 
 MdStatus md_summary_print_minimization(MdSim *sim, double seconds, const char *lines) {
     MdRunStats stats;
     MD_TRY(print_loop_time(sim, seconds, &stats));
-    print_cpu_use(&stats);
-    md_log("%s\n", lines);
+    print_cpu_use(sim, &stats);
+    md_log(sim->log, "%s\n", lines);
     return print_details(sim, &stats);
 }
 
-void md_summary_wall_time(double seconds) {
+void md_summary_wall_time(const MdSim *sim, double seconds) {
     long whole = (long)seconds;
-    md_log("Total wall time: %ld:%02ld:%02ld\n", whole / HOUR, whole % HOUR / MINUTE, whole % MINUTE);
+    md_log(sim->log, "Total wall time: %ld:%02ld:%02ld\n", whole / HOUR, whole % HOUR / MINUTE, whole % MINUTE);
 }

@@ -12,6 +12,6 @@ MdStatus md_summary_print_brief(MdSim *sim, double seconds);
 MdStatus md_summary_print_minimization(MdSim *sim, double seconds, const char *lines);
 
 // The last line of the log.
-void md_summary_wall_time(double seconds);
+void md_summary_wall_time(const MdSim *sim, double seconds);
 
 #endif

@@ -25,9 +25,9 @@ MD_PRINTF(3) static MdStatus say_once(MdSim *sim, Tone tone, const char *format,
     if (sim->said && strstr(sim->said, text))
         return MD_OK;
     if (tone == WARNING)
-        md_warn("%s", text);
+        md_warn(sim->log, "%s", text);
     else
-        md_note("%s", text);
+        md_note(sim->log, "%s", text);
     return md_text_set(&sim->said, "%s%s\n", sim->said ? sim->said : "", text);
 }
 

@@ -22,10 +22,10 @@ static hid_t access_without_locks(void) {
     return access;
 }
 
-MdStatus md_archive_create(MdArchive *archive, const char *path, MdReplaceGuard *guard) {
-    *archive = (MdArchive){path, .writes = true, .replacement.guard = guard};
-    if (md_comm_rank() == 0) {
-        MD_TRY(md_hdf5_acquire());
+MdStatus md_archive_create(const MdSim *sim, MdArchive *archive, const char *path, MdReplaceGuard *guard) {
+    *archive = (MdArchive){path, sim->comm, .writes = true, .replacement.guard = guard};
+    if (md_comm_rank(archive->comm) == 0) {
+        MD_TRY(md_hdf5_acquire(sim->writer));
         MD_TRY(md_replace_begin(&archive->replacement, path));
         MD_HDF5_SCOPED hid_t access = access_without_locks();
         H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); // the first format with checksums of its own
@@ -33,7 +33,7 @@ MdStatus md_archive_create(MdArchive *archive, const char *path, MdReplaceGuard 
         MD_TRY(md_hdf5_check(archive->file, "Cannot write %s", path));
         MD_TRY(md_hdf5_write_attribute(archive->file, VERSION_NAME, H5T_NATIVE_INT, 0, &(int){VERSION}));
     }
-    return md_comm_agree();
+    return md_comm_agree(archive->comm);
 }
 
 static MdStatus check_kind(const char *path) {
@@ -70,23 +70,23 @@ static MdStatus open_file(MdArchive *archive) {
     return MD_OK;
 }
 
-MdStatus md_archive_open(MdArchive *archive, const char *path) {
-    *archive = (MdArchive){path};
-    if (md_comm_rank() == 0) {
-        MD_TRY(md_hdf5_acquire());
+MdStatus md_archive_open(const MdSim *sim, MdArchive *archive, const char *path) {
+    *archive = (MdArchive){path, sim->comm};
+    if (md_comm_rank(archive->comm) == 0) {
+        MD_TRY(md_hdf5_acquire(sim->writer));
         MD_TRY(open_file(archive));
     }
-    return md_comm_broadcast(&archive->version, sizeof archive->version, 0);
+    return md_comm_broadcast(archive->comm, &archive->version, sizeof archive->version, 0);
 }
 
 MdStatus md_archive_commit(MdArchive *archive) {
-    if (md_comm_rank() == 0) {
+    if (md_comm_rank(archive->comm) == 0) {
         herr_t closed = H5Fclose(archive->file);
         archive->file = H5I_INVALID_HID;
         MD_TRY(md_hdf5_check(closed, "Cannot write %s", archive->path));
         MD_TRY(md_replace_commit(&archive->replacement));
     }
-    return md_comm_agree();
+    return md_comm_agree(archive->comm);
 }
 
 void md_archive_close(MdArchive *archive) {
@@ -178,9 +178,9 @@ static MdStatus pass_values(const MdArchive *archive, const char *name, MdArchiv
 }
 
 MdStatus md_archive_values(MdArchive *archive, const char *name, MdArchiveType type, int64_t count, void *values) {
-    if (md_comm_rank() == 0)
+    if (md_comm_rank(archive->comm) == 0)
         MD_TRY(pass_values(archive, name, type, count, values));
-    return archive->writes ? MD_OK : md_comm_broadcast(values, (size_t)count * bytes_of(type), 0);
+    return archive->writes ? MD_OK : md_comm_broadcast(archive->comm, values, (size_t)count * bytes_of(type), 0);
 }
 
 bool md_archive_peek(const char *path, const char *name, int64_t *value) {
@@ -197,12 +197,12 @@ MdStatus md_archive_text(MdArchive *archive, const char *name, char **text) {
     if (archive->writes)
         return md_archive_values(archive, name, MD_ARCHIVE_CHAR, (int64_t)strlen(*text), *text);
     int64_t length = 0;
-    if (md_comm_rank() == 0) {
+    if (md_comm_rank(archive->comm) == 0) {
         SCOPED_ARRAY array = {archive, name, H5Dopen2(archive->file, name, H5P_DEFAULT)};
         MD_TRY(check(&array, array.id));
         length = (int64_t)H5Dget_storage_size(array.id);
     }
-    MD_TRY(md_comm_broadcast(&length, sizeof length, 0));
+    MD_TRY(md_comm_broadcast(archive->comm, &length, sizeof length, 0));
     MD_TRY(MD_RESIZE(*text, length + 1));
     (*text)[length] = '\0';
     return md_archive_values(archive, name, MD_ARCHIVE_CHAR, length, *text);
@@ -227,24 +227,25 @@ static void copy_slice(const Slice *slice, bool to_rows) {
         }
 }
 
-static MdStatus send_slice(const Slice *slice, int from, int to) {
-    int rank = md_comm_rank();
+static MdStatus send_slice(MdComm *comm, const Slice *slice, int from, int to) {
+    int rank = md_comm_rank(comm);
     size_t bytes = (size_t)slice->count * md_field(slice->host, slice->field)->columns * slice->element;
     MdMessage message = {rank == from ? to : from, slice->rows, bytes};
-    MD_TRY(md_comm_agree());
-    return from == to ? MD_OK : md_comm_exchange(&message, rank == from, &message, rank == to);
+    MD_TRY(md_comm_agree(comm));
+    return from == to ? MD_OK : md_comm_exchange(comm, &message, rank == from, &message, rank == to);
 }
 
 static MdStatus pass_slice(Array *array, const Slice *slice) {
-    bool writes = array->archive->writes, mine = slice->owner == md_comm_rank();
+    MdComm *comm = array->archive->comm;
+    bool writes = array->archive->writes, mine = slice->owner == md_comm_rank(comm);
     if (writes && mine)
         copy_slice(slice, true);
     if (writes)
-        MD_TRY(send_slice(slice, slice->owner, 0));
-    if (md_comm_rank() == 0)
+        MD_TRY(send_slice(comm, slice, slice->owner, 0));
+    if (md_comm_rank(comm) == 0)
         MD_TRY(pass_rows(array, slice->count, slice->rows));
     if (!writes)
-        MD_TRY(send_slice(slice, 0, slice->owner));
+        MD_TRY(send_slice(comm, slice, 0, slice->owner));
     if (!writes && mine)
         copy_slice(slice, false);
     return MD_OK;
@@ -256,24 +257,24 @@ MdStatus md_archive_field(MdArchive *archive, const char *name, const MdView *ho
                                                                           : MD_ARCHIVE_INT;
     MD_SCOPED int *counts = NULL;
     MD_SCOPED char *rows = NULL;
-    MD_TRY(MD_NEW(counts, md_comm_size()));
+    MD_TRY(MD_NEW(counts, md_comm_size(archive->comm)));
     MD_TRY(MD_NEW(rows, SLICE_BYTES));
-    MD_TRY(md_comm_gather_all(&host->count, sizeof host->count, counts));
+    MD_TRY(md_comm_gather_all(archive->comm, &host->count, sizeof host->count, counts));
     int64_t total = 0;
-    for (int r = 0; r < md_comm_size(); r++)
+    for (int r = 0; r < md_comm_size(archive->comm); r++)
         total += counts[r];
 
     SCOPED_ARRAY array = {archive, name};
-    if (md_comm_rank() == 0)
+    if (md_comm_rank(archive->comm) == 0)
         MD_TRY(begin_array(&array, type, total, md_field(host, field)->columns));
     Slice slice = {host, field, .element = bytes_of(type), .rows = rows};
     int most = SLICE_BYTES / (md_field(host, field)->columns * (int)slice.element);
-    for (slice.owner = 0; slice.owner < md_comm_size(); slice.owner++)
+    for (slice.owner = 0; slice.owner < md_comm_size(archive->comm); slice.owner++)
         for (slice.first = 0; slice.first < counts[slice.owner]; slice.first += slice.count) {
             slice.count = md_min(most, counts[slice.owner] - slice.first);
             MD_TRY(pass_slice(&array, &slice));
         }
-    if (md_comm_rank() == 0)
+    if (md_comm_rank(archive->comm) == 0)
         MD_TRY(end_array(&array));
-    return md_comm_agree();
+    return md_comm_agree(archive->comm);
 }

@@ -10,6 +10,7 @@
 
 typedef struct {
     const char *path;
+    MdComm *comm;
     bool writes;
     int version; // of a file that is read
     hid_t file;
@@ -17,8 +18,8 @@ typedef struct {
 } MdArchive;
 
 // Close it also if these fail. `path` must outlive it, and so must `guard` unless it is NULL.
-MdStatus md_archive_create(MdArchive *archive, const char *path, MdReplaceGuard *guard);
-MdStatus md_archive_open(MdArchive *archive, const char *path);
+MdStatus md_archive_create(const MdSim *sim, MdArchive *archive, const char *path, MdReplaceGuard *guard);
+MdStatus md_archive_open(const MdSim *sim, MdArchive *archive, const char *path);
 // Gives a new file its name. Until then, an older one of that name is untouched.
 MdStatus md_archive_commit(MdArchive *archive);
 // Not collective.

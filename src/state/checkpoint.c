@@ -40,13 +40,14 @@ static MdStatus try_writing(const MdJob *job) {
     return status;
 }
 
-MdStatus md_checkpoint_start(MdJob *job, const char *name) {
+MdStatus md_checkpoint_start(const MdSim *sim, const char *name) {
+    MdJob *job = sim->job;
     job->checkpoint = name;
     if (getrandom(&job->id, sizeof job->id, 0) < 0 || (name && !(job->folder = getcwd(NULL, 0))))
         return md_fail("Cannot prepare for checkpoints: %s", strerror(errno));
-    if (name && md_comm_rank() == 0 && try_writing(job) != MD_OK)
+    if (name && md_comm_rank(sim->comm) == 0 && try_writing(job) != MD_OK)
         return md_fail_within("--checkpoint");
-    return md_comm_broadcast(&job->id, sizeof job->id, 0);
+    return md_comm_broadcast(sim->comm, &job->id, sizeof job->id, 0);
 }
 
 static MdStatus write_one(MdSim *sim, const char *path, const char *heading, char **news) {
@@ -55,14 +56,14 @@ static MdStatus write_one(MdSim *sim, const char *path, const char *heading, cha
     MD_SCOPED char *taken = guard.taken;
     MD_TRY(status);
     if (taken)
-        md_warn("%s belongs to another job, so the checkpoint goes to %s", path, taken);
+        md_warn(sim->log, "%s belongs to another job, so the checkpoint goes to %s", path, taken);
     return md_text_set(news, "%s%s %s\n", *news ? *news : "", heading, taken ? taken : path);
 }
 
 // The names of the restart command get a copy, since the script that continues looks for those.
 static MdStatus write_all(MdSim *sim, char **news) {
     MD_SCOPED char *path = NULL;
-    MD_TRY(path_for(&sim->job, sim->step, &path));
+    MD_TRY(path_for(sim->job, sim->step, &path));
     MD_TRY(write_one(sim, path, "Checkpoint:", news));
     for (const MdOutput *output = sim->outputs; output; output = output->next) {
         MD_SCOPED char *copy = NULL;

@@ -6,7 +6,7 @@
 
 // Gives the job its ID, and makes sure that a checkpoint of this name can be written. `name` is NULL for the default,
 // and must outlive the job. Free job->folder, even after a failure.
-MdStatus md_checkpoint_start(MdJob *job, const char *name);
+MdStatus md_checkpoint_start(const MdSim *sim, const char *name);
 
 // Writes one at the end of the next step, which is about to be planned.
 MdStatus md_checkpoint_on_next_step(MdSim *sim);

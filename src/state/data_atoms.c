@@ -6,9 +6,9 @@
 
 #include <inttypes.h>
 
-static int keeper_of(int64_t id) {
+static int keeper_of(const MdDataReader *reader, int64_t id) {
     uint64_t mixed = (uint64_t)id * 0x9E3779B97F4A7C15U; // so that IDs in steps of any size spread evenly
-    return (int)((mixed >> 32) * (uint64_t)md_comm_size() >> 32);
+    return (int)((mixed >> 32) * (uint64_t)md_comm_size(reader->sim->comm) >> 32);
 }
 
 static MdStatus take_id(MdDataReader *reader, int64_t *id) {
@@ -94,7 +94,7 @@ MdStatus md_data_atom(MdDataReader *reader) {
     double charge = 0, x[3];
     MD_TRY(check_columns(reader));
     MD_TRY(take_id(reader, &id));
-    if (keeper_of(id) != md_comm_rank())
+    if (keeper_of(reader, id) != md_comm_rank(reader->sim->comm))
         return MD_OK;
     if (reader->molecule >= 0)
         MD_TRY(md_args_long(words, "the molecule ID", -INT32_MAX, INT32_MAX, &molecule));
@@ -116,20 +116,20 @@ MdStatus md_data_atom(MdDataReader *reader) {
 
 static MdStatus index_older_atoms(MdDataReader *reader) {
     const MdView *host = &reader->sim->atoms.host;
-    int size = md_comm_size(), older = host->count - (int)reader->indexed;
+    int size = md_comm_size(reader->sim->comm), older = host->count - (int)reader->indexed;
     MD_SCOPED int *counts = NULL, *next = NULL;
     MD_SCOPED int64_t *ids = NULL, *arrived = NULL;
     MD_TRY(MD_NEW(counts, size));
     MD_TRY(MD_NEW(next, size));
     MD_TRY(MD_NEW(ids, older));
     for (int i = 0; i < older; i++)
-        counts[keeper_of(md_ids(host)[i])]++;
+        counts[keeper_of(reader, md_ids(host)[i])]++;
     for (int r = 1; r < size; r++)
         next[r] = next[r - 1] + counts[r - 1];
     for (int i = 0; i < older; i++)
-        ids[next[keeper_of(md_ids(host)[i])]++] = md_ids(host)[i];
+        ids[next[keeper_of(reader, md_ids(host)[i])]++] = md_ids(host)[i];
     int64_t arrivals = 0;
-    MD_TRY(md_comm_route(ids, counts, sizeof *ids, (void **)&arrived, &arrivals));
+    MD_TRY(md_comm_route(reader->sim->comm, ids, counts, sizeof *ids, (void **)&arrived, &arrivals));
     for (int64_t k = 0; k < arrivals; k++)
         MD_TRY(add_to_index(reader, (MdDataAtom){.id = arrived[k]}));
     return MD_OK;
@@ -149,7 +149,7 @@ MdStatus md_data_index_atoms(MdDataReader *reader) {
             return md_lines_fail(&reader->lines, "atom ID %" PRId64 " is in use already; try 'add append'", a->id);
         return md_lines_fail(&reader->lines, "atom ID %" PRId64 " is also on line %" PRId64, a->id, first);
     }
-    return md_comm_agree();
+    return md_comm_agree(reader->sim->comm);
 }
 
 MdStatus md_data_velocity(MdDataReader *reader) {
@@ -158,7 +158,7 @@ MdStatus md_data_velocity(MdDataReader *reader) {
     if (reader->lines.words.count != 4)
         return md_fail("the line has %d values, but Velocities needs 4 (ID vx vy vz)", reader->lines.words.count);
     MD_TRY(take_id(reader, &key.id));
-    if (keeper_of(key.id) != md_comm_rank())
+    if (keeper_of(reader, key.id) != md_comm_rank(reader->sim->comm))
         return MD_OK;
     MdDataAtom *atom =
         reader->indexed ? bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, md_compare_ids) : NULL;

@@ -76,7 +76,7 @@ static MdStatus take_entry(MdDataReader *reader, Header *header) {
     MD_TRY(take_values(reader, entry, value));
     bool differs = value[0] != earlier[0] || value[1] != earlier[1] || value[2] != earlier[2];
     if (header->given[entry] && entry < UNUSED && differs)
-        md_warn("%s, line %" PRId64 ": this replaces the earlier '%s'", lines->path, lines->number,
+        md_warn(reader->sim->log, "%s, line %" PRId64 ": this replaces the earlier '%s'", lines->path, lines->number,
                 entries[entry].pattern);
     header->given[entry] = true;
     return MD_OK;
@@ -155,7 +155,7 @@ static MdStatus make_box(MdDataReader *reader) {
     else
         sim->box = reader->box;
     MD_TRY(md_box_check(sim, reader->lines.path));
-    md_box_log(&sim->box, "  ");
+    md_box_log(sim->log, &sim->box, "  ");
     return md_domain_create_box(sim, sim->has_box ? sim->types : reader->types + reader->options.extra_types);
 }
 
@@ -166,7 +166,7 @@ static void check_units(const MdDataReader *reader) {
         char name[16];
         if (strcmp(title->word[k], "units") == 0 && sscanf(title->word[k + 2], "%15[a-z]", name) == 1 &&
             md_units_find(name) && md_units_find(name) != reader->sim->units)
-            md_warn("%s was written in %s units, but is read in %s units", reader->lines.path, name,
+            md_warn(reader->sim->log, "%s was written in %s units, but is read in %s units", reader->lines.path, name,
                     reader->sim->units->name);
     }
 }

@@ -138,7 +138,8 @@ static void check_style(const MdDataReader *reader, const Title *title) {
         return;
     snprintf(pattern, sizeof pattern, "%s?(/gpu|/kk*|/omp|/opt|/intel)", style);
     if (fnmatch(pattern, hint, FNM_EXTMATCH) != 0)
-        md_warn("%s: %s is marked as style %s, but is read as %s", reader->lines.path, title->text, hint, style);
+        md_warn(sim->log, "%s: %s is marked as style %s, but is read as %s", reader->lines.path, title->text, hint,
+                style);
 }
 
 // LAMMPS skips the line under a title, so some files name the columns there. Others have their first row there.
@@ -205,7 +206,7 @@ static bool skips_as_last_line(const MdDataReader *reader, const Title *title) {
     if (strcasecmp(title->text, "End") == 0)
         return true;
     if (lines->number == title->line)
-        md_warn("%s: the last line, '%s', is not used", lines->path, title->text);
+        md_warn(reader->sim->log, "%s: the last line, '%s', is not used", lines->path, title->text);
     return lines->number == title->line;
 }
 
@@ -233,24 +234,24 @@ static MdStatus read_sections(MdDataReader *reader) {
 
 static MdStatus read_file(MdDataReader *reader, const char *path) {
     MdSim *sim = reader->sim;
-    md_log("Reading data file ...\n");
+    md_log(sim->log, "Reading data file ...\n");
     MD_TRY(md_edit_atoms(sim));
     if (reader->options.mode == MD_DATA_APPEND) {
         MD_TRY(md_atoms_largest_id(sim, &reader->options.id_offset));
         MD_TRY(md_atom_style_largest_molecule(sim, &reader->options.molecule_offset));
     }
-    MD_TRY(md_lines_open(&reader->lines, path));
+    MD_TRY(md_lines_open(sim->comm, &reader->lines, path));
     MD_TRY(md_data_header(reader));
     MD_TRY(md_capacity_check(sim, (double)(sim->atom_count + reader->atom_count), path));
     MD_TRY(read_sections(reader));
-    MD_TRY(md_comm_reduce_long(&reader->repeated_velocities, 1, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce_long(sim->comm, &reader->repeated_velocities, 1, MD_COMM_SUM));
     if (reader->repeated_velocities)
-        md_warn("%s: Velocities repeats an ID %" PRId64 " times, so as many atoms have no line there", path,
+        md_warn(sim->log, "%s: Velocities repeats an ID %" PRId64 " times, so as many atoms have no line there", path,
                 reader->repeated_velocities);
-    MD_TRY(md_comm_reduce_long(&reader->dropped_images, 1, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce_long(sim->comm, &reader->dropped_images, 1, MD_COMM_SUM));
     if (reader->dropped_images)
-        md_warn("%s: image flags along axes that are not periodic were set to 0", path);
-    md_log("  %" PRId64 " atoms\n", reader->atom_count);
+        md_warn(sim->log, "%s: image flags along axes that are not periodic were set to 0", path);
+    md_log(sim->log, "  %" PRId64 " atoms\n", reader->atom_count);
     MD_TRY(md_atoms_recount(sim));
     md_box_round_atoms(&sim->atoms.host, true);
     return md_sim_shrinks(sim) ? md_domain_fit_box_rounded(sim, true) : md_domain_distribute(sim);

@@ -62,7 +62,7 @@ static void write_masses(const Writer *writer) {
     const MdSim *sim = writer->sim;
     for (int type = 1; type <= sim->types; type++)
         if (sim->mass[type] == 0) {
-            md_warn("write_data: type %d has no mass yet, so the file has no Masses section", type);
+            md_warn(sim->log, "write_data: type %d has no mass yet, so the file has no Masses section", type);
             return;
         }
     gzputs(writer->file, "\nMasses\n\n");
@@ -101,7 +101,7 @@ static MdStatus write_coeffs(const Writer *writer, bool all_pairs) {
         for (int j = i; j <= (all_pairs ? types : i); j++)
             MD_TRY(write_pair(writer, i, j, all_pairs, &rounded));
     if (rounded)
-        md_warn("write_data: pair coefficients are rounded to 6 digits, as in LAMMPS");
+        md_warn(writer->sim->log, "write_data: pair coefficients are rounded to 6 digits, as in LAMMPS");
     return MD_OK;
 }
 
@@ -123,7 +123,7 @@ static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
     write_masses(writer);
     if (coeffs != MD_COEFFS_NONE)
         MD_TRY(write_coeffs(writer, coeffs == MD_COEFFS_IJ));
-    return md_log_flush(); // on standard output, the warnings come before the data
+    return md_log_flush(writer->sim->log); // on standard output, the warnings come before the data
 }
 
 static Row row_of(const Writer *writer, int field, int i) {
@@ -161,21 +161,21 @@ static MdStatus print_rows(const Writer *writer, int field, Row *rows, int64_t c
 // one of them has used up its part of a batch.
 static MdStatus write_atoms(const Writer *writer, int field) {
     const MdView *host = &writer->sim->atoms.host;
-    int part = BATCH_ATOMS / md_comm_size() + 1, next = 0;
+    int part = BATCH_ATOMS / md_comm_size(writer->sim->comm) + 1, next = 0;
     MD_SCOPED Row *mine = NULL, *all = NULL;
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(mine, part));
-    MD_TRY(MD_NEW(counts, md_comm_size()));
+    MD_TRY(MD_NEW(counts, md_comm_size(writer->sim->comm)));
     if (writer->file && field == MD_X)
         gzprintf(writer->file, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
     else if (writer->file)
         gzputs(writer->file, "\nVelocities\n\n");
     for (int64_t bound = 0, arrived = 0; bound < INT64_MAX;) {
         bound = host->count - next > part ? md_ids(host)[next + part] : INT64_MAX;
-        MD_TRY(md_comm_reduce_long(&bound, 1, MD_COMM_MIN));
+        MD_TRY(md_comm_reduce_long(writer->sim->comm, &bound, 1, MD_COMM_MIN));
         for (counts[0] = 0; next < host->count && md_ids(host)[next] < bound; next++)
             mine[counts[0]++] = row_of(writer, field, next);
-        MD_TRY(md_comm_route(mine, counts, sizeof *mine, (void **)&all, &arrived));
+        MD_TRY(md_comm_route(writer->sim->comm, mine, counts, sizeof *mine, (void **)&all, &arrived));
         if (writer->file)
             MD_TRY(print_rows(writer, field, all, arrived));
     }
@@ -184,7 +184,7 @@ static MdStatus write_atoms(const Writer *writer, int field) {
 
 static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
     MD_TRY(md_atoms_sort_by_id(writer->sim));
-    if (md_comm_rank() == 0)
+    if (md_comm_rank(writer->sim->comm) == 0)
         MD_TRY(write_top(writer, coeffs));
     if (writer->sim->atom_count) {
         MD_TRY(write_atoms(writer, MD_X));
@@ -196,7 +196,7 @@ static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
         MD_TRY(check_writes(writer, code));
         MD_TRY(md_replace_commit(&writer->replacement));
     }
-    return md_comm_agree();
+    return md_comm_agree(writer->sim->comm);
 }
 
 MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs) {

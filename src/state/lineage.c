@@ -16,7 +16,7 @@
 // at once leaves no branch in its chain.
 MdStatus md_lineage_write(const MdSim *sim, MdArchive *archive) {
     const MdLineage *lineage = &sim->lineage;
-    int64_t job = lineage->path && !md_saved_has_run(sim) ? lineage->job : sim->job.id;
+    int64_t job = lineage->path && !md_saved_has_run(sim) ? lineage->job : sim->job->id;
     MD_SCOPED char *earlier = NULL;
     MD_TRY(md_text_set(&earlier, "%s", lineage->earlier_jobs ? lineage->earlier_jobs : ""));
     if (lineage->path && lineage->job != job)
@@ -47,7 +47,7 @@ bool md_lineage_supersedes(const char *path, const void *context) {
     int64_t job = 0, step = 0;
     if (!md_archive_peek(path, "job", &job) || !md_archive_peek(path, "step", &step))
         return false;
-    return job == sim->job.id || (includes(&sim->lineage, job) && step <= sim->lineage.step && step != sim->step);
+    return job == sim->job->id || (includes(&sim->lineage, job) && step <= sim->lineage.step && step != sim->step);
 }
 
 typedef struct {
@@ -64,12 +64,13 @@ static MdStatus look_at(const char *path, MD_UNUSED int64_t step, void *context)
 }
 
 MdStatus md_lineage_check_matches(const MdSim *sim, const char *name) {
-    if (md_comm_rank() != 0 || sim->dry || !strchr(name, '*'))
+    if (md_comm_rank(sim->comm) != 0 || sim->dry || !strchr(name, '*'))
         return MD_OK;
     Search search = {&sim->lineage};
     MdStatus status = md_path_each_match(name, look_at, &search);
     if (search.stranger)
-        md_warn("read_restart: %s matches files of different jobs. It reads %s, which does not continue the job of %s",
+        md_warn(sim->log,
+                "read_restart: %s matches files of different jobs. It reads %s, which does not continue the job of %s",
                 name, sim->lineage.path, search.stranger);
     free(search.stranger);
     return status;

@@ -77,10 +77,10 @@ static MdStatus find_latest(const char *name, int64_t *latest) {
     return *latest >= 0 ? MD_OK : md_fail("No file matches %s with a step in place of the *", name);
 }
 
-MdStatus md_path_latest(char **path, const char *name) {
+MdStatus md_path_latest(MdComm *comm, char **path, const char *name) {
     int64_t latest = -1;
-    if (md_comm_rank() == 0 && strchr(name, '*'))
+    if (md_comm_rank(comm) == 0 && strchr(name, '*'))
         MD_TRY(find_latest(name, &latest));
-    MD_TRY(md_comm_broadcast(&latest, sizeof latest, 0));
+    MD_TRY(md_comm_broadcast(comm, &latest, sizeof latest, 0));
     return md_path_for_step(path, name, latest);
 }

@@ -2,14 +2,14 @@
 #ifndef MD_STATE_PATH_H
 #define MD_STATE_PATH_H
 
-#include "base/error.h"
+#include "comm/comm.h"
 
 #include <stdint.h>
 
 // These replace *path, which is NULL or from the heap. A name without * is taken as it is.
 MdStatus md_path_for_step(char **path, const char *name, int64_t step);
 // Collective: the existing file with the highest step.
-MdStatus md_path_latest(char **path, const char *name);
+MdStatus md_path_latest(MdComm *comm, char **path, const char *name);
 // With % in the name of a restart, LAMMPS writes a file "base" and one for each rank. Here the first holds everything.
 MdStatus md_path_of_one_file(char **path, const char *name);
 

@@ -119,7 +119,7 @@ static MdStatus write_file(MdSim *sim, const char *path, bool within_run, MdRepl
     if (sim->dry)
         return MD_OK;
     MD_TRY(md_host_atoms(sim));
-    MD_TRY(md_archive_create(&archive, path, guard));
+    MD_TRY(md_archive_create(sim, &archive, path, guard));
     MD_TRY(write_content(sim, &archive, within_run));
     return md_archive_commit(&archive);
 }
@@ -150,8 +150,8 @@ static MdStatus read_names(MdSim *sim, MdArchive *archive) {
 // As many ranks as wrote the file divide the box as those did, unless the script says otherwise.
 static MdStatus lay_out_ranks(MdSim *sim, MdArchive *archive, const Layout *layout) {
     int *wanted = sim->domain->wanted;
-    bool as_before = (double)layout->ranks[0] * layout->ranks[1] * layout->ranks[2] == md_comm_size() && !wanted[0] &&
-                     !wanted[1] && !wanted[2];
+    bool as_before = (double)layout->ranks[0] * layout->ranks[1] * layout->ranks[2] == md_comm_size(sim->comm) &&
+                     !wanted[0] && !wanted[1] && !wanted[2];
     if (!as_before)
         return md_domain_create_box(sim, layout->types);
     memcpy(wanted, layout->ranks, sizeof layout->ranks);
@@ -170,7 +170,7 @@ static MdStatus read_box(MdSim *sim, MdArchive *archive) {
     for (int d = 0; d < 3; d++)
         sim->box.periodic[d] = sim->boundary[d][0] == 'p';
     MdBox box = sim->box;
-    md_box_log(&box, "  ");
+    md_box_log(sim->log, &box, "  ");
     MD_TRY(lay_out_ranks(sim, archive, &layout));
     sim->box = box; // it has its margins already
     memcpy(sim->least_box, layout.least_box, sizeof layout.least_box);
@@ -232,7 +232,8 @@ static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
     if (sim->atom_count < 0)
         return md_archive_damaged(archive, "atom_count");
     MD_TRY(md_capacity_check(sim, (double)sim->atom_count, "read_restart"));
-    int64_t share = sim->atom_count / md_comm_size() + (md_comm_rank() < sim->atom_count % md_comm_size());
+    int64_t share = sim->atom_count / md_comm_size(sim->comm) +
+                    (md_comm_rank(sim->comm) < sim->atom_count % md_comm_size(sim->comm));
     MD_TRY(md_atoms_reserve(sim, share));
     host->count = (int)share;
     char *rest = NULL;
@@ -246,9 +247,9 @@ static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
 
 MdStatus md_restart_read(MdSim *sim, const char *path) {
     __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
-    md_log("Reading restart file %s ...\n", path);
+    md_log(sim->log, "Reading restart file %s ...\n", path);
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_archive_open(&archive, path));
+    MD_TRY(md_archive_open(sim, &archive, path));
     MD_TRY(read_names(sim, &archive));
     MD_TRY(read_box(sim, &archive));
     MD_TRY(md_lineage_read(sim, &archive));
@@ -257,6 +258,6 @@ MdStatus md_restart_read(MdSim *sim, const char *path) {
     if (sim->dry)
         return md_atoms_recount(sim);
     MD_TRY(read_atoms(sim, &archive));
-    md_log("  %" PRId64 " atoms at step %" PRId64 "\n", sim->atom_count, sim->step);
+    md_log(sim->log, "  %" PRId64 " atoms at step %" PRId64 "\n", sim->atom_count, sim->step);
     return md_saved_read(sim, &archive);
 }

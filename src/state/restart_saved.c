@@ -85,7 +85,7 @@ static MdStatus fingerprint_velocities(MdSim *sim, uint64_t *fingerprint) {
             halves[0] += bits[0] >> 8;
             halves[1] += bits[1] >> 8;
         }
-    MD_TRY(md_comm_reduce_long(halves, 2, MD_COMM_SUM));
+    MD_TRY(md_comm_reduce_long(sim->comm, halves, 2, MD_COMM_SUM));
     *fingerprint = (uint64_t)halves[0] + ((uint64_t)halves[1] << 24);
     return MD_OK;
 }
@@ -118,8 +118,8 @@ static MdStatus begin_run(MdSim *sim, MdOutput *output) {
     for (int k = 0; k < saved->count; k++) {
         const Entry *entry = &saved->entries[k];
         if (!entry->used)
-            md_log("The restart file's state of %s %s (%s) was not used\n", entry->kind[0] == 'f' ? "fix" : "compute",
-                   entry->id, entry->style);
+            md_log(sim->log, "The restart file's state of %s %s (%s) was not used\n",
+                   entry->kind[0] == 'f' ? "fix" : "compute", entry->id, entry->style);
     }
     drop_entries(saved);
     if (saved->step < 0 || sim->run.last == sim->step) // after `run 0`, the next run repeats the forces too
@@ -205,7 +205,7 @@ static MdStatus restore_field(MdSim *sim, int field) {
     MdFieldPair copy = {field, md_field_find(sim, name)};
     if (copy.from < 0 || md_field(host, copy.from)->columns != md_field(host, field)->columns ||
         md_field(host, copy.from)->bytes != sizeof(double)) {
-        md_warn("The restart file has no values that fit %s", sim->atoms.name[field]);
+        md_warn(sim->log, "The restart file has no values that fit %s", sim->atoms.name[field]);
         return MD_OK;
     }
     return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
@@ -217,7 +217,7 @@ static MdStatus restore_fix(MdSim *sim, MdFix *fix, const Entry *entry) {
     MD_TRY(MD_NEW(state, entry->count));
     memcpy(state, entry->state, bytes);
     if (fix->style->restore)
-        fix->style->restore(fix, state);
+        fix->style->restore(sim, fix, state);
     return md_plan_write(sim, fix->state, state, bytes);
 }
 
@@ -228,10 +228,11 @@ MdStatus md_restart_restore(MdSim *sim, MdSource *source) {
     entry->used = true;
     bool fits = entry->count == state_count(source);
     if (!fits && source->kind == 'f') {
-        md_warn("Fix %s has other settings than in the restart file, so it starts afresh", source->id);
+        md_warn(sim->log, "Fix %s has other settings than in the restart file, so it starts afresh", source->id);
         return MD_OK;
     }
-    md_log("Restoring the state of %s %s from the restart file\n", source->kind == 'f' ? "fix" : "compute", source->id);
+    md_log(sim->log, "Restoring the state of %s %s from the restart file\n", source->kind == 'f' ? "fix" : "compute",
+           source->id);
     if (entry->count && source->kind == 'f')
         MD_TRY(restore_fix(sim, (MdFix *)source, entry));
     else if (entry->count && fits)

@@ -41,5 +41,5 @@ MdStatus md_atom_style_largest_molecule(const MdSim *sim, int64_t *largest) {
     for (int i = 0; i < sim->atoms.host.count && field >= 0; i++)
         most = fmax(most, md_reals(&sim->atoms.host, field, 0)[i]);
     *largest = (int64_t)most;
-    return md_comm_reduce_long(largest, 1, MD_COMM_MAX);
+    return md_comm_reduce_long(sim->comm, largest, 1, MD_COMM_MAX);
 }

@@ -72,7 +72,7 @@ MdStatus md_atoms_sort_by_id(MdSim *sim) {
 
 MdStatus md_atoms_recount(MdSim *sim) {
     sim->atom_count = sim->atoms.host.count;
-    return md_comm_reduce_long(&sim->atom_count, 1, MD_COMM_SUM);
+    return md_comm_reduce_long(sim->comm, &sim->atom_count, 1, MD_COMM_SUM);
 }
 
 MdStatus md_atoms_largest_id(const MdSim *sim, int64_t *id) {
@@ -81,5 +81,5 @@ MdStatus md_atoms_largest_id(const MdSim *sim, int64_t *id) {
     for (int i = 0; i < host->count; i++)
         if (md_ids(host)[i] > *id)
             *id = md_ids(host)[i];
-    return md_comm_reduce_long(id, 1, MD_COMM_MAX);
+    return md_comm_reduce_long(sim->comm, id, 1, MD_COMM_MAX);
 }

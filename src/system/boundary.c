@@ -69,10 +69,10 @@ void md_box_round_atoms(const MdView *host, bool wraps) {
     }
 }
 
-void md_box_log(const MdBox *box, const char *title) {
-    md_log("%s%s box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)", title, box->triclinic ? "triclinic" : "orthogonal",
+void md_box_log(MdLog *log, const MdBox *box, const char *title) {
+    md_log(log, "%s%s box = (%.8g %.8g %.8g) to (%.8g %.8g %.8g)", title, box->triclinic ? "triclinic" : "orthogonal",
            box->lo[0], box->lo[1], box->lo[2], box->hi[0], box->hi[1], box->hi[2]);
     if (box->triclinic)
-        md_log(" with tilt (%.8g %.8g %.8g)", box->tilt[MD_XY], box->tilt[MD_XZ], box->tilt[MD_YZ]);
-    md_log("\n");
+        md_log(log, " with tilt (%.8g %.8g %.8g)", box->tilt[MD_XY], box->tilt[MD_XZ], box->tilt[MD_YZ]);
+    md_log(log, "\n");
 }

@@ -16,6 +16,6 @@ void md_box_rounded_fraction(const MdBox *box, const double x[3], double s[3]);
 // does the same to the host copy, for `loop geom`, `type/fraction` and `displace_atoms random` hash the bits.
 void md_box_round_atoms(const MdView *host, bool wraps);
 // One line of the log: `title`, then the shape and the corners.
-void md_box_log(const MdBox *box, const char *title);
+void md_box_log(MdLog *log, const MdBox *box, const char *title);
 
 #endif

@@ -37,35 +37,35 @@ static double control_group_memory(void) {
 }
 
 // Collective. In bytes.
-static MdStatus host_share(double *share) {
+static MdStatus host_share(const MdSim *sim, double *share) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    double sharers = md_comm_node_rank() + 1;
+    double sharers = md_comm_node_rank(sim->comm) + 1;
     getrlimit(RLIMIT_AS, &limit);
-    MD_TRY(md_comm_reduce(&sharers, 1, MD_COMM_MAX));
+    MD_TRY(md_comm_reduce(sim->comm, &sharers, 1, MD_COMM_MAX));
     double node = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), control_group_memory());
     *share = fmin(node / sharers, (double)limit.rlim_cur);
     return MD_OK;
 }
 
 MdStatus md_capacity_check(const MdSim *sim, double atoms, const char *user) {
-    const MdDeviceInfo *device = &sim->backend->info;
-    double each = atoms / md_comm_size(), share = 0;
+    const MdBackend *device = sim->backend;
+    double each = atoms / md_comm_size(sim->comm), share = 0;
     if (sim->dry)
         return MD_OK;
     if (!(each <= MD_MAX_RANK_ATOMS))
         return md_fail("%s: about %.3g atoms are more than the limit of %d on each rank", user, atoms,
                        MD_MAX_RANK_ATOMS);
     double on_device = each * (md_fields_bytes(sim, MD_FIELD_USED) + md_fields_bytes(sim, MD_FIELD_KEPT));
-    if (device->is_gpu && on_device > (double)device->memory)
+    if (device->has_own_memory && on_device > (double)device->info.memory)
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory on each GPU, which has %.3g GB", user,
-                       atoms, on_device / 1e9, (double)device->memory / 1e9);
+                       atoms, on_device / 1e9, (double)device->info.memory / 1e9);
 
-    MD_TRY(host_share(&share));
-    double on_host = each * md_fields_bytes(sim, MD_FIELD_HOSTED) + (device->is_gpu ? 0 : on_device);
+    MD_TRY(host_share(sim, &share));
+    double on_host = each * md_fields_bytes(sim, MD_FIELD_HOSTED) + (device->has_own_memory ? 0 : on_device);
     if (on_host > share)
         return md_fail("%s: about %.3g atoms need at least %.3g GB of memory for each rank, which has %.3g GB", user,
                        atoms, on_host / 1e9, share / 1e9);
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
 double md_mean_neighbours(const MdSim *sim, double radius) {
@@ -86,17 +86,17 @@ static double fewest_neighbours(const MdSim *sim, double radius) {
 
 MdStatus md_capacity_check_lists(const MdSim *sim, double radius) {
     enum { SMALLEST_ENTRY = 2 }; // bytes
-    const MdDeviceInfo *device = &sim->backend->info;
+    const MdBackend *device = sim->backend;
     double share = 0, neighbours = fewest_neighbours(sim, radius);
-    double bytes = SMALLEST_ENTRY * neighbours * (double)sim->atom_count / md_comm_size();
-    MD_TRY(host_share(&share));
-    if (device->is_gpu)
-        share = (double)device->memory;
+    double bytes = SMALLEST_ENTRY * neighbours * (double)sim->atom_count / md_comm_size(sim->comm);
+    MD_TRY(host_share(sim, &share));
+    if (device->has_own_memory)
+        share = (double)device->info.memory;
     if (bytes > share)
         return md_fail("The cutoff plus the skin, %g, gives each atom about %.3g neighbours. Their lists need at least "
                        "%.3g GB of memory for each rank, which has %.3g GB",
                        radius, neighbours, bytes / 1e9, share / 1e9);
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
 MdStatus md_capacity_check_ghosts(const MdSim *sim) {
@@ -104,9 +104,9 @@ MdStatus md_capacity_check_ghosts(const MdSim *sim) {
     double share = 0, reach = sim->neighbor.ghost_cutoff, images = (double)sim->atom_count;
     for (int d = 0; d < box->dimension; d++)
         images *= box->periodic[d] ? 2 * reach / md_box_width(box, d) : 1;
-    MD_TRY(host_share(&share));
-    if (images * sizeof(double[3]) / md_comm_size() > share)
+    MD_TRY(host_share(sim, &share));
+    if (images * sizeof(double[3]) / md_comm_size(sim->comm) > share)
         return md_fail("comm_modify: the cutoff %g reaches about %.3g images of atoms, more than fit in memory", reach,
                        images);
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }

@@ -8,8 +8,8 @@
 
 static const int64_t WIDEST_SPAN = (int64_t)1 << 33; // of IDs
 
-MdStatus md_bits_merge(MdBits *bits, int64_t count) {
-    return md_comm_reduce_long((int64_t *)bits, (int)(count / 64 + 1), MD_COMM_OR);
+MdStatus md_bits_merge(MdComm *comm, MdBits *bits, int64_t count) {
+    return md_comm_reduce_long(comm, (int64_t *)bits, (int)(count / 64 + 1), MD_COMM_OR);
 }
 
 // Each round flips members of a shrinking pool, each with the chance that would make up the shortfall or the excess.
@@ -44,7 +44,7 @@ MdStatus md_choose_places(const MdSim *sim, const bool *chosen, int64_t **places
         range[0] = ids[i] < range[0] ? ids[i] : range[0];
         range[1] = -ids[i] < range[1] ? -ids[i] : range[1];
     }
-    MD_TRY(md_comm_reduce_long(range, 2, MD_COMM_MIN));
+    MD_TRY(md_comm_reduce_long(sim->comm, range, 2, MD_COMM_MIN));
     int64_t least = range[0], span = range[1] ? -range[1] - least + 1 : 0;
     if (span > WIDEST_SPAN)
         return md_fail("This command needs atom IDs that differ by less than %" PRId64, WIDEST_SPAN);
@@ -57,7 +57,7 @@ MdStatus md_choose_places(const MdSim *sim, const bool *chosen, int64_t **places
     for (int i = 0; i < host->count; i++)
         if (!chosen || chosen[i])
             md_bit_flip(present, ids[i] - least);
-    MD_TRY(md_bits_merge(present, span));
+    MD_TRY(md_bits_merge(sim->comm, present, span));
     for (int64_t w = 0; w <= span / 64; w++)
         before[w + 1] = before[w] + __builtin_popcountll(present[w]);
     for (int i = 0; i < host->count; i++) {
@@ -72,7 +72,7 @@ MdStatus md_choose_count(const MdSim *sim, const bool *chosen, int64_t *total) {
     *total = 0;
     for (int i = 0; i < sim->atoms.host.count; i++)
         *total += chosen[i];
-    return md_comm_reduce_long(total, 1, MD_COMM_SUM);
+    return md_comm_reduce_long(sim->comm, total, 1, MD_COMM_SUM);
 }
 
 MdStatus md_choose_atoms(const MdSim *sim, int seed, int64_t wanted, bool *chosen) {
@@ -102,7 +102,7 @@ MdStatus md_choose_molecules(const MdSim *sim, const char *user, bool *chosen) {
     for (int i = 0; i < host->count; i++)
         if (chosen[i] && molecule[i] > 0 && !md_bit(touched, (int64_t)molecule[i]))
             md_bit_flip(touched, (int64_t)molecule[i]);
-    MD_TRY(md_bits_merge(touched, largest + 1));
+    MD_TRY(md_bits_merge(sim->comm, touched, largest + 1));
     for (int i = 0; i < host->count; i++)
         chosen[i] |= molecule[i] > 0 && md_bit(touched, (int64_t)molecule[i]);
     return MD_OK;

@@ -20,7 +20,7 @@ static inline void md_bit_flip(MdBits *bits, int64_t k) {
 }
 
 // Collective. Sets each bit that any rank has set.
-MdStatus md_bits_merge(MdBits *bits, int64_t count);
+MdStatus md_bits_merge(MdComm *comm, MdBits *bits, int64_t count);
 
 // Allocates `count` bits and sets `wanted` of them: the ones that LAMMPS picks on one rank.
 MdStatus md_choose_subset(int seed, int64_t count, int64_t wanted, MdBits **picked);

@@ -226,7 +226,7 @@ MdStatus md_atoms_reserve_device(MdSim *sim, int64_t count) {
     int64_t stride = 0;
     if (count <= view->stride)
         return MD_OK;
-    MD_TRY(stride_for(count + (md_comm_size() > 1 ? count / 16 : 0), &stride));
+    MD_TRY(stride_for(count + (md_comm_size(sim->comm) > 1 ? count / 16 : 0), &stride));
     MD_FOR_FIELDS (f, sim, MD_FIELD_USED)
         MD_TRY(renew_on_device(sim, f, stride));
     view->stride = stride;

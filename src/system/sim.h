@@ -4,6 +4,8 @@
 
 #include "backend.h"
 #include "base/index.h"
+#include "base/log.h"
+#include "comm/comm.h"
 #include "system/atoms.h"
 #include "system/device.h"
 #include "system/forces.h"
@@ -60,11 +62,21 @@ typedef struct {
     } last_rate[3]; // when tpcpu, spcpu and cpuuse were last evaluated
 } MdKeywordState;
 
-// One start of the program (state/checkpoint.h).
+// A request to stop (run/stop.h). Signal handlers and other threads may use it, so every access is atomic.
 typedef struct {
-    int64_t id;             // random
+    int signal;
+    bool has_stepped;
+} MdStopFlag;
+
+// What an instance of the library keeps from one simulation to the next.
+typedef struct {
+    int64_t id;             // random (state/checkpoint.h)
     const char *checkpoint; // the name that --checkpoint gives, or NULL
     char *folder;           // from which that name counts
+    MdStopFlag *stop;
+    struct MdChannels *channels;
+    struct MdReport *report; // NULL if this rank writes none
+    bool warned_of_pictures;
 } MdJob;
 
 // The restart file that a simulation was read from (state/lineage.h).
@@ -75,7 +87,13 @@ typedef struct {
 } MdLineage;
 
 struct MdSim {
+    // Lent by the instance
+    MdComm *comm;
+    MdLog *log;
+    struct MdWriter *writer;
+    MdJob *job;
     MdBackend *backend;
+
     MdPrecision precision; // as chosen. The back end's is double from a minimisation until the next run
     const MdUnits *units;
     int64_t looks;       // how often the host has asked for atoms or device values
@@ -111,7 +129,6 @@ struct MdSim {
     MdRunState run;
     bool skips_runs; // after a soft halt or a time-out
     MdTimer timer;
-    MdJob job; // survives `clear`
     MdLineage lineage;
     MdNeighborSettings neighbor;
     MdForceField forces;

@@ -1,13 +1,13 @@
 // The libFuzzer harness for every parser; run.sh starts it. MDRUN_FUZZ names the parser. An input may fail with a
 // message, but must not crash, hang, leak, or fail without one.
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "comm/open.h"
 #include "expr/variable.h"
 #include "input/check.h"
 #include "input/script.h"
+#include "io/writer.h"
 #include "run/simulation.h"
 
-#include <mpi.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,7 +29,7 @@ static const struct {
 static const char *target, *commands;
 static MdBackend *backend;
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
+int LLVMFuzzerInitialize(MD_UNUSED int *argc, MD_UNUSED char ***argv) {
     target = getenv("MDRUN_FUZZ");
     int k = 0;
     while (k < MD_COUNT(targets) && (!target || strcmp(targets[k].name, target) != 0))
@@ -37,18 +37,15 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     if (k == MD_COUNT(targets) || md_cpu_open(MD_DOUBLE, &backend) != MD_OK)
         abort();
     commands = targets[k].commands;
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &k);
-    md_comm_start();
     return 0;
 }
 
 // A script only gets the dry pass of --check, which runs no step and writes no file.
-static MdStatus check_script(void) {
+static MdStatus check_script(const MdSim *sim) {
     MdReader reader = {0};
-    MdStatus status = md_reader_open(&reader, INPUT);
+    MdStatus status = md_reader_open(sim->comm, &reader, INPUT);
     if (status == MD_OK)
-        status = md_check_list(&(MdOptions){0}, &reader);
+        status = md_check_list(sim, &(MdOptions){0}, &reader);
     md_reader_close(&reader);
     return status;
 }
@@ -80,7 +77,9 @@ static bool leaves_folder(const char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-    static MdSim sim;
+    MdComm comm;
+    md_comm_open(&comm, MPI_COMM_NULL);
+    MdSim sim = {&comm, &(MdLog){0}, &MD_IDLE_WRITER, &(MdJob){.stop = &(MdStopFlag){0}}};
     MD_SCOPED char *text = strndup(data, size);
     if (!commands && leaves_folder(text))
         return 0;
@@ -88,7 +87,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
         abort();
     md_error_clear();
-    if ((commands ? run_commands(&sim, text) : check_script()) != MD_OK && !md_error()->message[0])
+    if ((commands ? run_commands(&sim, text) : check_script(&sim)) != MD_OK && !md_error()->message[0])
         abort();
     md_simulation_stop(&sim);
     md_variables_free(&sim);

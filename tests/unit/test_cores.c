@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#define PEAK(...) md_peak_of(&(MdDeviceInfo){.is_gpu = true, __VA_ARGS__})
+#define PEAK(...) md_peak_of(&(MdDeviceInfo){__VA_ARGS__})
 
 static void fermi_has_32_cores_in_each_multiprocessor(MD_UNUSED void **state) {
     MdPeak c2050 = PEAK(.major = 2, .multiprocessors = 14, .single_to_double = 2);

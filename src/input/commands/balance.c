@@ -43,14 +43,14 @@ static MdStatus parse_styles(const MdSim *sim, MdArgs *args, bool axes[3], MdDom
     return MD_OK;
 }
 
-static void log_outcome(const MdDomain *domain, MdLoad before, MdLoad after) {
-    md_log("Balancing ...\n  initial/final maximal load/proc = %.0f %.0f\n", before.most, after.most);
-    md_log("  initial/final imbalance factor  = %.8g %.8g\n", before.imbalance, after.imbalance);
+static void log_outcome(const MdSim *sim, const MdDomain *domain, MdLoad before, MdLoad after) {
+    md_log(sim->log, "Balancing ...\n  initial/final maximal load/proc = %.0f %.0f\n", before.most, after.most);
+    md_log(sim->log, "  initial/final imbalance factor  = %.8g %.8g\n", before.imbalance, after.imbalance);
     for (int d = 0; d < 3; d++) {
-        md_log("  %c cuts:", "xyz"[d]);
+        md_log(sim->log, "  %c cuts:", "xyz"[d]);
         for (int k = 0; k <= domain->grid.ranks[d]; k++)
-            md_log(" %.8g", md_domain_cuts(domain, d)[k]);
-        md_log("\n");
+            md_log(sim->log, " %.8g", md_domain_cuts(domain, d)[k]);
+        md_log(sim->log, "\n");
     }
 }
 
@@ -65,7 +65,7 @@ MD_COMMAND(balance) {
     bool axes[3] = {false};
     MD_TRY(md_args_real(args, "the threshold", &threshold));
     MD_TRY(parse_styles(sim, args, axes, &(MdDomain){.grid = domain->grid, .cuts = cuts}));
-    MD_TRY(md_balance_parse_keywords(args));
+    MD_TRY(md_balance_parse_keywords(sim, args));
 
     MdLoad before, after;
     MD_TRY(md_edit_atoms(sim));
@@ -77,7 +77,7 @@ MD_COMMAND(balance) {
         MD_TRY(md_domain_distribute(sim));
     }
     MD_TRY(md_balance_load(sim, sim->atoms.host.count, &after));
-    log_outcome(domain, before, after);
+    log_outcome(sim, domain, before, after);
     return MD_OK;
 }
 
@@ -85,6 +85,6 @@ MD_COMMAND(comm_style) {
     int tiled = 0;
     MD_TRY(md_args_choice(args, "the style", "brick tiled", &tiled));
     if (tiled)
-        md_log("Note: comm_style tiled keeps the grid of ranks, whose cuts balance can shift\n");
+        md_log(sim->log, "Note: comm_style tiled keeps the grid of ranks, whose cuts balance can shift\n");
     return MD_OK;
 }

@@ -117,7 +117,7 @@ static MdStatus apply_keyword(MdSim *sim, MdArgs *args, Job *job) {
         MD_TRY(change_shape(sim, args, job, keyword));
         MD_TRY(md_box_check(sim, "change_box"));
         MD_TRY(md_boundary_apply(sim));
-        md_box_log(&sim->box, "  ");
+        md_box_log(sim->log, &sim->box, "  ");
     }
     if (keyword >= SET)
         job->saved = sim->box;
@@ -133,7 +133,7 @@ MD_COMMAND(change_box) {
     for (MdArgs ahead = *args; md_args_more(&ahead);)
         if (strcmp(ahead.word[ahead.next++], "units") == 0)
             MD_TRY(md_lattice_units_arg(&sim->lattice, &ahead, job.unit));
-    md_log("Changing box ...\n");
+    md_log(sim->log, "Changing box ...\n");
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_domain_fit_box_rounded(sim, true));
     job.saved = sim->box;

@@ -49,9 +49,9 @@ MD_COMMAND(if) {
     return md_args_take(args, "else") ? branch(script, args, !done, in_doubt) : MD_OK;
 }
 
-static MdStatus switch_file(MdReader *reader, const char *path) {
+static MdStatus switch_file(const MdSim *sim, MdReader *reader, const char *path) {
     MdReader other;
-    MdStatus status = md_reader_open(&other, path);
+    MdStatus status = md_reader_open(sim->comm, &other, path);
     md_reader_close(status == MD_OK ? reader : &other);
     if (status == MD_OK)
         *reader = other;
@@ -78,7 +78,7 @@ MD_COMMAND(jump) {
     if (self)
         md_reader_rewind(script->reader);
     else
-        MD_TRY(switch_file(script->reader, path));
+        MD_TRY(switch_file(sim, script->reader, path));
     return label ? md_text_set(&script->label, "%s", label) : MD_OK;
 }
 
@@ -104,7 +104,7 @@ MD_COMMAND(include) {
     MD_TRY(md_args_end(args));
     MD_TRY(md_script_substitute(script, given, &path));
     MdReader reader;
-    MdStatus status = md_reader_open(&reader, path);
+    MdStatus status = md_reader_open(sim->comm, &reader, path);
     if (status == MD_OK)
         status = md_script_run(script, &reader);
     md_reader_close(&reader);

@@ -92,6 +92,6 @@ MD_COMMAND(create_box) {
         MD_TRY(md_args_int(args, keyword, 0, INT32_MAX, &(int){0}));
     }
     MD_TRY(take_shape(sim, region));
-    md_box_log(&sim->box, "Created ");
+    md_box_log(sim->log, &sim->box, "Created ");
     return md_domain_create_box(sim, types);
 }

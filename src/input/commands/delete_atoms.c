@@ -82,7 +82,7 @@ static MdStatus choose_at_random(MdSim *sim, MdArgs *args, bool **doomed) {
         return choose_by_chance(sim, seed, fraction, *doomed);
     MD_TRY(md_choose_count(sim, *doomed, &eligible));
     if (wanted > eligible && (!exact || sim->dry)) {
-        md_warn("Can only delete %" PRId64 " of %" PRId64 " atoms", eligible, wanted);
+        md_warn(sim->log, "Can only delete %" PRId64 " of %" PRId64 " atoms", eligible, wanted);
         return MD_OK;
     }
     return md_choose_atoms(sim, seed, by_count ? wanted : (int64_t)(fraction * (double)eligible), *doomed);
@@ -115,7 +115,7 @@ static MdStatus compress_ids(MdSim *sim, const bool *doomed) {
     for (int i = 0; i < host->count; i++)
         if (doomed[i])
             md_bit_flip(holes, places[i]);
-    MD_TRY(md_bits_merge(holes, total));
+    MD_TRY(md_bits_merge(sim->comm, holes, total));
     int64_t left = total - deleted;
     for (int64_t last = total - 1, hole = 0; last >= left; last--)
         if (!md_bit(holes, last)) {
@@ -152,6 +152,6 @@ MD_COMMAND(delete_atoms) {
         MD_TRY(compress_ids(sim, doomed));
     MD_TRY(md_atoms_remove(sim, doomed));
     MD_TRY(md_atoms_recount(sim));
-    md_log("Deleted %" PRId64 " atoms, new total = %" PRId64 "\n", before - sim->atom_count, sim->atom_count);
+    md_log(sim->log, "Deleted %" PRId64 " atoms, new total = %" PRId64 "\n", before - sim->atom_count, sim->atom_count);
     return MD_OK;
 }

@@ -90,7 +90,7 @@ MD_COMMAND(displace_atoms) {
     while (md_args_take(args, "units"))
         MD_TRY(md_lattice_units_arg(&sim->lattice, args, job.unit));
     md_ramp_scale(&job.ramp, job.unit);
-    md_log("Displacing atoms ...\n");
+    md_log(sim->log, "Displacing atoms ...\n");
     for (int d = 0; d < 3; d++) {
         job.vector[d] *= job.unit[d];
         MD_TRY(job.style == MOVE ? move_along(sim, &job, d) : md_edit_atoms(sim));

@@ -151,7 +151,7 @@ static MdStatus make_dynamic(MdSim *sim, MdArgs *args, uint32_t bit) {
             return md_args_unknown(args);
         }
     }
-    md_log("dynamic group %s defined\n", md_group_name(&sim->groups, bit));
+    md_log(sim->log, "dynamic group %s defined\n", md_group_name(&sim->groups, bit));
     return MD_OK;
 }
 
@@ -203,6 +203,6 @@ MD_COMMAND(group) {
     if (style == DELETE)
         return delete_group(sim, bit);
     MD_TRY(md_choose_count(sim, chosen, &count));
-    md_log("%" PRId64 " atoms in group %s\n", count, name);
+    md_log(sim->log, "%" PRId64 " atoms in group %s\n", count, name);
     return MD_OK;
 }

@@ -148,7 +148,7 @@ MD_COMMAND(lattice) {
         set_spacing(lattice, (double[]){1, 1, 1});
     else
         MD_TRY(read_lattice(sim, args, style, lattice));
-    md_log("Lattice spacing in x,y,z = %.8g %.8g %.8g\n", lattice->spacing[0], lattice->spacing[1],
+    md_log(sim->log, "Lattice spacing in x,y,z = %.8g %.8g %.8g\n", lattice->spacing[0], lattice->spacing[1],
            lattice->spacing[2]);
     sim->lattice = draft;
     return MD_OK;

@@ -34,10 +34,10 @@ MD_COMMAND(print) {
     MD_SCOPED char *text = NULL;
     MD_TRY(md_script_substitute(script, given, &text));
     if (screen)
-        md_log("%s\n", text);
+        md_log(sim->log, "%s\n", text);
     if (path)
         MD_TRY(print_to_file(sim, path, append, text));
-    return md_log_flush();
+    return md_log_flush(sim->log);
 }
 
 MD_COMMAND(echo) {
@@ -52,7 +52,7 @@ MD_COMMAND(log) {
     MD_TRY(md_args_word(args, "the file", &path));
     bool append = md_args_take(args, "append");
     MD_TRY(md_args_end(args));
-    return sim->dry ? MD_OK : md_log_open(MD_LOG_FILE, path, append);
+    return sim->dry ? MD_OK : md_log_open(sim->log, MD_LOG_FILE, path, append);
 }
 
 // LAMMPS reports on its own build and internals here. No script can read that, unless it goes to a file.
@@ -60,6 +60,6 @@ MD_COMMAND(info) {
     for (; md_args_more(args); args->next++)
         if (md_name_matches("append overwrite", md_args_peek(args)))
             return md_fail("info: writing to a file is not supported");
-    md_warn("info is skipped");
+    md_warn(sim->log, "info is skipped");
     return MD_OK;
 }

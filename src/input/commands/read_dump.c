@@ -14,7 +14,8 @@ static MdStatus load_step(MdSim *sim, const MdLoadRule *rule, MdDumpReader *read
         return md_fail("read_dump: %s has no frame of step %" PRId64, reader->path, step);
     int64_t before = sim->atom_count;
     MD_TRY(md_load_frame(sim, rule, reader));
-    md_log("  %" PRId64 " atoms before read\n  %" PRId64 " atoms in snapshot\n  %" PRId64 " atoms after read\n", before,
+    md_log(sim->log,
+           "  %" PRId64 " atoms before read\n  %" PRId64 " atoms in snapshot\n  %" PRId64 " atoms after read\n", before,
            reader->atoms, sim->atom_count);
     return MD_OK;
 }

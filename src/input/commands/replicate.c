@@ -56,7 +56,7 @@ static void add_copy(MdSim *sim, const Tiling *tiling, const MdWord *row, int64_
 // Each rank in turn shows its atoms to all, and every rank makes an equal part of their copies.
 static MdStatus make_copies(MdSim *sim, const Tiling *tiling) {
     MdView *host = &sim->atoms.host;
-    int size = md_comm_size(), rank = md_comm_rank(), owned = host->count;
+    int size = md_comm_size(sim->comm), rank = md_comm_rank(sim->comm), owned = host->count;
     int64_t words = md_row_words(host, MD_FIELD_HOSTED);
     MD_SCOPED MdWord *mine = NULL, *others = NULL;
     MD_TRY(MD_NEW(mine, owned * words));
@@ -67,11 +67,11 @@ static MdStatus make_copies(MdSim *sim, const Tiling *tiling) {
 
     for (int root = 0; root < size; root++) {
         int count = owned;
-        MD_TRY(md_comm_broadcast(&count, sizeof count, root));
+        MD_TRY(md_comm_broadcast(sim->comm, &count, sizeof count, root));
         if (root != rank)
             MD_TRY(MD_RESIZE(others, count * words));
         MdWord *rows = root == rank ? mine : others;
-        MD_TRY(md_comm_broadcast(rows, (size_t)(count * words) * sizeof *rows, root));
+        MD_TRY(md_comm_broadcast(sim->comm, rows, (size_t)(count * words) * sizeof *rows, root));
         for (int64_t k = rank; k < count * tiling->copies; k += size)
             add_copy(sim, tiling, rows + k % count * words, k / count);
     }
@@ -85,7 +85,7 @@ static MdStatus grow_box(MdSim *sim, const int along[3]) {
     box->tilt[MD_XY] *= along[1];
     box->tilt[MD_XZ] *= along[2];
     box->tilt[MD_YZ] *= along[2];
-    md_box_log(box, "  ");
+    md_box_log(sim->log, box, "  ");
     return md_domain_create_box(sim, sim->types);
 }
 
@@ -96,7 +96,7 @@ MD_COMMAND(replicate) {
     for (int d = 0; d < 3; d++) {
         MD_TRY(md_args_int(args, "the number of copies", 1, d < sim->box.dimension ? INT32_MAX : 1, &along[d]));
         if (along[d] > 1 && !sim->box.periodic[d])
-            md_warn("replicate: the box is not periodic along %c", "xyz"[d]);
+            md_warn(sim->log, "replicate: the box is not periodic along %c", "xyz"[d]);
     }
     md_args_take(args, "bbox"); // only makes LAMMPS faster
     MD_TRY(md_args_end(args));
@@ -111,12 +111,12 @@ MD_COMMAND(replicate) {
         return md_fail("replicate: the atom IDs would pass the limit of 2^53");
     tiling.copies = (int64_t)along[0] * along[1] * along[2];
     MD_TRY(md_capacity_check(sim, (double)sim->atom_count * (double)tiling.copies, args->command));
-    md_log("Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1], along[2],
-           tiling.copies);
+    md_log(sim->log, "Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1],
+           along[2], tiling.copies);
     MD_TRY(make_copies(sim, &tiling));
     MD_TRY(grow_box(sim, along));
     MD_TRY(md_atoms_recount(sim));
-    md_log("  %" PRId64 " atoms\n", sim->atom_count);
+    md_log(sim->log, "  %" PRId64 " atoms\n", sim->atom_count);
     md_box_round_atoms(&sim->atoms.host, true);
     return md_domain_distribute(sim);
 }

@@ -10,7 +10,7 @@ static MdStatus reset_ids(MdSim *sim, MdArgs *args) {
     MD_TRY(md_sim_needs_box(sim, args->command));
     if (md_args_take(args, "sort"))
         MD_TRY(md_args_choice(args, "sort", "no off false", &(int){0}));
-    md_log("Resetting atom IDs ...\n");
+    md_log(sim->log, "Resetting atom IDs ...\n");
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_choose_places(sim, NULL, &places, &total));
     for (int i = 0; i < sim->atoms.host.count; i++)

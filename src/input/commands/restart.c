@@ -42,7 +42,7 @@ MD_COMMAND(read_restart) {
     if (!md_args_take(args, "remap")) // atoms always go to the rank that owns them
         md_args_take(args, "noremap");
     MD_TRY(md_args_end(args));
-    MD_TRY(md_path_latest(&path, name));
+    MD_TRY(md_path_latest(sim->comm, &path, name));
     MD_TRY(md_restart_read(sim, path));
     return md_lineage_check_matches(sim, name);
 }

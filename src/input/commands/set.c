@@ -137,7 +137,7 @@ MD_COMMAND(set) {
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(read_selection(sim, args, &selected));
     MD_TRY(MD_NEW(chosen, sim->atoms.host.count));
-    md_log("Setting atom values ...\n");
+    md_log(sim->log, "Setting atom values ...\n");
     do {
         const char *name = md_args_peek(args);
         int keyword = 0;
@@ -146,7 +146,7 @@ MD_COMMAND(set) {
         MD_TRY(md_args_choice(args, "keyword", KEYWORDS, &keyword));
         MD_TRY(apply(sim, args, keyword, chosen));
         MD_TRY(md_choose_count(sim, chosen, &count));
-        md_log("  %" PRId64 " settings made for %s\n", count, name);
+        md_log(sim->log, "  %" PRId64 " settings made for %s\n", count, name);
     } while (md_args_more(args));
     return MD_OK;
 }

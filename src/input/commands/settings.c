@@ -10,7 +10,8 @@ MD_COMMAND(units) {
     if (!units)
         return md_fail("units: there is no unit system '%s'", name);
     if (sim->dt != sim->units->timestep && sim->dt != units->timestep)
-        md_warn("units resets the timestep from %g to %g. Give timestep after units", sim->dt, units->timestep);
+        md_warn(sim->log, "units resets the timestep from %g to %g. Give timestep after units", sim->dt,
+                units->timestep);
     sim->units = units;
     sim->dt = units->timestep;
     sim->neighbor.skin = units->skin;
@@ -40,7 +41,8 @@ MD_COMMAND(reset_timestep) {
     if (md_args_take(args, "time"))
         MD_TRY(md_args_real(args, "the time", &sim->time_base));
     if (!sim->has_box && step) {
-        md_warn("reset_timestep comes before the box, whose definition sets the step anew. Move it after that");
+        md_warn(sim->log,
+                "reset_timestep comes before the box, whose definition sets the step anew. Move it after that");
         sim->step = sim->time_step = 0; // as in LAMMPS, the time stays
     }
     return MD_OK;

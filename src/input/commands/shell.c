@@ -35,12 +35,12 @@ MdStatus md_shell_parse(MdArgs *args, MdShellAction *action) {
     return MD_OK;
 }
 
-void md_shell_warn(const char *action, const char *name, int cause) {
-    md_warn("shell %s %s has failed: %s", action, name, strerror(cause));
+void md_shell_warn(MdLog *log, const char *action, const char *name, int cause) {
+    md_warn(log, "shell %s %s has failed: %s", action, name, strerror(cause));
 }
 
 // With its parents.
-static MdStatus make_directory(const char *path) {
+static MdStatus make_directory(MdLog *log, const char *path) {
     MD_SCOPED char *part = NULL;
     struct stat status;
     int cause = EEXIST;
@@ -51,7 +51,7 @@ static MdStatus make_directory(const char *path) {
             cause = errno;
     }
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        md_shell_warn("mkdir", path, cause);
+        md_shell_warn(log, "mkdir", path, cause);
     return MD_OK;
 }
 
@@ -83,62 +83,62 @@ static int move_by_copy(const char *from, const char *to, char *spare) {
     return cause;
 }
 
-static MdStatus move_file(const char *from, const char *to) {
+static MdStatus move_file(MdLog *log, const char *from, const char *to) {
     MD_SCOPED char *spare = NULL;
     MD_TRY(md_text_set(&spare, "%s.XXXXXX", to));
     int cause = rename(from, to) == 0 ? 0 : errno == EXDEV ? move_by_copy(from, to, spare) : errno;
     if (cause)
-        md_shell_warn("mv", from, cause);
+        md_shell_warn(log, "mv", from, cause);
     return MD_OK;
 }
 
-static MdStatus move_into(const char *from, const char *folder) {
+static MdStatus move_into(MdLog *log, const char *from, const char *folder) {
     MD_SCOPED char *name = NULL;
     MD_TRY(md_text_set(&name, "%s", from));
     for (size_t end = strlen(name); end > 1 && name[end - 1] == '/';)
         name[--end] = '\0';
     MD_TRY(md_text_set(&name, "%s/%s", folder, basename(name)));
-    return move_file(from, name);
+    return move_file(log, from, name);
 }
 
 // As in LAMMPS, wildcards work only if the files go into a directory.
-static MdStatus move(const char *from, const char *to) {
+static MdStatus move(MdLog *log, const char *from, const char *to) {
     struct stat status;
     if (stat(to, &status) != 0 || !S_ISDIR(status.st_mode))
-        return move_file(from, to);
+        return move_file(log, from, to);
     glob_t found;
     if (glob(from, GLOB_BRACE | GLOB_TILDE, NULL, &found) != 0)
-        return move_into(from, to);
+        return move_into(log, from, to);
     MdStatus result = MD_OK;
     for (size_t k = 0; k < found.gl_pathc && result == MD_OK; k++)
-        result = move_into(found.gl_pathv[k], to);
+        result = move_into(log, found.gl_pathv[k], to);
     globfree(&found);
     return result;
 }
 
-static MdStatus run_program(const MdArgs *args) {
+static MdStatus run_program(MdLog *log, const MdArgs *args) {
     MD_SCOPED char *line = NULL;
     MD_TRY(md_args_join(args, 0, &line));
     int outcome = system(line); // NOLINT(cert-env33-c): it is what the script asks for, and the user has allowed
     if (outcome == -1)
-        md_shell_warn(args->word[0], "", errno);
+        md_shell_warn(log, args->word[0], "", errno);
     else if (outcome)
-        md_warn("shell %s has ended with %s %d", line, WIFEXITED(outcome) ? "the status" : "signal",
+        md_warn(log, "shell %s has ended with %s %d", line, WIFEXITED(outcome) ? "the status" : "signal",
                 WIFEXITED(outcome) ? WEXITSTATUS(outcome) : WTERMSIG(outcome));
     return MD_OK;
 }
 
-static MdStatus act_on_files(const MdArgs *args, MdShellAction action) {
+static MdStatus act_on_files(MdLog *log, const MdArgs *args, MdShellAction action) {
     if (action == MD_SHELL_PROGRAM)
-        return run_program(args);
+        return run_program(log, args);
     if (action == MD_SHELL_MV)
-        return move(args->word[1], args->word[2]);
+        return move(log, args->word[1], args->word[2]);
     bool quiet = action == MD_SHELL_RM && args->next > 1; // after -f
     for (int k = args->next; k < args->count; k++)
         if (action == MD_SHELL_MKDIR)
-            MD_TRY(make_directory(args->word[k]));
+            MD_TRY(make_directory(log, args->word[k]));
         else if ((action == MD_SHELL_RM ? unlink : rmdir)(args->word[k]) != 0 && !quiet)
-            md_shell_warn(ACTIONS[action], args->word[k], errno);
+            md_shell_warn(log, ACTIONS[action], args->word[k], errno);
     return MD_OK;
 }
 
@@ -151,15 +151,15 @@ static MdStatus set_environment(const char *setting, bool *failed) {
     return MD_OK;
 }
 
-static MdStatus act_on_every_rank(const MdArgs *args, MdShellAction action) {
+static MdStatus act_on_every_rank(const MdSim *sim, const MdArgs *args, MdShellAction action) {
     for (int k = args->next; k < args->count; k++) {
         bool failed = action == MD_SHELL_CD && chdir(args->word[k]) != 0;
         if (action == MD_SHELL_PUTENV)
             MD_TRY(set_environment(args->word[k], &failed));
         int64_t cause = failed ? errno : 0;
-        MD_TRY(md_comm_reduce_long(&cause, 1, MD_COMM_MAX));
+        MD_TRY(md_comm_reduce_long(sim->comm, &cause, 1, MD_COMM_MAX));
         if (cause)
-            md_shell_warn(ACTIONS[action], args->word[k], (int)cause);
+            md_shell_warn(sim->log, ACTIONS[action], args->word[k], (int)cause);
     }
     return MD_OK;
 }
@@ -175,13 +175,13 @@ MD_COMMAND(shell) {
     args->next = args->count;
     if (sim->dry)
         return MD_OK;
-    MD_TRY(md_writer_finish());
+    MD_TRY(md_writer_finish(sim->writer));
     if (fflush(NULL) != 0)
         return md_fail("shell: cannot write out the open files first: %s", strerror(errno));
     if (action == MD_SHELL_CD || action == MD_SHELL_PUTENV)
-        return act_on_every_rank(&rest, action);
-    MD_TRY(md_comm_agree());
-    if (md_comm_rank() == 0)
-        MD_TRY(act_on_files(&rest, action));
-    return md_comm_agree(); // so that no rank goes on before it is done
+        return act_on_every_rank(sim, &rest, action);
+    MD_TRY(md_comm_agree(sim->comm));
+    if (md_comm_rank(sim->comm) == 0)
+        MD_TRY(act_on_files(sim->log, &rest, action));
+    return md_comm_agree(sim->comm); // so that no rank goes on before it is done
 }

@@ -3,6 +3,7 @@
 #define MD_INPUT_COMMANDS_SHELL_H
 
 #include "base/args.h"
+#include "base/log.h"
 
 typedef enum {
     MD_SHELL_CD,
@@ -18,6 +19,6 @@ typedef enum {
 // action is MD_SHELL_PROGRAM.
 MdStatus md_shell_parse(MdArgs *args, MdShellAction *action);
 // `cause` is a value of errno.
-void md_shell_warn(const char *action, const char *name, int cause);
+void md_shell_warn(MdLog *log, const char *action, const char *name, int cause);
 
 #endif

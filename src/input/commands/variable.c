@@ -38,9 +38,9 @@ static MdStatus take_loop(MdVariable *variable, MdArgs *args) {
     return MD_OK;
 }
 
-static MdStatus read_values(MdVariable *variable, MdLines *lines, const char *path) {
+static MdStatus read_values(const MdSim *sim, MdVariable *variable, MdLines *lines, const char *path) {
     MD_SCOPED char *line = NULL;
-    MD_TRY(md_lines_open(lines, path));
+    MD_TRY(md_lines_open(sim->comm, lines, path));
     MD_TRY(MD_NEW(line, MD_LONGEST_FILE_LINE + 2));
     for (;;) {
         MD_TRY(md_lines_next_words(lines));
@@ -53,11 +53,11 @@ static MdStatus read_values(MdVariable *variable, MdLines *lines, const char *pa
     }
 }
 
-static MdStatus take_file(MdVariable *variable, MdArgs *args) {
+static MdStatus take_file(const MdSim *sim, MdVariable *variable, MdArgs *args) {
     const char *path = NULL;
     MdLines lines = {0};
     MD_TRY(md_args_word(args, "the file", &path));
-    MdStatus status = read_values(variable, &lines, path);
+    MdStatus status = read_values(sim, variable, &lines, path);
     md_lines_close(&lines);
     return status;
 }
@@ -97,7 +97,7 @@ static MdStatus take_definition(MdSim *sim, MdVariable *variable, MdArgs *args) 
     case MD_STYLE_ULOOP:
         return take_loop(variable, args);
     case MD_STYLE_FILE:
-        return take_file(variable, args);
+        return take_file(sim, variable, args);
     case MD_STYLE_ATOMFILE:
         MD_TRY(take_word(variable, args, "the file"));
         return md_atom_file_open(sim, variable->words[0], &variable->file);
@@ -108,7 +108,7 @@ static MdStatus take_definition(MdSim *sim, MdVariable *variable, MdArgs *args) 
         return take_format(variable, args);
     case MD_STYLE_TIMER:
         variable->number = md_clock();
-        return md_comm_broadcast(&variable->number, sizeof variable->number, 0);
+        return md_comm_broadcast(sim->comm, &variable->number, sizeof variable->number, 0);
     case MD_STYLE_INTERNAL:
         return md_args_real(args, "the value", &variable->number);
     case MD_STYLE_EQUAL:

@@ -209,7 +209,7 @@ MD_COMMAND(velocity) {
     if (job.keeps_bias && (!job.given || job.given->bias == MD_NO_BIAS))
         return md_fail("velocity: bias yes needs the keyword temp, with a compute that has a bias");
     if (job.given && job.given->compute.source.group != job.group && (style == CREATE || style == SCALE))
-        md_warn("velocity: the temperature %s is that of another group, so group %s may get a different one",
+        md_warn(sim->log, "velocity: the temperature %s is that of another group, so group %s may get a different one",
                 job.given->compute.source.id, md_group_name(&sim->groups, job.group));
     return style == SET ? set(sim, &job) : style == RAMP ? ramp(sim, &job) : act_with_masses(sim, style, &job);
 }

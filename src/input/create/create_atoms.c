@@ -111,8 +111,8 @@ static MdStatus create_single(MdSim *sim, const MdCreation *job, Single *single)
         md_domain_remap(&sim->box, x, (int[]){0, 0, 0});
     MD_TRY(md_edit_atoms(sim));
     if (!md_creation_in_box(&sim->box, x))
-        md_warn("create_atoms: the point %g %g %g is outside the box", x[0], x[1], x[2]);
-    else if (md_domain_owner(sim, x) == md_comm_rank())
+        md_warn(sim->log, "create_atoms: the point %g %g %g is outside the box", x[0], x[1], x[2]);
+    else if (md_domain_owner(sim, x) == md_comm_rank(sim->comm))
         return md_atoms_append(sim, job->last_id + 1, job->type, x);
     return MD_OK;
 }
@@ -144,6 +144,6 @@ MD_COMMAND(create_atoms) {
     for (int i = 0; i < sim->atoms.host.count && job.group; i++)
         md_masks(&sim->atoms.host)[i] |= md_ids(&sim->atoms.host)[i] > job.last_id ? job.group : 0;
     MD_TRY(md_atoms_recount(sim));
-    md_log("Created %" PRId64 " atoms\n", sim->atom_count - before);
+    md_log(sim->log, "Created %" PRId64 " atoms\n", sim->atom_count - before);
     return MD_OK;
 }

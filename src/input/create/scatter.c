@@ -36,7 +36,7 @@ static MdStatus draw_batch(MdSim *sim, Scatter *scatter) {
             MD_TRY(md_creation_allows(sim, job, x, &fits));
         scatter->refused[k] = !fits || (job->overlap > 0 && md_points_near(&scatter->owned, x));
     }
-    return job->overlap > 0 ? md_comm_reduce_long(scatter->refused, BATCH, MD_COMM_MAX) : MD_OK;
+    return job->overlap > 0 ? md_comm_reduce_long(sim->comm, scatter->refused, BATCH, MD_COMM_MAX) : MD_OK;
 }
 
 static MdStatus accept(MdSim *sim, Scatter *scatter, const double x[3]) {
@@ -44,7 +44,7 @@ static MdStatus accept(MdSim *sim, Scatter *scatter, const double x[3]) {
     scatter->made++;
     if (job->overlap > 0)
         MD_TRY(md_points_add(&scatter->fresh, x));
-    if (md_domain_owner(sim, x) != md_comm_rank())
+    if (md_domain_owner(sim, x) != md_comm_rank(sim->comm))
         return MD_OK;
     if (job->overlap > 0)
         MD_TRY(md_points_add(&scatter->owned, x));
@@ -81,7 +81,7 @@ static MdStatus scatter_atoms(MdSim *sim, Scatter *scatter) {
         MD_TRY(settle_batch(sim, scatter));
     } while (scatter->settled < job->count && !sim->dry);
     if (scatter->made < job->count && !sim->dry)
-        md_warn("Only inserted %" PRId64 " particles out of %" PRId64, scatter->made, job->count);
+        md_warn(sim->log, "Only inserted %" PRId64 " particles out of %" PRId64, scatter->made, job->count);
     return MD_OK;
 }
 

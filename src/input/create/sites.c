@@ -96,7 +96,7 @@ static MdStatus check_size(const Sites *sites) {
     }
     double expected = fmax(hits - 2 * sqrt(hits), 0) / SAMPLES * total * (job->ratio > 0 ? job->ratio : 1);
     MD_TRY(md_capacity_check(sites->sim, (double)sites->sim->atom_count + expected, "create_atoms"));
-    if (!(total <= MOST_SITES * md_comm_size()))
+    if (!(total <= MOST_SITES * md_comm_size(sites->sim->comm)))
         return md_fail("create_atoms: %.3g lattice sites are more than the limit of %.3g that each rank examines",
                        total, MOST_SITES);
     return MD_OK;
@@ -134,10 +134,10 @@ static MdStatus mark_sites(MdSim *sim, const Sites *sites, Stretch *stretch) {
     return MD_OK;
 }
 
-static MdStatus thin_out(const MdCreation *job, Stretch *stretch) {
+static MdStatus thin_out(const MdSim *sim, const MdCreation *job, Stretch *stretch) {
     MD_SCOPED MdBits *picked = NULL;
     int64_t place = 0, total = 0;
-    MD_TRY(md_comm_prefix(stretch->count, &place, &total));
+    MD_TRY(md_comm_prefix(sim->comm, stretch->count, &place, &total));
     int64_t wanted = job->subset ? job->subset : (int64_t)(job->ratio * (double)total);
     if (wanted > total)
         return md_fail("create_atoms: the subset is larger than the %" PRId64 " lattice sites", total);
@@ -153,7 +153,7 @@ static MdStatus thin_out(const MdCreation *job, Stretch *stretch) {
 static MdStatus fill_sites(MdSim *sim, const Sites *sites, const Stretch *stretch) {
     const MdCreation *job = sites->job;
     int64_t before = 0, total = 0;
-    MD_TRY(md_comm_prefix(stretch->count, &before, &total));
+    MD_TRY(md_comm_prefix(sim->comm, stretch->count, &before, &total));
     MD_TRY(md_capacity_check(sim, (double)(sim->atom_count + total), "create_atoms"));
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_atoms_reserve(sim, sim->atoms.host.count + stretch->count));
@@ -178,13 +178,13 @@ MdStatus md_create_on_lattice(MdSim *sim, const MdCreation *job) {
         MD_TRY(check_size(&sites));
 
     Stretch stretch = {.total = (int64_t)count_sites(&sites)};
-    stretch.begin = stretch.total * md_comm_rank() / md_comm_size();
-    stretch.end = stretch.total * (md_comm_rank() + 1) / md_comm_size();
+    stretch.begin = stretch.total * md_comm_rank(sim->comm) / md_comm_size(sim->comm);
+    stretch.end = stretch.total * (md_comm_rank(sim->comm) + 1) / md_comm_size(sim->comm);
     MD_SCOPED MdBits *marked = NULL;
     MD_TRY(md_bits_new(&marked, stretch.end - stretch.begin));
     stretch.marked = marked;
     MD_TRY(mark_sites(sim, &sites, &stretch));
     if ((job->ratio > 0 || job->subset) && !sim->dry)
-        MD_TRY(thin_out(job, &stretch));
+        MD_TRY(thin_out(sim, job, &stretch));
     return fill_sites(sim, &sites, &stretch);
 }

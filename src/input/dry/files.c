@@ -186,12 +186,13 @@ static MdStatus move(MdDryFiles *files, const char *from, const char *to, const 
 }
 
 // For one of the names after the action.
-static MdStatus follow(MdDryFiles *files, const MdArgs *args, MdShellAction action, const char *name, bool sure) {
+static MdStatus follow(MdLog *log, MdDryFiles *files, const MdArgs *args, MdShellAction action, const char *name,
+                       bool sure) {
     Entry entry;
     MD_TRY(look_at(files, name, &entry));
     bool missing = entry.state == MD_FILE_MISSING, quiet = action == MD_SHELL_RM && strcmp(args->word[1], "-f") == 0;
     if (missing && sure && !is_wild(name) && action != MD_SHELL_MKDIR && !quiet)
-        md_shell_warn(args->word[0], name, ENOENT);
+        md_shell_warn(log, args->word[0], name, ENOENT);
     switch (action) {
     case MD_SHELL_CD:
         return enter(files, name, &entry, sure);
@@ -208,7 +209,7 @@ static MdStatus follow(MdDryFiles *files, const MdArgs *args, MdShellAction acti
     }
 }
 
-MdStatus md_dry_files_note_shell(MdDryFiles *files, const MdArgs *args, bool sure) {
+MdStatus md_dry_files_note_shell(MdLog *log, MdDryFiles *files, const MdArgs *args, bool sure) {
     MdArgs own = *args;
     MdShellAction action = MD_SHELL_PROGRAM;
     own.next = 0;
@@ -218,7 +219,7 @@ MdStatus md_dry_files_note_shell(MdDryFiles *files, const MdArgs *args, bool sur
     if (action == MD_SHELL_PROGRAM || action == MD_SHELL_PUTENV)
         return MD_OK;
     for (int k = own.next; k < (action == MD_SHELL_MV ? 2 : own.count); k++)
-        MD_TRY(follow(files, args, action, args->word[k], sure));
+        MD_TRY(follow(log, files, args, action, args->word[k], sure));
     return MD_OK;
 }
 

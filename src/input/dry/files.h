@@ -3,6 +3,7 @@
 #define MD_INPUT_DRY_FILES_H
 
 #include "base/args.h"
+#include "base/log.h"
 
 typedef enum {
     MD_FILE_AS_IS,   // a real run will find what is there now
@@ -23,7 +24,7 @@ typedef struct {
 
 // Both take a command in which * stands for what is unknown. `sure` says that it will run.
 MdStatus md_dry_files_note(MdDryFiles *files, const MdArgs *args);
-MdStatus md_dry_files_note_shell(MdDryFiles *files, const MdArgs *args, bool sure);
+MdStatus md_dry_files_note_shell(MdLog *log, MdDryFiles *files, const MdArgs *args, bool sure);
 // Replaces *path, which is NULL or from the heap, by the absolute form of the name.
 MdStatus md_dry_files_look(const MdDryFiles *files, const char *name, char **path, MdFileState *state);
 // Whether any command so far may make a file with this absolute path.

@@ -52,7 +52,7 @@ static MdStatus visit(MdScript *script, const char *file, const char *word) {
     script->dry->lost = true;
     if (script->depth > DEEPEST_VISIT || script->dry->time >= MD_DRY_COMMANDS)
         return MD_OK;
-    MdStatus status = md_reader_open(&reader, file);
+    MdStatus status = md_reader_open(script->sim->comm, &reader, file);
     if (status == MD_OK && word)
         status = md_text_set(&script->label, "%s", word);
     if (status == MD_OK)

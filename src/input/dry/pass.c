@@ -132,7 +132,7 @@ static MdStatus take_note(MdScript *script, const MdDryCommand *command, bool ex
         pass->foresight.environment_unknown |=
             md_dry_is_guessed(command, 0) || (command->args->count && strcmp(command->args->word[0], "putenv") == 0);
         pass->files.lost |= md_dry_is_guessed(command, 0);
-        MD_TRY(md_dry_files_note_shell(&pass->files, command->outline, !md_dry_in_doubt(pass)));
+        MD_TRY(md_dry_files_note_shell(script->sim->log, &pass->files, command->outline, !md_dry_in_doubt(pass)));
     }
     if (is(command, "label") && command->args->count)
         MD_TRY(md_dry_pass_label(script, command->args->word[0]));

@@ -33,7 +33,7 @@ static MdStatus catch_up(MdSim *sim, MdOutput *output) {
 }
 
 static MdStatus prepare(MdSim *sim, MdDump *dump) {
-    MD_TRY(md_writer_finish());
+    MD_TRY(md_writer_finish(sim->writer));
     MD_TRY(dump->style->begin(sim, dump));
     dump->has_gathered = false;
     for (int k = 0; k < dump->column_count; k++)
@@ -66,7 +66,7 @@ static MdStatus write_frame(MdSim *sim, MdDump *dump) {
     bool is_first = !dump->survey;
     MD_TRY(md_dump_gather(sim, dump));
     // A file that cannot be written at all should stop the run now, and not at the next frame.
-    return md_writer_wait_for(is_first ? dump->ticket : 0);
+    return md_writer_wait_for(sim->writer, is_first ? dump->ticket : 0);
 }
 
 static MdStatus write_and_schedule(MdSim *sim, MdOutput *output) {
@@ -76,14 +76,14 @@ static MdStatus write_and_schedule(MdSim *sim, MdOutput *output) {
     return schedule(sim, output);
 }
 
-static MdStatus end(MD_UNUSED MdSim *sim, MD_UNUSED MdOutput *output) {
-    MD_TRY(md_writer_finish());
-    return md_comm_agree();
+static MdStatus end(MdSim *sim, MD_UNUSED MdOutput *output) {
+    MD_TRY(md_writer_finish(sim->writer));
+    return md_comm_agree(sim->comm);
 }
 
 static void destroy(MdSim *sim, MdOutput *output) {
     MdDump *dump = (MdDump *)output;
-    md_writer_finish(); // jobs remain only if a run has failed; its frames so far are still written
+    (void)md_writer_finish(sim->writer); // jobs remain only if a run has failed; its frames so far are still written
     if (dump->style->destroy)
         dump->style->destroy(dump);
     md_dump_free_buffers(sim, dump);
@@ -95,15 +95,15 @@ static void destroy(MdSim *sim, MdOutput *output) {
     free(dump);
 }
 
-static MdStatus close_file(MdDump *dump) {
-    MD_TRY(md_writer_finish());
+static MdStatus close_file(const MdSim *sim, MdDump *dump) {
+    MD_TRY(md_writer_finish(sim->writer));
     if (dump->style->close)
         MD_TRY(dump->style->close(dump));
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
 MdStatus md_dump_close(MdSim *sim, MdDump *dump) {
-    MdStatus status = close_file(dump);
+    MdStatus status = close_file(sim, dump);
     md_output_delete(sim, &dump->output);
     return status;
 }
@@ -183,7 +183,7 @@ static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
     MdDump *dump = *added = md_allocate(1, style->bytes);
     if (!dump)
         return MD_ERROR;
-    *dump = (MdDump){.style = style, .group = group, .last_step = -1, .compression = -1};
+    *dump = (MdDump){.style = style, .log = sim->log, .group = group, .last_step = -1, .compression = -1};
     dump->output =
         (MdOutput){.begin = begin, .write = write_and_schedule, .schedule = catch_up, .end = end, .destroy = destroy};
     md_output_add(sim, &dump->output);
@@ -192,16 +192,15 @@ static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
 
 // Takes the file and the style's arguments.
 static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args, const char *script) {
-    static bool warned;
     const char *path = NULL;
     MD_TRY(md_args_word(args, "the file", &path));
     MD_TRY(md_text_set(&dump->path, "%s", path));
     dump->script = script;
     if (dump->style->write)
         return dump->style->create(sim, dump, args);
-    if (!warned)
-        md_warn("dump image and dump movie are skipped: mdrun draws no pictures during a run");
-    warned |= !sim->dry;
+    if (!sim->job->warned_of_pictures)
+        md_warn(sim->log, "dump image and dump movie are skipped: mdrun draws no pictures during a run");
+    sim->job->warned_of_pictures = !sim->dry;
     args->next = args->count;
     return MD_OK;
 }
@@ -238,7 +237,7 @@ static MdStatus write_once(MdSim *sim, MdDump *dump, MdArgs *args, const char *s
         return MD_OK;
     MD_TRY(prepare(sim, dump));
     MD_TRY(write_frame(sim, dump));
-    return close_file(dump);
+    return close_file(sim, dump);
 }
 
 MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script) {

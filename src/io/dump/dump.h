@@ -56,6 +56,7 @@ typedef struct {
 struct MdDump {
     MdOutput output;
     const MdDumpStyle *style;
+    MdLog *log;
     char *id, *path;
     const char *script; // the text of the script that is running, for the style's `create`
 

@@ -47,7 +47,7 @@ static size_t bytes_of(const MdRows *rows) {
 }
 
 // Takes the piece's rows unless there is a copier, also on failure.
-static MdStatus submit(MdDump *dump, const MdPiece *piece, MdBackend *copier, bool in_order) {
+static MdStatus submit(const MdSim *sim, MdDump *dump, const MdPiece *piece, MdBackend *copier, bool in_order) {
     size_t observed_bytes = (size_t)piece->frame.observed_count * sizeof(double);
     Job *job = md_allocate(1, sizeof(Job) + observed_bytes);
     if (!job) {
@@ -56,7 +56,7 @@ static MdStatus submit(MdDump *dump, const MdPiece *piece, MdBackend *copier, bo
     }
     *job = (Job){{NULL, copier ? 0 : bytes_of(&piece->rows), run_job, release_job}, dump, *piece, copier, in_order};
     job->piece.frame.observed = memcpy(job->observed, piece->frame.observed, observed_bytes);
-    return md_writer_submit(&job->base, &dump->ticket);
+    return md_writer_submit(sim->writer, &job->base, &dump->ticket);
 }
 
 static MdStatus plan_threshold(MdSim *sim, MdThreshold *given, int row_field) {
@@ -109,36 +109,36 @@ static MdStatus pack(MdSim *sim, MdDump *dump, const MdDumpRows *choice, bool by
 }
 
 // Each rank offers `share` more rows. The next piece ends at the earliest of their last keys, or with all rows.
-static MdStatus agree_on_bound(const MdRows *mine, int sent, int share, MdRowKey *bound) {
+static MdStatus agree_on_bound(const MdSim *sim, const MdRows *mine, int sent, int share, MdRowKey *bound) {
     MD_SCOPED MdRowKey *offers = NULL;
-    MD_TRY(MD_NEW(offers, md_comm_size()));
+    MD_TRY(MD_NEW(offers, md_comm_size(sim->comm)));
     *bound = mine->count - sent > share ? md_row_key(mine, sent + share - 1) : (MdRowKey){UINT64_MAX, UINT64_MAX};
-    MD_TRY(md_comm_gather_all(bound, sizeof *bound, offers));
-    for (int rank = 0; rank < md_comm_size(); rank++)
+    MD_TRY(md_comm_gather_all(sim->comm, bound, sizeof *bound, offers));
+    for (int rank = 0; rank < md_comm_size(sim->comm); rank++)
         *bound = md_row_key_before(offers[rank], *bound) ? offers[rank] : *bound;
     return MD_OK;
 }
 
-static MdStatus send_in_pieces(MdDump *dump, const MdRows *mine, MdPiece piece) {
+static MdStatus send_in_pieces(const MdSim *sim, MdDump *dump, const MdRows *mine, MdPiece piece) {
     size_t row_bytes = (size_t)mine->width * sizeof(double);
-    double piece_rows = fmin((double)piece.frame.atoms / md_comm_size(), MOST_PIECE_BYTES / (double)row_bytes);
-    int share = md_max((int)(piece_rows / md_comm_size()), LEAST_SHARE);
+    double piece_rows = fmin((double)piece.frame.atoms / md_comm_size(sim->comm), MOST_PIECE_BYTES / (double)row_bytes);
+    int share = md_max((int)(piece_rows / md_comm_size(sim->comm)), LEAST_SHARE);
     MD_SCOPED char *outgoing = md_allocate((size_t)share, row_bytes);
     MD_SCOPED int *counts = NULL;
-    MD_TRY(outgoing ? MD_NEW(counts, md_comm_size()) : MD_ERROR);
+    MD_TRY(outgoing ? MD_NEW(counts, md_comm_size(sim->comm)) : MD_ERROR);
     MdRowKey bound = {0};
     for (int sent = 0; bound.id != UINT64_MAX; piece.first += piece.rows.count) {
-        MD_TRY(agree_on_bound(mine, sent, share, &bound));
+        MD_TRY(agree_on_bound(sim, mine, sent, share, &bound));
         for (counts[0] = 0; sent < mine->count && !md_row_key_before(bound, md_row_key(mine, sent)); sent++)
             memcpy(outgoing + (size_t)counts[0]++ * row_bytes, md_row(mine, sent), row_bytes);
         MD_SCOPED void *received = NULL;
         int64_t count = 0;
-        MD_TRY(md_comm_route(outgoing, counts, row_bytes, &received, &count));
-        if (md_comm_rank() > 0)
+        MD_TRY(md_comm_route(sim->comm, outgoing, counts, row_bytes, &received, &count));
+        if (md_comm_rank(sim->comm) > 0)
             continue;
         piece.rows = (MdRows){received, (int)count, mine->width, mine->sort};
         received = NULL;
-        MD_TRY(submit(dump, &piece, NULL, false));
+        MD_TRY(submit(sim, dump, &piece, NULL, false));
     }
     return MD_OK;
 }
@@ -147,7 +147,7 @@ static MdStatus merge_ranks(MdSim *sim, MdDump *dump, const int *rows_taken, con
     MdRows mine = piece->rows;
     MD_TRY(md_plan_read(sim, &mine.count, rows_taken, sizeof mine.count));
     MD_TRY(md_device_copy(sim, mine.values, dump->staged.data, bytes_of(&mine)));
-    MdStatus status = md_rows_sort(&mine) == MD_OK ? send_in_pieces(dump, &mine, *piece) : MD_ERROR;
+    MdStatus status = md_rows_sort(&mine) == MD_OK ? send_in_pieces(sim, dump, &mine, *piece) : MD_ERROR;
     free(mine.order);
     return status;
 }
@@ -165,7 +165,7 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
 
     int columns = dump->column_count - (dump->has_gathered ? dump->columns_once : 0);
     dump->has_gathered = true;
-    bool alone = md_comm_size() == 1;
+    bool alone = md_comm_size(sim->comm) == 1;
     bool by_id = alone && !dump->sort && survey[LARGEST_ID] + survey[MINUS_SMALLEST_ID] + 1 == survey[ATOMS];
     choice.first_id = -survey[MINUS_SMALLEST_ID];
     MdPiece piece = {
@@ -174,13 +174,13 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
         .rows = {NULL, (int)fmin(survey[ATOMS], b->view.count), 1 + columns, dump->sort},
     };
     memcpy(piece.frame.boundary, sim->boundary, sizeof sim->boundary);
-    MD_TRY(md_writer_wait_for(alone ? dump->ticket : 0));
+    MD_TRY(md_writer_wait_for(sim->writer, alone ? dump->ticket : 0));
     MD_TRY(pack(sim, dump, &choice, by_id, operands, &piece.rows));
     piece.rows.values = dump->pinned.data;
     if (!alone)
         return merge_ranks(sim, dump, choice.rows_taken, &piece);
     MD_TRY(b->ops->copy_aside(b, dump->pinned.data, dump->staged.data, bytes_of(&piece.rows), MD_EVENT_OUTPUT));
-    return submit(dump, &piece, b, by_id);
+    return submit(sim, dump, &piece, b, by_id);
 }
 
 void md_dump_free_buffers(MdSim *sim, MdDump *dump) {

@@ -111,7 +111,7 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args) {
     bool unused = false;
     h5md->sim = sim;
     h5md->has_box = true;
-    MD_TRY(md_hdf5_acquire());
+    MD_TRY(md_hdf5_acquire(sim->writer));
     MD_TRY(md_text_set(&h5md->group, "%s", md_group_name(&sim->groups, dump->group)));
     while (md_args_more(args)) {
         if (md_args_take(args, "file_from"))
@@ -200,7 +200,7 @@ static void destroy(MdDump *dump) {
         file->owner = NULL;
     if (!file || --file->users > 0)
         return;
-    md_hdf5_driver_close(&file->driver); // still open only if the job has failed
+    (void)md_hdf5_driver_close(&file->driver); // still open only if the job has failed
     for (int type = 1; type <= MD_MAX_TYPES; type++)
         free(file->symbols[type]);
     free(file->path);

@@ -102,17 +102,17 @@ MdStatus md_h5md_atoms_take(MdH5mdAtoms *atoms, const MdSim *sim, const MdRows *
     return MD_OK;
 }
 
-static MdStatus withdraw(MdH5mdAtoms *atoms, int k, const char *path) {
+static MdStatus withdraw(const MdSim *sim, MdH5mdAtoms *atoms, int k, const char *path) {
     H5L_info_t link;
     atoms->properties[k].changed = true;
     if (H5Lget_info(atoms->group, names[k], &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_HARD)
         return MD_OK;
-    md_warn("%s: the atoms' %s have changed, so the file has no time-independent `%s` any more", path,
+    md_warn(sim->log, "%s: the atoms' %s have changed, so the file has no time-independent `%s` any more", path,
             k == MD_H5MD_TYPE ? "types" : "types or masses", names[k]);
     return md_hdf5_check(H5Ldelete(atoms->group, names[k], H5P_DEFAULT), "cannot unlink %s", names[k]);
 }
 
-MdStatus md_h5md_atoms_end_frame(MdH5mdAtoms *atoms, int row_width, const char *path) {
+MdStatus md_h5md_atoms_end_frame(const MdSim *sim, MdH5mdAtoms *atoms, int row_width, const char *path) {
     const MdH5mdProperty *id = &atoms->properties[MD_H5MD_ID], *type = &atoms->properties[MD_H5MD_TYPE];
     atoms->is_new = false;
     if (id->found != id->stored)
@@ -121,7 +121,7 @@ MdStatus md_h5md_atoms_end_frame(MdH5mdAtoms *atoms, int row_width, const char *
         const MdH5mdProperty *property = &atoms->properties[k];
         bool differs = is_in_rows(property, row_width) ? property->found != property->stored : type->changed;
         if (differs && !property->changed)
-            MD_TRY(withdraw(atoms, k, path));
+            MD_TRY(withdraw(sim, atoms, k, path));
     }
     if (!type->changed || md_hdf5_has(atoms->group, "species") || !md_hdf5_has(atoms->group, "type"))
         return MD_OK;

@@ -30,7 +30,7 @@ MdStatus md_h5md_atoms_open(MdH5mdAtoms *atoms, const MdH5mdContent *file, const
 // Takes each piece of a frame; `first` rows came before it.
 MdStatus md_h5md_atoms_take(MdH5mdAtoms *atoms, const MdSim *sim, const MdRows *rows, int64_t first);
 // Fails if the frame has other atoms than the file. Takes `species` and `mass` out of the group if they do not hold.
-MdStatus md_h5md_atoms_end_frame(MdH5mdAtoms *atoms, int row_width, const char *path);
+MdStatus md_h5md_atoms_end_frame(const MdSim *sim, MdH5mdAtoms *atoms, int row_width, const char *path);
 void md_h5md_atoms_release(MdH5mdAtoms *atoms);
 
 #endif

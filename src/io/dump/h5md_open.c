@@ -158,7 +158,8 @@ static MdStatus find_overlap(const MdH5md *h5md, MdH5mdClock *clock, int64_t ste
     MD_TRY(read_step(clock, clock->rows - 1, &last));
     clock->covered = step == last ? last : -1;
     if (step < last && clock == &h5md->series->clock)
-        md_warn("%s has frames up to step %" PRId64 " already: its steps now start over", h5md->file->path, last);
+        md_warn(h5md->sim->log, "%s has frames up to step %" PRId64 " already: its steps now start over",
+                h5md->file->path, last);
     return MD_OK;
 }
 
@@ -174,7 +175,7 @@ MdStatus md_h5md_open(MdH5md *h5md, const MdDumpFrame *frame) {
     if (back) {
         md_h5md_release(h5md);
         MD_TRY(md_hdf5_driver_close(&file->driver));
-        MD_TRY(md_h5md_rewind(file->path, file->start));
+        MD_TRY(md_h5md_rewind(h5md->sim->log, file->path, file->start));
         MD_TRY(open_datasets(h5md, frame->atoms));
     }
     for (MdH5mdSeries *series = h5md->series; series < h5md->series + h5md->series_count; series++)

@@ -118,7 +118,7 @@ static MdStatus fill_side_file(hid_t file, const Listing *listing, MdHdf5Driver 
     return md_hdf5_driver_commit(side);
 }
 
-static MdStatus write_side_file(hid_t file, const Listing *listing, const char *path) {
+static MdStatus write_side_file(MdLog *log, hid_t file, const Listing *listing, const char *path) {
     __attribute__((cleanup(md_side_file_free))) MdSideFile side = md_side_file();
     MdHdf5Driver *driver = NULL;
     const char *dot = strrchr(path, '.'), *extension = dot && !strchr(dot, '/') ? dot : strchr(path, '\0');
@@ -128,18 +128,18 @@ static MdStatus write_side_file(hid_t file, const Listing *listing, const char *
         status = fill_side_file(file, listing, driver);
     if (md_hdf5_driver_close(&driver) != MD_OK || status != MD_OK)
         return md_fail_within("cannot keep its later frames in %s", side.name);
-    md_warn("%s has frames after step %" PRId64 ", from which this run goes on: they move to %s", path, listing->step,
-            md_side_file_settle(&side, path));
-    return md_log_flush();
+    md_warn(log, "%s has frames after step %" PRId64 ", from which this run goes on: they move to %s", path,
+            listing->step, md_side_file_settle(&side, path));
+    return md_log_flush(log);
 }
 
 // ---- The trajectory
 
-static MdStatus move_frames(MdHdf5Driver *driver, const char *path, int64_t step) {
+static MdStatus move_frames(MdLog *log, MdHdf5Driver *driver, const char *path, int64_t step) {
     __attribute__((cleanup(free_listing))) Listing listing = {step};
     hid_t file = md_hdf5_driver_file(driver);
     MD_TRY(list(file, &listing));
-    MD_TRY(write_side_file(file, &listing, path));
+    MD_TRY(write_side_file(log, file, &listing, path));
     for (const Link *link = listing.links; link < listing.links + listing.count; link++) {
         MD_HDF5_SCOPED hid_t series = link->is_series ? H5Dopen2(file, link->path, H5P_DEFAULT) : H5I_INVALID_HID;
         if (link->is_series && md_series_size(series, 0) > link->kept)
@@ -148,10 +148,10 @@ static MdStatus move_frames(MdHdf5Driver *driver, const char *path, int64_t step
     return md_hdf5_driver_commit(driver);
 }
 
-MdStatus md_h5md_rewind(const char *path, int64_t step) {
+MdStatus md_h5md_rewind(MdLog *log, const char *path, int64_t step) {
     MdHdf5Driver *driver = NULL;
     MdStatus status = md_hdf5_driver_open(path, MD_HDF5_SHORTEN, NULL, &driver);
     if (status == MD_OK)
-        status = move_frames(driver, path, step);
+        status = move_frames(log, driver, path, step);
     return md_hdf5_driver_close(&driver) == MD_OK ? status : MD_ERROR;
 }

@@ -106,7 +106,7 @@ static MdStatus write_piece(MdH5md *h5md, const MdPiece *piece) {
     if (h5md->atoms.is_new && md_h5md_describes_species(h5md))
         MD_TRY(md_h5md_describe_for_vmd(h5md->file->content.id, h5md->sim->types, h5md->atoms.has_type,
                                         h5md->file->symbols));
-    MD_TRY(md_h5md_atoms_end_frame(&h5md->atoms, piece->rows.width, h5md->file->path));
+    MD_TRY(md_h5md_atoms_end_frame(h5md->sim, &h5md->atoms, piece->rows.width, h5md->file->path));
     return end_frame(h5md, &piece->frame);
 }
 

@@ -130,7 +130,7 @@ static MdStatus replace_atom(MdSim *sim, Load *load, const MdDumpAtom atom, int6
 // The ranks share out new atoms by ID, and send them to their owners in the end.
 static MdStatus add_atom(MdSim *sim, Load *load, const MdDumpAtom atom) {
     int64_t id = load->rule->add == MD_ADD_WITH_IDS ? (int64_t)atom[MD_READ_ID] : ++load->last_id;
-    if (id % md_comm_size() != md_comm_rank())
+    if (id % md_comm_size(sim->comm) != md_comm_rank(sim->comm))
         return MD_OK;
     MD_TRY(md_atoms_append(sim, id, (int)atom[MD_READ_TYPE], (double[3]){0}));
     set_fields(sim, load, sim->atoms.host.count - 1, atom);
@@ -148,7 +148,7 @@ static MdStatus load_block(MdSim *sim, Load *load, int count) {
             return md_fail_within("%s, step %" PRId64, load->reader->path, load->reader->step);
     if (load->rule->add == MD_ADD_NONE)
         return MD_OK;
-    MD_TRY(md_comm_reduce_long(found, count, MD_COMM_MAX));
+    MD_TRY(md_comm_reduce_long(sim->comm, found, count, MD_COMM_MAX));
     for (int k = 0; k < count; k++)
         if (!found[k])
             MD_TRY(add_atom(sim, load, atoms[k]));

@@ -78,7 +78,7 @@ static MdStatus modify_one(MdSim *sim, MdDump *dump, MdArgs *args) {
 }
 
 MdStatus md_dump_modify(MdSim *sim, MdDump *dump, MdArgs *args) {
-    MD_TRY(md_writer_finish());
+    MD_TRY(md_writer_finish(sim->writer));
     if (!dump->style->write)
         args->next = args->count;
     while (md_args_more(args))

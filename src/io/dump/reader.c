@@ -8,11 +8,11 @@ const char *const md_dump_field_names[MD_READ_FIELDS] = {"id", "type", "x",  "y"
 
 MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader) {
     bool is_h5md = request->format == MD_FORMAT_H5MD;
-    MD_TRY(md_hdf5_acquire());
-    if (request->format == MD_FORMAT_NATIVE && md_comm_rank() == 0)
+    MD_TRY(md_hdf5_acquire(sim->writer));
+    if (request->format == MD_FORMAT_NATIVE && md_comm_rank(sim->comm) == 0)
         is_h5md = H5Fis_hdf5(path) > 0;
-    MD_TRY(md_comm_broadcast(&is_h5md, sizeof is_h5md, 0));
-    return is_h5md ? md_h5md_reader_open(sim, path, request, reader) : md_text_reader_open(path, request, reader);
+    MD_TRY(md_comm_broadcast(sim->comm, &is_h5md, sizeof is_h5md, 0));
+    return is_h5md ? md_h5md_reader_open(sim, path, request, reader) : md_text_reader_open(sim, path, request, reader);
 }
 
 void md_dump_reader_close(MdDumpReader **reader) {

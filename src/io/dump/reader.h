@@ -53,7 +53,7 @@ MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpReq
 void md_dump_reader_close(MdDumpReader **reader);
 
 // For md_dump_reader_open.
-MdStatus md_text_reader_open(const char *path, const MdDumpRequest *request, MdDumpReader **reader);
+MdStatus md_text_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
 MdStatus md_h5md_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
 
 #endif

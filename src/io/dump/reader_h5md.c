@@ -81,7 +81,7 @@ static MdStatus read_box(Reader *reader) {
 }
 
 static MdStatus read_header(Reader *reader) {
-    MD_TRY(md_hdf5_acquire());
+    MD_TRY(md_hdf5_acquire(reader->sim->writer));
     if (!reader->file)
         MD_TRY(open_file(reader));
     reader->atoms_read = 0;
@@ -94,17 +94,18 @@ static MdStatus read_header(Reader *reader) {
 }
 
 static MdStatus next_frame(MdDumpReader *base) {
-    if (md_comm_rank() == 0 && read_header((Reader *)base) != MD_OK)
+    MdComm *comm = ((Reader *)base)->sim->comm;
+    if (md_comm_rank(comm) == 0 && read_header((Reader *)base) != MD_OK)
         return md_fail_within("Cannot read %s", base->path);
     size_t start = offsetof(MdDumpReader, ended);
-    return md_comm_broadcast((char *)base + start, sizeof *base - start, 0);
+    return md_comm_broadcast(comm, (char *)base + start, sizeof *base - start, 0);
 }
 
 static MdStatus read_block(Reader *reader, int count, MdDumpAtom *atoms) {
     MD_SCOPED double *values = NULL;
     MdSeriesPart part = {-1, reader->atoms_read, count};
     reader->atoms_read += count;
-    MD_TRY(md_hdf5_acquire());
+    MD_TRY(md_hdf5_acquire(reader->sim->writer));
     MD_TRY(MD_NEW(values, 3 * count));
     MD_TRY(md_series_read(reader->ids, part, H5T_NATIVE_DOUBLE, values));
     for (int k = 0; k < count; k++)
@@ -122,14 +123,15 @@ static MdStatus read_block(Reader *reader, int count, MdDumpAtom *atoms) {
 }
 
 static MdStatus read_atoms(MdDumpReader *base, int count, MdDumpAtom *atoms) {
-    if (md_comm_rank() == 0 && read_block((Reader *)base, count, atoms) != MD_OK)
+    MdComm *comm = ((Reader *)base)->sim->comm;
+    if (md_comm_rank(comm) == 0 && read_block((Reader *)base, count, atoms) != MD_OK)
         return md_fail_within("Cannot read %s", base->path);
-    return md_comm_broadcast(atoms, (size_t)count * sizeof *atoms, 0);
+    return md_comm_broadcast(comm, atoms, (size_t)count * sizeof *atoms, 0);
 }
 
 static void close_reader(MdDumpReader *base) {
     Reader *reader = (Reader *)base;
-    md_hdf5_acquire(); // it fails only if a run has
+    (void)md_hdf5_acquire(reader->sim->writer); // it fails only if a run has
     for (int e = 0; e < MD_H5MD_ELEMENTS; e++)
         md_hdf5_release(&reader->values[e]);
     hid_t *others[] = {&reader->steps, &reader->ids, &reader->edges, &reader->origin, &reader->file};

@@ -11,6 +11,7 @@
 
 typedef struct {
     MdDumpReader base;
+    MdLog *log;
     MdLines lines;
     int64_t unread, frames;
     int columns, column_of[MD_READ_FIELDS];
@@ -65,7 +66,8 @@ static void warn_of_unnamed_tilt(Reader *reader) {
     if (reader->warned || !md_parse_real(md_args_peek(&reader->lines.words), &number) || number == 0)
         return;
     reader->warned = true;
-    md_warn("%s, line %" PRId64 ": %g is not read as a tilt, because ITEM: BOX BOUNDS lacks the words xy xz yz",
+    md_warn(reader->log,
+            "%s, line %" PRId64 ": %g is not read as a tilt, because ITEM: BOX BOUNDS lacks the words xy xz yz",
             reader->lines.path, reader->lines.number, number);
 }
 
@@ -199,12 +201,13 @@ static void close_reader(MdDumpReader *base) {
     free(base);
 }
 
-MdStatus md_text_reader_open(const char *path, const MdDumpRequest *request, MdDumpReader **opened) {
+MdStatus md_text_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **opened) {
     Reader *reader = NULL;
     MD_TRY(MD_NEW(reader, 1));
     reader->base = (MdDumpReader){next_frame, read_atoms, close_reader, path, request};
+    reader->log = sim->log;
     *opened = &reader->base;
-    MD_TRY(md_lines_open(&reader->lines, path));
+    MD_TRY(md_lines_open(sim->comm, &reader->lines, path));
     reader->lines.words.command = "dump file";
     return MD_OK;
 }

@@ -32,7 +32,7 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
         mode[1] = (char)('0' + (dump->compression < 0 ? DEFAULT_LEVEL : dump->compression));
     file->inherited = md_file_inherited(file->path) >= 0;
     if (dump->append && !file->inherited)
-        MD_TRY(md_text_dump_repair(file->path, file->framing));
+        MD_TRY(md_text_dump_repair(dump->log, file->path, file->framing));
     file->descriptor = md_file_open(file->path, O_WRONLY | O_CREAT | (dump->append ? O_APPEND : O_TRUNC));
     if (file->descriptor < 0)
         return md_fail("Cannot open the dump file %s: %s", file->path, strerror(errno));

@@ -136,9 +136,9 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
     text->units = sim->units->name;
     text->file.framing = text->no_header ? MD_LINES_ONLY : dump->style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
     MD_TRY(settle_formats(text));
-    if (md_comm_rank() == 0 && !sim->dry && !strchr(dump->path, '*'))
+    if (md_comm_rank(sim->comm) == 0 && !sim->dry && !strchr(dump->path, '*'))
         MD_TRY(md_dump_stream_open(&text->file, dump, sim->step));
-    return md_comm_agree();
+    return md_comm_agree(sim->comm);
 }
 
 // ---- Columns

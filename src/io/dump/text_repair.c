@@ -172,7 +172,7 @@ static MdStatus put_back_whole_frames(const Tail *tail, const char *side_name) {
     return status;
 }
 
-static MdStatus repair(Tail *tail, MdFraming framing) {
+static MdStatus repair(MdLog *log, Tail *tail, MdFraming framing) {
     __attribute__((cleanup(md_side_file_free))) MdSideFile side = md_side_file();
     MD_TRY(examine(tail, framing));
     if (tail->whole == tail->text && !tail->broken)
@@ -180,22 +180,22 @@ static MdStatus repair(Tail *tail, MdFraming framing) {
     off_t cut = tail->start + (tail->compressed ? 0 : tail->whole);
     MD_TRY(keep_aside(tail, cut, &side));
     const char *name = md_side_file_settle(&side, tail->path);
-    md_warn("%s ends in the middle of a %s, which is cut off; the old end of the file is kept in %s", tail->path,
+    md_warn(log, "%s ends in the middle of a %s, which is cut off; the old end of the file is kept in %s", tail->path,
             framing == MD_LINES_ONLY ? "line" : "frame", name);
-    MD_TRY(md_log_flush());
+    MD_TRY(md_log_flush(log));
     if (truncate(tail->path, cut) != 0)
         return failure();
     return tail->compressed && tail->whole ? put_back_whole_frames(tail, name) : MD_OK;
 }
 
-MdStatus md_text_dump_repair(const char *path, MdFraming framing) {
+MdStatus md_text_dump_repair(MdLog *log, const char *path, MdFraming framing) {
     struct stat file;
     MD_SCOPED char *block = NULL;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size || access(path, R_OK | W_OK) != 0)
         return MD_OK;
     MD_TRY(MD_NEW(block, BLOCK_BYTES));
     Tail tail = {path, open(path, O_RDONLY | O_CLOEXEC), block, .size = file.st_size};
-    MdStatus status = tail.descriptor < 0 ? failure() : repair(&tail, framing);
+    MdStatus status = tail.descriptor < 0 ? failure() : repair(log, &tail, framing);
     if (tail.descriptor >= 0)
         close(tail.descriptor);
     return status == MD_OK ? MD_OK : md_fail_within("Cannot append to the dump file %s", path);

@@ -2,11 +2,11 @@
 #ifndef MD_IO_DUMP_TEXT_REPAIR_H
 #define MD_IO_DUMP_TEXT_REPAIR_H
 
-#include "base/error.h"
+#include "base/log.h"
 
 typedef enum { MD_ITEM_FRAMES, MD_XYZ_FRAMES, MD_LINES_ONLY } MdFraming;
 
 // What it cuts off goes into a side file, with a warning. It does nothing to a file that is whole or not there.
-MdStatus md_text_dump_repair(const char *path, MdFraming framing);
+MdStatus md_text_dump_repair(MdLog *log, const char *path, MdFraming framing);
 
 #endif

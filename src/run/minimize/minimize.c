@@ -60,12 +60,12 @@ static MdStatus set_up(MdSearch *search) {
     MdSim *sim = search->sim;
     MdNeighborSettings *neighbor = &sim->neighbor;
     if (neighbor->every != 1 || neighbor->delay != 0 || neighbor->once)
-        md_log("Switching to 'neigh_modify every 1 delay 0 check yes' setting during minimization\n");
+        md_log(sim->log, "Switching to 'neigh_modify every 1 delay 0 check yes' setting during minimization\n");
     neighbor->every = 1;
     neighbor->delay = 0;
     neighbor->check = true;
     neighbor->once = false;
-    md_log("Setting up %s style minimization ...\n", methods[search->settings->style].name);
+    md_log(sim->log, "Setting up %s style minimization ...\n", methods[search->settings->style].name);
     MD_TRY(md_box_relax_find(sim, &search->relax));
     MD_TRY(md_globals_new(sim, SUMS, &search->sums));
     MD_TRY(methods[search->settings->style].prepare(search));

@@ -1,0 +1,43 @@
+// Making a communicator from one of MPI. All other code needs only comm/comm.h.
+#ifndef MD_COMM_OPEN_H
+#define MD_COMM_OPEN_H
+
+#include "comm/comm.h"
+
+#include <mpi.h>
+
+// What each rank puts into an agreement. It has one size, so a failed rank can join without knowing what it is for.
+enum { MD_BALLOT_VALUES = 12 };
+
+typedef struct {
+    int lowest_failed;
+    int count; // of values to reduce on the way
+    MdCommOp op;
+    bool integers;
+    union {
+        double real;
+        int64_t integer;
+    } value[MD_BALLOT_VALUES];
+} MdBallot;
+
+struct MdComm {
+    int rank, size, node_rank;
+    bool has_mpi;
+    MdTraffic traffic;
+
+    // Of several ranks only
+    MPI_Comm world;
+    MPI_Comm failures; // keeps agreements apart from whatever collective a healthy rank is in
+    MPI_Group everyone, node_mates;
+    MPI_Datatype ballot_type;
+    MPI_Op ballot_op;
+    bool agreed;            // on a failure
+    MdBallot failed_ballot; // outlives an agreement that never completes
+};
+
+// Collective. A single rank sends nothing through MPI; with MPI_COMM_NULL it makes no call of MPI at all.
+void md_comm_open(MdComm *comm, MPI_Comm given);
+// Collective. It returns once all ranks have called it.
+void md_comm_close(MdComm *comm);
+
+#endif

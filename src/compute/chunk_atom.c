@@ -13,7 +13,7 @@ MdStatus md_chunks_need(const MdSim *sim, const char *id, const char *user, MdCh
     MdCompute *compute = NULL;
     MD_TRY(md_compute_need(sim, id, user, &compute));
     *chunks = (MdChunks *)compute;
-    return strcmp(compute->source.style, "chunk/atom") == 0 ? MD_OK : md_fail("%s: '%s' is not a %s", user, id, NAME);
+    return compute->style->gives == MD_GIVES_CHUNKS ? MD_OK : md_fail("%s: '%s' is not a %s", user, id, NAME);
 }
 
 MdStatus md_chunks_arg(const MdSim *sim, MdArgs *args, MdValue *reference) {
@@ -248,4 +248,4 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_values(sim, source, 1, &source->scalar);
 }
 
-MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create, init, setup};
+MD_COMPUTE_STYLE(chunk_atom) = {"chunk/atom", sizeof(MdChunks), create, init, setup, .gives = MD_GIVES_CHUNKS};

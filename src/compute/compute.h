@@ -7,6 +7,18 @@
 
 typedef struct MdCompute MdCompute;
 
+// What other styles may ask a compute to be.
+typedef enum {
+    MD_GIVES_OTHER,
+    MD_GIVES_PLAIN_TEMPERATURE, // of its whole group, with no bias
+    MD_GIVES_PRESSURE,          // compute/pressure.h
+    MD_GIVES_CHUNKS,            // compute/chunk.h
+    MD_GIVES_ORIENT_ORDER,      // compute/orientorder_atom.h
+    MD_GIVES_ATOM_KINETIC_ENERGY,
+    MD_GIVES_ATOM_POTENTIAL_ENERGY,
+    MD_GIVES_ATOM_STRESS
+} MdGives;
+
 typedef struct {
     const char *name;
     size_t bytes; // of the style's struct, which starts with an MdCompute
@@ -14,6 +26,9 @@ typedef struct {
     MdStatus (*create)(MdSim *sim, MdCompute *compute, MdArgs *args);
     MdStatus (*init)(MdSim *sim, MdCompute *compute);  // before each run; may be NULL
     MdStatus (*setup)(MdSim *sim, MdCompute *compute); // after its first forces; may be NULL
+    MdGives gives;
+    bool needs_atom_tallies;
+    bool needs_flow; // that of a fix deform with `remap v`
 } MdComputeStyle;
 
 struct MdCompute {
@@ -32,6 +47,11 @@ struct MdCompute {
 };
 
 #define MD_COMPUTE_STYLE(name) const MdComputeStyle md_compute_style_##name
+
+// NULL unless the source is a compute.
+static inline const MdComputeStyle *md_compute_style(const MdSource *source) {
+    return source->kind == 'c' ? ((const MdCompute *)source)->style : NULL;
+}
 
 // From the words ID, group, style and the style's arguments.
 MdStatus md_compute_create(MdSim *sim, MdArgs *args);

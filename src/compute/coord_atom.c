@@ -21,7 +21,7 @@ static MdStatus find_order(const MdSim *sim, const char *id, MdOrientOrder **ord
     MdCompute *compute = NULL;
     MD_TRY(md_compute_need(sim, id, "compute coord/atom", &compute));
     *order = (MdOrientOrder *)compute;
-    if (compute->style != &md_compute_style_orientorder_atom || !(*order)->orientation.components_column)
+    if (compute->style->gives != MD_GIVES_ORIENT_ORDER || !(*order)->orientation.components_column)
         return md_fail("compute coord/atom: compute '%s' must be an orientorder/atom with components", id);
     return MD_OK;
 }

@@ -3,8 +3,6 @@
 #include "compute/compute.h"
 #include "kernel/op/per_atom.h"
 
-#include <string.h>
-
 enum { INPUTS = 3 };
 
 typedef struct {
@@ -13,10 +11,15 @@ typedef struct {
 } HeatFlux;
 
 static MdStatus find_input(const MdSim *sim, const HeatFlux *flux, int k, MdSource **input) {
-    static const char *const styles[INPUTS] = {"ke/atom", "pe/atom", "stress/atom"};
+    static const struct {
+        MdGives gives;
+        const char *style;
+    } wanted[INPUTS] = {{MD_GIVES_ATOM_KINETIC_ENERGY, "ke/atom"},
+                        {MD_GIVES_ATOM_POTENTIAL_ENERGY, "pe/atom"},
+                        {MD_GIVES_ATOM_STRESS, "stress/atom"}};
     MD_TRY(md_source_need(sim, 'c', flux->input[k], "compute heat/flux", input));
-    if (strcmp((*input)->style, styles[k]) != 0)
-        return md_fail("compute heat/flux: compute '%s' must have the style %s", flux->input[k], styles[k]);
+    if (md_compute_style(*input)->gives != wanted[k].gives)
+        return md_fail("compute heat/flux: compute '%s' must have the style %s", flux->input[k], wanted[k].style);
     return MD_OK;
 }
 

@@ -12,4 +12,4 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MD_UNUSED MdArgs *args) {
     return md_source_per_atom(sim, &compute->source, 1);
 }
 
-MD_COMPUTE_STYLE(ke_atom) = {"ke/atom", sizeof(MdCompute), create};
+MD_COMPUTE_STYLE(ke_atom) = {"ke/atom", sizeof(MdCompute), create, .gives = MD_GIVES_ATOM_KINETIC_ENERGY};

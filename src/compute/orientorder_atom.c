@@ -93,4 +93,5 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return MD_OK;
 }
 
-MD_COMPUTE_STYLE(orientorder_atom) = {"orientorder/atom", sizeof(MdOrientOrder), create};
+MD_COMPUTE_STYLE(orientorder_atom) = {"orientorder/atom", sizeof(MdOrientOrder), create,
+                                      .gives = MD_GIVES_ORIENT_ORDER};

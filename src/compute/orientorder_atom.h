@@ -10,6 +10,4 @@ typedef struct {
     double cutoff;
 } MdOrientOrder;
 
-extern MD_COMPUTE_STYLE(orientorder_atom);
-
 #endif

@@ -20,4 +20,5 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_per_atom(sim, &compute->source, 1);
 }
 
-MD_COMPUTE_STYLE(pe_atom) = {"pe/atom", sizeof(Energy), create};
+MD_COMPUTE_STYLE(pe_atom) = {"pe/atom", sizeof(Energy), create, .gives = MD_GIVES_ATOM_POTENTIAL_ENERGY,
+                             .needs_atom_tallies = true};

@@ -77,11 +77,11 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_values(sim, source, 6, &source->vector);
 }
 
-MD_COMPUTE_STYLE(pressure) = {"pressure", sizeof(Pressure), create};
+MD_COMPUTE_STYLE(pressure) = {"pressure", sizeof(Pressure), create, .gives = MD_GIVES_PRESSURE};
 
 MdStatus md_pressure_need(const MdSim *sim, const char *id, const char *user, MdCompute **pressure) {
     MD_TRY(md_compute_need(sim, id, user, pressure));
-    if ((*pressure)->style != &md_compute_style_pressure)
+    if ((*pressure)->style->gives != MD_GIVES_PRESSURE)
         return md_fail("%s: compute '%s' is not a pressure", user, id);
     return MD_OK;
 }

@@ -67,4 +67,5 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     return md_source_per_atom(sim, &compute->source, 6);
 }
 
-MD_COMPUTE_STYLE(stress_atom) = {"stress/atom", sizeof(Stress), create, init};
+MD_COMPUTE_STYLE(stress_atom) = {
+    "stress/atom", sizeof(Stress), create, init, .gives = MD_GIVES_ATOM_STRESS, .needs_atom_tallies = true};

@@ -5,4 +5,5 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MD_UNUSED MdArgs *args) {
     return md_thermometer_create(sim, (MdThermometer *)compute, NULL);
 }
 
-MD_COMPUTE_STYLE(temp) = {"temp", sizeof(MdThermometer), create, md_thermometer_init};
+MD_COMPUTE_STYLE(temp) = {"temp", sizeof(MdThermometer), create, md_thermometer_init,
+                          .gives = MD_GIVES_PLAIN_TEMPERATURE};

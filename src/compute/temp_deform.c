@@ -10,4 +10,4 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MD_UNUSED MdArgs *args) {
     return md_thermometer_create(sim, (MdThermometer *)compute, find_bias);
 }
 
-MD_COMPUTE_STYLE(temp_deform) = {"temp/deform", sizeof(MdThermometer), create, md_thermometer_init};
+MD_COMPUTE_STYLE(temp_deform) = {"temp/deform", sizeof(MdThermometer), create, md_thermometer_init, .needs_flow = true};

@@ -245,4 +245,5 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     return set_rows(sim, ave, 0);
 }
 
-MD_FIX_STYLE(ave_chunk) = {"ave/chunk", sizeof(AveChunk), create, MD_AVERAGING_HOOKS(end_of_step)};
+MD_FIX_STYLE(ave_chunk) = {"ave/chunk", sizeof(AveChunk), create, MD_AVERAGING_HOOKS(end_of_step),
+                           .samples_profile = true};

@@ -180,7 +180,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 MdStatus md_box_relax_find(const MdSim *sim, MdBoxRelax **relax) {
     *relax = NULL;
     for (MdSource *source = sim->sources; source; source = source->next)
-        if (source->update == update) {
+        if (source->kind == 'f' && md_fix_style(source)->relaxes_box) {
             if (*relax)
                 return md_fail("minimize: there can be only one fix box/relax");
             *relax = (MdBoxRelax *)source;
@@ -250,4 +250,5 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     return md_source_values(sim, &fix->source, 1, &fix->source.scalar);
 }
 
-MD_FIX_STYLE(box_relax) = {"box/relax", sizeof(MdBoxRelax), create, {[MD_INIT] = init}, md_coupling_modify};
+MD_FIX_STYLE(box_relax) = {"box/relax",        sizeof(MdBoxRelax), create,
+                           {[MD_INIT] = init}, MD_COUPLING,        .relaxes_box = true};

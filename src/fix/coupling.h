@@ -21,8 +21,10 @@ typedef struct {
 
 // Makes the compute ID_temp of this style and group, and for a barostat ID_press. With no style it makes none.
 MdStatus md_coupling_create(MdSim *sim, MdCoupling *coupling, const char *style, uint32_t group, bool barostat);
-// A style's `modify`, for the keywords temp and press.
+// Takes the keyword temp or press of fix_modify.
 MdStatus md_coupling_modify(MdSim *sim, MdFix *fix, MdArgs *args);
+// Part of the MdFixStyle of every such fix.
+#define MD_COUPLING .modify = md_coupling_modify, .is_coupling = true
 
 MdStatus md_coupling_thermometer(const MdSim *sim, const MdCoupling *coupling, MdThermometer **thermometer);
 MdStatus md_coupling_pressure(const MdSim *sim, const MdCoupling *coupling, MdCompute **pressure);

@@ -75,7 +75,7 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
 MdStatus md_fix_keep_tallies(MdSim *sim, MD_UNUSED MdFix *fix) {
     bool per_atom = false;
     for (const MdSource *source = sim->sources; source; source = source->next)
-        per_atom |= source->kind == 'c' && md_name_matches("pe/atom stress/atom", source->style);
+        per_atom |= source->kind == 'c' && md_compute_style(source)->needs_atom_tallies;
     return md_plan_tally_at_stalls(sim, per_atom);
 }
 

@@ -39,8 +39,13 @@ typedef struct {
     MdStatus (*modify)(MdSim *sim, MdFix *fix, MdArgs *args);
     // Sees a host copy of the state from a restart file before the fix gets it, and may change it. May be NULL.
     void (*restore)(const MdSim *sim, MdFix *fix, double *state);
-    bool has_energy; // its scalar is one, which `fix_modify energy` may count
-    bool integrates; // the equations of motion of its group
+    bool has_energy;  // its scalar is one, which `fix_modify energy` may count
+    bool integrates;  // the equations of motion of its group
+    bool is_coupling; // its struct starts with an MdCoupling (fix/coupling.h)
+    bool relaxes_box; // in a minimisation (fix/box_relax.h)
+    // For the warnings about the order of fixes
+    bool follows_integrators, swaps_velocities, samples_profile;
+    int variant; // tells apart the styles that share a `create`
 } MdFixStyle;
 
 struct MdFix {
@@ -57,6 +62,11 @@ struct MdFix {
 };
 
 #define MD_FIX_STYLE(name) const MdFixStyle md_fix_style_##name
+
+// NULL unless the source is a fix.
+static inline const MdFixStyle *md_fix_style(const MdSource *source) {
+    return source->kind == 'f' ? ((const MdFix *)source)->style : NULL;
+}
 
 static inline MdVerlet md_fix_verlet(const MdSim *sim) {
     return (MdVerlet){sim->dt, 0.5 * sim->dt * sim->units->ftm2v};

@@ -143,5 +143,5 @@ MD_FIX_STYLE(langevin) = {
     create,
     .hook = {[MD_SETUP] = setup, [MD_POST_FORCE] = post_force, [MD_END_OF_STEP] = end_of_step},
     .restore = restore,
-    .modify = md_coupling_modify,
+    MD_COUPLING,
 };

@@ -258,13 +258,15 @@ static void restore(const MdSim *sim, MdFix *fix, double *values) {
         memset(state->piston.sigma, 0, sizeof state->piston.sigma);
 }
 
+enum { THERMOSTAT = 1, BAROSTAT = 2, SLLOD = 4 };
+
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     NoseHoover *self = (NoseHoover *)fix;
     MdNoseHooverSettings *settings = &self->settings;
     MdSource *source = &fix->source;
-    settings->sllod = strcmp(source->style, "nvt/sllod") == 0;
-    settings->thermostat = strcmp(source->style, "nph") != 0;
-    settings->barostat = strncmp(source->style, "np", 2) == 0;
+    settings->sllod = fix->style->variant & SLLOD;
+    settings->thermostat = fix->style->variant & THERMOSTAT;
+    settings->barostat = fix->style->variant & BAROSTAT;
     MD_TRY(md_nose_hoover_args(sim, args, settings));
     fix->box_parts = settings->control.parts;
     fix->state_count = sizeof(MdNoseHoover) / sizeof(double);
@@ -285,17 +287,17 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
                               settings->barostat ? MD_GROUP_ALL : source->group, settings->barostat);
 }
 
-#define NOSE_HOOVER_STYLE(name)                                                                                        \
+#define NOSE_HOOVER_STYLE(name, parts)                                                                                 \
     {                                                                                                                  \
         name, sizeof(NoseHoover), create,                                                                              \
             .hook = {[MD_INIT] = init,                                                                                 \
                      [MD_SETUP] = setup,                                                                               \
                      [MD_INITIAL_INTEGRATE] = initial_integrate,                                                       \
                      [MD_FINAL_INTEGRATE] = final_integrate},                                                          \
-            .modify = md_coupling_modify, .restore = restore, .integrates = true                                       \
+            MD_COUPLING, .restore = restore, .integrates = true, .variant = (parts)                                    \
     }
 
-MD_FIX_STYLE(nvt) = NOSE_HOOVER_STYLE("nvt");
-MD_FIX_STYLE(npt) = NOSE_HOOVER_STYLE("npt");
-MD_FIX_STYLE(nph) = NOSE_HOOVER_STYLE("nph");
-MD_FIX_STYLE(nvt_sllod) = NOSE_HOOVER_STYLE("nvt/sllod");
+MD_FIX_STYLE(nvt) = NOSE_HOOVER_STYLE("nvt", THERMOSTAT);
+MD_FIX_STYLE(npt) = NOSE_HOOVER_STYLE("npt", THERMOSTAT | BAROSTAT);
+MD_FIX_STYLE(nph) = NOSE_HOOVER_STYLE("nph", BAROSTAT);
+MD_FIX_STYLE(nvt_sllod) = NOSE_HOOVER_STYLE("nvt/sllod", THERMOSTAT | SLLOD);

@@ -58,5 +58,5 @@ MD_FIX_STYLE(press_berendsen) = {
     sizeof(Berendsen),
     create,
     .hook = {[MD_INIT] = init, [MD_SETUP] = md_fix_keep_tallies, [MD_END_OF_STEP] = end_of_step},
-    .modify = md_coupling_modify,
+    MD_COUPLING,
 };

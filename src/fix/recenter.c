@@ -71,4 +71,5 @@ MD_FIX_STYLE(recenter) = {
     sizeof(Recenter),
     create,
     .hook = {[MD_INIT] = init, [MD_INITIAL_INTEGRATE] = initial_integrate},
+    .follows_integrators = true,
 };

@@ -83,7 +83,7 @@ static MdStatus create_csvr(MdSim *sim, MdFix *fix, MdArgs *args) {
     return create(sim, (Rescaling *)fix, MD_RESCALE_CANONICAL);
 }
 
-#define RESCALING_HOOKS .hook = {[MD_SETUP] = setup, [MD_END_OF_STEP] = end_of_step}, .modify = md_coupling_modify
+#define RESCALING_HOOKS .hook = {[MD_SETUP] = setup, [MD_END_OF_STEP] = end_of_step}, MD_COUPLING
 
 MD_FIX_STYLE(temp_rescale) = {"temp/rescale", sizeof(Rescaling), create_rescale, RESCALING_HOOKS};
 MD_FIX_STYLE(temp_berendsen) = {"temp/berendsen", sizeof(Rescaling), create_berendsen, RESCALING_HOOKS};

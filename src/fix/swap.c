@@ -71,5 +71,6 @@ static MdStatus create_viscosity(MdSim *sim, MdFix *fix, MdArgs *args) {
 }
 
 MD_FIX_STYLE(thermal_conductivity) = {"thermal/conductivity", sizeof(Swapper), create_conductivity,
-                                      .hook = {[MD_END_OF_STEP] = end_of_step}};
-MD_FIX_STYLE(viscosity) = {"viscosity", sizeof(Swapper), create_viscosity, .hook = {[MD_END_OF_STEP] = end_of_step}};
+                                      .hook = {[MD_END_OF_STEP] = end_of_step}, .swaps_velocities = true};
+MD_FIX_STYLE(viscosity) = {"viscosity", sizeof(Swapper), create_viscosity, .hook = {[MD_END_OF_STEP] = end_of_step},
+                           .swaps_velocities = true};

@@ -67,15 +67,9 @@ static MdStatus read_arguments(const MdSim *sim, Walls *self, MdArgs *args) {
 }
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
-    static const char *const names[] = {[MD_WALL_REFLECT] = "wall/reflect",
-                                        [MD_WALL_LJ93] = "wall/lj93",
-                                        [MD_WALL_LJ126] = "wall/lj126",
-                                        [MD_WALL_LJ1043] = "wall/lj1043",
-                                        [MD_WALL_HARMONIC] = "wall/harmonic"};
     Walls *self = (Walls *)fix;
     MdWalls *walls = &self->walls;
-    while (strcmp(names[walls->style], fix->style->name) != 0)
-        walls->style++;
+    walls->style = fix->style->variant;
     MD_TRY(read_arguments(sim, self, args));
     if (walls->style == MD_WALL_REFLECT)
         return MD_OK;
@@ -100,8 +94,13 @@ static MdStatus apply(MdSim *sim, MdFix *fix) {
                          md_force_report(sim, fix, fix->source.scalar, MD_WALL_SUMS));
 }
 
-MD_FIX_STYLE(wall_reflect) = {"wall/reflect", sizeof(Walls), create, .hook[MD_POST_INTEGRATE] = apply};
-MD_FIX_STYLE(wall_lj93) = {"wall/lj93", sizeof(Walls), create, MD_FORCE_HOOKS(apply), .has_energy = true};
-MD_FIX_STYLE(wall_lj126) = {"wall/lj126", sizeof(Walls), create, MD_FORCE_HOOKS(apply), .has_energy = true};
-MD_FIX_STYLE(wall_lj1043) = {"wall/lj1043", sizeof(Walls), create, MD_FORCE_HOOKS(apply), .has_energy = true};
-MD_FIX_STYLE(wall_harmonic) = {"wall/harmonic", sizeof(Walls), create, MD_FORCE_HOOKS(apply), .has_energy = true};
+MD_FIX_STYLE(wall_reflect) = {"wall/reflect", sizeof(Walls), create, .hook[MD_POST_INTEGRATE] = apply,
+                              .variant = MD_WALL_REFLECT};
+MD_FIX_STYLE(wall_lj93) = {"wall/lj93",           sizeof(Walls),      create,
+                           MD_FORCE_HOOKS(apply), .has_energy = true, .variant = MD_WALL_LJ93};
+MD_FIX_STYLE(wall_lj126) = {"wall/lj126",          sizeof(Walls),      create,
+                            MD_FORCE_HOOKS(apply), .has_energy = true, .variant = MD_WALL_LJ126};
+MD_FIX_STYLE(wall_lj1043) = {"wall/lj1043",         sizeof(Walls),      create,
+                             MD_FORCE_HOOKS(apply), .has_energy = true, .variant = MD_WALL_LJ1043};
+MD_FIX_STYLE(wall_harmonic) = {"wall/harmonic",       sizeof(Walls),      create,
+                               MD_FORCE_HOOKS(apply), .has_energy = true, .variant = MD_WALL_HARMONIC};

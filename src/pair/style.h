@@ -77,6 +77,7 @@ struct MdPairStyle {
     int width;  // coefficients, with padding
     int offset; // which of them pair_modify shift sets to the energy at the cutoff; 0 if none
     bool absent_from_data_files;
+    bool reads_file; // the first of its words in pair_coeff names one
 
     // The rest may be NULL.
     // What is wrong with these parameters, or NULL.

@@ -179,6 +179,7 @@ MD_PAIR_STYLE(table) = {
     {{"the first bin"}, {"the bins"}, {"a typical energy", 0, 1}, {"the start", 2}, {"the step", 2}, {"the cutoff", 1}},
     MD_FORMULA(table),
     .absent_from_data_files = true,
+    .reads_file = true,
     .read_settings = read_settings,
     .read_coeff = read_coeff,
 };

@@ -70,7 +70,7 @@ static MdStatus check_tail(MdSim *sim, const MdPairTerm *term) {
 // NULL unless the compute of this ID is a pressure whose kinetic part leaves out atoms.
 static const MdSource *partial_temperature(const MdSim *sim, const char *id) {
     const MdSource *pressure = md_source_find(sim, 'c', id);
-    if (!pressure || strcmp(pressure->style, "pressure") != 0)
+    if (!pressure || md_compute_style(pressure)->gives != MD_GIVES_PRESSURE)
         return NULL;
     const char *used = md_pressure_temperature((const MdCompute *)pressure);
     const MdSource *temperature = used ? md_source_find(sim, 'c', used) : NULL;
@@ -110,8 +110,8 @@ static MdStatus check_coupling(MdSim *sim, const MdCoupling *coupling) {
     const MdSource *temperature = md_source_find(sim, 'c', coupling->temperature.id);
     if (!temperature || temperature->group == fix->group)
         return MD_OK;
-    if (temperature->group == MD_GROUP_ALL && strcmp(temperature->style, "temp") != 0) // its region or bias is meant
-        return MD_OK;
+    if (temperature->group == MD_GROUP_ALL && md_compute_style(temperature)->gives != MD_GIVES_PLAIN_TEMPERATURE)
+        return MD_OK; // its region or bias is meant
     return say_once(sim, WARNING, "fix %s: the thermostat acts on group %s, but its temperature %s is that of group %s",
                     fix->id, group_of(sim, fix), temperature->id, group_of(sim, temperature));
 }
@@ -119,8 +119,9 @@ static MdStatus check_coupling(MdSim *sim, const MdCoupling *coupling) {
 static MdStatus check_flow(MdSim *sim, const MdSource *compute) {
     if (sim->wrap.remap_velocity)
         return MD_OK;
-    return say_once(sim, WARNING, "compute %s: temp/deform subtracts the flow of a fix deform with 'remap v', but %s",
-                    compute->id, sim->wrap.rate ? "the fix has another remap" : "there is no fix deform");
+    return say_once(sim, WARNING, "compute %s: %s subtracts the flow of a fix deform with 'remap v', but %s",
+                    compute->id, compute->style,
+                    sim->wrap.rate ? "the fix has another remap" : "there is no fix deform");
 }
 
 MdStatus md_warn_about_settings(MdSim *sim) {
@@ -129,16 +130,12 @@ MdStatus md_warn_about_settings(MdSim *sim) {
         MD_TRY(check_tail(sim, &sim->pair->term[k]));
     }
     for (const MdSource *source = sim->sources; source; source = source->next)
-        if (source->kind == 'c' && strcmp(source->style, "temp/deform") == 0)
+        if (source->kind == 'c' && md_compute_style(source)->needs_flow)
             MD_TRY(check_flow(sim, source));
     return check_thermo(sim);
 }
 
 // ---- Integration
-
-static bool integrates(const MdSource *source) {
-    return source->kind == 'f' && ((const MdFix *)source)->style->integrates;
-}
 
 static MdStatus count_overlap(MdSim *sim, MdGroupOverlap groups, double *count) {
     double *sum = NULL;
@@ -165,22 +162,22 @@ static MdStatus check_integrator(MdSim *sim, const MdSource *fix, uint32_t earli
 
 // The fixes whose place in the order matters, among those defined so far.
 typedef struct {
-    const MdSource *recenter, *swap;
+    const MdSource *follower, *swap;
 } Order;
 
 static MdStatus check_order(MdSim *sim, const MdSource *fix, Order *order) {
-    if (order->recenter && integrates(fix))
-        return say_once(sim, WARNING,
-                        "fix %s (recenter) acts before fix %s has moved the atoms: define it after that one",
-                        order->recenter->id, fix->id);
-    if (order->swap && strcmp(fix->style, "ave/chunk") == 0)
+    const MdFixStyle *style = md_fix_style(fix);
+    if (order->follower && style->integrates)
+        return say_once(sim, WARNING, "fix %s (%s) acts before fix %s has moved the atoms: define it after that one",
+                        order->follower->id, order->follower->style, fix->id);
+    if (order->swap && style->samples_profile)
         return say_once(sim, WARNING,
                         "fix %s (%s) swaps velocities just before fix %s samples them, which distorts the profile: "
                         "define it after that one",
                         order->swap->id, order->swap->style, fix->id);
-    if (strcmp(fix->style, "recenter") == 0)
-        order->recenter = fix;
-    if (strcmp(fix->style, "viscosity") == 0 || strcmp(fix->style, "thermal/conductivity") == 0)
+    if (style->follows_integrators)
+        order->follower = fix;
+    if (style->swaps_velocities)
         order->swap = fix;
     return MD_OK;
 }
@@ -192,9 +189,9 @@ MdStatus md_warn_about_dynamics(MdSim *sim) {
         if (fix->kind != 'f')
             continue;
         MD_TRY(check_order(sim, fix, &order));
-        if (((const MdFix *)fix)->style->modify == md_coupling_modify)
+        if (md_fix_style(fix)->is_coupling)
             MD_TRY(check_coupling(sim, (const MdCoupling *)fix));
-        if (integrates(fix)) {
+        if (md_fix_style(fix)->integrates) {
             MD_TRY(check_integrator(sim, fix, integrated));
             integrated |= fix->group;
         }

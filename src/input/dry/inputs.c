@@ -11,11 +11,11 @@ static int table_position(const MdScript *script, const MdArgs *args) {
     if (!pair || script->dry->pair_unknown || args->count < 4)
         return -1;
     if (!pair->hybrid)
-        return strcmp(pair->name, "table") == 0 ? 2 : -1;
+        return pair->terms && pair->term->style->reads_file ? 2 : -1;
     MdArgs rest = {args->command, args->word, args->count, 2};
     MdPairTerm *term = NULL;
     if (md_pair_term_arg(script->sim, &rest, &term) == MD_OK)
-        return strcmp(term->style->name, "table") == 0 ? rest.next : -1;
+        return term->style->reads_file ? rest.next : -1;
     md_error_clear();
     return -1;
 }

@@ -106,8 +106,7 @@ static void note_box(MdScript *script, const MdDryCommand *command) {
     const MdSim *sim = script->sim;
     bool runs = is(command, "run minimize"), changes = is(command, "read_dump rerun");
     for (const MdSource *source = sim->sources; source && runs; source = source->next)
-        changes |=
-            source->kind == 'f' && (((const MdFix *)source)->box_parts || strcmp(source->style, "box/relax") == 0);
+        changes |= source->kind == 'f' && (((const MdFix *)source)->box_parts || md_fix_style(source)->relaxes_box);
     changes |= md_sim_shrinks(sim) && (runs || (sim->looks != command->looks && !is(command, "create_atoms")));
     script->dry->box_unknown = sim->has_box && (script->dry->box_unknown || changes);
 }

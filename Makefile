@@ -47,25 +47,34 @@ MD_LIBS := $(MPI_LIBS) $(HDF5_LIBS) $(ZLIB_LIBS) -lm -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(filter-out %/src/main.o,$(OBJECTS))
 
 .PHONY: all always clean libraries dependencies quickstart check bench install dist
-all: $(BUILD)/mdrun
+all: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 
 include gpu/gpu.mk src/cpu/cpu.mk tests/tests.mk
 
 $(BUILD)/mdrun: $(OBJECTS) $(GPU_OBJECTS) $(BUILD)/gen/link.flags
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(MD_LIBS) $(GPU_LIBS)
 
+# The version script also hides what comes from static libraries, such as the CUDA runtime.
+$(BUILD)/libmdrun.so: $(LIBRARY_OBJECTS) $(GPU_OBJECTS) src/library/exports.map $(BUILD)/gen/link.flags
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) \
+	    $(MD_LIBS) $(GPU_LIBS)
+
+# The program and the library share their objects. Hidden symbols keep position-independent code as fast as any.
+$(LIBRARY_OBJECTS) $(BUILD)/gpu/absent.o: SHARED_CFLAGS = -fPIC -fvisibility=hidden
+
 $(BUILD)/%.o: %.c $(BUILD)/gen/c.flags | libraries
 	@mkdir -p $(@D)
-	$(CC) $(MD_CFLAGS) $(CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(MD_CFLAGS) $(SHARED_CFLAGS) $(CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c -o $@ $<
 
 # GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. Clang does not know the option.
 $(BUILD)/src/comm/%.o: OBJECT_CFLAGS = -Wno-unknown-warning-option -Wno-stringop-overflow
 
 # Files that change when the flags do, so that a build with other settings is never half stale.
-c.flags := $(CC) $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS)
-cuda.flags := $(NVCC) $(NVCC_TARGETS) $(WERROR) CUDA_ARCH=$(ARCH_CHOICE)
+c.flags := $(CC) -fPIC $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS)
+cuda.flags := $(NVCC) -fPIC $(NVCC_TARGETS) $(WERROR) CUDA_ARCH=$(ARCH_CHOICE)
 link.flags := $(CUDA) $(LDFLAGS) $(MD_LIBS) $(OBJECTS)
 FLAG_FILES := $(addprefix $(BUILD)/gen/,c.flags cuda.flags link.flags)
 is_current = echo '$($(notdir $1))' | cmp -s - $1
@@ -95,7 +104,7 @@ bench: $(BUILD)/mdrun
 	$(EQUIPPED_PYTHON) tools/bench.py --mdrun $< --out $(BUILD) $(BENCH)
 
 SHARE = $(DESTDIR)$(PREFIX)/share
-install: $(BUILD)/mdrun
+install: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/mdrun'
 	install -D -m 644 -t '$(SHARE)/man/man1' docs/mdrun.1
 	install -D -m 644 -t '$(SHARE)/doc/mdrun' README.md docs/*.md

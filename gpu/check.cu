@@ -35,9 +35,9 @@ MdStatus md_cuda_fail(const MdGpu *gpu, cudaError_t error, const char *operation
     if (gpu)
         snprintf(where, sizeof where, " on rank %d, GPU %d", gpu->rank, gpu->device);
     const char *remedy = advice(error);
-    return md_fail("CUDA failed while %s%s (%s:%d): %s [%s]%s%s%s%s", operation, where, file, line,
-                   cudaGetErrorString(error), cudaGetErrorName(error), detail ? "; " : "", detail ? detail : "",
-                   remedy ? ". " : "", remedy ? remedy : "");
+    return md_fail_for_good("CUDA failed while %s%s (%s:%d): %s [%s]%s%s%s%s", operation, where, file, line,
+                            cudaGetErrorString(error), cudaGetErrorName(error), detail ? "; " : "",
+                            detail ? detail : "", remedy ? ". " : "", remedy ? remedy : "");
 }
 
 void md_cuda_defer(MdGpu *gpu, cudaError_t error, const char *operation, const char *file, int line) {

@@ -2,6 +2,7 @@
 ifeq ($(CUDA),1)
 include gpu/architectures.mk
 NVCC_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Xfatbin -compress-all -Wno-deprecated-gpu-targets $(NVCC_TARGETS) \
+              -Xcompiler -fPIC,-fvisibility=hidden \
               -Xcompiler -Wall,-Wextra,-Wno-missing-field-initializers,-Wno-unknown-pragmas,-Wno-psabi \
               $(if $(WERROR),-Werror all-warnings) --threads 2 $(INCLUDES) -Igpu
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)

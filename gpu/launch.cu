@@ -19,7 +19,7 @@ static MdStatus prepare(MdGpu *gpu, const MdLaunch &launch, const void *function
     MD_CUDA(gpu, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic),
             launch.operation);
     if (!(*found = static_cast<Kernel *>(malloc(sizeof(Kernel)))))
-        return md_fail("Out of host memory while %s", launch.operation);
+        return md_fail_for_good("Out of host memory while %s", launch.operation);
     **found = {gpu->kernels, function, dynamic};
     gpu->kernels = *found;
     return MD_OK;

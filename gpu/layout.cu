@@ -23,7 +23,7 @@ MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) 
     int cells = md_grid_size(&s.grid, false), row = s.grid.cells[0];
     int *start = static_cast<int *>(malloc((cells + 1) * sizeof(int)));
     if (!start)
-        return md_fail("Out of host memory while choosing tiles");
+        return md_fail_for_good("Out of host memory while choosing tiles");
     MdStatus status = md_gpu_copy(&gpu->base, start, s.grid.start, (cells + 1) * sizeof(int));
     // The occupancy of pieces of a row a few radii long, weighted by their atoms.
     int pieces =

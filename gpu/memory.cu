@@ -30,7 +30,7 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
     }
     Block *record = static_cast<Block *>(malloc(sizeof(Block)));
     if (!record)
-        return md_fail("Out of host memory while allocating device memory");
+        return md_fail_for_good("Out of host memory while allocating device memory");
     if (cudaError_t error = MD_CUDA_TOLERATE(cudaMalloc(block, bytes))) {
         free(record);
         return allocation_failed(gpu, error, bytes, __LINE__);

@@ -42,8 +42,9 @@ __attribute__((constructor)) static void start(void) {
         chosen = strtoul(site, NULL, 16);
     else
         sites = open("sites", O_WRONLY | O_CREAT | O_APPEND, 0666);
-    backtrace((void *[1]){0}, 1); // its first call loads a library
-    program = module_of((void *)getauxval(AT_ENTRY));
+    backtrace((void *[1]){0}, 1);                         // its first call loads a library
+    void *in_library = dlsym(RTLD_DEFAULT, "mdrun_open"); // the program has its own copy, which it does not export
+    program = module_of(in_library ? in_library : (void *)getauxval(AT_ENTRY));
 }
 
 // `caller` must be in mdrun itself, unless it is NULL.
@@ -59,7 +60,7 @@ static bool fails(const char *kind, const void *caller) {
     if (sites >= 0)
         dprintf(sites, "%s %lx\n", kind, site);
     inside = false;
-    return site == chosen && !atomic_exchange(&has_failed, true);
+    return site && site == chosen && !atomic_exchange(&has_failed, true);
 }
 
 // For cuda_faults.cu.

@@ -1,8 +1,9 @@
 # Unit tests are cmocka programs in tests/unit/. Whole runs are tested with pytest, on all cores if it has xdist.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 MOCK_GPU := $(BUILD)/tests/mock_gpu
+CLIENT := $(BUILD)/tests/client
 CUDA_FAULTS := $(if $(filter 1,$(CUDA)),$(BUILD)/tests/cuda_faults)
-TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CUDA_FAULTS:=.o)
+TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CLIENT).o $(CUDA_FAULTS:=.o)
 PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' MPIRUN='$(MPIRUN)' $(EQUIPPED_PYTHON) -m pytest -q \
          $(shell $(EQUIPPED_PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
 TEST_JOBS ?= auto
@@ -16,7 +17,7 @@ endif
 
 .PHONY: test test-unit test-gpu cmocka
 
-test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CUDA_FAULTS)
+test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	$(PYTEST)
 
@@ -24,7 +25,7 @@ test-unit: $(UNIT_TESTS)
 	for program in $^; do $$program || exit; done
 
 test-gpu: TEST_JOBS = 4
-test-gpu: $(BUILD)/mdrun $(MOCK_GPU) $(CUDA_FAULTS)
+test-gpu: $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	MDRUN_DEVICE=gpu $(PYTEST)
 
@@ -40,12 +41,15 @@ $(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.
 $(MOCK_GPU): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
 
+$(CLIENT): %: %.o $(filter %/leak_check.o,$(OBJECTS)) $(BUILD)/libmdrun.so
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN/..' -o $@ $^ $(MPI_LIBS) -pthread
+
 $(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $$(nm -u $< | sed -n 's/.*__real_/-Wl,--wrap=/p') $(MD_LIBS) $(GPU_LIBS)
 
 # By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
-test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks"
+test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks or test_library"
 test-sanitized:
 	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' \
 	    TESTS='$(TESTS)' VENV='$(VENV)'
@@ -65,7 +69,11 @@ fuzz:
 $(FUZZER): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(MD_LIBS)
 
-TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/unit/*.c))
+.PHONY: check-statics
+check-statics: $(OBJECTS) $(GPU_OBJECTS)
+	$(PYTHON) .ci/check_statics.py $^
+
+TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/client.c tests/unit/*.c))
 .PHONY: test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)
 $(TIDIED): tidy/%:

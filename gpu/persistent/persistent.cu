@@ -38,7 +38,7 @@ MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) 
         return MD_OK;
     if (!gpu->persistent) {
         if (!(gpu->persistent = static_cast<MdPersistentHost *>(aligned_alloc(alignof(MdPersistentHost), sizeof(MdPersistentHost)))))
-            return md_fail("Out of host memory while preparing the persistent kernel");
+            return md_fail_for_good("Out of host memory while preparing the persistent kernel");
         memset(gpu->persistent, 0, sizeof(MdPersistentHost));
         gpu->persistent->job.moment = 1;
     }

@@ -7,7 +7,7 @@
 #define MD_ASSERT(condition)                                                                                           \
     do {                                                                                                               \
         if (!(condition))                                                                                              \
-            return md_fail("Internal error at %s:%d: %s does not hold", __FILE__, __LINE__, #condition);               \
+            return md_fail_for_good("Internal error at %s:%d: %s does not hold", __FILE__, __LINE__, #condition);      \
     } while (0)
 
 #endif

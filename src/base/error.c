@@ -28,6 +28,7 @@ void md_error_locate(const char *file, long line, const char *text) {
 
 void md_error_clear(void) {
     first.message[0] = first.place[0] = '\0';
+    first.lasts = false;
 }
 
 MdStatus md_fail_within(const char *format, ...) {

@@ -1,7 +1,9 @@
 // Errors are values: a function that fails stores one message and returns MD_ERROR, and its callers pass that up.
-// Each thread keeps its own first message. Only main prints it.
+// Each thread keeps its own first message. The library hands it to its caller.
 #ifndef MD_BASE_ERROR_H
 #define MD_BASE_ERROR_H
+
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,6 +31,7 @@ enum { MD_ERROR_LENGTH = 1024 };
 typedef struct {
     char message[MD_ERROR_LENGTH]; // one line, without the word ERROR; empty while nothing has failed
     char place[MD_ERROR_LENGTH];   // "file:line: text" of the script line, if one is to blame
+    bool lasts;                    // it may have left anything half done, so the instance cannot go on
 } MdError;
 
 #define MD_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -41,6 +44,8 @@ void md_error_clear(void);
 MdStatus md_fail_within(const char *format, ...) MD_PRINTF(1);
 
 #define md_fail(...) (md_error_set(__VA_ARGS__), md_must_use(MD_ERROR))
+// For what can strike anywhere: a lack of memory, a device that fails, a broken invariant.
+#define md_fail_for_good(...) (md_error()->lasts = true, md_fail(__VA_ARGS__))
 
 #define MD_TRY(call)                                                                                                   \
     do {                                                                                                               \

@@ -10,7 +10,7 @@ static int by_name(const void *a, const void *b) {
 MdStatus md_index_put(MdIndex *index, void *thing) {
     void **place = tsearch(thing, &index->root, by_name);
     if (!place)
-        return md_fail("Out of host memory: cannot list '%s'", *(char **)thing);
+        return md_fail_for_good("Out of host memory: cannot list '%s'", *(char **)thing);
     *place = thing;
     return MD_OK;
 }

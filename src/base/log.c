@@ -108,3 +108,16 @@ MdStatus md_log_close(MdLog *log) {
     MD_TRY(close_target(log, MD_SCREEN));
     return close_target(log, MD_LOG_FILE);
 }
+
+void md_log_release(MdLog *log) {
+    for (MdLogTarget target = MD_SCREEN; target <= MD_LOG_FILE; target++)
+        if (log->streams[target] && log->streams[target] != stdout)
+            fclose(log->streams[target]);
+    *log = (MdLog){0};
+}
+
+void md_log_forgive(MdLog *log) {
+    for (MdLogTarget target = MD_SCREEN; target <= MD_LOG_FILE; target++)
+        if (log->streams[target])
+            clearerr(log->streams[target]);
+}

@@ -42,5 +42,9 @@ MdStatus md_log_flush(MdLog *log);
 // Also those that the file system has not told of yet.
 MdStatus md_log_sync(MdLog *log);
 MdStatus md_log_close(MdLog *log);
+// Closes what is still open, with no report.
+void md_log_release(MdLog *log);
+// Forgets the writes that have failed, once they are reported.
+void md_log_forgive(MdLog *log);
 
 #endif

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-static void out_of_memory(size_t count, size_t size) {
-    md_error_set("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
+static MdStatus out_of_memory(size_t count, size_t size) {
+    return md_fail_for_good("Out of host memory: cannot allocate %.0f bytes", (double)count * (double)size);
 }
 
 void md_prefer_large_pages(void *block, size_t bytes) {
@@ -19,7 +19,7 @@ void md_prefer_large_pages(void *block, size_t bytes) {
 void *md_allocate(size_t count, size_t size) {
     void *block = calloc(count ? count : 1, size);
     if (!block)
-        out_of_memory(count, size);
+        (void)out_of_memory(count, size); // NULL tells of it
     else
         md_prefer_large_pages(block, count * size);
     return block;
@@ -28,10 +28,8 @@ void *md_allocate(size_t count, size_t size) {
 MdStatus md_reallocate(void *pointer_address, size_t count, size_t size) {
     void **pointer = pointer_address;
     void *block = reallocarray(*pointer, count ? count : 1, size);
-    if (!block) {
-        out_of_memory(count, size);
-        return MD_ERROR;
-    }
+    if (!block)
+        return out_of_memory(count, size);
     *pointer = block;
     return MD_OK;
 }
@@ -43,7 +41,7 @@ MdStatus md_text_set(char **text, const char *format, ...) {
     int length = vasprintf(&formatted, format, values);
     va_end(values);
     if (length < 0)
-        return md_fail("Out of host memory: cannot allocate text");
+        return md_fail_for_good("Out of host memory: cannot allocate text");
     free(*text);
     *text = formatted;
     return MD_OK;

@@ -18,7 +18,9 @@
 enum { TAG_DATA, TAG_FAILED };
 enum { NOBODY = INT_MAX };
 enum { LARGEST_PIECE = 1 << 30 }; // MPI counts are ints
-static const double PATIENCE = 3; // seconds for which a failed rank waits for the others
+// In seconds. A failed rank waits for the others to agree, then calls them, and waits again. A rank that waits in an
+// exchange listens for such a call.
+static const double BEFORE_CALLING = 0.1, PATIENCE = 3, BEFORE_LISTENING = 0.01;
 
 static void merge_ballot(const MdBallot *from, MdBallot *into) {
     if (from->lowest_failed < into->lowest_failed)
@@ -51,12 +53,19 @@ static MPI_Comm duplicate(MPI_Comm given) {
     return own;
 }
 
-void md_comm_open(MdComm *comm, MPI_Comm given) {
-    *comm = (MdComm){.size = 1, .has_mpi = given != MPI_COMM_NULL};
-    if (comm->has_mpi)
-        MPI_Comm_size(given, &comm->size);
+MdStatus md_comm_open(MdComm *comm, MPI_Comm given) {
+    *comm = MD_ALONE;
+    if (given == MPI_COMM_NULL)
+        return MD_OK;
+    int started = 0, ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended)
+        return md_fail("MPI is not running: call MPI_Init first, or give MPI_COMM_NULL");
+    comm->has_mpi = true;
+    MPI_Comm_size(given, &comm->size);
     if (comm->size == 1)
-        return;
+        return MD_OK;
     comm->world = duplicate(given);
     comm->failures = duplicate(given);
     MPI_Comm_rank(comm->world, &comm->rank);
@@ -69,12 +78,12 @@ void md_comm_open(MdComm *comm, MPI_Comm given) {
     MPI_Comm_group(node, &comm->node_mates);
     MPI_Comm_group(comm->world, &comm->everyone);
     MPI_Comm_free(&node);
+    return MD_OK;
 }
 
 void md_comm_close(MdComm *comm) {
     if (comm->size == 1)
         return;
-    MPI_Barrier(comm->failures);
     MPI_Group_free(&comm->everyone);
     MPI_Group_free(&comm->node_mates);
     MPI_Op_free(&comm->ballot_op);
@@ -128,34 +137,57 @@ void md_comm_end_exchange(MdComm *comm, double began) {
     comm->traffic.exchange_seconds += md_clock() - comm->traffic.wait_seconds - began;
 }
 
-static void wait_for(MdComm *comm, MPI_Request *requests, int count) {
-    double began = md_clock();
-    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
-    comm->traffic.wait_seconds += md_clock() - began;
+// Receives and drops the messages that no exchange will take any more, so that every send completes.
+static void drain(MdComm *comm) {
+    for (int64_t under_way = 1; under_way > 0;) {
+        MPI_Status message;
+        int found = 0, bytes = 0;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->world, &found, &message);
+        if (!found) {
+            MPI_Allreduce(&comm->sent_less_received, &under_way, 1, MPI_INT64_T, MPI_SUM, comm->failures);
+            continue;
+        }
+        MPI_Get_count(&message, MPI_BYTE, &bytes);
+        MD_SCOPED void *data = md_allocate((size_t)bytes, 1);
+        comm->is_stuck = !data;
+        if (comm->is_stuck)
+            return;
+        MPI_Recv(data, bytes, MPI_BYTE, message.MPI_SOURCE, message.MPI_TAG, comm->world, MPI_STATUS_IGNORE);
+        comm->sent_less_received--;
+    }
 }
 
-static void share_message(MdComm *comm, int from) {
+static void share_failure(MdComm *comm, int from) {
+    int lasts = md_error()->lasts;
     MPI_Bcast(md_error(), sizeof(MdError), MPI_BYTE, from, comm->failures);
+    MPI_Allreduce(MPI_IN_PLACE, &lasts, 1, MPI_INT, MPI_LOR, comm->failures);
+    md_error()->lasts = lasts;
     comm->agreed = true;
+    drain(comm);
 }
 
-static MdStatus vote(MdComm *comm, MdBallot *ballot) {
+static MdStatus cast(MdComm *comm, MdBallot *ballot) {
     if (comm->size == 1)
         return MD_OK;
     if (comm->agreed)
         return MD_ERROR;
-    ballot->lowest_failed = NOBODY;
+    double began = md_clock();
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, ballot, 1, comm->ballot_type, comm->ballot_op, comm->failures, &request);
-    wait_for(comm, &request, 1);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    comm->traffic.wait_seconds += md_clock() - began;
     if (ballot->lowest_failed == NOBODY)
         return MD_OK;
-    share_message(comm, ballot->lowest_failed);
+    share_failure(comm, ballot->lowest_failed);
     return MD_ERROR;
 }
 
 MdStatus md_comm_agree(MdComm *comm) {
-    return vote(comm, &(MdBallot){0});
+    return cast(comm, &(MdBallot){NOBODY});
+}
+
+void md_comm_await_failure(MdComm *comm) {
+    (void)cast(comm, &(MdBallot){comm->rank}); // it can only fail
 }
 
 static bool completes_within(MPI_Request *request, double seconds) {
@@ -165,32 +197,57 @@ static bool completes_within(MPI_Request *request, double seconds) {
     return done;
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests stay open on purpose, since the job is about to abort
-MdFailure md_comm_agree_on_failure(MdComm *comm) {
-    if (comm->size == 1 || comm->agreed)
-        return MD_FAILURE_SHARED;
-    MdBallot *ballot = &comm->failed_ballot;
-    *ballot = (MdBallot){.lowest_failed = comm->rank};
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, ballot, 1, comm->ballot_type, comm->ballot_op, comm->failures, &request);
-    if (completes_within(&request, PATIENCE)) {
-        share_message(comm, ballot->lowest_failed);
-        return MD_FAILURE_SHARED;
+static void call_everyone(MdComm *comm) {
+    for (int other = 0; other < comm->size; other++) {
+        if (other == comm->rank)
+            continue;
+        MPI_Request request;
+        MPI_Isend(NULL, 0, MPI_BYTE, other, TAG_FAILED, comm->world, &request);
+        MPI_Request_free(&request);
+        comm->sent_less_received++;
     }
-    for (int higher = comm->rank + 1; higher < comm->size; higher++)
-        MPI_Isend(NULL, 0, MPI_BYTE, higher, TAG_FAILED, comm->failures, &request);
-    MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TAG_FAILED, comm->failures, &request);
-    return completes_within(&request, PATIENCE / 3) ? MD_FAILURE_OTHERS : MD_FAILURE_MINE;
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+static bool has_called(const MdComm *comm, int other) {
+    int found = 0;
+    MPI_Iprobe(other, TAG_FAILED, comm->world, &found, MPI_STATUS_IGNORE);
+    return found;
+}
+
+MdFailure md_comm_agree_on_failure(MdComm *comm) {
+    if (comm->size > 1 && !comm->agreed) {
+        MdBallot *ballot = &comm->failed_ballot;
+        *ballot = (MdBallot){comm->rank};
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, ballot, 1, comm->ballot_type, comm->ballot_op, comm->failures, &request);
+        bool answered = completes_within(&request, BEFORE_CALLING);
+        if (!answered)
+            call_everyone(comm);
+        if (answered || completes_within(&request, PATIENCE))
+            share_failure(comm, ballot->lowest_failed);
+    }
+    for (int lower = 0; lower < comm->rank && !comm->agreed; lower++)
+        if (has_called(comm, lower))
+            return MD_FAILURE_OTHERS;
+    return comm->size == 1 || (comm->agreed && !comm->is_stuck) ? MD_FAILURE_SHARED : MD_FAILURE_MINE;
+}
+
+void md_comm_resume(MdComm *comm) {
+    comm->agreed = false;
+}
+
+void md_comm_barrier(const MdComm *comm) {
+    if (comm->size > 1)
+        MPI_Barrier(comm->failures);
+}
 
 static MdStatus reduce(MdComm *comm, void *values, int count, MPI_Datatype type, MdCommOp op) {
     if (comm->size == 1 || !count)
         return md_comm_agree(comm);
     if (count <= MD_BALLOT_VALUES) {
-        MdBallot ballot = {.count = count, .op = op, .integers = type == MPI_INT64_T};
+        MdBallot ballot = {NOBODY, .count = count, .op = op, .integers = type == MPI_INT64_T};
         memcpy(ballot.value, values, (size_t)count * sizeof *ballot.value);
-        MD_TRY(vote(comm, &ballot));
+        MD_TRY(cast(comm, &ballot));
         memcpy(values, ballot.value, (size_t)count * sizeof *ballot.value);
         return MD_OK;
     }
@@ -209,6 +266,16 @@ MdStatus md_comm_reduce(MdComm *comm, double *values, int count, MdCommOp op) {
 
 MdStatus md_comm_reduce_long(MdComm *comm, int64_t *values, int count, MdCommOp op) {
     return reduce(comm, values, count, MPI_INT64_T, op);
+}
+
+MdStatus md_comm_compare(MdComm *comm, const int64_t *values, int count, bool *same) {
+    *same = true;
+    for (int k = 0; k < count; k++) {
+        int64_t bounds[] = {values[k], -values[k]};
+        MD_TRY(md_comm_reduce_long(comm, bounds, MD_COUNT(bounds), MD_COMM_MAX));
+        *same &= bounds[0] == -bounds[1];
+    }
+    return MD_OK;
 }
 
 MdStatus md_comm_prefix(MdComm *comm, int64_t value, int64_t *before, int64_t *total) {
@@ -250,6 +317,35 @@ MdStatus md_comm_transpose(MdComm *comm, const int *send, int *receive) {
     return MD_OK;
 }
 
+// A rank that has failed will never send or receive. Its call leads here, and the receives come first among the
+// requests.
+static MdStatus give_up_exchange(MdComm *comm, MPI_Request *requests, int count, int receives) {
+    for (int k = 0; k < receives; k++) {
+        MPI_Status outcome;
+        int cancelled = 0;
+        MPI_Cancel(&requests[k]);
+        MPI_Wait(&requests[k], &outcome);
+        MPI_Test_cancelled(&outcome, &cancelled);
+        comm->sent_less_received += cancelled != 0;
+    }
+    MdStatus status = md_comm_agree(comm);
+    if (!comm->is_stuck)
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    return status;
+}
+
+static MdStatus await_exchange(MdComm *comm, MPI_Request *requests, int count, int receives) {
+    double began = md_clock();
+    comm->sent_less_received += count - 2 * receives;
+    for (int done = 0; !done;) {
+        MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
+        if (!done && md_clock() - began > BEFORE_LISTENING && has_called(comm, MPI_ANY_SOURCE))
+            return give_up_exchange(comm, requests, count, receives);
+    }
+    comm->traffic.wait_seconds += md_clock() - began;
+    return MD_OK;
+}
+
 MdStatus md_comm_exchange(MdComm *comm, const MdMessage *sends, int send_count, const MdMessage *receives,
                           int receive_count) {
     if (comm->size == 1) {
@@ -262,12 +358,13 @@ MdStatus md_comm_exchange(MdComm *comm, const MdMessage *sends, int send_count, 
         pieces += 1 + (k < receive_count ? receives[k] : sends[k - receive_count]).bytes / LARGEST_PIECE;
     MD_SCOPED MPI_Request *requests = NULL;
     MD_TRY(MD_NEW(requests, pieces));
-    int open = 0;
+    int open = 0, open_receives = 0;
     for (int k = 0; k < receive_count + send_count; k++) {
         MdMessage message = k < receive_count ? receives[k] : sends[k - receive_count];
         for (size_t offset = 0; offset < message.bytes; offset += LARGEST_PIECE) {
             char *data = (char *)message.data + offset;
             int bytes = piece_at(offset, message.bytes);
+            open_receives += k < receive_count;
             if (k < receive_count)
                 MPI_Irecv(data, bytes, MPI_BYTE, message.rank, TAG_DATA, comm->world, &requests[open++]);
             else
@@ -278,8 +375,7 @@ MdStatus md_comm_exchange(MdComm *comm, const MdMessage *sends, int send_count, 
         comm->traffic.bytes += (double)sends[k].bytes;
         comm->traffic.messages += sends[k].bytes > 0;
     }
-    wait_for(comm, requests, open);
-    return MD_OK;
+    return await_exchange(comm, requests, open, open_receives);
 }
 
 static void lay_out(const MdComm *comm, MdMessage *messages, const void *rows, const int *counts, size_t row_bytes) {

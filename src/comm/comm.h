@@ -1,8 +1,8 @@
 // Communication among all ranks, and how they agree on a failure.
 //
-// A rank that fails makes no further call here: it returns to main, which calls md_comm_agree_on_failure. Every
-// collective below starts with the matching agreement, so the other ranks get MD_ERROR and the message from their next
-// one, and return as well. Clean-up code must therefore never communicate.
+// A rank that fails makes no further call here: it returns to the library's entry, which calls
+// md_comm_agree_on_failure. Every collective below starts with the matching agreement, so the other ranks get MD_ERROR
+// and the message from their next one, and return as well. Clean-up code must therefore never communicate.
 #ifndef MD_COMM_COMM_H
 #define MD_COMM_COMM_H
 
@@ -50,16 +50,24 @@ void md_comm_end_exchange(MdComm *comm, double began);
 MdStatus md_comm_agree(MdComm *comm);
 
 typedef enum {
-    MD_FAILURE_SHARED, // all ranks hold the same message and may finalise
+    MD_FAILURE_SHARED, // all ranks hold the same error, and no message is under way
     MD_FAILURE_MINE,   // some ranks never answered: this one must report and abort
     MD_FAILURE_OTHERS  // likewise, but a lower rank reports
 } MdFailure;
 
 MdFailure md_comm_agree_on_failure(MdComm *comm);
+// The same with no time limit, where the others are sure to come.
+void md_comm_await_failure(MdComm *comm);
+// After MD_FAILURE_SHARED, on all ranks: lets collectives succeed again.
+void md_comm_resume(MdComm *comm);
+// Waits for all ranks, none of which may fail on its way. It also works after MD_FAILURE_SHARED.
+void md_comm_barrier(const MdComm *comm);
 
 // Collectives. Reductions are in place and give every rank the same bits; a small one travels with its agreement.
 MdStatus md_comm_reduce(MdComm *comm, double *values, int count, MdCommOp op);
 MdStatus md_comm_reduce_long(MdComm *comm, int64_t *values, int count, MdCommOp op);
+// Whether all ranks have the same values.
+MdStatus md_comm_compare(MdComm *comm, const int64_t *values, int count, bool *same);
 // The sum of `value` over the lower ranks, and over all.
 MdStatus md_comm_prefix(MdComm *comm, int64_t value, int64_t *before, int64_t *total);
 MdStatus md_comm_broadcast(MdComm *comm, void *data, size_t bytes, int root);
@@ -69,7 +77,7 @@ MdStatus md_comm_gather_all(MdComm *comm, const void *mine, size_t bytes, void *
 MdStatus md_comm_transpose(MdComm *comm, const int *send, int *receive);
 
 // Sends and receives, at most one each way for a peer, and waits for all. It has no agreement of its own, so that the
-// halo of each step costs no collective.
+// halo of each step costs no collective. If it has to wait and a rank has failed, it joins the agreement and fails.
 MdStatus md_comm_exchange(MdComm *comm, const MdMessage *sends, int send_count, const MdMessage *receives,
                           int receive_count);
 

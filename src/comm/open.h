@@ -31,13 +31,17 @@ struct MdComm {
     MPI_Group everyone, node_mates;
     MPI_Datatype ballot_type;
     MPI_Op ballot_op;
-    bool agreed;            // on a failure
-    MdBallot failed_ballot; // outlives an agreement that never completes
+    int64_t sent_less_received; // messages; over all ranks, those that are under way
+    bool is_stuck;              // some could not be received after a failure
+    bool agreed;                // on a failure
+    MdBallot failed_ballot;     // outlives an agreement that never completes
 };
 
+#define MD_ALONE ((MdComm){.size = 1})
+
 // Collective. A single rank sends nothing through MPI; with MPI_COMM_NULL it makes no call of MPI at all.
-void md_comm_open(MdComm *comm, MPI_Comm given);
-// Collective. It returns once all ranks have called it.
+MdStatus md_comm_open(MdComm *comm, MPI_Comm given);
+// Collective.
 void md_comm_close(MdComm *comm);
 
 #endif

@@ -41,6 +41,10 @@ static void hold(MdSim *sim, MdSource *source, int64_t until) {
     chunks->held_until = until > chunks->held_until ? until : chunks->held_until;
 }
 
+static void start_over(MdSource *source) {
+    ((MdChunks *)source)->held_until = -1;
+}
+
 MdStatus md_chunks_add(MdSim *sim, const MdChunks *chunks, MdChunkSums *job) {
     job->field = chunks->job.field;
     job->count = chunks->job.count;
@@ -135,8 +139,11 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     job->bins.follows_box = job->bins.reduced && md_sim_box_moves(sim); // as in LAMMPS
     if (chunks->assigned && (chunks->ids == MD_IDS_ONCE || (chunks->ids == MD_IDS_NFREQ && held)))
         return MD_OK;
+    MD_TRY(md_plan_map(sim, assign_chunks, MD_OWNED, 0, job, MD_NO_SUM));
+    if (chunks->ids == MD_IDS_ONCE) // a later error must not drop it from the queue
+        MD_TRY(md_plan_sync(sim));
     chunks->assigned = true;
-    return md_plan_map(sim, assign_chunks, MD_OWNED, 0, job, MD_NO_SUM);
+    return MD_OK;
 }
 
 static MdStatus take_limit(MdChunks *chunks, MdArgs *args) {
@@ -226,6 +233,7 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     source->update = update;
     source->with_scalar = MD_PER_ATOM;
     source->hold = hold;
+    source->start_over = start_over;
     chunks->ids = MD_IDS_EVERY;
     chunks->held_until = -1;
     MD_TRY(take_style(sim, chunks, args));

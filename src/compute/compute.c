@@ -48,7 +48,7 @@ MdStatus md_compute_define(MdSim *sim, const char *format, ...) {
     va_end(values);
     if (length < 0) {
         line = NULL;
-        return md_fail("Out of host memory: cannot allocate text");
+        return md_fail_for_good("Out of host memory: cannot allocate text");
     }
     MD_TRY(MD_NEW(words, length));
     MdArgs args = {"compute", words};

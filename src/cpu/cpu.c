@@ -12,7 +12,7 @@ static MdStatus allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
     if (kind == MD_IPC_MEMORY)
         return md_cpu_allocate_ipc(b, bytes, block);
     if (posix_memalign(block, ALIGNMENT, bytes ? bytes : 1) != 0)
-        return md_fail("Out of host memory: cannot allocate %zu bytes", bytes);
+        return md_fail_for_good("Out of host memory: cannot allocate %zu bytes", bytes);
     md_prefer_large_pages(*block, bytes);
     memset(*block, 0, bytes);
     b->bytes_held += kind == MD_DEVICE_MEMORY ? malloc_usable_size(*block) : 0;

@@ -33,7 +33,7 @@ MdStatus md_cpu_allocate_ipc(MdBackend *b, size_t bytes, void **block) {
     if (file < 0 || fstat(file, &status) != 0 || ftruncate(file, (off_t)bytes) != 0 ||
         !(header = map_file(file, bytes))) {
         close(file);
-        return md_fail("Cannot allocate %zu bytes of IPC memory; --transport direct needs none", bytes);
+        return md_fail_for_good("Cannot allocate %zu bytes of IPC memory; --transport direct needs none", bytes);
     }
     *header = (Header){{bytes, getpid(), file, status.st_dev, status.st_ino}};
     *block = header + 1;

@@ -63,10 +63,20 @@ static void drop_buffers(MdChannels *all, Channel *channel) {
     channel->outbox = channel->inbox = NULL;
 }
 
-void md_transport_stop(MdChannels *all) {
-    for (int rank = 0; all && rank < md_comm_size(all->comm); rank++)
-        drop_buffers(all, &all->to[rank]);
-    free(all);
+void md_transport_reset(const MdComm *comm, MdChannels *all) {
+    int count = all ? md_comm_size(comm) : 0;
+    for (int rank = 0; rank < count; rank++) {
+        Channel *channel = &all->to[rank];
+        MdWord *shared = channel->kind == MD_TRANSPORT_IPC ? channel->inbox : NULL;
+        drop_buffers(all, channel);
+        *channel = (Channel){.inbox = shared};
+        all->exchanges = 0;
+    }
+    md_comm_barrier(comm); // all peers have detached
+    for (int rank = 0; rank < count; rank++) {
+        all->device->ops->release(all->device, MD_IPC_MEMORY, all->to[rank].inbox);
+        all->to[rank].inbox = NULL;
+    }
 }
 
 static MdStatus fail_to_force_ipc(MdChannels *all, int rank) {

@@ -20,9 +20,9 @@ typedef struct MdChannels MdChannels;
 
 // Collective, once the back end is open.
 MdStatus md_transport_start(MdComm *comm, MdBackend *backend, MdTransport wanted, MdChannels **channels);
-// Accepts NULL, and asks nothing of a peer. Peers may still be attached to this rank's memory, so the back end must be
-// closed only after md_comm_close has waited for them.
-void md_transport_stop(MdChannels *all);
+// Collective, also after a failure that all ranks know of. Closes every channel; the next exchange opens them again.
+// It accepts NULL, and is due before the channels are freed.
+void md_transport_reset(const MdComm *comm, MdChannels *all);
 
 // One exchange, on all ranks together; the mailboxes' counts must match those of the peers.
 // Makes room for rows of so many words and sets the mailboxes' addresses. `turn` says which of them to use.

@@ -33,6 +33,9 @@ struct MdSource {
     MdStatus (*update)(MdSim *sim, MdSource *source, MdShape shape);
     // Keeps the size of the values, and what each row stands for, up to a step. May be NULL.
     void (*hold)(MdSim *sim, MdSource *source, int64_t until);
+    // After a run has failed: forgets what it has collected, since steps that it has planned for may not have run.
+    // May be NULL.
+    void (*start_over)(MdSource *source);
     void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
     MdShape with_scalar;       // a shape that is always updated together with the scalar; MD_SCALAR for none
     uint64_t fresh[MD_SHAPES]; // the epoch of each shape's last update

@@ -25,6 +25,7 @@ typedef struct {
     MdFix fix;
     int every;
     bool scale, reset, starting;
+    bool has_changed; // a parameter, in this run
     Change *changes;
     int count;
 } Adapt;
@@ -131,6 +132,7 @@ static MdStatus pre_force(MdSim *sim, MdFix *fix) {
     if (!adapt->starting && (!adapt->every || sim->step % adapt->every != 0))
         return MD_OK;
     adapt->starting = false;
+    adapt->has_changed = true;
     for (int c = 0; c < adapt->count; c++) {
         double value = 0;
         MD_TRY(md_value_get(sim, &adapt->changes[c].value, &value));
@@ -141,9 +143,10 @@ static MdStatus pre_force(MdSim *sim, MdFix *fix) {
 
 // The device keeps the coefficients of the last step, so that its energies can still be asked for.
 static MdStatus post_run(MdSim *sim, MdFix *fix) {
-    const Adapt *adapt = (Adapt *)fix;
-    for (int c = 0; c < adapt->count && adapt->reset; c++)
+    Adapt *adapt = (Adapt *)fix;
+    for (int c = 0; c < adapt->count && adapt->reset && adapt->has_changed; c++)
         set(sim, &adapt->changes[c], 1, true);
+    adapt->has_changed = false;
     return MD_OK;
 }
 

@@ -112,6 +112,12 @@ static MdStatus take_keyword(MdSim *sim, AveCorrelate *ave, MdArgs *args) {
     return md_averaging_keyword(sim, &ave->averaging, args);
 }
 
+static void start_over(MdSource *source) {
+    MdCorrelate *job = &((AveCorrelate *)source)->job;
+    md_averaging_start_over(source);
+    job->origin = job->from = job->to = 0;
+}
+
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     AveCorrelate *ave = (AveCorrelate *)fix;
     MdAveraging *averaging = &ave->averaging;
@@ -120,6 +126,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_averaging_values(sim, averaging, args, MD_SCALAR));
     while (md_args_more(args))
         MD_TRY(take_keyword(sim, ave, args));
+    fix->source.start_over = start_over;
     ave->lags = averaging->repeats;
     ave->frequency = averaging->frequency;
     averaging->repeats = 1;

@@ -19,7 +19,14 @@ void md_averaging_destroy(MdSim *sim, MdSource *source) {
     free(averaging->values);
 }
 
+void md_averaging_start_over(MdSource *source) {
+    MdAveraging *averaging = (MdAveraging *)source;
+    averaging->seen = averaging->next = -1;
+    averaging->periods = averaging->taken = 0;
+}
+
 void md_averaging_start(MdAveraging *averaging) {
+    averaging->fix.source.start_over = md_averaging_start_over;
     averaging->fix.source.destroy = md_averaging_destroy;
     averaging->fix.file = &averaging->file;
     averaging->seen = averaging->next = -1;

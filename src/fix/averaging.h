@@ -50,6 +50,7 @@ void md_averaging_start(MdAveraging *averaging);
 MdStatus md_averaging_intervals(MdAveraging *averaging, MdArgs *args);
 MdStatus md_averaging_create(MdAveraging *averaging, MdArgs *args);
 void md_averaging_destroy(MdSim *sim, MdSource *source);
+void md_averaging_start_over(MdSource *source);
 
 // Takes at least one value of this shape.
 MdStatus md_averaging_values(MdSim *sim, MdAveraging *averaging, MdArgs *args, MdShape shape);

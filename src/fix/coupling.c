@@ -110,6 +110,7 @@ MdStatus md_noise_begin(MdSim *sim, MdNoise *noise, bool *resumed) {
     MD_TRY(md_plan_read(sim, &rounds, noise->rounds, sizeof rounds));
     *resumed = rounds > 0;
     rounds += !*resumed || sim->step < noise->key.step;
+    MD_TRY(md_comm_reduce(sim->comm, &rounds, 1, MD_COMM_MAX)); // a failed run leaves ranks with different steps
     noise->key.round = (uint32_t)rounds;
     noise->key.step = sim->step;
     return md_plan_write(sim, noise->rounds, &rounds, sizeof rounds);

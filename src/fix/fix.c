@@ -35,13 +35,15 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     MD_SCOPED char *command = NULL;
     MD_TRY(md_text_set(&command, "fix %s", style->name));
     MD_TRY(md_fix_close_file(source));
+    MD_TRY(md_comm_agree(sim->comm)); // files fail on one rank only, and all must keep the same fixes
     MD_TRY(md_source_new(sim, 'f', id, style->bytes, &source));
     source->style = style->name;
     source->group = group;
     ((MdFix *)source)->style = style;
     MdArgs own = {command, args->word, args->count, args->next};
     args->next = args->count;
-    if (style->create(sim, (MdFix *)source, &own) == MD_OK && md_args_end(&own) == MD_OK)
+    if (style->create(sim, (MdFix *)source, &own) == MD_OK && md_args_end(&own) == MD_OK &&
+        md_comm_agree(sim->comm) == MD_OK)
         return MD_OK;
     return md_source_abandon(sim, source);
 }

@@ -20,7 +20,7 @@ typedef enum {
     MD_POST_FORCE,
     MD_FINAL_INTEGRATE,
     MD_END_OF_STEP,
-    // Once again
+    // Once again, also if the run has failed, and then perhaps before MD_INIT
     MD_POST_RUN,
     // In a minimisation, after each evaluation of the forces, the first included
     MD_MIN_POST_FORCE,

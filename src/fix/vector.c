@@ -52,11 +52,19 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     return MD_OK;
 }
 
+static void start_over(MdSource *source) {
+    Vector *vector = (Vector *)source;
+    md_averaging_start_over(source);
+    vector->first = vector->rows = 0;
+    set_outputs(vector);
+}
+
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     Vector *vector = (Vector *)fix;
     MdAveraging *averaging = &vector->averaging;
     MdValueInfo info;
     md_averaging_start(averaging);
+    fix->source.start_over = start_over;
     MD_TRY(md_args_int(args, "Nevery", 1, INT32_MAX, &averaging->every));
     averaging->frequency = averaging->every;
     MD_TRY(md_averaging_values(sim, averaging, args, MD_SCALAR));

@@ -11,8 +11,7 @@ static MdStatus interpret(const MdSim *real, const MdOptions *options, const MdR
     MD_SCOPED MdSim *sim = NULL;
     MD_TRY(MD_NEW(sim, 1));
     MdScript script = {.sim = sim, .dry = pass, .allows_shell = options->allows_shell};
-    MdComm alone;
-    md_comm_open(&alone, MPI_COMM_NULL);
+    MdComm alone = MD_ALONE;
     MdLog log = {.hear = md_dry_hear, .listener = &script};
     MdJob job = {.stop = real->job->stop};
     *sim = (MdSim){&alone, &log, real->writer, &job, .dry = true};

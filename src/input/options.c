@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "expr/variable.h"
 
-#include <getopt.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,105 +28,130 @@ const char md_options_help[] =
     "  -echo, -e none|screen|log|both   where commands are repeated (log)\n"
     "  -sf, -pk, -k, -nocite        accepted for the sake of job scripts; they change nothing\n";
 
-enum { SCRIPT = 1, DEVICE, PRECISION, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
+enum { SCRIPT, DEVICE, PRECISION, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
 enum { IGNORED = ECHO + 1, IGNORED_LIST, UNSUPPORTED };
 enum { ACTION = 256 }; // plus an MdAction
 
-static const struct option known[] = {
-    {"device", required_argument, NULL, DEVICE},
-    {"precision", required_argument, NULL, PRECISION},
-    {"transport", required_argument, NULL, TRANSPORT},
-    {"devices", no_argument, NULL, ACTION + MD_ACTION_DEVICES},
-    {"check", no_argument, NULL, ACTION + MD_ACTION_CHECK},
-    {"report", required_argument, NULL, REPORT},
-    {"checkpoint", required_argument, NULL, CHECKPOINT},
-    {"allow-shell", no_argument, NULL, ALLOW_SHELL},
-    {"ch", no_argument, NULL, ACTION + MD_ACTION_CHECK}, // short for --check, not for --checkpoint
-    {"che", no_argument, NULL, ACTION + MD_ACTION_CHECK},
-    {"chec", no_argument, NULL, ACTION + MD_ACTION_CHECK},
-    {"version", no_argument, NULL, ACTION + MD_ACTION_VERSION},
-    {"help", no_argument, NULL, ACTION + MD_ACTION_HELP},
-    {"h", no_argument, NULL, ACTION + MD_ACTION_HELP},
-    {"in", required_argument, NULL, SCRIPT},
-    {"i", required_argument, NULL, SCRIPT},
-    {"var", required_argument, NULL, VAR},
-    {"v", required_argument, NULL, VAR},
-    {"log", required_argument, NULL, LOG},
-    {"l", required_argument, NULL, LOG},
-    {"screen", required_argument, NULL, SCREEN},
-    {"sc", required_argument, NULL, SCREEN},
-    {"echo", required_argument, NULL, ECHO},
-    {"e", required_argument, NULL, ECHO},
-    {"suffix", required_argument, NULL, IGNORED_LIST},
-    {"sf", required_argument, NULL, IGNORED_LIST},
-    {"package", required_argument, NULL, IGNORED_LIST},
-    {"pk", required_argument, NULL, IGNORED_LIST},
-    {"kokkos", required_argument, NULL, IGNORED_LIST},
-    {"k", required_argument, NULL, IGNORED_LIST},
-    {"nocite", no_argument, NULL, IGNORED},
-    {"nc", no_argument, NULL, IGNORED},
-    {"nonbuf", no_argument, NULL, IGNORED},
-    {"nb", no_argument, NULL, IGNORED},
-    {"cite", required_argument, NULL, IGNORED},
-    {"c", required_argument, NULL, IGNORED},
-    {"r", no_argument, NULL, UNSUPPORTED}, // LAMMPS's -reorder FILE must not pass for --report
-    {0},
+typedef struct {
+    const char *name;
+    bool has_value;
+    int meaning;
+} Option;
+
+static const Option known[] = {
+    {"device", true, DEVICE},
+    {"precision", true, PRECISION},
+    {"transport", true, TRANSPORT},
+    {"devices", false, ACTION + MD_ACTION_DEVICES},
+    {"check", false, ACTION + MD_ACTION_CHECK},
+    {"report", true, REPORT},
+    {"checkpoint", true, CHECKPOINT},
+    {"allow-shell", false, ALLOW_SHELL},
+    {"ch", false, ACTION + MD_ACTION_CHECK}, // short for --check, not for --checkpoint
+    {"che", false, ACTION + MD_ACTION_CHECK},
+    {"chec", false, ACTION + MD_ACTION_CHECK},
+    {"version", false, ACTION + MD_ACTION_VERSION},
+    {"help", false, ACTION + MD_ACTION_HELP},
+    {"h", false, ACTION + MD_ACTION_HELP},
+    {"in", true, SCRIPT},
+    {"i", true, SCRIPT},
+    {"var", true, VAR},
+    {"v", true, VAR},
+    {"log", true, LOG},
+    {"l", true, LOG},
+    {"screen", true, SCREEN},
+    {"sc", true, SCREEN},
+    {"echo", true, ECHO},
+    {"e", true, ECHO},
+    {"suffix", true, IGNORED_LIST},
+    {"sf", true, IGNORED_LIST},
+    {"package", true, IGNORED_LIST},
+    {"pk", true, IGNORED_LIST},
+    {"kokkos", true, IGNORED_LIST},
+    {"k", true, IGNORED_LIST},
+    {"nocite", false, IGNORED},
+    {"nc", false, IGNORED},
+    {"nonbuf", false, IGNORED},
+    {"nb", false, IGNORED},
+    {"cite", true, IGNORED},
+    {"c", true, IGNORED},
+    {"r", false, UNSUPPORTED}, // LAMMPS's -reorder FILE must not pass for --report
 };
 
-// The option's argument and the words after it, up to the next option.
-static MdArgs take_list(int argc, char **argv) {
-    int first = optind - 1;
+// As getopt_long_only has it, which cannot be used since its state is the process's: one dash or two, any
+// abbreviation that fits one name only, and a value after = or in the next word.
+static MdStatus take_option(MdArgs *line, int *meaning, char **value) {
+    char *word = line->word[line->next++], *name = word + 1 + (word[1] == '-'), *end = strchrnul(name, '=');
+    size_t length = (size_t)(end - name);
+    const Option *found = NULL;
+    int matches = 0;
+    for (const Option *option = known; option < known + MD_COUNT(known); option++) {
+        if (strncmp(option->name, name, length) != 0)
+            continue;
+        found = option;
+        matches = option->name[length] ? matches + 1 : 1;
+        if (!option->name[length])
+            break;
+    }
+    if (matches != 1 || found->meaning == UNSUPPORTED || (*end && !found->has_value))
+        return md_fail("The option %s is not supported; see --help", word);
+    if (found->has_value && !*end && !md_args_more(line))
+        return md_fail("The option %s needs a value; see --help", word);
+    *meaning = found->meaning;
+    *value = *end ? end + 1 : found->has_value ? line->word[line->next++] : NULL;
+    return MD_OK;
+}
+
+// The word that was taken last and those after it, up to the next option.
+static MdArgs take_list(MdArgs *line) {
+    int first = line->next - 1;
     double number = 0;
-    while (optind < argc && (argv[optind][0] != '-' || md_parse_real(argv[optind], &number)))
-        optind++;
-    return (MdArgs){"-var", argv + first, optind - first};
+    while (md_args_more(line) && (md_args_peek(line)[0] != '-' || md_parse_real(md_args_peek(line), &number)))
+        line->next++;
+    return (MdArgs){"-var", line->word + first, line->next - first};
 }
 
-static MdStatus choose(const char *option, const char *choices, int *position) {
-    return md_args_choice(&(MdArgs){option, &optarg, 1}, "the value", choices, position);
+static MdStatus choose(const char *option, char *value, const char *choices, int *position) {
+    return md_args_choice(&(MdArgs){option, &value, 1}, "the value", choices, position);
 }
 
-static MdStatus set(MdOptions *options, int option, const char *word) {
+static MdStatus set(MdOptions *options, int option, char *value) {
     int choice = 0;
     switch (option) {
     case SCRIPT:
         if (options->script)
-            return md_fail("Two scripts are named, %s and %s; see --help", options->script, optarg);
-        options->script = optarg;
+            return md_fail("Two scripts are named, %s and %s; see --help", options->script, value);
+        options->script = value;
         return MD_OK;
     case DEVICE:
-        MD_TRY(choose("--device", "auto cpu gpu", &choice));
+        MD_TRY(choose("--device", value, "auto cpu gpu", &choice));
         options->device = (MdDeviceChoice)choice;
         return MD_OK;
     case PRECISION:
-        MD_TRY(choose("--precision", "mixed double", &choice));
+        MD_TRY(choose("--precision", value, "mixed double", &choice));
         options->precision = (MdPrecision)choice;
         return MD_OK;
     case TRANSPORT:
-        MD_TRY(choose("--transport", MD_TRANSPORT_NAMES, &choice));
+        MD_TRY(choose("--transport", value, MD_TRANSPORT_NAMES, &choice));
         options->transport = (MdTransport)choice;
         return MD_OK;
     case ECHO:
-        MD_TRY(choose("-echo", MD_LOG_TARGETS, &choice));
+        MD_TRY(choose("-echo", value, MD_LOG_TARGETS, &choice));
         options->echo = (MdLogTarget)choice;
         return MD_OK;
     case REPORT:
     case LOG:
     case SCREEN:
-        *(option == REPORT ? &options->report : option == LOG ? &options->log : &options->screen) = optarg;
+        *(option == REPORT ? &options->report : option == LOG ? &options->log : &options->screen) = value;
         return MD_OK;
     case CHECKPOINT:
-        options->checkpoint = optarg;
+        options->checkpoint = value;
         return MD_OK;
     case ALLOW_SHELL:
         options->allows_shell = true;
         return MD_OK;
-    case IGNORED:
-        return MD_OK;
-    case ':':
-        return md_fail("The option %s needs a value; see --help", word);
     default:
-        return md_fail("The option %s is not supported; see --help", word);
+        return MD_OK;
     }
 }
 
@@ -139,21 +164,35 @@ static bool ends_with_script(const MdArgs *list, int needed) {
     return stat(list->word[list->count - 1], &status) == 0 && S_ISREG(status.st_mode);
 }
 
-MdStatus md_options_parse(int argc, char **argv, MdOptions *options) {
+static MdStatus copy_words(int argc, char *const argv[], MdArgs *line) {
+    MD_TRY(MD_NEW(line->word, argc));
+    for (; line->count < argc - 1; line->count++)
+        MD_TRY(md_text_set(&line->word[line->count], "%s", argv[1 + line->count]));
+    return MD_OK;
+}
+
+MdStatus md_options_parse(int argc, char *const argv[], MdOptions *options) {
     *options = (MdOptions){.log = "log.lammps", .precision = MD_MIXED, .echo = MD_LOG_FILE};
+    MdArgs *line = &options->line, ignored = {0}, *with_script = NULL;
+    MD_TRY(copy_words(argc, argv, line));
     MD_TRY(MD_NEW(options->variables, argc));
-    MdArgs ignored = {0}, *with_script = NULL;
-    for (int option; (option = getopt_long_only(argc, argv, "-:", known, NULL)) != -1;) {
+    while (md_args_more(line) && !md_args_take(line, "--")) {
+        int option = SCRIPT;
+        char *value = line->word[line->next];
+        if (value[0] == '-' && value[1])
+            MD_TRY(take_option(line, &option, &value));
+        else
+            line->next++;
         if (option >= ACTION) {
             options->action = (MdAction)md_max((int)options->action, option - ACTION);
             continue;
         }
         if (option != VAR && option != IGNORED_LIST) {
-            MD_TRY(set(options, option, argv[optind - 1]));
+            MD_TRY(set(options, option, value));
             continue;
         }
-        MdArgs list = take_list(argc, argv);
-        if (option == VAR && (list.count < 2 || list.word[0] != optarg))
+        MdArgs list = take_list(line);
+        if (option == VAR && (list.count < 2 || list.word[0] != value))
             return md_fail("The option -var needs a name and a value, as separate words");
         if (option == VAR)
             options->variables[options->variable_count++] = list;
@@ -162,13 +201,18 @@ MdStatus md_options_parse(int argc, char **argv, MdOptions *options) {
             with_script = option == VAR ? &options->variables[options->variable_count - 1] : &ignored;
         }
     }
-    for (; optind < argc; optind++) { // after --
-        optarg = argv[optind];
-        MD_TRY(set(options, SCRIPT, optarg));
-    }
+    while (md_args_more(line)) // after --
+        MD_TRY(set(options, SCRIPT, line->word[line->next++]));
     if (!options->script && with_script)
         options->script = with_script->word[--with_script->count];
     return MD_OK;
+}
+
+void md_options_free(MdOptions *options) {
+    for (int k = 0; k < options->line.count; k++)
+        free(options->line.word[k]);
+    free(options->line.word);
+    free(options->variables);
 }
 
 MdStatus md_options_preset(const MdOptions *options, MdSim *sim) {

@@ -10,8 +10,8 @@
 
 typedef enum { MD_ACTION_RUN, MD_ACTION_CHECK, MD_ACTION_DEVICES, MD_ACTION_HELP, MD_ACTION_VERSION } MdAction;
 
-// Its strings are those of argv.
 typedef struct {
+    MdArgs line; // a copy of the words, into which the strings below point
     MdAction action;
     const char *script; // NULL for standard input
     const char *log, *screen, *report;
@@ -21,13 +21,15 @@ typedef struct {
     MdPrecision precision;
     MdTransport transport;
     MdLogTarget echo;
-    MdArgs *variables; // the words of each -var; free it, even after a failure
+    MdArgs *variables; // the words of each -var
     int variable_count;
 } MdOptions;
 
 extern const char md_options_help[];
 
-MdStatus md_options_parse(int argc, char **argv, MdOptions *options);
+// md_options_free is due even after a failure.
+MdStatus md_options_parse(int argc, char *const argv[], MdOptions *options);
+void md_options_free(MdOptions *options);
 // Defines the variables of -var.
 MdStatus md_options_preset(const MdOptions *options, MdSim *sim);
 

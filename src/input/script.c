@@ -39,7 +39,10 @@ static MdStatus run_command(MdScript *script, MdArgs *args) {
     MdLostRule lost = script->sim->lost;
     script->undisturbed = script->undisturbed && is_harmless(args->command);
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
+    if (script->sim->incomplete && !script->sim->dry && commands[position]->run != md_command_clear)
+        return md_fail("%s, so the system is incomplete: use 'clear' first", script->sim->incomplete);
     MD_TRY(commands[position]->run(script->sim, args, script));
+    script->sim->incomplete = NULL;
     script->undisturbed &= script->sim->lost == lost;
     MD_TRY(md_args_end(args));
     MD_TRY(md_plan_end_command(script->sim));
@@ -108,6 +111,7 @@ static MdStatus run_line(MdScript *script, const char *line) {
         return md_dry_dispatch(script, &words.args, bare);
     MD_TRY(
         md_log_flush(script->sim->log)); // so that the log of a job that is killed ends with the command that it was in
+    MD_TRY(md_comm_agree(script->sim->comm)); // no rank runs a command that another will not
     return md_script_dispatch(script, &words.args);
 }
 

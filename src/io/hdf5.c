@@ -2,25 +2,34 @@
 
 #include "base/memory.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
 // HDF5 crashes when it shuts down with a file that could not be closed. It would do so at exit, and a parallel build
 // also in MPI_Finalize if it was opened after MPI_Init.
-void md_hdf5_start(void) {
+void md_hdf5_keep_open(void) {
+    pthread_mutex_lock(&lock);
     H5dont_atexit();
     H5open();
+    pthread_mutex_unlock(&lock);
 }
 
-MdStatus md_hdf5_acquire(MdWriter *writer) {
-    MD_TRY(md_writer_finish(writer));
-    md_hdf5_silence();
-    return MD_OK;
+bool md_hdf5_lock(void) {
+    pthread_mutex_lock(&lock);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); // a thread-safe build has this setting for each thread
+    return true;
 }
 
-void md_hdf5_silence(void) {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+void md_hdf5_unlock(bool *held) {
+    if (!*held)
+        return;
+    *held = false;
+    H5Eclear2(H5E_DEFAULT); // or a thread that ends would leak its last errors
+    pthread_mutex_unlock(&lock);
 }
 
 // Keeps the innermost entry of the error stack. Of a failed system call, that is the quoted text of errno.

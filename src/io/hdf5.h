@@ -1,19 +1,25 @@
-// What all users of HDF5 share. The library is not thread-safe and the writer thread uses it, so the main thread must
-// call md_hdf5_acquire first. It may then use HDF5 until it writes the next frame of a dump.
+// What all users of HDF5 share. The library may not be thread-safe, so every call of it, and of the functions here and
+// in io/hdf5_driver.h, needs the one lock of the process.
 #ifndef MD_IO_HDF5_H
 #define MD_IO_HDF5_H
 
-#include "io/writer.h"
+#include "base/error.h"
 
 #include <hdf5.h>
 #include <stdbool.h>
 
 // Before MPI_Init.
-void md_hdf5_start(void);
-// Waits until the writer thread is idle, and fails if a dump has. Not collective.
-MdStatus md_hdf5_acquire(MdWriter *writer);
-// For the writer thread, before its first call.
-void md_hdf5_silence(void);
+void md_hdf5_keep_open(void);
+
+// A thread may take the lock again. So that no two wait for each other, only rank 0 of an instance takes it, and does
+// not wait for its writer thread meanwhile.
+// The first returns true; the second gives the lock up if *held, and clears that.
+bool md_hdf5_lock(void);
+void md_hdf5_unlock(bool *held);
+// To the end of the scope.
+#define MD_HDF5_LOCKED_IF(needed)                                                                                      \
+    __attribute__((cleanup(md_hdf5_unlock), unused)) bool md_hdf5_held = (needed) && md_hdf5_lock()
+#define MD_HDF5_LOCKED MD_HDF5_LOCKED_IF(true)
 
 // Fails, if the result of an HDF5 call is negative, with the formatted text and the cause that HDF5 gives.
 MdStatus md_hdf5_check(int64_t result, const char *format, ...) MD_PRINTF(2);

@@ -53,6 +53,7 @@ MdStatus md_outputs_write(MdSim *sim, bool last_step) {
         if (output->written != sim->step && (output->due == sim->step || (last_step && output->at_end))) {
             output->written = sim->step;
             MD_TRY(output->write(sim, output));
+            MD_TRY(md_comm_agree(sim->comm)); // if a file has failed, all ranks stop on this step
         }
     return MD_OK;
 }

@@ -1,5 +1,7 @@
 #include "io/writer.h"
 
+#include "base/locale.h"
+
 #include <signal.h>
 #include <string.h>
 
@@ -24,6 +26,7 @@ static void run_first_job(MdWriter *writer) {
 }
 
 static void *work(void *context) {
+    MD_IN_C_LOCALE;
     MdWriter *writer = context;
     // Signals are for the threads of the caller.
     sigset_t all;

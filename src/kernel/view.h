@@ -47,10 +47,12 @@ typedef enum { MD_HALT_FULL, MD_HALT_MOVED, MD_HALT_REASONS } MdHaltReason;
 #define MD_NO_FAULT UINT64_MAX
 
 typedef struct {
-    uint64_t halt;       // the latest: ticket * MD_HALT_REASONS + reason, or 0
-    uint64_t fault;      // the ticket of the launch that recorded it, or MD_NO_FAULT
-    const char *message; // a host address, which only the host reads
-    int64_t atom, step;  // atom is an ID, or 0
+    uint64_t halt;         // the latest: ticket * MD_HALT_REASONS + reason, or 0
+    uint64_t fault;        // the ticket of the launch that recorded it, or MD_NO_FAULT
+    const char *message;   // a host address, which only the host reads
+    int64_t atom, step;    // atom is an ID, or 0
+    const void *positions; // the blocks that this launch worked on: its field[MD_X] and its turn
+    int turn;
 } MdSignal;
 
 // In host memory, so that the host need not fetch the signal unless there is a fault.
@@ -160,6 +162,8 @@ MD_INLINE void md_fault_at(const MdView *s, uint64_t ticket, int64_t step, const
     s->signal->message = message;
     s->signal->atom = atom;
     s->signal->step = step;
+    s->signal->positions = s->field[MD_X];
+    s->signal->turn = s->turn;
     s->alarm->faulted = 1;
 }
 

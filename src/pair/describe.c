@@ -61,12 +61,12 @@ typedef struct {
 
 static MdStatus start(Text *out) {
     out->stream = open_memstream(&out->written, &out->length);
-    return out->stream ? MD_OK : md_fail("Out of host memory");
+    return out->stream ? MD_OK : md_fail_for_good("Out of host memory");
 }
 
 static MdStatus finish(Text *out, char **text) {
     MdStatus status = fclose(out->stream) == 0 ? md_text_set(text, "%s", out->written + (out->written[0] == ' '))
-                                               : md_fail("Out of host memory");
+                                               : md_fail_for_good("Out of host memory");
     free(out->written);
     return status;
 }

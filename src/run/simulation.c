@@ -47,6 +47,7 @@ MdStatus md_simulation_start(MdSim *sim, MdBackend *backend) {
 MdStatus md_simulation_close_files(MdSim *sim) {
     for (MdSource *source = sim->sources; source; source = source->next)
         MD_TRY(md_fix_close_file(source));
+    MD_TRY(md_comm_agree(sim->comm));
     return md_dumps_close(sim);
 }
 

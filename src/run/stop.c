@@ -25,7 +25,15 @@ static void note_stepped(const MdSim *sim, bool has_stepped) {
     __atomic_store_n(&sim->job->stop->has_stepped, has_stepped, __ATOMIC_RELAXED);
 }
 
-const char *md_stop_signal_name(int signal) {
+void md_stop_forget(MdSim *sim) {
+    if (sim->job->stop->was_heeded) {
+        __atomic_store_n(&sim->job->stop->signal, 0, __ATOMIC_RELAXED);
+        sim->skips_runs = sim->timer.expired;
+    }
+    sim->job->stop->was_heeded = false;
+}
+
+static const char *signal_name(int signal) {
     return signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
 }
 
@@ -76,9 +84,9 @@ MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
     MD_TRY(agree_on_signal(sim, &signal));
     if (!signal || *quits)
         return MD_OK;
-    *quits = true;
+    *quits = sim->job->stop->was_heeded = true;
     *exit_status = signal == SIGUSR1 ? 0 : 128 + (int)signal;
-    const char *name = md_stop_signal_name((int)signal);
+    const char *name = signal_name((int)signal);
     if (!sim->has_box || sim->dry) {
         md_log(sim->log, "Stopped by %s, with no system to save\n", name);
         return md_log_flush(sim->log);

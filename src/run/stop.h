@@ -8,7 +8,8 @@
 // Safe in a signal handler, and on any thread. It returns whether the system has taken a step: until then, a checkpoint
 // would hold nothing that the script cannot make again.
 bool md_stop_request(MdStopFlag *flag, int signal);
-const char *md_stop_signal_name(int signal);
+// Lets a simulation go on after a signal has ended its script.
+void md_stop_forget(MdSim *sim);
 
 MdStatus md_stop_poll_now(MdSim *sim);
 

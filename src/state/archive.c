@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "io/writer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -25,7 +26,8 @@ static hid_t access_without_locks(void) {
 MdStatus md_archive_create(const MdSim *sim, MdArchive *archive, const char *path, MdReplaceGuard *guard) {
     *archive = (MdArchive){path, sim->comm, .writes = true, .replacement.guard = guard};
     if (md_comm_rank(archive->comm) == 0) {
-        MD_TRY(md_hdf5_acquire(sim->writer));
+        MD_TRY(md_writer_finish(sim->writer));
+        archive->locks = md_hdf5_lock();
         MD_TRY(md_replace_begin(&archive->replacement, path));
         MD_HDF5_SCOPED hid_t access = access_without_locks();
         H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); // the first format with checksums of its own
@@ -73,7 +75,8 @@ static MdStatus open_file(MdArchive *archive) {
 MdStatus md_archive_open(const MdSim *sim, MdArchive *archive, const char *path) {
     *archive = (MdArchive){path, sim->comm};
     if (md_comm_rank(archive->comm) == 0) {
-        MD_TRY(md_hdf5_acquire(sim->writer));
+        MD_TRY(md_writer_finish(sim->writer));
+        archive->locks = md_hdf5_lock();
         MD_TRY(open_file(archive));
     }
     return md_comm_broadcast(archive->comm, &archive->version, sizeof archive->version, 0);
@@ -91,6 +94,7 @@ MdStatus md_archive_commit(MdArchive *archive) {
 
 void md_archive_close(MdArchive *archive) {
     md_hdf5_release(&archive->file);
+    md_hdf5_unlock(&archive->locks);
     md_replace_end(&archive->replacement);
 }
 
@@ -184,7 +188,7 @@ MdStatus md_archive_values(MdArchive *archive, const char *name, MdArchiveType t
 }
 
 bool md_archive_peek(const char *path, const char *name, int64_t *value) {
-    __attribute__((cleanup(md_archive_close))) MdArchive archive = {path};
+    __attribute__((cleanup(md_archive_close))) MdArchive archive = {path, .locks = md_hdf5_lock()};
     struct stat status;
     bool readable =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) && open_file(&archive) == MD_OK &&

@@ -12,6 +12,7 @@ typedef struct {
     const char *path;
     MdComm *comm;
     bool writes;
+    bool locks;  // HDF5, on rank 0 until it is closed
     int version; // of a file that is read
     hid_t file;
     MdReplacement replacement;
@@ -34,7 +35,7 @@ MdStatus md_archive_text(MdArchive *archive, const char *name, char **text);
 // A field of the host copy, one row for each atom, in rank order. To read, set each rank's count first.
 MdStatus md_archive_field(MdArchive *archive, const char *name, const MdView *host, int field);
 
-// Not collective, and only after md_hdf5_acquire. Whether `path` is a restart file that can be read. If it has an
+// Not collective. Whether `path` is a restart file that can be read. If it has an
 // integer of that name, *value becomes that.
 bool md_archive_peek(const char *path, const char *name, int64_t *value);
 

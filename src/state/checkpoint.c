@@ -100,9 +100,12 @@ MdStatus md_checkpoint_on_next_step(MdSim *sim) {
 }
 
 MdStatus md_checkpoint_ensure(MdSim *sim, char **news) {
-    for (const MdOutput *output = sim->outputs; output; output = output->next)
-        if (output->write == write_in_run && output->written == sim->step)
-            return md_text_set(news, "%s", ((const Checkpoint *)output)->news);
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->write == write_in_run && output->written == sim->step && ((Checkpoint *)output)->news) {
+            MD_TRY(md_text_set(news, "%s", ((const Checkpoint *)output)->news));
+            md_output_delete(sim, output);
+            return MD_OK;
+        }
     if (md_saved_is_unclaimed(sim)) // a new file would lack that state
         return md_text_set(news, "Checkpoint: %s\n", sim->lineage.path);
     return write_all(sim, news);

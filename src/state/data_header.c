@@ -150,6 +150,7 @@ static MdStatus widen_box(MdDataReader *reader) {
 
 static MdStatus make_box(MdDataReader *reader) {
     MdSim *sim = reader->sim;
+    sim->incomplete = "read_data has failed";
     if (sim->has_box)
         MD_TRY(widen_box(reader));
     else

@@ -250,6 +250,7 @@ MdStatus md_restart_read(MdSim *sim, const char *path) {
     md_log(sim->log, "Reading restart file %s ...\n", path);
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_archive_open(sim, &archive, path));
+    sim->incomplete = "read_restart has failed";
     MD_TRY(read_names(sim, &archive));
     MD_TRY(read_box(sim, &archive));
     MD_TRY(md_lineage_read(sim, &archive));

@@ -36,13 +36,17 @@ MdStatus md_restart_keep_velocities(MdSim *sim, MD_UNUSED MdOutput *output) {
     return md_plan_map(sim, copy_field, MD_OWNED, 0, &copy, MD_NO_SUM);
 }
 
+void md_restart_drop_velocities_now(MdSim *sim) {
+    int field = md_field_find(sim, MD_FORCE_VELOCITY);
+    if (field >= 0)
+        md_field_remove(sim, field);
+}
+
 void md_restart_drop_velocities(MdSim *sim) {
     for (const MdOutput *other = sim->outputs; other; other = other->next)
         if (other->before_forces == md_restart_keep_velocities && other->due == sim->step)
             return;
-    int field = md_field_find(sim, MD_FORCE_VELOCITY);
-    if (field >= 0)
-        md_field_remove(sim, field);
+    md_restart_drop_velocities_now(sim);
 }
 
 static MdStatus write_file(MdSim *sim, MdOutput *output) {

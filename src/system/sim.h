@@ -62,10 +62,11 @@ typedef struct {
     } last_rate[3]; // when tpcpu, spcpu and cpuuse were last evaluated
 } MdKeywordState;
 
-// A request to stop (run/stop.h). Signal handlers and other threads may use it, so every access is atomic.
+// A request to stop (run/stop.h). Signal handlers and other threads use the first two, with atomic access.
 typedef struct {
     int signal;
     bool has_stepped;
+    bool was_heeded; // the signal has ended the script
 } MdStopFlag;
 
 // What an instance of the library keeps from one simulation to the next.
@@ -101,6 +102,8 @@ struct MdSim {
     bool dry; // the script is only being checked: take all arguments, but make few atoms, run no step, write no file,
               // and give no warning that depends on the atoms
 
+    // What has failed half way through changing the system, or NULL. No command but `clear` runs while it is set.
+    const char *incomplete;
     bool has_box;
     MdBox box;              // while box_changes, current only after md_plan_sync
     bool box_changes;       // a fix changes it on the device during this run

@@ -77,9 +77,7 @@ static bool leaves_folder(const char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-    MdComm comm;
-    md_comm_open(&comm, MPI_COMM_NULL);
-    MdSim sim = {&comm, &(MdLog){0}, &MD_IDLE_WRITER, &(MdJob){.stop = &(MdStopFlag){0}}};
+    MdSim sim = {&MD_ALONE, &(MdLog){0}, &MD_IDLE_WRITER, &(MdJob){.stop = &(MdStopFlag){0}}};
     MD_SCOPED char *text = strndup(data, size);
     if (!commands && leaves_folder(text))
         return 0;

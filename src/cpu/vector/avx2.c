@@ -61,15 +61,18 @@ MD_INLINE void add_up_d(Vector_d a, Vector_d b, Vector_d c, Vector_d d, double o
     _mm256_storeu_pd(out, _mm256_permute2f128_pd(ab, cd, 0x20) + _mm256_permute2f128_pd(ab, cd, 0x31));
 }
 
-// For each set of lanes, their entries packed to the front.
-static _Alignas(16) uint16_t packed_lanes[256][8];
-
-__attribute__((constructor, target("no-avx"))) static void pack_lanes(void) {
-    for (int set = 0; set < 256; set++)
-        for (int lane = 0, count = 0; lane < 8; lane++)
-            if (set >> lane & 1)
-                packed_lanes[set][count++] = (uint16_t)(lane * MD_ENTRY_SCALE);
-}
+// For each set of lanes, their entries packed to the front, and then zeros. The lane in place k has as many lanes
+// before it as end with no more than k of the set.
+#define BEFORE(set, k, lane) (__builtin_popcount((set) & ((2 << (lane)) - 1)) <= (k))
+#define BEFORE_4(set, k, lane)                                                                                         \
+    (BEFORE(set, k, lane) + BEFORE(set, k, lane + 1) + BEFORE(set, k, lane + 2) + BEFORE(set, k, lane + 3))
+#define PLACE(set, k) ((BEFORE_4(set, k, 0) + BEFORE_4(set, k, 4)) % 8 * MD_ENTRY_SCALE)
+#define SET(s)                                                                                                         \
+    { PLACE(s, 0), PLACE(s, 1), PLACE(s, 2), PLACE(s, 3), PLACE(s, 4), PLACE(s, 5), PLACE(s, 6), PLACE(s, 7) }
+#define SETS_4(s) SET(s), SET(s + 1), SET(s + 2), SET(s + 3)
+#define SETS_16(s) SETS_4(s), SETS_4(s + 4), SETS_4(s + 8), SETS_4(s + 12)
+#define SETS_64(s) SETS_16(s), SETS_16(s + 16), SETS_16(s + 32), SETS_16(s + 48)
+static const _Alignas(16) uint16_t packed_lanes[256][8] = {SETS_64(0), SETS_64(64), SETS_64(128), SETS_64(192)};
 
 MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
     unsigned set = (unsigned)_mm256_movemask_ps(excess);

@@ -111,6 +111,8 @@ static MdStatus apply_keyword(MdSim *sim, MdArgs *args, Job *job) {
     MD_TRY(md_args_choice(args, "keyword", "x y z xy xz yz boundary ortho triclinic set remap units", &keyword));
     if (keyword == UNITS)
         return md_lattice_units_arg(&sim->lattice, args, job->unit);
+    if (keyword == REMAP || keyword == BOUNDARY)
+        sim->incomplete = "change_box has failed";
     if (keyword == REMAP) {
         remap(sim, job);
     } else if (keyword != SET) {
@@ -122,6 +124,21 @@ static MdStatus apply_keyword(MdSim *sim, MdArgs *args, Job *job) {
     if (keyword >= SET)
         job->saved = sim->box;
     return MD_OK;
+}
+
+// A failure leaves the old box, unless atoms have changed with it.
+static MdStatus apply_keywords(MdSim *sim, MdArgs *args, Job *job) {
+    MdBox old = sim->box;
+    double least[3][2], margin[3];
+    memcpy(least, sim->least_box, sizeof least);
+    memcpy(margin, sim->shrink_margin, sizeof margin);
+    while (apply_keyword(sim, args, job) == MD_OK)
+        if (!md_args_more(args))
+            return MD_OK;
+    sim->box = old;
+    memcpy(sim->least_box, least, sizeof least);
+    memcpy(sim->shrink_margin, margin, sizeof margin);
+    return MD_ERROR;
 }
 
 MD_COMMAND(change_box) {
@@ -137,9 +154,7 @@ MD_COMMAND(change_box) {
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_domain_fit_box_rounded(sim, true));
     job.saved = sim->box;
-    do
-        MD_TRY(apply_keyword(sim, args, &job));
-    while (md_args_more(args));
+    MD_TRY(apply_keywords(sim, args, &job));
     if (md_sim_shrinks(sim))
         MD_TRY(md_domain_fit_box_rounded(sim, true));
     return md_domain_fit_box_moved(sim);

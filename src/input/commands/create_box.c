@@ -93,5 +93,6 @@ MD_COMMAND(create_box) {
     }
     MD_TRY(take_shape(sim, region));
     md_box_log(sim->log, &sim->box, "Created ");
+    sim->incomplete = "create_box has failed";
     return md_domain_create_box(sim, types);
 }

@@ -169,21 +169,10 @@ static MdStatus delete_group(MdSim *sim, uint32_t bit) {
     return MD_OK;
 }
 
-MD_COMMAND(group) {
+static MdStatus change(MdSim *sim, MdArgs *args, int style, uint32_t bit) {
     const MdView *host = &sim->atoms.host;
     MD_SCOPED bool *chosen = NULL;
-    const char *name = NULL;
-    int style = 0;
     int64_t count = 0;
-    MD_TRY(md_sim_needs_box(sim, args->command));
-    MD_TRY(md_args_word(args, "the ID", &name));
-    MD_TRY(md_args_choice(args, "style", STYLES, &style));
-    uint32_t bit = md_group_find(&sim->groups, name);
-    if (style >= CLEAR && !bit)
-        return md_fail("group: there is no group '%s'", name);
-    if (style >= DYNAMIC && bit == MD_GROUP_ALL)
-        return md_fail("group: the group all cannot be changed");
-    MD_TRY(md_group_define(&sim->groups, name, &bit));
     if (style == DYNAMIC)
         return make_dynamic(sim, args, bit);
     if (style == STATIC)
@@ -203,6 +192,29 @@ MD_COMMAND(group) {
     if (style == DELETE)
         return delete_group(sim, bit);
     MD_TRY(md_choose_count(sim, chosen, &count));
-    md_log(sim->log, "%" PRId64 " atoms in group %s\n", count, name);
+    md_log(sim->log, "%" PRId64 " atoms in group %s\n", count, md_group_name(&sim->groups, bit));
     return MD_OK;
+}
+
+MD_COMMAND(group) {
+    const char *name = NULL;
+    int style = 0;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(md_args_word(args, "the ID", &name));
+    MD_TRY(md_args_choice(args, "style", STYLES, &style));
+    uint32_t bit = md_group_find(&sim->groups, name);
+    if (style >= CLEAR && !bit)
+        return md_fail("group: there is no group '%s'", name);
+    if (style >= DYNAMIC && bit == MD_GROUP_ALL)
+        return md_fail("group: the group all cannot be changed");
+    bool is_new = !bit;
+    MD_TRY(md_group_define(&sim->groups, name, &bit));
+    MdStatus status = change(sim, args, style, bit);
+    if (status == MD_OK || sim->dry) // the look-ahead goes on with what there is of the group
+        return status;
+    if (is_new)
+        md_group_delete(&sim->groups, bit);
+    else if (style == DYNAMIC)
+        md_group_make_static(&sim->groups, bit);
+    return MD_ERROR;
 }

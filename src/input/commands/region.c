@@ -173,8 +173,25 @@ static MdStatus scale_solid(const Reader *reader, const double unit[3]) {
     return fault ? md_fail("region: %s", fault) : MD_OK;
 }
 
+enum { UNION = MD_SOLID_MOTION, INTERSECT, DELETE };
+
+static MdStatus define(MdSim *sim, MdArgs *args, int style, MdRegion *region) {
+    region->kind = style == UNION ? MD_REGION_UNION : style == INTERSECT ? MD_REGION_INTERSECTION : MD_REGION_SOLID;
+    region->solid.node.solid = style;
+    region->motion.node.solid = MD_SOLID_MOTION;
+
+    Reader reader = {sim, args, &region->solid};
+    double unit[3];
+    MD_TRY(region->kind == MD_REGION_SOLID ? read_solid(&reader) : read_members(sim, args, region));
+    MD_TRY(read_keywords(sim, args, region, unit));
+    if (region->moves && region->kind != MD_REGION_SOLID)
+        return md_fail("region: a union or an intersection cannot move or rotate");
+    for (int d = 0; d < 3; d++)
+        region->motion.node.p[4 + d] *= unit[d];
+    return scale_solid(&reader, unit);
+}
+
 MD_COMMAND(region) {
-    enum { UNION = MD_SOLID_MOTION, INTERSECT, DELETE };
     const char *id = NULL;
     int style = 0;
     MdRegion *region = NULL;
@@ -189,17 +206,8 @@ MD_COMMAND(region) {
     if (md_region_find(sim, id))
         return md_fail("region: there is already a region '%s'; delete it first", id);
     MD_TRY(md_region_new(sim, id, &region));
-    region->kind = style == UNION ? MD_REGION_UNION : style == INTERSECT ? MD_REGION_INTERSECTION : MD_REGION_SOLID;
-    region->solid.node.solid = style;
-    region->motion.node.solid = MD_SOLID_MOTION;
-
-    Reader reader = {sim, args, &region->solid};
-    double unit[3];
-    MD_TRY(region->kind == MD_REGION_SOLID ? read_solid(&reader) : read_members(sim, args, region));
-    MD_TRY(read_keywords(sim, args, region, unit));
-    if (region->moves && region->kind != MD_REGION_SOLID)
-        return md_fail("region: a union or an intersection cannot move or rotate");
-    for (int d = 0; d < 3; d++)
-        region->motion.node.p[4 + d] *= unit[d];
-    return scale_solid(&reader, unit);
+    MdStatus status = define(sim, args, style, region);
+    if (status != MD_OK && !sim->dry) // the look-ahead goes on with what there is of it
+        md_region_delete(sim, region);
+    return status;
 }

@@ -113,6 +113,7 @@ MD_COMMAND(replicate) {
     MD_TRY(md_capacity_check(sim, (double)sim->atom_count * (double)tiling.copies, args->command));
     md_log(sim->log, "Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1],
            along[2], tiling.copies);
+    sim->incomplete = "replicate has failed";
     MD_TRY(make_copies(sim, &tiling));
     MD_TRY(grow_box(sim, along));
     MD_TRY(md_atoms_recount(sim));

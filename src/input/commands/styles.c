@@ -27,9 +27,9 @@ static MdStatus take_source(MdSim *sim, MdArgs *args, char kind, MdSource **sour
 static MdStatus delete_source(MdSim *sim, MdArgs *args, char kind) {
     MdSource *source = NULL;
     MD_TRY(take_source(sim, args, kind, &source));
-    MD_TRY(md_fix_close_file(source));
+    MdStatus status = md_fix_close_file(source);
     md_source_delete(sim, source);
-    return MD_OK;
+    return status;
 }
 
 MD_COMMAND(unfix) {

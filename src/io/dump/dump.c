@@ -97,7 +97,7 @@ static void destroy(MdSim *sim, MdOutput *output) {
 
 static MdStatus close_file(const MdSim *sim, MdDump *dump) {
     MD_TRY(md_writer_finish(sim->writer));
-    if (dump->style->close)
+    if (dump->style->close && !dump->in_frame) // else `destroy` cuts that frame off
         MD_TRY(dump->style->close(dump));
     return md_comm_agree(sim->comm);
 }

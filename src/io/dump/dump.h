@@ -87,6 +87,7 @@ struct MdDump {
     MdBuffer staged, pinned;
     double *survey;
     uint64_t ticket; // of its last job
+    bool in_frame;   // the writer has begun a frame, and not ended it
 };
 
 // From the words ID, group, style, interval, file and the style's arguments.

@@ -27,11 +27,17 @@ typedef struct {
 
 static MdStatus run_job(MdWriterJob *base) {
     Job *job = (Job *)base;
+    MdDump *dump = job->dump;
+    if (dump->in_frame && job->piece.first == 0)
+        return md_fail("dump %s could not finish an earlier frame, and writes no more: undump it", dump->id);
+    dump->in_frame = true;
     if (job->copier)
         MD_TRY(job->copier->ops->wait(job->copier, MD_EVENT_OUTPUT));
     if (!job->in_order)
         MD_TRY(md_rows_sort(&job->piece.rows));
-    return job->dump->style->write(job->dump, &job->piece);
+    MD_TRY(dump->style->write(dump, &job->piece));
+    dump->in_frame = !md_piece_ends_frame(&job->piece);
+    return MD_OK;
 }
 
 static void release_job(MdWriterJob *base) {

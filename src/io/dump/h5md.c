@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "io/dump/h5md_species.h"
+#include "io/writer.h"
 
 #include <string.h>
 
@@ -111,7 +112,7 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args) {
     bool unused = false;
     h5md->sim = sim;
     h5md->has_box = true;
-    MD_TRY(md_hdf5_acquire(sim->writer));
+    MD_TRY(md_writer_finish(sim->writer));
     MD_TRY(md_text_set(&h5md->group, "%s", md_group_name(&sim->groups, dump->group)));
     while (md_args_more(args)) {
         if (md_args_take(args, "file_from"))
@@ -184,6 +185,7 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
 
 static MdStatus close_file(MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
+    MD_HDF5_LOCKED_IF(md_comm_rank(h5md->sim->comm) == 0);
     md_h5md_release(h5md);
     if (h5md->file->users > 1 || md_hdf5_driver_close(&h5md->file->driver) == MD_OK)
         return MD_OK;
@@ -192,6 +194,7 @@ static MdStatus close_file(MdDump *dump) {
 
 static void destroy(MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
+    MD_HDF5_LOCKED_IF(h5md->sim && md_comm_rank(h5md->sim->comm) == 0);
     MdH5mdFile *file = h5md->file;
     md_h5md_release(h5md);
     free(h5md->series);

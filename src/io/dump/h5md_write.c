@@ -10,7 +10,6 @@ static bool is_due(const MdH5md *h5md, const MdH5mdSeries *leader, int64_t step)
 }
 
 static MdStatus begin_frame(MdH5md *h5md, const MdDumpFrame *frame) {
-    md_hdf5_silence();
     if (!h5md->frames)
         MD_TRY(md_h5md_open(h5md, frame));
     if (frame->atoms != h5md->atoms.count)
@@ -111,6 +110,7 @@ static MdStatus write_piece(MdH5md *h5md, const MdPiece *piece) {
 }
 
 MdStatus md_h5md_write(MdDump *dump, const MdPiece *piece) {
+    MD_HDF5_LOCKED;
     MdH5md *h5md = (MdH5md *)dump;
     if (write_piece(h5md, piece) == MD_OK)
         return MD_OK;

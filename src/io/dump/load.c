@@ -225,7 +225,9 @@ MdStatus md_load_frame(MdSim *sim, const MdLoadRule *rule, MdDumpReader *reader)
     MD_TRY(md_edit_atoms(sim));
     if (rule->box)
         MD_TRY(load_box(sim, reader));
+    sim->incomplete = "A frame of a dump could not be read";
     MD_TRY(load_atoms(sim, rule, reader));
+    sim->incomplete = NULL;
     if (rule->step)
         md_sim_set_step(sim, reader->step);
     return md_domain_fit_box(sim);

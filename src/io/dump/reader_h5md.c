@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "io/dump/h5md_layout.h"
 #include "io/dump/reader.h"
+#include "io/writer.h"
 
 #include <string.h>
 
@@ -81,7 +82,8 @@ static MdStatus read_box(Reader *reader) {
 }
 
 static MdStatus read_header(Reader *reader) {
-    MD_TRY(md_hdf5_acquire(reader->sim->writer));
+    MD_TRY(md_writer_finish(reader->sim->writer));
+    MD_HDF5_LOCKED;
     if (!reader->file)
         MD_TRY(open_file(reader));
     reader->atoms_read = 0;
@@ -105,7 +107,8 @@ static MdStatus read_block(Reader *reader, int count, MdDumpAtom *atoms) {
     MD_SCOPED double *values = NULL;
     MdSeriesPart part = {-1, reader->atoms_read, count};
     reader->atoms_read += count;
-    MD_TRY(md_hdf5_acquire(reader->sim->writer));
+    MD_TRY(md_writer_finish(reader->sim->writer));
+    MD_HDF5_LOCKED;
     MD_TRY(MD_NEW(values, 3 * count));
     MD_TRY(md_series_read(reader->ids, part, H5T_NATIVE_DOUBLE, values));
     for (int k = 0; k < count; k++)
@@ -131,7 +134,7 @@ static MdStatus read_atoms(MdDumpReader *base, int count, MdDumpAtom *atoms) {
 
 static void close_reader(MdDumpReader *base) {
     Reader *reader = (Reader *)base;
-    (void)md_hdf5_acquire(reader->sim->writer); // it fails only if a run has
+    MD_HDF5_LOCKED_IF(reader->file);
     for (int e = 0; e < MD_H5MD_ELEMENTS; e++)
         md_hdf5_release(&reader->values[e]);
     hid_t *others[] = {&reader->steps, &reader->ids, &reader->edges, &reader->origin, &reader->file};

@@ -83,7 +83,7 @@ MD_MAP_OP(find_leavers, MdFindLeavers) {
     int owner = p->ranks;
     if (md_wrap_atom(&p->rule, s, i, fraction))
         owner = md_rank_at(&p->grid, fraction);
-    else
+    else if (!md_halted(s, s->ticket + 1)) // an atom whose loss is a fault stays as it is
         md_types(s)[i] = 0;
     if (owner != p->rank)
         md_atomic_add_int(&p->counts[owner], 1);

@@ -146,7 +146,8 @@ MdStatus md_minimize(MdSim *sim, const MdMinLimits *limits) {
     MdStatus status = sim->dry ? set_up(&search) : find_minimum(&search);
     sim->neighbor = neighbor;
     sim->dt = dt;
-    sim->run.active = sim->box_changes = false;
+    if (status == MD_OK || sim->dry) // else run/recover.h ends it
+        sim->run.active = sim->box_changes = false;
     md_globals_free(sim, search.sums, SUMS);
     for (int k = 0; k < MD_SEARCH_FIELDS; k++)
         if (search.field[k])

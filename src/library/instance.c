@@ -1,0 +1,110 @@
+// The order in which an instance opens, runs and closes things.
+#include "library/instance.h"
+
+#include "base/clock.h"
+#include "input/check.h"
+#include "run/report.h"
+#include "run/simulation.h"
+#include "run/stop.h"
+#include "run/summary.h"
+#include "state/checkpoint.h"
+
+#include <unistd.h>
+
+static MdStatus open_files(Mdrun *instance) {
+    const MdOptions *options = &instance->options;
+    MdSim *sim = &instance->sim;
+    instance->began = md_clock();
+    if (options->screen)
+        MD_TRY(md_log_open(sim->log, MD_SCREEN, options->screen, false));
+    MD_TRY(md_log_open(sim->log, MD_LOG_FILE, options->log, false));
+    md_log(sim->log, "mdrun " MD_VERSION "\n");
+    if (options->report)
+        MD_TRY(md_report_open(sim->comm, options->report, options->script, &sim->job->report));
+    return md_checkpoint_start(sim, options->checkpoint);
+}
+
+static MdStatus start_simulation(Mdrun *instance) {
+    const MdOptions *options = &instance->options;
+    MdSim *sim = &instance->sim;
+    MD_TRY(md_devices_open(sim, options->device, options->precision, &instance->backend));
+    MD_TRY(md_transport_start(sim->comm, instance->backend, options->transport, &sim->job->channels));
+    MD_TRY(md_simulation_start(sim, instance->backend));
+    instance->script = (MdScript){.sim = sim, .echo = options->echo, .allows_shell = options->allows_shell};
+    return md_options_preset(options, sim);
+}
+
+static MdStatus start_for_commands(Mdrun *instance) {
+    if (instance->options.script || instance->options.action != MD_ACTION_RUN)
+        return md_fail("The options name a script or an action such as --check, which only mdrun_main carries out");
+    MD_TRY(open_files(instance));
+    MD_TRY(start_simulation(instance));
+    MD_TRY(md_comm_agree(&instance->comm));
+    instance->phase = MD_TAKES_COMMANDS;
+    return MD_OK;
+}
+
+MdStatus md_instance_run_text(Mdrun *instance, const char *text) {
+    MdScript *script = &instance->script;
+    __attribute__((cleanup(md_reader_close))) MdReader reader = {0};
+    if (instance->phase == MD_NEW_INSTANCE)
+        MD_TRY(start_for_commands(instance));
+    md_stop_forget(&instance->sim);
+    script->quits = false;
+    script->exit_status = 0;
+    MD_TRY(md_reader_copy(&reader, &(MdReader){"commands", (char *)text}));
+    MD_TRY(md_script_run(script, &reader));
+    MD_TRY(md_log_flush(&instance->log));
+    return md_comm_agree(&instance->comm);
+}
+
+static MdStatus close_log(Mdrun *instance) {
+    MdSim *sim = &instance->sim;
+    MD_TRY(md_log_sync(sim->log)); // before the report, which tells whether the job has failed
+    MD_TRY(md_comm_agree(sim->comm));
+    MD_TRY(md_report_close(&sim->job->report, NULL));
+    MD_TRY(md_log_close(sim->log));
+    return md_comm_agree(sim->comm);
+}
+
+MdStatus md_instance_finish(Mdrun *instance) {
+    MD_TRY(md_simulation_close_files(&instance->sim));
+    md_summary_wall_time(&instance->sim, md_clock() - instance->began);
+    return close_log(instance);
+}
+
+static MdStatus run_script(Mdrun *instance, MdReader *reader, void (*ready)(Mdrun *instance)) {
+    MD_TRY(open_files(instance));
+    if (ready)
+        ready(instance);
+    MD_TRY(md_log_flush(&instance->log));
+    MD_TRY(md_check_ahead(&instance->sim, &instance->options, reader));
+    MD_TRY(start_simulation(instance));
+    MD_TRY(md_script_run(&instance->script, reader));
+    return md_instance_finish(instance);
+}
+
+MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance)) {
+    const MdOptions *options = &instance->options;
+    const MdSim *sim = &instance->sim;
+    __attribute__((cleanup(md_reader_close))) MdReader reader = {0};
+    switch (options->action) {
+    case MD_ACTION_HELP:
+        md_log(sim->log, "%s", md_options_help);
+        break;
+    case MD_ACTION_VERSION:
+        md_log(sim->log, "mdrun " MD_VERSION "\n");
+        break;
+    case MD_ACTION_DEVICES:
+        MD_TRY(md_devices_list(sim));
+        break;
+    default:
+        if (!options->script && md_comm_rank(sim->comm) == 0 && isatty(STDIN_FILENO))
+            return md_fail("No script is named; see --help");
+        MD_TRY(md_reader_open(sim->comm, &reader, options->script));
+        if (options->action == MD_ACTION_RUN)
+            return run_script(instance, &reader, ready);
+        MD_TRY(md_check_list(sim, options, &reader));
+    }
+    return close_log(instance);
+}

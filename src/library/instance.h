@@ -1,0 +1,37 @@
+// An instance of the library: everything that a simulation needs beside its own state.
+#ifndef MD_LIBRARY_INSTANCE_H
+#define MD_LIBRARY_INSTANCE_H
+
+#include "comm/open.h"
+#include "input/options.h"
+#include "input/script.h"
+#include "io/writer.h"
+#include "mdrun.h"
+
+struct Mdrun {
+    MdComm comm;
+    MdLog log;
+    MdWriter writer;
+    MdStopFlag stop;
+    MdJob job;
+    MdOptions options;
+    MdBackend *backend;
+    MdSim sim;
+    MdScript script;
+    double began; // md_clock() when the log was opened
+
+    enum { MD_NEW_INSTANCE, MD_TAKES_COMMANDS, MD_FINISHED } phase;
+    MdrunStatus damage; // MDRUN_OK, or what every later call returns
+    MdrunError cause;   // of the damage
+};
+
+// All are collective. After a failure the caller must see to the agreement (comm/comm.h).
+
+// Opens the log and the device, if they are not open yet, and runs the text.
+MdStatus md_instance_run_text(Mdrun *instance, const char *text);
+// Carries out the options, from the opening of the script to the closing of the log.
+MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance));
+// Closes every file, and reports any write that was lost.
+MdStatus md_instance_finish(Mdrun *instance);
+
+#endif

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 MOST_VARIABLES = 8
 MOST_BYTES = 64  # so that no struct hides many
@@ -15,6 +16,14 @@ LARGE = {"first"}  # the error of a thread, in base/error.c
 WRITABLE = re.compile(r"\.l?t?s?(bss|data)(?!\.rel\.ro)|\*COM\*")
 # What compilers add, and what the headers of CUDA and C++ bring with them.
 FOREIGN = re.compile(r"(guard variable for )?(__|_GLOBAL_|DW\.ref\.|std::|cub::|cuda::|thrust::|nvtx|\w+Nvtx)")
+# A variable on the GPU has a stand-in on the host. Those in shared memory and the constant ones hold no state.
+STATELESS = re.compile(r"^(?=.*(?:__shared__|__device__.*\bconst\b|\bconst\b.*__device__))[^=;{\n]*[=;]", re.MULTILINE)
+
+
+def stateless_on_gpu() -> set[str]:
+    sources = (Path(__file__).parent.parent / "gpu").rglob("*.cu*")
+    declarations = [line for path in sources for line in STATELESS.findall(path.read_text())]
+    return {name for line in declarations for name in re.findall(r"(\w+)\s*[\[=;]", line)}
 
 
 def variables(path: str) -> Iterator[tuple[str, int]]:
@@ -27,7 +36,13 @@ def variables(path: str) -> Iterator[tuple[str, int]]:
 
 
 def main(paths: list[str]) -> int:
-    found = [(path, name, size) for path in paths for name, size in variables(path)]
+    harmless = stateless_on_gpu()
+    found = [
+        (path, name, size)
+        for path in paths
+        for name, size in variables(path)
+        if "gpu" not in Path(path).parts or name.rpartition("::")[2] not in harmless
+    ]
     too_large = [name for _, name, size in found if size > MOST_BYTES and name not in LARGE]
     for path, name, size in found:
         print(f"{path}: {name}, {size} bytes{', too large' * (name in too_large)}")

@@ -2,12 +2,16 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 MOCK_GPU := $(BUILD)/tests/mock_gpu
 CLIENT := $(BUILD)/tests/client
+CHECKING := $(BUILD)/tests/checking/mdrun
+CHECKING_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/gpu.c,$(wildcard tests/checking/*.c)))
 CUDA_FAULTS := $(if $(filter 1,$(CUDA)),$(BUILD)/tests/cuda_faults)
-TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CLIENT).o $(CUDA_FAULTS:=.o)
+TEST_OBJECTS := $(UNIT_TESTS:=.o) $(MOCK_GPU).o $(CLIENT).o $(CUDA_FAULTS:=.o) $(CHECKING_OBJECTS) $(dir $(CHECKING))gpu.o
 PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' MPIRUN='$(MPIRUN)' $(EQUIPPED_PYTHON) -m pytest -q \
          $(shell $(EQUIPPED_PYTHON) -c 'import xdist; print("-n $(TEST_JOBS)")' 2> /dev/null) $(TESTS)
 TEST_JOBS ?= auto
 MPIRUN ?= mpirun
+# Calls to f go to __wrap_f wherever a test's object calls __real_f.
+WRAPS = $$(nm -u $(filter $(BUILD)/tests/%,$^) | sed -n 's/.*__real_/-Wl,--wrap=/p')
 CMOCKA_CFLAGS ?= $(call flags_of,cmocka,--cflags)
 CMOCKA_LIBS ?= $(call flags_of,cmocka,--libs,-lcmocka)
 
@@ -17,7 +21,7 @@ endif
 
 .PHONY: test test-unit test-gpu cmocka
 
-test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CUDA_FAULTS)
+test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CHECKING) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	$(PYTEST)
 
@@ -36,7 +40,9 @@ $(UNIT_TESTS:=.o): OBJECT_CFLAGS = $(CMOCKA_CFLAGS)
 $(UNIT_TESTS:=.o): | cmocka
 
 $(UNIT_TESTS): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS) $(CMOCKA_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(WRAPS) $(MD_LIBS) $(CMOCKA_LIBS)
+
+$(filter %/test_halts %/test_checking,$(UNIT_TESTS)): $(CHECKING_OBJECTS)
 
 $(MOCK_GPU): %: %.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MD_LIBS)
@@ -44,8 +50,11 @@ $(MOCK_GPU): %: %.o $(OBJECTS)
 $(CLIENT): %: %.o $(filter %/leak_check.o,$(OBJECTS)) $(BUILD)/libmdrun.so
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN/..' -o $@ $^ $(MPI_LIBS) -pthread
 
+$(CHECKING): $(dir $(CHECKING))gpu.o $(CHECKING_OBJECTS) $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(WRAPS) $(MD_LIBS)
+
 $(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $$(nm -u $< | sed -n 's/.*__real_/-Wl,--wrap=/p') $(MD_LIBS) $(GPU_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(WRAPS) $(MD_LIBS) $(GPU_LIBS)
 
 # By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -73,7 +82,7 @@ $(FUZZER): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
 check-statics: $(OBJECTS) $(GPU_OBJECTS)
 	$(PYTHON) .ci/check_statics.py $^
 
-TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/client.c tests/unit/*.c))
+TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/client.c tests/checking/*.c tests/unit/*.c))
 .PHONY: test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)
 $(TIDIED): tidy/%:

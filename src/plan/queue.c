@@ -50,6 +50,7 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
 
     MD_ASSERT(plan->next >= 0 && plan->next < plan->count && plan->items[plan->next].kind == MD_ITEM_NEIGHBOR);
     MdItem *item = &plan->items[plan->next];
+    plan->checked = 0; // the device has skipped any later test
     b->view.ticket = halt / MD_HALT_REASONS;
     md_meter_discard(&plan->meter, b->view.ticket, item->step);
     if (b->view.field[MD_X] != item->neighbor.positions)

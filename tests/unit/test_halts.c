@@ -173,6 +173,10 @@ static void every_place(void **state) {
 
 // ---- Kinds of step
 
+static MdStatus count_steps(MdSim *sim) {
+    return md_plan_scalar(sim, combine, (&(MdCombine){((Trial *)sim)->value, NULL, 1, .keep = 1, .constant = 1}));
+}
+
 #define NVE "fix move all nve\n"
 #define KIND(name, ...)                                                                                                \
     {                                                                                                                  \
@@ -204,6 +208,7 @@ int main(void) {
                                   "group low dynamic all region low every 2\n fix pull low addforce 1 0 0\n"
                                   "group one id 5\n dump d one custom 4 ${dump} x vx fx\n"
                                   "dump_modify d header no format float %.17g\n thermo 7"),
+        KIND(a_test_in_a_launch_of_its_own, NVE, .before_neighbor = count_steps),
     };
     return cmocka_run_group_tests(tests, start_mpi, stop_mpi);
 }

@@ -61,7 +61,7 @@ static bool is_skipped(const MdItem *item) {
 
 // Adds the next item to the pass if it is of this kind and fits.
 static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass) {
-    if (plan->next == plan->count)
+    if (plan->next == plan->end)
         return false;
     const MdItem *item = &plan->items[plan->next];
     int bytes = (int)md_padded(item->op.bytes);

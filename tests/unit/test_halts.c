@@ -177,6 +177,19 @@ static MdStatus count_steps(MdSim *sim) {
     return md_plan_scalar(sim, combine, (&(MdCombine){((Trial *)sim)->value, NULL, 1, .keep = 1, .constant = 1}));
 }
 
+static MdStatus plan_busy_term(MdSim *sim, MD_UNUSED const MdForceTerm *term) {
+    MD_TRY(count_steps(sim));
+    return md_plan_sweep(sim, &sim->forces.sweep[0]);
+}
+
+// The evaluation of the forces begins with an operation that could join the one before it.
+static MdStatus use_busy_term(MdSim *sim) {
+    Trial *trial = (Trial *)sim;
+    trial->term.plan = plan_busy_term;
+    sim->forces.term[0] = &trial->term;
+    return count_steps(sim);
+}
+
 #define NVE "fix move all nve\n"
 #define KIND(name, ...)                                                                                                \
     {                                                                                                                  \
@@ -208,6 +221,7 @@ int main(void) {
                                   "group low dynamic all region low every 2\n fix pull low addforce 1 0 0\n"
                                   "group one id 5\n dump d one custom 4 ${dump} x vx fx\n"
                                   "dump_modify d header no format float %.17g\n thermo 7"),
+        KIND(a_term_that_starts_with_an_operation, NVE, .after_neighbor = use_busy_term),
         KIND(a_test_in_a_launch_of_its_own, NVE, .before_neighbor = count_steps),
     };
     return cmocka_run_group_tests(tests, start_mpi, stop_mpi);

@@ -82,16 +82,17 @@ static bool join(MdPlan *plan, MdItemKind kind, MdPass *pass) {
     return true;
 }
 
-// Whether the next item, an atom operation, reads sums that are not complete before the pass ends: the totals of its
-// sweep, or what earlier operations add to.
+// Whether an operation of the pass would read sums that are not complete before it ends, if the next item, an atom
+// operation, joined: the totals of its sweep, or what another operation adds to.
 static bool reads_open_sums(const MdPlan *plan, const MdPass *pass, const double *totals) {
     const MdItem *item = &plan->items[plan->next];
     MdRange tallied = {(const char *)totals, MD_TOTALS * sizeof *totals, .writes = true};
     bool reads = false;
     for (const MdRange *range = md_item_ranges(plan, item), *end = range + item->op.ranges; range < end; range++) {
         reads |= md_ranges_conflict(range, 1, &tallied, 1);
-        for (int k = 0; k < pass->ops && !range->writes; k++)
-            reads |= md_ranges_conflict(range, 1, pass->op[k].range, pass->op[k].ranges);
+        for (const MdPassOp *op = pass->op; op < pass->op + pass->ops; op++)
+            for (int k = 0; k < op->ranges; k++)
+                reads |= range->writes != op->range[k].writes && md_ranges_conflict(range, 1, &op->range[k], 1);
     }
     return reads;
 }

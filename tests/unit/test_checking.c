@@ -300,6 +300,19 @@ static void work_waits_for_the_host(void **state) {
     b->ops->release(b, MD_PINNED_MEMORY, pinned);
 }
 
+// ---- The planner keeps these rules
+
+static void an_atom_does_not_see_what_a_later_operation_adds(void **state) {
+    Bench *bench = *state;
+    MdSim *sim = &bench->sim;
+    MdSpeedLimit limit = {.speed = 1e-9, .count = bench->values};
+    double sums[2];
+    assert_ok(md_plan_atoms(sim, scale_thermal, MD_GROUP_ALL, (&(MdScaleThermal){limit.count, MD_NO_BIAS}), MD_NO_SUM));
+    assert_ok(md_plan_atoms(sim, limited_kick, MD_GROUP_ALL, &limit, MD_NO_SUM));
+    assert_ok(md_plan_read(sim, sums, bench->values, sizeof sums));
+    assert_true(sums[0] == 1 + 32 && sums[1] == 2);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 #define WITH(test, given)                                                                                              \
     { #given, test, start, stop, &given }
@@ -347,6 +360,7 @@ int main(void) {
         TEST(a_block_is_released_twice),
         TEST(dependent_operations_share_a_wave_or_a_pass),
         TEST(work_waits_for_the_host),
+        TEST(an_atom_does_not_see_what_a_later_operation_adds),
     };
     return cmocka_run_group_tests(tests, start_mpi, stop_mpi);
 }

@@ -1,5 +1,6 @@
 #include "domain/halo.h"
 
+#include "base/assert.h"
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "domain/domain.h"
@@ -143,6 +144,10 @@ static MdStatus pack(MdSim *sim, MdFieldList fields) {
     MdHalo *halo = sim->domain->halo;
     MdBackend *b = sim->backend;
     int count = halo->found.peer_count;
+    // The entries and the slots hold only for the atoms of the last rebuild.
+    MD_ASSERT(b->view.grid.first_ghost == b->view.count && b->view.count + b->view.ghosts <= b->view.stride);
+    for (int k = 0; k < fields.count; k++) // only the first is shifted by periods
+        MD_ASSERT(md_field(&b->view, fields.field[k])->flags && (k == 0 || fields.field[k] != MD_X));
     halo->fields = fields;
     MD_TRY(md_transport_prepare(sim->job->channels, halo->found.peers, count, row_words(sim), &halo->turn));
     MD_TRY(md_table_update(sim, &halo->peers, halo->found.peers, (size_t)count * sizeof(MdPeer)));

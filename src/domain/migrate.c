@@ -1,4 +1,5 @@
 // The parts of a rebuild that change which atoms a rank owns.
+#include "base/assert.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -107,11 +108,14 @@ MdStatus md_domain_migrate(MdSim *sim, int *remaining) {
     MD_TRY(md_device_wait(sim, -1));
 
     // The one collective of a rebuild, which also tells every rank of a fault.
-    int64_t lost_and_far[2] = {leaving[size], leaving_past_peers(sim, leaving)};
-    MD_TRY(md_comm_reduce_long(sim->comm, lost_and_far, 2, MD_COMM_SUM));
-    count_lost(sim, lost_and_far[0]);
+    enum { LOST, FAR, OWNED, TOTALS };
+    int64_t total[TOTALS] = {leaving[size], leaving_past_peers(sim, leaving), view->count};
+    MD_TRY(md_comm_reduce_long(sim->comm, total, TOTALS, MD_COMM_SUM));
+    MD_ASSERT(total[OWNED] == sim->atom_count);
+    MD_ASSERT(!leaving[find.rank] && sum_over_ranks(sim, leaving) + leaving[size] <= view->count);
+    count_lost(sim, total[LOST]);
     view->ghosts = 0;
-    MD_TRY(count_arrivals(sim, lost_and_far[1] > 0, leaving, arriving));
+    MD_TRY(count_arrivals(sim, total[FAR] > 0, leaving, arriving));
     MD_TRY(trade(sim, &grid, leaving, arriving));
     *remaining = view->count - (int)sum_over_ranks(sim, leaving) - leaving[size];
     md_comm_end_exchange(sim->comm, began);

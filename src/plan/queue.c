@@ -16,6 +16,7 @@ enum { MOST_STEPS = 64, MOST_ITEMS = 1 << 14 };
 static MdStatus share_halt(const MdSim *sim, uint64_t *halt) {
     int64_t latest = (int64_t)*halt;
     MD_TRY(md_comm_reduce_long(sim->comm, &latest, 1, MD_COMM_MAX));
+    MD_ASSERT(!*halt || *halt == (uint64_t)latest);
     *halt = (uint64_t)latest;
     return MD_OK;
 }
@@ -43,12 +44,14 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
     MdBackend *b = sim->backend;
     uint64_t halt = 0;
     MD_TRY(await_outcome(sim, &halt));
+    int64_t reached = halt ? (int64_t)(halt / MD_HALT_REASONS - plan->first_ticket) : plan->next;
+    MD_ASSERT(plan->settled <= reached && reached <= plan->next);
     *halted = halt != 0;
-    plan->settled = plan->next = halt ? (int)(halt / MD_HALT_REASONS - plan->first_ticket) : plan->next;
+    plan->settled = plan->next = (int)reached;
     if (!halt)
         return MD_OK;
 
-    MD_ASSERT(plan->next >= 0 && plan->next < plan->count && plan->items[plan->next].kind == MD_ITEM_NEIGHBOR);
+    MD_ASSERT(plan->next < plan->count && plan->items[plan->next].kind == MD_ITEM_NEIGHBOR);
     MdItem *item = &plan->items[plan->next];
     plan->checked = 0; // the device has skipped any later test
     b->view.ticket = halt / MD_HALT_REASONS;
@@ -57,9 +60,11 @@ static MdStatus confirm(MdSim *sim, bool *halted) {
         md_backend_swap(b, MD_X);
     MD_ASSERT(b->view.field[MD_X] == item->neighbor.positions);
     if (halt % MD_HALT_REASONS == MD_HALT_FULL) {
+        MD_ASSERT(item->step == plan->built);
         plan->next++;
         return md_rebuild_lists(sim, true, false);
     }
+    MD_ASSERT(md_rebuild_decide(sim, item) == MD_CHECK_LISTS);
     item->neighbor.order = MD_REBUILD_MOVED;
     plan->dangerous += item->step - plan->built == md_max(sim->neighbor.every, sim->neighbor.delay);
     return MD_OK;
@@ -147,6 +152,7 @@ static MdStatus launch_until(MdSim *sim, int end, bool all) {
     MD_TRY(md_fields_send_table(sim));
     for (plan->end = end;;) {
         bool at_end = plan->next == end, halted = false;
+        MD_ASSERT(plan->next <= end && end <= plan->count);
         if (!at_end && !all && needs_outcome(sim, &plan->items[plan->next]) && !enough_planned(sim))
             break; // before anything that depends on the rank's own meter
         if ((at_end && (all || plan->next - plan->settled >= MOST_ITEMS)) || md_meter_full(&plan->meter) ||

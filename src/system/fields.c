@@ -1,5 +1,6 @@
 #include "system/fields.h"
 
+#include "base/assert.h"
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "system/sim.h"
@@ -45,6 +46,7 @@ static MdStatus renew_on_device(MdSim *sim, int field, int64_t stride) {
     MdBackend *b = sim->backend;
     const MdField *entry = md_field(&b->view, field);
     void **block = block_of(&b->view, field), **spare = spare_of(b, field);
+    MD_ASSERT(b->view.count <= stride);
     sim->atoms.table_sent = false;
     release_spare(b, field);
     MD_TRY(allocate_spare(b, field, stride));
@@ -86,6 +88,7 @@ static MdStatus define_field(MdSim *sim, int field, const char *name, int bytes,
         return md_fail("%s has more than the limit of %d values for each atom", name, UINT16_MAX);
     flags |= MD_FIELD_USED | (flags & MD_FIELD_KEPT ? MD_FIELD_HOSTED : 0);
     MD_TRY(lengthen_table(sim, md_max(field + 1, MD_CORE_FIELDS)));
+    MD_ASSERT((bytes == 4 || bytes == 8) && columns > 0 && !sim->atoms.host.table[field].flags);
     MdStatus status = fill_entry(sim, field, name, (MdField){{0}, columns, (uint16_t)bytes, (uint16_t)flags});
     if (status != MD_OK)
         md_field_remove(sim, field);
@@ -243,6 +246,7 @@ static MdStatus copy_hosted(MdSim *sim, const MdView *to, const MdView *from) {
 
 MdStatus md_atoms_upload(MdSim *sim) {
     MdView *device = &sim->backend->view, *host = &sim->atoms.host;
+    MD_ASSERT(sim->atoms.host_current && host->count <= host->stride);
     device->count = device->ghosts = 0;
     MD_TRY(md_atoms_reserve_device(sim, host->count));
     MD_TRY(copy_hosted(sim, device, host));
@@ -253,6 +257,7 @@ MdStatus md_atoms_upload(MdSim *sim) {
 
 MdStatus md_atoms_download(MdSim *sim) {
     MdView *device = &sim->backend->view, *host = &sim->atoms.host;
+    MD_ASSERT(sim->atoms.device_current && device->count <= device->stride);
     MD_TRY(md_atoms_reserve(sim, device->count));
     md_atoms_truncate(sim, device->count);
     MD_TRY(copy_hosted(sim, host, device));

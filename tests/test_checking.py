@@ -7,18 +7,21 @@ CHECKING_SEED=N changes how the back end behaves in each test.
 import os
 import re
 import shutil
+import signal
 import zlib
 
 import pytest
+import test_checkpoint
 from cases import CASES, rules
 from harness import BINARY, DEVICE, execute, mdrun_command
+from test_restart import FIXES, SYSTEM, assert_same_state
 
 CHECKING = BINARY.parent / "tests" / "checking" / "mdrun"
 pytestmark = pytest.mark.skipif(DEVICE != "cpu" or not CHECKING.exists(), reason="for `make test`, which builds it")
 
 EXHAUSTIVE = os.environ.get("MDRUN_CHECKING") == "all"
 ALL_CASES = sorted(str(script.relative_to(CASES).with_suffix("")) for script in CASES.rglob("*.in"))
-ON_TWO_RANKS = ["melt/check_yes"]
+ON_TWO_RANKS = ["analysis/order", "ensembles/npt", "pair/hybrid", "ranks/balance"]
 STATE = """
 if "$(atoms) > 0" then &
 "write_dump all custom state.txt id type x y z ix iy iz vx vy vz modify append yes sort id format float %.17g"
@@ -27,7 +30,7 @@ if "$(atoms) > 0" then &
 
 def checking_command(seed, ranks=1, precision="double", record=None):
     """As mdrun_command."""
-    *launcher, _ = mdrun_command(ranks)[: -len(mdrun_command()) + 1]
+    launcher = mdrun_command(ranks)[: -len(mdrun_command())]
     settings = [f"CHECKING_SEED={seed + int(os.environ.get('CHECKING_SEED', 0))}"]
     settings += [f"CHECKING_RECORD={record}"] if record else []
     return [*launcher, "env", *settings, CHECKING, "--device", "gpu", "--precision", precision]
@@ -52,12 +55,12 @@ def all_that_is_left(command, script, folder):
 
 
 def assert_same_bits(folder, script, seed, ranks=1, precision="double", options=(), record=None):
-    """Gives the exit status."""
+    """Gives all that both runs have left."""
     expected = all_that_is_left([*mdrun_command(ranks, precision), *options], script, folder / "plain")
     got = all_that_is_left([*checking_command(seed, ranks, precision, record), *options], script, folder / "checking")
     assert got["errors"] == expected["errors"]
     assert [name for name in got | expected if got.get(name) != expected.get(name)] == []
-    return got["status"]
+    return got
 
 
 @pytest.fixture(scope="session")
@@ -72,8 +75,8 @@ def records(tmp_path_factory):
 def check_case(name, folder, ranks=1, record=None):
     script, seed = CASES / f"{name}.in", zlib.crc32(name.encode())
     precision = "mixed" if seed >> 16 & 1 else "double"
-    status = assert_same_bits(folder, script.read_text(), seed, ranks, precision, record=record)
-    assert status == ("error" in rules(script))
+    left = assert_same_bits(folder, script.read_text(), seed, ranks, precision, record=record)
+    assert left["status"] == ("error" in rules(script))
 
 
 @pytest.mark.parametrize("name", ALL_CASES)
@@ -90,11 +93,52 @@ def test_every_atom_and_scalar_operation_is_audited(tmp_path, records):
     """A new operation needs a script in tests/cases/ that runs it. Cases that have not been run yet are run here."""
 
     def never_audited():
-        lines = [line.split() for record in records.iterdir() for line in record.read_text().splitlines()]
+        lines = re.findall(r"audits (\w+) (\d+)\n", "".join(record.read_text() for record in records.iterdir()))
         return {op for op, _ in lines} - {op for op, audits in lines if int(audits)} if lines else None
 
     for name in reversed(ALL_CASES):
         record = records / name.replace("/", ".")
-        if never_audited() != set() and not record.exists():
+        if not record.exists() and never_audited() != set():
             check_case(name, tmp_path / name, record=record)
     assert never_audited() == set()
+
+
+@pytest.mark.parametrize(("transport", "seed"), [("ipc", 0), ("staged", 2)])
+def test_an_atom_moves_too_far_before_the_ghosts_have_come(tmp_path, monkeypatch, transport, seed):
+    """The box is long enough for interior atoms, and even seeds move atoms to the spare."""
+    monkeypatch.delenv("CHECKING_SEED", raising=False)
+    script = SYSTEM.replace("0 4 0 4 0 4", "0 3 0 3 0 14") + f"{FIXES['nve']}\nthermo 25\nrun 60\n"
+    script += "fix heat all langevin 2 2 0.5 48279\nrun 40\n"
+    script += (
+        "pair_style hybrid/overlay lj/cut 2.5 yukawa 1 2\npair_coeff * * lj/cut 1 1\npair_coeff * * yukawa 2\nrun 40"
+    )
+    record = tmp_path / "record"
+    left = assert_same_bits(tmp_path, script, seed, ranks=2, options=["--transport", transport], record=record)
+    assert left["status"] == 0
+    assert int(re.search(r"early halts (\d+)", record.read_text())[1]) >= 3
+
+
+@pytest.mark.parametrize(
+    ("seed", "ranks", "rule"), [(0, 1, "every 5 check no"), (2, 1, "check yes"), (4, 2, "check yes")]
+)
+def test_a_fault_that_the_host_learns_of_late_ends_the_run_alike(tmp_path, seed, ranks, rule):
+    script = f"{SYSTEM}{FIXES['nve']}\nneigh_modify {rule}\nvariable fails equal sqrt(c_thermo_temp*(37.5-step))\n"
+    script += "fix push all addforce v_fails 0 0\nthermo 30\ndump d all custom 10 frames id x fx\nrun 300"
+    left = assert_same_bits(tmp_path, script, seed, ranks)
+    assert left["status"] == 1 and "Step 38" in left["errors"][0]
+    assert left["frames"].count(b"TIMESTEP") == 4
+
+
+@pytest.mark.parametrize(("fixes", "seed", "ranks"), [("nve", 0, 1), ("npt", 1, 1), ("langevin", 2, 1), ("nvt", 0, 2)])
+def test_the_cpu_continues_from_a_restart_exactly(mdrun, tmp_path, fixes, seed, ranks):
+    run = f"{FIXES[fixes]}\nrestart 25 periodic\nrun 80 upto start 0 stop 80\n"
+    (tmp_path / "whole.in").write_text(f"{SYSTEM}{run}write_restart whole\n")
+    assert execute([*checking_command(seed, ranks), "-in", "whole.in"], tmp_path).errors == []
+    mdrun(f"read_restart periodic.25\n{run}write_restart continued\n", ranks=ranks)
+    assert_same_state(tmp_path / "whole", tmp_path / "continued")
+
+
+@pytest.mark.parametrize(("sent", "ranks", "status"), [(signal.SIGTERM, 1, 143), (signal.SIGUSR1, 2, 0)])
+def test_the_cpu_continues_from_a_checkpoint_exactly(mdrun, tmp_path, monkeypatch, sent, ranks, status):
+    monkeypatch.setattr(test_checkpoint, "mdrun_command", lambda ranks=1: checking_command(2, ranks))
+    test_checkpoint.test_a_signal_leaves_a_checkpoint_that_continues_exactly(mdrun, tmp_path, sent, ranks, status)

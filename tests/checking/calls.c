@@ -378,11 +378,14 @@ static MdStatus seconds(MdBackend *b, int from, int to, double *between) {
 // ---- Opening and closing
 
 static MdStatus write_record(const Device *device) {
-    FILE *file = fopen(device->settings.record, "a");
-    for (int op = 0; file && op < md_checking_op_count; op++)
+    FILE *file = fopen(device->settings.record, "w");
+    if (!file)
+        return md_fail("Checking: cannot open %s", device->settings.record);
+    fprintf(file, "early halts %d\n", device->counts.early_halts);
+    for (int op = 0; op < md_checking_op_count; op++)
         if (md_ops[op].access)
-            fprintf(file, "%s %d\n", md_ops[op].name, device->op[op].audits);
-    return file && fclose(file) == 0 ? MD_OK : md_fail("Checking: cannot write %s", device->settings.record);
+            fprintf(file, "audits %s %d\n", md_ops[op].name, device->op[op].audits);
+    return fclose(file) == 0 ? MD_OK : md_fail("Checking: cannot write %s", device->settings.record);
 }
 
 static MdStatus close_device(MdBackend *b) {

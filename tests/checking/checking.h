@@ -19,13 +19,14 @@ typedef struct {
     uint64_t persistent; // the lists offer the persistent kernel
     uint64_t full;       // lists that may not grow do not fit
     uint64_t moved;      // a distance test that runs finds that an atom has moved, wherever the atoms are
-    const char *record;  // a file to which closing appends each atom and scalar operation and its audits, or NULL
+    const char *record;  // a file for the audits of each operation and the early halts, or NULL
 } MdCheckingSettings;
 
 // What the device has been through.
 typedef struct {
     int tests; // of the distance that atoms have moved
     int halts[MD_HALT_REASONS];
+    int early_halts;         // in the first part of a split job
     int skipped;             // launches after a halt
     int repeated;            // steps of a job after its first
     int persistent, swapped; // launches within the persistent kernel; steps that went to the spare

@@ -74,6 +74,7 @@ static MdStatus run_atom_ops(Device *device, const MdPass *pass, const Share *sh
             moved |= md_moved(a.x, built, limit);
         }
     }
+    device->counts.early_halts += moved && share->part == MD_INTERIOR;
     if (moved)
         halt(device, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->check.box_changes);
     return MD_OK;

@@ -153,6 +153,7 @@ static void try_place(Walk *walk, int steps, uint64_t moved) {
         walk->met.skipped += counts.skipped;
         walk->met.repeated += counts.repeated;
         walk->met.persistent += counts.persistent;
+        walk->met.swapped += counts.swapped;
     }
 }
 
@@ -168,7 +169,7 @@ static void every_place(void **state) {
     try_place(&walk, LONG_RUN, 0xc000100000830011);
     try_place(&walk, LONG_RUN, 0x4000000000000000 >> (every(kind) > 1 ? 40 : 0));
     assert_true(walk.met.halts[MD_HALT_FULL] && walk.met.skipped);
-    assert_true(walk.met.repeated || !kind->repeats);
+    assert_true(!kind->repeats || (walk.met.repeated && walk.met.persistent && walk.met.swapped));
 }
 
 // ---- Kinds of step

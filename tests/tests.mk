@@ -11,7 +11,7 @@ PYTEST = MDRUN='$(abspath $(BUILD))/mdrun' MPIRUN='$(MPIRUN)' $(EQUIPPED_PYTHON)
 TEST_JOBS ?= auto
 MPIRUN ?= mpirun
 # Calls to f go to __wrap_f wherever a test's object calls __real_f.
-WRAPS = $$(nm -u $(filter $(BUILD)/tests/%,$^) | sed -n 's/.*__real_/-Wl,--wrap=/p')
+WRAPS = $$(nm -u $^ | sed -n 's/.*__real_/-Wl,--wrap=/p')
 CMOCKA_CFLAGS ?= $(call flags_of,cmocka,--cflags)
 CMOCKA_LIBS ?= $(call flags_of,cmocka,--libs,-lcmocka)
 

@@ -313,6 +313,19 @@ static void an_atom_does_not_see_what_a_later_operation_adds(void **state) {
     assert_true(sums[0] == 1 + 32 && sums[1] == 2);
 }
 
+static void a_scalar_operation_does_not_overtake_a_reader(void **state) {
+    Bench *bench = *state;
+    MdSim *sim = &bench->sim;
+    MdKinetic kinetic = {1, MD_NO_BIAS};
+    double *factor = bench->values + 1, found[3];
+    assert_ok(md_plan_atoms(sim, kinetic_energy, MD_GROUP_ALL, &kinetic, MD_SUM(bench->values, 1)));
+    assert_ok(md_plan_atoms(sim, scale_thermal, MD_GROUP_ALL, (&(MdScaleThermal){factor, MD_NO_BIAS}), MD_NO_SUM));
+    assert_ok(md_plan_scalar(sim, combine, (&(MdCombine){factor, .count = 1, .constant = 10})));
+    assert_ok(md_plan_atoms(sim, kinetic_energy, MD_GROUP_ALL, &kinetic, MD_SUM(bench->values + 2, 1)));
+    assert_ok(md_plan_read(sim, found, bench->values, sizeof found));
+    assert_true(found[0] > 0 && found[1] == 10 && found[2] == 2 * 2 * found[0]);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 #define WITH(test, given)                                                                                              \
     { #given, test, start, stop, &given }
@@ -361,6 +374,7 @@ int main(void) {
         TEST(dependent_operations_share_a_wave_or_a_pass),
         TEST(work_waits_for_the_host),
         TEST(an_atom_does_not_see_what_a_later_operation_adds),
+        TEST(a_scalar_operation_does_not_overtake_a_reader),
     };
     return cmocka_run_group_tests(tests, start_mpi, stop_mpi);
 }

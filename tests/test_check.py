@@ -289,11 +289,11 @@ def test_a_real_run_warns_early_of_a_missing_file(mdrun):
 
 def test_lists_every_unsupported_sub_style(mdrun):
     styles = (
-        "eam/alloy lj/cut 2.5 reaxff lib/control.x checkqeq no table linear 9 zbl 3 4 coul/cut 9 lj/class2 9 soft 1"
+        "eam/alloy lj/cut 2.5 reaxff lib/control.x checkqeq no table linear 9 zbl 3 4 coul/long 9 lj/class2 9 soft 1"
     )
     for hybrid, first in ("hybrid/overlay", []), ("hybrid/scaled", ["hybrid/scaled"]):
         ((_, said),) = findings(mdrun(f"pair_style {hybrid} {styles}", "--check", error="1 problem"))
-        assert re.findall("'(.*?)'", said) == [*first, "eam/alloy", "reaxff", "zbl", "coul/cut", "lj/class2"]
+        assert re.findall("'(.*?)'", said) == [*first, "eam/alloy", "reaxff", "zbl", "coul/long", "lj/class2"]
 
 
 # ---- Warnings

@@ -1,9 +1,9 @@
-"""Lennard-Jones forces, energy and virial against a sum over all pairs, on seeded random configurations."""
+"""Lennard-Jones and Coulomb forces, energy and virial against a sum over all pairs, on seeded random configurations."""
 
 import functools
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,7 @@ class Shape:
     vacuum: tuple = (1, 1, 1)  # the box is this many times longer
     origin: float = 0
     seed: int = 0
+    charged: bool = False
 
     @property
     def dimension(self):
@@ -63,6 +64,8 @@ SHAPES = {
     "crowded": Shape((22, 22, 22), 6.5),
     "sheet": Shape((90, 70, 1), 3.0, "p f p"),
 }
+for name in "random1", "random3", "past_the_box", "too_many_for_a_tile", "many_types", "speck", "many_tiles":
+    SHAPES[f"charged_{name}"] = replace(SHAPES[name], charged=True)
 
 
 def by_types(rng, types, low, high):
@@ -70,9 +73,9 @@ def by_types(rng, types, low, high):
     return np.triu(values) + np.triu(values, 1).T
 
 
-def lennard_jones(epsilon, sigma, cutoff):
+def lennard_jones(epsilon, sigma, cutoff, style="lj/cut"):
     epsilon, sigma, cutoff = np.broadcast_arrays(epsilon, sigma, cutoff)
-    return "pair_style lj/cut 1\n" + "\n".join(
+    return f"pair_style {style} 1\n" + "\n".join(
         f"pair_coeff {i + 1} {j + 1} {epsilon[i, j]:.17g} {sigma[i, j]:.17g} {cutoff[i, j]:.17g}"
         for i, j in itertools.combinations_with_replacement(range(len(cutoff)), 2)
     )
@@ -97,6 +100,7 @@ class System:
 
         self.epsilon, self.sigma = by_types(rng, shape.types, 0.5, 1.5), by_types(rng, shape.types, 0.7, 0.9)
         self.cutoff = shape.cutoff * (by_types(rng, shape.types, 0.6, 1) if shape.types > 1 else np.ones((1, 1)))
+        self.charge = rng.uniform(-2, 2, len(sites)) * shape.charged
         self.checked = np.arange(len(sites) if len(sites) <= MOST_SUMMED else 120)
         self.sum_pairs()
 
@@ -117,10 +121,13 @@ class System:
         self.i, j, d = map(np.concatenate, zip(*self.pairs(), strict=True))
         types, r = (self.type[self.i], self.type[j]), np.linalg.norm(d, axis=1)
         epsilon, six = self.epsilon[types], (self.sigma[types] / r) ** 6
-        force = (24 * epsilon * six * (2 * six - 1) / r**2)[:, None] * d
+        coulomb = self.charge[self.i] * self.charge[j] / r
+        force = ((24 * epsilon * six * (2 * six - 1) + coulomb) / r**2)[:, None] * d
         virial = force[:, [0, 1, 2, 0, 0, 1]] * d[:, [0, 1, 2, 1, 2, 2]]
-        self.terms = np.column_stack([force, 2 * epsilon * six * (six - 1), virial / 2])
-        self.sizes = (24 * epsilon * six * (2 * six + 1))[:, None] * np.column_stack([1 / r] * 3 + [r**0 / 2] * 7)
+        self.terms = np.column_stack([force, 2 * epsilon * six * (six - 1) + coulomb / 2, virial / 2])
+        self.sizes = (24 * epsilon * six * (2 * six + 1) + abs(coulomb))[:, None] * np.column_stack(
+            [1 / r] * 3 + [r**0 / 2] * 7
+        )
         self.beyond = r / self.cutoff[types] - 1
 
     def by_atom(self, values):
@@ -139,7 +146,8 @@ class System:
         if any(self.shape.tilt):
             lines.append("{:.17g} {:.17g} {:.17g} xy xz yz".format(*self.edges[[1, 2, 2], [0, 0, 1]]))
         lines += ["", "Atoms", ""]
-        lines += ["{} {} {:.17g} {:.17g} {:.17g}".format(i + 1, self.type[i] + 1, *x) for i, x in enumerate(self.x)]
+        rows = np.column_stack([self.charge, self.x]) if self.shape.charged else self.x
+        lines += [f"{i + 1} {self.type[i] + 1} " + " ".join(f"{x:.17g}" for x in row) for i, row in enumerate(rows)]
         return "\n".join(lines) + "\n"
 
     def script(self, name):
@@ -147,9 +155,10 @@ class System:
             clear
             dimension {self.shape.dimension}
             boundary {self.shape.boundary}
+            atom_style {"charge" if self.shape.charged else "atomic"}
             read_data {name}.data
             mass * 1
-            {lennard_jones(self.epsilon, self.sigma, self.cutoff)}
+            {lennard_jones(self.epsilon, self.sigma, self.cutoff, "lj/cut/coul/cut" if self.shape.charged else "lj/cut")}
             thermo_style custom step pe pxx pyy pzz pxy pxz pyz vol
             thermo_modify norm no format float %.17g
             dump forces all custom 1 {name}.dump fx fy fz

@@ -5,14 +5,22 @@ import re
 import numpy as np
 import pytest
 from harness import ROOT
+from test_forces import vector_units
 
 # The words after pair_style, and after pair_coeff for two types.
 EXAMPLES = {
     "buck": ("buck 2.5", "3000 0.15 1", "2000 0.17 2 2.2"),
+    "buck_coul_cut": ("buck/coul/cut 2.5", "3000 0.15 1", "2000 0.17 2 2.2 1.9"),
+    "coul_cut": ("coul/cut 2.5", "", "2.2"),
+    "coul_debye": ("coul/debye 1.5 2.5", "", "2.2"),
+    "coul_dsf": ("coul/dsf 0.6 2.5", "", ""),
     "gauss": ("gauss 2.5", "-1 0.5", "2 0.9 2.2"),
     "lj96_cut": ("lj96/cut 2.5", "1 1", "0.5 1.1 2.2"),
     "lj_cubic": ("lj/cubic", "1 1", "0.5 1.1"),
     "lj_cut": ("lj/cut 2.5", "1 1", "0.5 1.1 2.2"),
+    "lj_cut_coul_cut": ("lj/cut/coul/cut 2.5", "1 1", "0.5 1.1 1.9 2.2"),
+    "lj_cut_coul_debye": ("lj/cut/coul/debye 1.5 2.5 1.9", "1 1", "0.5 1.1 2.2"),
+    "lj_cut_coul_dsf": ("lj/cut/coul/dsf 0.6 1.9 2.2", "1 1", "0.5 1.1 2.5"),
     "lj_expand": ("lj/expand 2.5", "1 1 -0.1", "0.5 0.8 0.3 2.2"),
     "lj_gromacs": ("lj/gromacs 1.5 2.5", "1 1", "0.5 1.1 1.3 2.2"),
     "lj_sf": ("lj/sf 2.5", "1 1", "0.5 1.1 2.2"),
@@ -28,11 +36,14 @@ SOURCES = "".join(path.read_text() for path in (ROOT / "src" / "pair").glob("*.c
 STYLES = sorted(re.findall(r"^MD_PAIR_STYLE\((\w+)\)", SOURCES, re.MULTILINE))
 
 CRYSTAL = """
+    atom_style charge
     lattice fcc 0.8442
     region box block 0 3 0 3 0 3
     create_box 2 box
     create_atoms 1 box basis 2 2
     mass * 1
+    set type 1 charge 0.7
+    set type 2 charge -1.6
 """
 WRITE_TABLE = """
     pair_style morse 3
@@ -75,8 +86,10 @@ def test_force_and_virial_follow_from_the_energy(mdrun, style):
 
 @pytest.mark.parametrize("precision", ["double", "mixed"])
 @pytest.mark.parametrize("both", [False, True])
-def test_tallies_change_no_bit(mdrun, both, precision):
+@pytest.mark.parametrize("unit", vector_units())
+def test_tallies_change_no_bit(mdrun, monkeypatch, unit, both, precision):
     """Thermo output on every step also keeps the steps from being fused."""
+    monkeypatch.setenv("MDRUN_VECTORS", unit)
     script = "".join(
         f"""clear{CRYSTAL}{WRITE_TABLE * (style == "table")}{choose(style, both)}
         velocity all create 1.44 87287 loop geom
@@ -110,6 +123,72 @@ def test_restart_keeps_every_style(mdrun):
     )
     assert len(run.tables) == 2 * len(choices)
     assert run.tables[::2] == run.tables[1::2]
+
+
+IONS = """
+    atom_style charge
+    region box block 0 9 0 9 0 9
+    create_box 1 box
+    mass 1 1
+    create_atoms 1 single 0 0 0
+    create_atoms 1 single {} 0 0
+    set atom 1 charge 2
+    set atom 2 charge -3
+"""
+SHOW_COULOMB = 'run 0\nprint "RESULT $(2*ecoul) $(evdwl)"\n'
+
+
+@pytest.mark.parametrize("precision", ["double", "mixed"])
+@pytest.mark.parametrize("style", ["coul/cut", "coul/debye 0"])
+def test_bare_charges_may_come_close(mdrun, style, precision):
+    """Here the powers of a Lennard-Jones part would overflow a float."""
+    r = 2.0**-22
+    run = mdrun(IONS.format(r) + f"pair_style {style} 1\npair_coeff * *\n{SHOW_COULOMB}", precision=precision)
+    assert run.results == [pytest.approx([-6 / r, 0], rel=1e-6)]
+
+
+def test_restart_keeps_the_dielectric_unless_the_script_has_one(mdrun):
+    script = IONS.format(2) + "pair_style coul/cut 3\npair_coeff * *\ndielectric 1.5\nwrite_restart a\n"
+    for lines in "read_restart a", "dielectric 6\nread_restart a", "read_restart a\ndielectric 1":
+        script += f"clear\n{lines}\n{SHOW_COULOMB}"
+    assert mdrun(script, ranks=2).results == [pytest.approx([energy, 0]) for energy in (-2, -0.5, -3)]
+
+
+def test_pair_write_with_charges(mdrun, tmp_path):
+    script = "units metal" + IONS.format(2) + "pair_style coul/debye 0.5 3\npair_coeff * *\ndielectric 2\n"
+    mdrun(script + "pair_write 1 1 3 r 1 3.5 unit A\npair_write 1 1 3 r 1 3.5 given A 2 -0.4")
+    r = np.array([1, 2.25, 3.5])
+    for name, charges in ("unit", 1), ("given", -0.8):
+        energy = 14.399645 / 2 * charges * np.exp(-0.5 * r) / r * (r < 3)
+        rows = np.loadtxt((tmp_path / name).read_text().splitlines()[-3:])
+        assert rows[:, 2:] == pytest.approx(np.column_stack([energy, energy * (0.5 + 1 / r)]), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("style", "coeffs", "like", "any_pair"),
+    [
+        ("coul/debye 0.5 3", "", "1", "1 1 3"),
+        ("lj/cut/coul/cut 3", "2 1", "1 2 1", "1 1 2 1 3"),
+        ("lj/cut/coul/debye 0.5 3 4", "2 1", "1 2 1", "1 1 2 1 3 4"),  # LAMMPS loses the 4
+        ("buck/coul/cut 3", "9 0.2 1", "1 9 0.2 1", "1 1 9 0.2 1 3 3"),
+        ("lj/cut/coul/dsf 0.5 3", "2 1", None, None),
+    ],
+)
+def test_coefficients_with_charges_in_data_files(mdrun, tmp_path, style, coeffs, like, any_pair):
+    mdrun(IONS.format(2) + f"pair_style {style}\npair_coeff * * {coeffs}\nwrite_data a\nwrite_data b pair ij")
+    for name, line in ("a", like), ("b", any_pair):
+        assert re.findall(r"Coeffs # \S+\n\n(.*)", (tmp_path / name).read_text()) == ([line] if line else [])
+
+
+@pytest.mark.parametrize(
+    ("commands", "error"),
+    [
+        ("pair_style coul/cut 2\npair_coeff * *\nrun 0", "coul/cut needs charges.*atom_style charge"),
+        ("fix f all efield 1 0 0", "fix efield: atom_style atomic has no q"),
+    ],
+)
+def test_refusal_without_charges(mdrun, commands, error):
+    mdrun(re.sub(".*charge.*", "", CRYSTAL) + commands, error=error, ranks=2)
 
 
 def test_soft_atoms_may_coincide(mdrun):
@@ -168,6 +247,17 @@ ADAPT = "pair_style lj/cut 2\npair_coeff * * 1 1\nvariable a equal 1\nfix f all 
         (ADAPT + "pair lj/cut cutoff * * v_a\nrun 0", "no parameter 'cutoff'"),
         (ADAPT + "pair soft a * * v_a\nrun 0", "'soft' is not in use"),
         (ADAPT + "atom charge v_a", "atom"),
+        ("pair_style lj/cut/coul/cut 2 -3", "Coulomb cutoff"),
+        ("pair_style coul/cut 2\npair_coeff * * 2 0.5", "0.5"),
+        ("pair_style lj/cut/coul/dsf 0.5 2\npair_coeff * * 1 1 2 3", "3"),
+        ("pair_style coul/dsf 0.5 0\npair_coeff * *", "cutoff must be positive"),
+        ("pair_style coul/cut 2\npair_coeff * *\nprint $(ecoul)", "run 0"),
+        ("pair_style hybrid coul/dsf 1 2 soft 1\npair_coeff * * soft 1\npair_coeff 1 1 coul/dsf\nrun 0", "type 2"),
+        ("pair_style lj/cut/coul/long 2", "long-range"),
+        ("pair_style coul/wolf 0.2 2", "mdrun lacks"),
+        ("variable u atom x\nfix f all efield 1 0 0 energy v_u", "constant field"),
+        ("variable u atom x\nfix f all efield v_u 0 0 energy v_u potential v_u", "not both"),
+        ("variable u atom x\nfix f all efield v_u 0 0\nminimize 0 0 1 1", "energy or potential"),
     ],
 )
 def test_refusal(mdrun, commands, error):

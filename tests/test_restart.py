@@ -102,7 +102,7 @@ def test_names_and_steps(mdrun, tmp_path):
     assert run.results == [[18]]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_every_version_still_loads(mdrun, tmp_path, version):
     """Each was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one."""
     shutil.copy(VERSION_1.with_stem(f"version_{version}"), tmp_path / "version_1.restart")
@@ -146,8 +146,8 @@ def test_other_files_are_refused(mdrun, tmp_path, content, message):
 
 def test_a_later_version_is_refused(mdrun, tmp_path):
     with h5py.File(shutil.copyfile(VERSION_1, tmp_path / "file"), "r+") as file:
-        file.attrs["mdrun_restart_version"] = 3
-    mdrun("read_restart file", ranks=2, error="format 3, but this mdrun reads formats 1 to 2")
+        file.attrs["mdrun_restart_version"] = 4
+    mdrun("read_restart file", ranks=2, error="format 4, but this mdrun reads formats 1 to 3")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

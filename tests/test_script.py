@@ -123,7 +123,7 @@ def test_typographic_signs_and_spaces_in_a_data_file(mdrun, tmp_path):
         ("if 1 then else quit", "branch has no command"),
         ("pair_styel lj/cut 2.5", "did you mean 'pair_style'"),
         ("pair_style lj/ctu/gpu 2.5", "did you mean 'lj/cut'"),
-        ("kspace_style pppm 1e-4", "LAMMPS feature for charges"),
+        ("kspace_style pppm 1e-4", "LAMMPS feature for long-range"),
         ("bond_style harmonic", "LAMMPS feature for bonds"),
         ("special_bonds lj 0 0", "a weight"),
         ("info all out overwrite info.txt", "writing to a file is not supported"),

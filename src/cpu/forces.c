@@ -63,13 +63,12 @@ static void evaluate_general(Evaluation *e) {
     }
 }
 
-static void evaluate_tiles(Evaluation *e, const MdPairWork *work) {
+static void evaluate_tiles(Evaluation *e, MdPairLoop *loop, MdPairWork *work) {
     enum { BATCH = 64 };
     const MdBackend *b = &e->cpu->base;
     const MdTiles *tiles = &e->cpu->tiles;
     const MdSweep *pair = work->pair;
     const MdVectorLoops *loops = &e->cpu->unit->precision[b->precision];
-    MdLoopKind kind = e->job->use.totals ? MD_LOOP_TALLY : pair->is_uniform ? MD_LOOP_UNIFORM : MD_LOOP_TYPED;
     const int *neighbors = e->cpu->neighbors.data;
     const uint16_t *entries = tiles->entries.data;
     for (size_t t = 0; t < tiles->count; t++) {
@@ -79,13 +78,13 @@ static void evaluate_tiles(Evaluation *e, const MdPairWork *work) {
         double centre[3] = {0, 0, 0};
         if (b->precision == MD_MIXED)
             md_tile_centre(&b->view, tile, pair->length, centre);
-        loops->stage(&b->view, runs, tile->staged_runs, centre, 1 / pair->length, tiles->stage.data);
+        work->slots = tile->slots;
+        loops->stage(work, &b->view, runs, tile->staged_runs, centre);
         for (int r = 0; r < tile->own_runs; r++)
             for (int done = 0; done < own[r].atoms.count; done += BATCH) {
                 MdAtomSums sums[BATCH];
                 int first = own[r].atoms.first + done, count = md_min(BATCH, own[r].atoms.count - done);
-                entries =
-                    loops->loop[pair->formula][kind](work, own[r].slot + done, count, neighbors + first, entries, sums);
+                entries = loop(work, own[r].slot + done, count, neighbors + first, entries, sums);
                 finish_atoms(e, first, count, sums);
             }
     }
@@ -98,13 +97,14 @@ MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
     MdPairWork work;
     work.pair = job->sweep;
     work.stage = cpu->tiles.stage.data;
-    cpu->unit->precision[b->precision].arrange(&work);
+    work.tallies = job->use.totals != NULL;
+    MdPairLoop *loop = cpu->unit->precision[b->precision].prepare(&work);
     MdView *s = &b->view;
     const MdView first = *s;
     for (int step = 0; step < job->steps && !md_halted(s, s->ticket); step++) {
         Evaluation e = {cpu, job};
         if (cpu->tiled)
-            evaluate_tiles(&e, &work);
+            evaluate_tiles(&e, loop, &work);
         else
             evaluate_general(&e);
         for (int k = 0; k < MD_TOTALS && job->use.totals; k++)

@@ -31,7 +31,8 @@ static MdStatus reserve_scratch(Lister *l) {
     for (int d = 0; d < 3; d++)
         l->cells[d] = tile->hi[d] - tile->lo[d] + 2 * l->b->view.grid.reach[d];
     size_t rows = (size_t)l->cells[1] * (size_t)l->cells[2], starts = rows * (size_t)(l->cells[0] + 1);
-    MD_TRY(md_cpu_reserve(l->b, &l->tiles->stage, slots * 4 * sizeof(double))); // as the forces need it
+    size_t per_slot = (l->rule->inputs ? 8 : 4) * sizeof(double); // as the forces need it
+    MD_TRY(md_cpu_reserve(l->b, &l->tiles->stage, slots * per_slot));
     MD_TRY(md_cpu_reserve(l->b, &l->tiles->cell_slots, (starts + 2 * rows) * sizeof(int)));
     for (int d = 0; d < 3; d++)
         l->search.x[d] = l->x[d] = (float *)l->tiles->stage.data + d * slots;

@@ -69,7 +69,11 @@ typedef struct {
     // Coefficient k of types i and j at [i][k][j] if there are no more types than lanes; row 0 if all are the same.
     _Alignas(64) unsigned char few[MD_MOST_LANES * MD_MAX_COEFFS * MD_MOST_LANES * sizeof(float)];
     const MdSweep *pair;
-    const void *stage;
+    void *stage;
+    int slots; // if the sweep has inputs, as many slots again follow with those
+    bool tallies;
+    int width;               // of the formula's coefficients
+    void (*evaluator)(void); // its type depends on the vectors
 } MdPairWork;
 
 typedef struct {
@@ -79,13 +83,11 @@ typedef struct {
 // Sums the lists of `count` atoms from this slot on. Returns the end of their entries.
 typedef const uint16_t *MdPairLoop(const MdPairWork *work, int slot, int count, const int *neighbors,
                                    const uint16_t *entries, MdAtomSums *sums);
-typedef enum { MD_LOOP_UNIFORM, MD_LOOP_TYPED, MD_LOOP_TALLY, MD_LOOP_KINDS } MdLoopKind;
 
 typedef struct {
-    void (*arrange)(MdPairWork *work); // fills `few`
-    // Stores (x + shift - centre) * scale, and the types.
-    void (*stage)(const MdView *s, const MdRun *runs, int count, const double centre[3], double scale, void *stage);
-    MdPairLoop *const (*loop)[MD_LOOP_KINDS]; // by MdPairId
+    MdPairLoop *(*prepare)(MdPairWork *work); // from `pair` and `tallies`
+    // Fills the slots, with positions relative to the centre.
+    void (*stage)(const MdPairWork *work, const MdView *s, const MdRun *runs, int count, const double centre[3]);
 } MdVectorLoops;
 
 typedef struct {

@@ -198,13 +198,27 @@ static MdStatus potential(MdBuilder *builder) {
     return push_compute(builder, "thermo_pe", 0);
 }
 
-static MdStatus pairs(MdBuilder *builder) {
+static MdStatus push_total(MdBuilder *builder, int which, double factor) {
     const double *totals = NULL;
     double *energy = NULL;
     MD_TRY(md_plan_tally(builder->sim, &totals));
     MD_TRY(md_builder_values(builder, 1, &energy));
-    MD_TRY(md_plan_scalar(builder->sim, combine, (&(MdCombine){energy, totals, 1, .factor = 1})));
+    MD_TRY(md_plan_scalar(builder->sim, combine, (&(MdCombine){energy, totals + which, 1, .factor = factor})));
     return md_push_address(builder, energy);
+}
+
+static MdStatus pairs(MdBuilder *builder) {
+    return push_total(builder, 0, 1);
+}
+
+static MdStatus coulomb(MdBuilder *builder, int sign) {
+    const MdForceField *forces = &builder->sim->forces;
+    bool none = md_field_find(builder->sim, "q") < 0 || (forces->terms && !forces->rule.inputs);
+    return none ? zero(builder, 0) : push_total(builder, MD_TOTAL_COULOMB, sign);
+}
+
+static MdStatus less_coulomb(MdBuilder *builder) {
+    return coulomb(builder, -1);
 }
 
 static MdStatus tail(MdBuilder *builder) {
@@ -230,11 +244,12 @@ static MdStatus pressure_volume(MdBuilder *builder) {
     return md_push_result_with(builder, MD_DO_DIVIDE, builder->sim->units->nktv2p);
 }
 
-enum { KINETIC = 1, POTENTIAL = 2, PAIRS = 4, TAIL = 8, RESERVOIRS = 16, PRESSURE_VOLUME = 32 };
+enum { KINETIC = 1, POTENTIAL = 2, PAIRS = 4, TAIL = 8, RESERVOIRS = 16, PRESSURE_VOLUME = 32, LESS_COULOMB = 64 };
 
 // The sum of these terms.
 static MdStatus energy(MdBuilder *builder, int terms) {
-    static MdStatus (*const push[])(MdBuilder *) = {kinetic, potential, pairs, tail, reservoirs, pressure_volume};
+    static MdStatus (*const push[])(MdBuilder *) = {kinetic,    potential,       pairs,       tail,
+                                                    reservoirs, pressure_volume, less_coulomb};
     for (int k = 0, pushed = 0; k < MD_COUNT(push); k++)
         if (terms >> k & 1) {
             MD_TRY(push[k](builder));
@@ -293,10 +308,10 @@ static const MdKeyword keywords[] = {
     {"enthalpy", "Enthalpy", energy, KINETIC | POTENTIAL | PRESSURE_VOLUME, .extensive = true},
     {"ecouple", "Ecouple", energy, RESERVOIRS, .extensive = true},
     {"econserve", "Econserve", energy, KINETIC | POTENTIAL | RESERVOIRS, .extensive = true},
-    {"evdwl", "E_vdwl", energy, PAIRS | TAIL, .extensive = true},
+    {"evdwl", "E_vdwl", energy, PAIRS | TAIL | LESS_COULOMB, .extensive = true},
     {"epair", "E_pair", energy, PAIRS | TAIL, .extensive = true},
     {"etail", "E_tail", energy, TAIL, .extensive = true},
-    {"ecoul", "E_coul", zero},
+    {"ecoul", "E_coul", coulomb, 1, .extensive = true},
     {"elong", "E_long", zero},
     {"ebond", "E_bond", zero},
     {"eangle", "E_angle", zero},

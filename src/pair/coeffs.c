@@ -30,8 +30,13 @@ static double mix_param(MdMixAs as, MdMixRule rule, const double *a, const doubl
 static bool mix(const MdPairTerm *term, const double *a, const double *b, double *mixed) {
     const MdPairStyle *style = term->style;
     bool possible = true;
-    for (int k = 0; k < md_pair_params(style); k++)
-        mixed[k] = style->param[k].mix == MD_MIX_NEVER ? NAN : mix_param(style->param[k].mix, term->mix, a + k, b + k);
+    for (int k = 0; k < md_pair_params(style); k++) {
+        const MdPairParam *param = &style->param[k];
+        if (param->origin != MD_FROM_COEFF && param->origin != MD_FROM_EITHER)
+            mixed[k] = term->defaults.param[k];
+        else
+            mixed[k] = param->mix == MD_MIX_NEVER ? NAN : mix_param(param->mix, term->mix, a + k, b + k);
+    }
     if (style->remix)
         style->remix(term->mix, a, b, mixed);
     for (int k = 0; k < md_pair_params(style); k++)
@@ -88,12 +93,12 @@ double md_pair_cutoff(const MdPairStyle *style, const MdPairEntry *entry) {
     return style->cutoff ? style->cutoff(entry->param) : entry->param[md_pair_params(style) - 1];
 }
 
-double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double *energy) {
+double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double charges, double *energy) {
     MdPairCoeffs unbounded = *coeffs;
     unbounded.value[0] = INFINITY;
-    MdPairResult pair =
-        md_any_pair_d(term->style->formula, &unbounded, 0, (const double *)term->bins, r2, &(MdPairInputs){0});
-    *energy = pair.energy[0];
+    MdPairResult pair = md_any_pair_d(term->style->formula, &unbounded, 0, (const double *)term->bins, r2,
+                                      &(MdPairInputs){{charges}, {1}});
+    *energy = pair.energy[0] + pair.energy[MD_COULOMB];
     return pair.force;
 }
 
@@ -108,7 +113,7 @@ MdPairCoeffs md_pair_derive(const MdPairTerm *term, const MdPairEntry *entry, do
     style->derive(reduced, &coeffs);
     if (term->shift && style->offset) {
         double r2 = style->shifted_zero ? pow(style->shifted_zero(reduced), 2) : coeffs.value[0], offset = 0;
-        md_pair_evaluate(term, &coeffs, r2, &offset);
+        md_pair_evaluate(term, &coeffs, r2, 0, &offset);
         coeffs.value[style->offset] = offset;
     }
     return coeffs;

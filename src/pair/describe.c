@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
-// The words of pair_coeff, each after a space.
-static void print_params(FILE *stream, const MdPairStyle *style, const MdPairEntry *entry, bool with_cutoff) {
+// The parameters whose MdParamOrigin has its bit in `origins`, each after a space.
+static void print_params(FILE *stream, const MdPairStyle *style, const double *values, unsigned origins,
+                         bool omits_repeats) {
     for (int k = 0; k < md_pair_params(style); k++)
-        if (style->param[k].origin == MD_FROM_COEFF || (style->param[k].origin == MD_FROM_EITHER && with_cutoff))
-            fprintf(stream, " %.17g", entry->param[k]);
+        if (origins >> style->param[k].origin & 1 &&
+            !(omits_repeats && style->param[k].repeats && values[k] == values[k - 1]))
+            fprintf(stream, " %.17g", values[k]);
 }
 
 static void print_sub_style(FILE *stream, const MdPair *pair, const MdPairTerm *term, const char *before) {
@@ -46,7 +48,8 @@ static void print_coeffs(FILE *stream, const MdSim *sim, int i, int j) {
             continue;
         fprintf(stream, "pair_coeff %d %d", i + 1, j + 1);
         print_sub_style(stream, pair, term, "");
-        print_params(stream, term->style, entry, true);
+        print_params(stream, term->style, entry->param, 1 << MD_FROM_COEFF | 1 << MD_FROM_EITHER | 1 << MD_FROM_ADAPT,
+                     false);
         fputc('\n', stream);
     }
     if (!interacts)
@@ -95,6 +98,7 @@ MdStatus md_pair_describe_types(const MdSim *sim, int i, int j, bool with_cutoff
     Text out = {0};
     MD_TRY(md_pair_resolve(sim, term, i - 1, j - 1, &entry));
     MD_TRY(start(&out));
-    print_params(out.stream, term->style, &entry, with_cutoff);
+    print_params(out.stream, term->style, entry.param, 1 << MD_FROM_COEFF | with_cutoff << MD_FROM_EITHER,
+                 term->style->data_omits_repeats);
     return finish(&out, text);
 }

@@ -4,6 +4,7 @@
 #include "kernel/op/coeffs.h"
 #include "pair/pair.h"
 #include "plan/plan.h"
+#include "system/atom_style.h"
 #include "system/capacity.h"
 
 #include <float.h>
@@ -115,6 +116,43 @@ static MdStatus sum_tails(MdSim *sim) {
     return MD_OK;
 }
 
+// In a hybrid, LAMMPS gives a self energy only to the types that the term acts on, but a sweep gives it to all.
+static MdStatus check_self_energy(MdSim *sim, const MdPairTerm *term, const MdPairEntry *all, int field) {
+    const MdView *host = &sim->atoms.host;
+    for (int type = 1; type <= sim->types; type++) {
+        bool acts = false;
+        int64_t charged = 0;
+        for (int other = 0; other < sim->types; other++)
+            acts |= all[(type - 1) * sim->types + other].set;
+        if (acts)
+            continue;
+        MD_TRY(md_host_atoms(sim));
+        for (int i = 0; i < host->count; i++)
+            charged += md_types(host)[i] == type && md_reals(host, field, 0)[i] != 0;
+        MD_TRY(md_comm_reduce_long(&charged, 1, MD_COMM_SUM));
+        if (charged)
+            return md_fail("pair_style %s: %s must act on all types that have charges, but has no pair with type %d",
+                           sim->pair->name, term->style->name, type);
+    }
+    return MD_OK;
+}
+
+// `used` is any of the pairs of types that the term acts on.
+static MdStatus add_charges(MdSim *sim, MdPairTerm *term, const MdPairEntry *all, const MdPairEntry *used) {
+    MdSweep *sweep = term->sweep;
+    int field = md_field_find(sim, "q");
+    if (field < 0)
+        return md_fail("pair_style %s needs charges, but atom_style %s has none. Use atom_style charge or full",
+                       term->style->name, md_atom_style_name(sim));
+    if (term->style->self_energy) {
+        MdPairCoeffs coeffs = md_pair_derive(term, used, sweep->length, sweep->energy);
+        sweep->self_energy = term->style->self_energy(&coeffs);
+        MD_TRY(check_self_energy(sim, term, all, field));
+    }
+    return md_forces_add_input(&sim->forces, sweep, field, 0,
+                               sqrt(md_sim_coulomb(sim) / sweep->energy / sweep->length));
+}
+
 static MdStatus plan_term(MdSim *sim, const MdForceTerm *term) {
     return md_plan_sweep(sim, ((const MdPairTerm *)term)->sweep);
 }
@@ -127,10 +165,10 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
         return md_fail("pair_modify tail is not possible %s", term->shift ? "together with shift" : "in 2d");
     MD_SCOPED MdPairEntry *all = NULL;
     MD_TRY(resolve_all(sim, term, &all));
-    bool used = false;
+    const MdPairEntry *used = NULL;
     for (int e = 0; e < count; e++) {
         cutoffs[e] = fmax(cutoffs[e], md_pair_cutoff(style, &all[e]));
-        used |= all[e].set;
+        used = all[e].set ? &all[e] : used;
     }
     if (!used)
         return md_fail("pair_style %s: no pair_coeff uses the sub-style %s", sim->pair->name, style->name);
@@ -149,6 +187,8 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
         .not_finite = "its force or energy is not finite. It may overlap another atom, or the timestep may be too long",
     };
     choose_units(style, all, count, term->sweep);
+    if (style->charged)
+        MD_TRY(add_charges(sim, term, all, used));
     if (term->bins)
         MD_TRY(send_bins(sim, term));
     return send_coeffs(sim, term, all, false);

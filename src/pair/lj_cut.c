@@ -9,8 +9,7 @@ static void derive(const double *p, void *coeffs) {
 }
 
 static void tail(const double *p, double integral[2]) {
-    md_power_tail(4 * p[EPSILON], p[SIGMA], 12, p[CUTOFF], 0, integral);
-    md_power_tail(-4 * p[EPSILON], p[SIGMA], 6, p[CUTOFF], 0, integral);
+    md_lennard_jones_tail(p[EPSILON], p[SIGMA], p[CUTOFF], integral);
 }
 
 MD_PAIR_STYLE(lj_cut) = {

@@ -69,10 +69,21 @@ static MdStatus take_style(MdArgs *args, const MdPairStyle **style) {
     return MD_OK;
 }
 
-static MdStatus take_params(const MdPairStyle *style, MdArgs *args, MdParamOrigin origin, double *param) {
-    for (int k = 0; k < md_pair_params(style); k++)
-        if (style->param[k].origin == origin)
-            MD_TRY(md_args_real(args, style->param[k].name, &param[k]));
+enum { IN_PAIR_STYLE = 1 << MD_FROM_STYLE | 1 << MD_FROM_EITHER };
+
+// `origins` has a bit for each MdParamOrigin.
+static MdStatus take_params(const MdPairStyle *style, MdArgs *args, unsigned origins, double *values) {
+    for (int k = 0; k < md_pair_params(style); k++) {
+        const MdPairParam *param = &style->param[k];
+        if (!(origins >> param->origin & 1))
+            continue;
+        if (param->repeats && !md_parse_real(md_args_peek(args), &values[k]))
+            values[k] = values[k - 1];
+        else if (param->repeats || (param->origin == MD_FROM_EITHER && origins == IN_PAIR_STYLE))
+            MD_TRY(md_args_nonnegative(args, param->name, &values[k]));
+        else
+            MD_TRY(md_args_real(args, param->name, &values[k]));
+    }
     return MD_OK;
 }
 
@@ -80,7 +91,7 @@ static MdStatus take_params(const MdPairStyle *style, MdArgs *args, MdParamOrigi
 static void apply_defaults(const MdSim *sim, MdPairTerm *term) {
     for (int e = 0; term->entries && e < sim->types * sim->types; e++)
         for (int k = 0; k < md_pair_params(term->style); k++)
-            if (term->style->param[k].origin != MD_FROM_COEFF)
+            if (IN_PAIR_STYLE >> term->style->param[k].origin & 1)
                 term->entries[e].param[k] = term->defaults.param[k];
 }
 
@@ -90,10 +101,10 @@ static MdStatus take_settings(const MdSim *sim, MdPairTerm *term, MdArgs *args) 
     if (md_args_take(args, "one/node") || md_args_take(args, "one/gpu") || md_args_take(args, "multi/gpu"))
         MD_TRY(md_args_int(args, "the GPU number", 0, INT32_MAX, &device));
     int first = args->next;
-    MD_TRY(take_params(term->style, args, MD_FROM_STYLE, term->defaults.param));
+    MD_TRY(take_params(term->style, args, IN_PAIR_STYLE, term->defaults.param));
     for (int k = 0; k < md_pair_params(term->style); k++)
-        if (term->style->param[k].origin == MD_FROM_EITHER)
-            MD_TRY(md_args_nonnegative(args, term->style->param[k].name, &term->defaults.param[k]));
+        if (term->style->param[k].origin == MD_FROM_ADAPT)
+            term->defaults.param[k] = 1;
     if (term->style->read_settings)
         MD_TRY(term->style->read_settings(term, args));
     MD_TRY(md_text_set(&term->settings, "%s", term->style->name));
@@ -177,16 +188,16 @@ MdStatus md_pair_term_arg(const MdSim *sim, MdArgs *args, MdPairTerm **term) {
     return md_pair_find_term(sim, args->command, style, number, term);
 }
 
-static MdStatus take_entry(MdSim *sim, MdPairTerm *term, MdArgs *args, MdPairEntry *entry) {
+static MdStatus take_entry(MdSim *sim, MdPairTerm *term, MdArgs *args, bool restores, MdPairEntry *entry) {
     const MdPairStyle *style = term->style;
     *entry = term->defaults;
     entry->set = true;
     if (style->read_coeff) {
         MD_TRY(style->read_coeff(sim, term, args, entry->param));
     } else {
-        MD_TRY(take_params(style, args, MD_FROM_COEFF, entry->param));
+        MD_TRY(take_params(style, args, 1 << MD_FROM_COEFF, entry->param));
         if (md_args_more(args))
-            MD_TRY(take_params(style, args, MD_FROM_EITHER, entry->param));
+            MD_TRY(take_params(style, args, 1 << MD_FROM_EITHER | restores << MD_FROM_ADAPT, entry->param));
     }
     const char *problem = style->problem ? style->problem(entry->param) : NULL;
     if (!problem && md_pair_cutoff(style, entry) < 0)
@@ -220,7 +231,7 @@ static MdStatus allocate_entries(const MdSim *sim) {
     return MD_NEW(pair->named, sim->types * sim->types);
 }
 
-MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
+static MdStatus take_coeffs(MdSim *sim, MdArgs *args, bool restores) {
     MdPair *pair = sim->pair;
     MD_TRY(md_sim_needs_box(sim, args->command));
     if (!pair)
@@ -232,7 +243,7 @@ MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
     if (pair->hybrid && !md_args_take(args, "none"))
         MD_TRY(md_pair_term_arg(sim, args, &term));
     if (term)
-        MD_TRY(take_entry(sim, term, args, &entry));
+        MD_TRY(take_entry(sim, term, args, restores, &entry));
     if (!pair->named)
         MD_TRY(allocate_entries(sim));
     for (int i = first[0]; i <= last[0]; i++)
@@ -245,4 +256,12 @@ MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
                 term->entries[e] = entry;
         }
     return MD_OK;
+}
+
+MdStatus md_pair_coeff(MdSim *sim, MdArgs *args) {
+    return take_coeffs(sim, args, false);
+}
+
+MdStatus md_pair_restore_coeff(MdSim *sim, MdArgs *args) {
+    return take_coeffs(sim, args, true);
 }

@@ -34,6 +34,8 @@ void md_pair_free(MdSim *sim);
 // The commands that rebuild the present settings exactly, one to a line; empty without a pair style. As in LAMMPS,
 // tables are left for the script to read again.
 MdStatus md_pair_describe(const MdSim *sim, char **text);
+// Takes one of its pair_coeff lines, which also hold the parameters that only fix adapt can set.
+MdStatus md_pair_restore_coeff(MdSim *sim, MdArgs *args);
 // The style that a data file names beside its coefficients; NULL if data files keep none for the present one.
 const char *md_pair_data_style(const MdSim *sim);
 // The values that follow the types i <= j, from 1, in a data file, mixed if need be: in PairIJ Coeffs `with_cutoff`.
@@ -60,8 +62,8 @@ typedef struct {
 } MdPairCoeffs;
 
 MdPairCoeffs md_pair_derive(const MdPairTerm *term, const MdPairEntry *entry, double length, double energy);
-// Returns force / r.
-double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double *energy);
+// Returns force / r. `charges` is their product, in the units of kernel/pair/coulomb.h.
+double md_pair_evaluate(const MdPairTerm *term, const MdPairCoeffs *coeffs, double r2, double charges, double *energy);
 
 // After md_pair_init and before the run starts: lets the term's parameters change during this run.
 MdStatus md_pair_allow_changes(MdSim *sim, MdPairTerm *term);

@@ -16,6 +16,11 @@ MdLennardJones md_lennard_jones(double epsilon, double sigma) {
     return (MdLennardJones){48 * epsilon * sigma6 * sigma6, 24 * epsilon * sigma6};
 }
 
+void md_lennard_jones_tail(double epsilon, double sigma, double cutoff, double integral[2]) {
+    md_power_tail(4 * epsilon, sigma, 12, cutoff, 0, integral);
+    md_power_tail(-4 * epsilon, sigma, 6, cutoff, 0, integral);
+}
+
 double md_lennard_jones_at(MdLennardJones lj, double r, int order) {
     double repulsion = lj.force12 / 12 / pow(r, 12), attraction = lj.force6 / 6 / pow(r, 6);
     for (int k = 0; k < order; k++) {

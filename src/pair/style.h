@@ -23,15 +23,18 @@ typedef enum {
 typedef enum {
     MD_FROM_COEFF,  // pair_coeff must give it
     MD_FROM_EITHER, // pair_style gives it; pair_coeff may end with all of these or none
-    MD_FROM_STYLE
+    MD_FROM_STYLE,
+    MD_FROM_ADAPT,  // a factor that pair_coeff sets to 1
+    MD_FROM_NOWHERE // always 0, so that related styles can number their parameters alike
 } MdParamOrigin;
 
 typedef struct {
     const char *name;
     int length, energy; // its dimension, as powers
-    MdMixAs mix;
-    const char *adapt; // what fix adapt calls it, if it may change during a run
+    MdMixAs mix;        // if pair_coeff can give it
+    const char *adapt;  // what fix adapt calls it, if it may change during a run
     MdParamOrigin origin;
+    bool repeats; // the one before it, if the command leaves it out
 } MdPairParam;
 
 #define MD_PARAM_EPSILON                                                                                               \
@@ -40,6 +43,9 @@ typedef struct {
     { "sigma", 1, 0, MD_MIX_DISTANCE, "sigma" }
 #define MD_PARAM_CUTOFF                                                                                                \
     { "the cutoff", 1, 0, MD_MIX_DISTANCE, NULL, MD_FROM_EITHER }
+
+#define MD_PARAM_COULOMB_CUTOFF(adapt, origin)                                                                         \
+    { "the Coulomb cutoff", 1, 0, MD_MIX_DISTANCE, adapt, origin, true }
 
 typedef struct {
     bool set;
@@ -74,10 +80,12 @@ struct MdPairStyle {
     // Fills the formula's coefficients, in double, from parameters in reduced units. NULL if there is no formula.
     void (*derive)(const double *param, void *coeffs);
     MdPairId formula;
-    int width;  // coefficients, with padding
-    int offset; // which of them pair_modify shift sets to the energy at the cutoff; 0 if none
+    int width;    // coefficients, with padding
+    int offset;   // which of them pair_modify shift sets to the energy at the cutoff; 0 if none
+    bool charged; // the formula's input is the charge, as in kernel/pair/coulomb.h
     bool absent_from_data_files;
     bool reads_file; // the first of its words in pair_coeff names one
+    bool data_omits_repeats; // PairIJ Coeffs leaves out a parameter that only repeats the one before it
 
     // The rest may be NULL.
     // What is wrong with these parameters, or NULL.
@@ -88,6 +96,8 @@ struct MdPairStyle {
     double (*shifted_zero)(const double *param);
     // Adds the integrals from the cutoff to infinity of r^2 E and of r^3 F.
     void (*tail)(const double *param, double integral[2]);
+    // An atom's Coulomb energy with itself, for a charge of 1, from the formula's coefficients.
+    double (*self_energy)(const void *coeffs);
     // Corrects what the parameters' own rules have mixed from a and b.
     void (*remix)(MdMixRule rule, const double *a, const double *b, double *mixed);
     // Takes the words of pair_style that follow the parameters.
@@ -97,9 +107,10 @@ struct MdPairStyle {
 };
 
 #define MD_PAIR_STYLE(name) const MdPairStyle md_pair_style_##name
-#define MD_FORMULA(name)                                                                                               \
-    .derive = derive, .formula = MD_PAIR_##name, .width = sizeof(MdCoeffs_##name##_d) / sizeof(double)
-#define MD_SHIFTED_FORMULA(name) MD_FORMULA(name), .offset = offsetof(MdCoeffs_##name##_d, offset) / sizeof(double)
+#define MD_FORMULA(name) .derive = derive, MD_COEFFS_OF(name)
+#define MD_SHIFTED_FORMULA(name) MD_FORMULA(name), MD_OFFSET_OF(name)
+#define MD_COEFFS_OF(name) .formula = MD_PAIR_##name, .width = sizeof(MdCoeffs_##name##_d) / sizeof(double)
+#define MD_OFFSET_OF(name) .offset = offsetof(MdCoeffs_##name##_d, offset) / sizeof(double)
 
 static inline int md_pair_params(const MdPairStyle *style) {
     int count = 0;
@@ -124,5 +135,7 @@ typedef struct {
 MdLennardJones md_lennard_jones(double epsilon, double sigma);
 // Its energy at r for order 0, else that derivative.
 double md_lennard_jones_at(MdLennardJones lj, double r, int order);
+// Adds its tail integrals.
+void md_lennard_jones_tail(double epsilon, double sigma, double cutoff, double integral[2]);
 
 #endif

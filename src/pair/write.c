@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-static MdStatus add_term(const MdSim *sim, const MdPairTerm *term, const int type[2], MdTableSection *section) {
+static MdStatus add_term(const MdSim *sim, const MdPairTerm *term, const int type[2], const double charge[2],
+                         MdTableSection *section) {
     MdPairEntry entry;
     MD_TRY(md_pair_resolve(sim, term, type[0] - 1, type[1] - 1, &entry));
     MdPairCoeffs coeffs = md_pair_derive(term, &entry, 1, 1);
@@ -13,7 +14,8 @@ static MdStatus add_term(const MdSim *sim, const MdPairTerm *term, const int typ
         double r = section->r[k], energy = 0;
         if (r * r >= coeffs.value[0])
             break;
-        section->force[k] += r * md_pair_evaluate(term, &coeffs, r * r, &energy);
+        section->force[k] +=
+            r * md_pair_evaluate(term, &coeffs, r * r, md_sim_coulomb(sim) * charge[0] * charge[1], &energy);
         section->energy[k] += energy;
         if (isnan(energy))
             return md_fail("pair_write: %s has no value at the distance %g", term->style->name, r);
@@ -44,9 +46,9 @@ MdStatus md_pair_write(MdSim *sim, MdArgs *args) {
     MD_TRY(take_points(args, &section));
     MD_TRY(md_args_word(args, "the file", &path));
     MD_TRY(md_args_word(args, "the name of the table", &keyword));
-    double charge = 0; // which no style here feels
+    double charge[2] = {1, 1};
     for (int k = md_args_more(args) ? 0 : 2; k < 2; k++)
-        MD_TRY(md_args_real(args, "a charge", &charge));
+        MD_TRY(md_args_real(args, "a charge", &charge[k]));
     MD_TRY(md_args_end(args));
 
     MD_SCOPED double *block = NULL;
@@ -57,7 +59,7 @@ MdStatus md_pair_write(MdSim *sim, MdArgs *args) {
     for (int k = 0; k < section.count; k++)
         section.r[k] = md_table_distance(&section, k);
     for (int k = 0; k < sim->pair->terms; k++)
-        MD_TRY(add_term(sim, &sim->pair->term[k], type, &section));
+        MD_TRY(add_term(sim, &sim->pair->term[k], type, charge, &section));
     char comment[128];
     snprintf(comment, sizeof comment, "Pair potential %s for atom types %d %d: i,r,energy,force", sim->pair->name,
              type[0], type[1]);

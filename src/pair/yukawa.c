@@ -9,6 +9,6 @@ static void derive(const double *p, void *coeffs) {
 
 MD_PAIR_STYLE(yukawa) = {
     "yukawa",
-    {{"A", 1, 1, MD_MIX_GEOMETRIC, "alpha"}, {"kappa", -1, 0, MD_MIX_ARITHMETIC, NULL, MD_FROM_STYLE}, MD_PARAM_CUTOFF},
+    {{"A", 1, 1, MD_MIX_GEOMETRIC, "alpha"}, {"kappa", -1, 0, MD_MIX_NEVER, NULL, MD_FROM_STYLE}, MD_PARAM_CUTOFF},
     MD_SHIFTED_FORMULA(yukawa),
 };

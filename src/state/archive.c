@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 static const char VERSION_NAME[] = "mdrun_restart_version";
-enum { VERSION = 2 };
+enum { VERSION = 3 };
 enum { SLICE_BYTES = 1 << 22 }; // of a field, in one message
 
 // A file never changes once it has its name, so it needs none of HDF5's locks, which some file systems refuse.

@@ -110,6 +110,7 @@ static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
     MD_TRY(md_archive_values(archive, "masses", MD_ARCHIVE_REAL, sim->types, sim->mass + 1));
     MD_TRY(write_groups(sim, archive));
     MD_TRY(md_archive_text(archive, "pair", &pair));
+    MD_TRY(md_archive_values(archive, "dielectric", MD_ARCHIVE_REAL, 1, &sim->dielectric));
     MD_TRY(write_atoms(sim, archive));
     return md_saved_write(sim, archive);
 }
@@ -200,7 +201,8 @@ static MdStatus run_pair_command(MdSim *sim, const MdArchive *archive, char *lin
     }
     if (strcmp(args.command, "pair_modify") == 0)
         return md_pair_modify(sim, &args);
-    return strcmp(args.command, "pair_coeff") == 0 ? md_pair_coeff(sim, &args) : md_archive_damaged(archive, "pair");
+    return strcmp(args.command, "pair_coeff") == 0 ? md_pair_restore_coeff(sim, &args)
+                                                   : md_archive_damaged(archive, "pair");
 }
 
 static MdStatus read_pair(MdSim *sim, MdArchive *archive) {
@@ -209,6 +211,16 @@ static MdStatus read_pair(MdSim *sim, MdArchive *archive) {
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         MD_TRY(run_pair_command(sim, archive, line));
+    return MD_OK;
+}
+
+// LAMMPS's files do not keep it, so one that the script has already given counts instead.
+static MdStatus read_dielectric(MdSim *sim, MdArchive *archive) {
+    if (archive->version < 3 || sim->dielectric > 0)
+        return MD_OK;
+    MD_TRY(md_archive_values(archive, "dielectric", MD_ARCHIVE_REAL, 1, &sim->dielectric));
+    if (sim->dielectric > 0)
+        md_log("  dielectric constant %.15g\n", sim->dielectric);
     return MD_OK;
 }
 
@@ -256,6 +268,7 @@ MdStatus md_restart_read(MdSim *sim, const char *path) {
     MD_TRY(md_lineage_read(sim, &archive));
     MD_TRY(read_groups(sim, &archive));
     MD_TRY(read_pair(sim, &archive));
+    MD_TRY(read_dielectric(sim, &archive));
     if (sim->dry)
         return md_atoms_recount(sim);
     MD_TRY(read_atoms(sim, &archive));

@@ -1,5 +1,5 @@
-// Atom styles. All are plain atoms to the dynamics; some also carry a charge, a molecule ID or both, so that data files
-// keep them. These are the kept fields "q" and "molecule", each one column of doubles.
+// Atom styles. All are point atoms; some also carry a charge, a molecule ID or both. These are the kept fields "q" and
+// "molecule", each one column of doubles.
 #ifndef MD_SYSTEM_ATOM_STYLE_H
 #define MD_SYSTEM_ATOM_STYLE_H
 

@@ -135,6 +135,7 @@ struct MdSim {
     MdLineage lineage;
     MdNeighborSettings neighbor;
     MdForceField forces;
+    double dielectric; // 0 until it is given
     MdKeywordState keywords;
     char *said; // the lines of run/warnings.h so far, or NULL
 
@@ -173,6 +174,11 @@ static inline void md_sim_set_step(MdSim *sim, int64_t step) {
 static inline double md_sim_progress(const MdSim *sim) {
     int64_t span = sim->run.stop - sim->run.start;
     return span ? (double)(sim->step - sim->run.start) / (double)span : 0;
+}
+
+// The energy of two unit charges at unit distance.
+static inline double md_sim_coulomb(const MdSim *sim) {
+    return sim->units->qqr2e / (sim->dielectric > 0 ? sim->dielectric : 1);
 }
 
 static inline bool md_face_shrinks(char boundary) {

@@ -8,6 +8,8 @@ typedef struct {
     double ftm2v;  // force * time / mass to velocity
     double nktv2p; // energy / volume to pressure
     double mv2d;   // mass / volume to density
+    double qqr2e;  // charge^2 / distance to energy
+    double qe2f;   // charge * electric field to force
     double timestep, skin;
     double femtosecond; // in time units; 0 in reduced units
 } MdUnits;

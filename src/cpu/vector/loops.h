@@ -26,6 +26,11 @@ VECTOR_FUNCTION(log)
 VECTOR_FUNCTION(sin)
 #endif
 
+// The formulas that get loops of their own (pairs.h).
+#ifndef EACH_PAIR_WITH_LOOPS
+#define EACH_PAIR_WITH_LOOPS MD_EACH_PAIR
+#endif
+
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { FLOAT_LANES = sizeof(Vector_f) / sizeof(float) };
@@ -33,12 +38,14 @@ enum { FLOAT_LANES = sizeof(Vector_f) / sizeof(float) };
 #define Real float
 #define OF(name) name##_f
 #include "cpu/vector/pairs.h"
+#include "cpu/vector/stage.h"
 #undef Real
 #undef OF
 
 #define Real double
 #define OF(name) name##_d
 #include "cpu/vector/pairs.h" // NOLINT(readability-duplicate-include)
+#include "cpu/vector/stage.h" // NOLINT(readability-duplicate-include)
 #undef Real
 #undef OF
 
@@ -72,9 +79,6 @@ static int search(const MdListSearch *s, const float x[3], uint16_t *entries, fl
 
 #define MD_VECTOR_UNIT(name)                                                                                           \
     const MdVectorUnit md_vector_##name = {                                                                            \
-        #name,                                                                                                         \
-        FLOAT_LANES,                                                                                                   \
-        search,                                                                                                        \
-        {[MD_MIXED] = {arrange_f, stage_f, loops_f}, [MD_DOUBLE] = {arrange_d, stage_d, loops_d}}}
+        #name, FLOAT_LANES, search, {[MD_MIXED] = {prepare_f, stage_f}, [MD_DOUBLE] = {prepare_d, stage_d}}}
 
 #endif

@@ -1,5 +1,9 @@
-// Staging and pair forces in one precision: included by loops.h for each, with Real and OF(name) defined.
-// The lanes of a vector are neighbours of one atom.
+// Pair forces in one precision: included by loops.h for each, with Real and OF(name) defined. The lanes of a vector are
+// neighbours of one atom.
+//
+// There are two loops, which add the same forces in the same order, so that tallying changes none of their bits.
+// sum_forces is the fastest way to forces alone, but takes long to compile for each formula. sum_batches does all the
+// rest and is compiled once: it calls the formula on a batch of vectors at a time.
 #define Vector OF(Vector)
 #define LANES ((int)(sizeof(Vector) / sizeof(Real)))
 
@@ -15,54 +19,6 @@ MD_INLINE Vector OF(load)(const Real *from) {
     return value;
 }
 
-static void OF(arrange)(MdPairWork *work) {
-#define WIDTH(name) sizeof(OF(MdCoeffs_##name)) / sizeof(Real),
-    static const int widths[] = {MD_EACH_PAIR(WIDTH)};
-#undef WIDTH
-    const MdSweep *pair = work->pair;
-    Vector(*few)[MD_MAX_COEFFS] = (Vector(*)[MD_MAX_COEFFS])work->few;
-    const Real *coeffs = pair->is_uniform ? NULL : pair->coeffs;
-    int width = widths[pair->formula];
-    for (int k = 0; k < width; k++) {
-        few[0][k] = OF(spread)((Real)pair->uniform[k]);
-        for (int i = 0; coeffs && pair->types <= LANES && i < pair->types; i++)
-            for (int j = 0; j < LANES; j++)
-                few[i][k][j] = j < pair->types ? coeffs[(i * pair->types + j) * width + k] : 0;
-    }
-}
-
-static void OF(stage)(const MdView *s, const MdRun *runs, int count, const double centre[3], double scale,
-                      void *stage) {
-    memcpy(stage, (Real[4]){(Real)MD_FAR, (Real)MD_FAR, (Real)MD_FAR, 0}, 4 * sizeof(Real));
-    for (const MdRun *run = runs; run < runs + count; run++) {
-        int first = run->atoms.first, atoms = run->atoms.count;
-        const double *x = md_reals(s, MD_X, 0) + first, *y = x + s->stride, *z = y + s->stride;
-        const int *type = md_types(s) + first;
-        Real(*slot)[4] = (Real(*)[4])stage + run->slot;
-        double offset[3];
-        md_run_shift(s, run, offset);
-        double dx = offset[0] - centre[0], dy = offset[1] - centre[1], dz = offset[2] - centre[2];
-#pragma omp simd
-        for (int k = 0; k < atoms; k++) {
-            slot[k][0] = (Real)((x[k] + dx) * scale);
-            slot[k][1] = (Real)((y[k] + dy) * scale);
-            slot[k][2] = (Real)((z[k] + dz) * scale);
-            slot[k][3] = (Real)(type[k] - 1);
-        }
-    }
-}
-
-// Gives force / r and the energy in each lane from its coefficients c[k][lane].
-typedef Vector OF(Formula)(const Vector *c, const Real *table, Vector r2, Vector *energy);
-
-// For more types than a vector has lanes.
-static __attribute__((noinline)) void OF(gather)(const MdSweep *pair, int width, int own, Vector type, Vector *c) {
-    const Real *row = (const Real *)pair->coeffs + (size_t)own * (size_t)(pair->types * width);
-    for (int lane = 0; lane < LANES; lane++)
-        for (int k = 0; k < width; k++)
-            c[k][lane] = row[(int)type[lane] * width + k];
-}
-
 // Doubles round as in LAMMPS.
 MD_INLINE Vector OF(square)(const Vector d[3]) {
     if (sizeof(Real) == sizeof(double))
@@ -70,87 +26,234 @@ MD_INLINE Vector OF(square)(const Vector d[3]) {
     return OF(fused)(d[2], d[2], OF(fused)(d[1], d[1], d[0] * d[0]));
 }
 
-// The force is summed in the same way whatever the kind, so that tallying changes none of its bits.
-MD_INLINE const uint16_t *OF(sum_pairs)(OF(Formula) formula, int width, MdLoopKind kind, const MdPairWork *work,
-                                        int slot, int count, const int *neighbors, const uint16_t *entries,
-                                        MdAtomSums *sums) {
-    const MdSweep *pair = work->pair;
-    const Real *stage = work->stage, *table = pair->table;
-    bool typed = kind == MD_LOOP_TALLY ? !pair->is_uniform : kind == MD_LOOP_TYPED, many = typed && pair->types > LANES;
+MD_INLINE const uint16_t *OF(list_end)(const uint16_t *entries, int neighbors) {
+    return entries + ((neighbors + FLOAT_LANES - 1) & -FLOAT_LANES);
+}
+
+// Gives force / r and the energies in each lane, from its coefficients c[k][lane] and its inputs other[k][lane]. Cap r2
+// at the cutoff, or the padding of a list will drive the formula into the slow paths of underflow.
+typedef Vector OF(Formula)(const Vector *c, const Real *table, Vector r2, const Real *own, const Vector *other,
+                           Vector *energy);
+
+// ---- Forces alone, for no more types than a vector has lanes
+
+static __attribute__((noinline)) void OF(fetch_first)(const Real *stage, const uint16_t *entries, Vector out[4]) {
+    OF(fetch)(stage, entries, out);
+}
+
+MD_INLINE const uint16_t *OF(sum_forces)(OF(Formula) formula, int width, int inputs, bool typed, const MdPairWork *work,
+                                         int slot, int count, const int *neighbors, const uint16_t *entries,
+                                         MdAtomSums *sums) {
+    const Real *stage = work->stage, *staged_inputs = stage + 4 * work->slots, *table = work->pair->table;
+    int picks = typed ? width : 0;
     // Fetching one vector ahead, even past the last list, shortens the chain that the processor has to wait on.
-    Vector next[4];
-    OF(fetch)(stage, entries, next);
+    Vector first[4];
+    OF(fetch_first)(stage, entries, first);
+    Vector next[4] = {first[0], first[1], first[2], first[3]};
     for (int a = 0; a < count; a++) {
-        const Real *own = stage + 4 * (slot + a);
-        const Vector *few = (const Vector *)work->few + (typed && !many ? (int)own[3] * MD_MAX_COEFFS : 0);
-        Vector x[3] = {OF(spread)(own[0]), OF(spread)(own[1]), OF(spread)(own[2])};
-        Vector f[3] = {0}, energy = {0}, virial[6] = {0}, gathered[MD_MAX_COEFFS];
-        for (const uint16_t *end = entries + ((neighbors[a] + FLOAT_LANES - 1) & -FLOAT_LANES); entries < end;) {
+        const Real *own = stage + 4 * (slot + a), *own_inputs = staged_inputs + 4 * (slot + a);
+        const Vector *few = (const Vector *)work->few + (typed ? (int)own[3] * MD_MAX_COEFFS : 0);
+        Vector x[3] = {OF(spread)(own[0]), OF(spread)(own[1]), OF(spread)(own[2])}, f[3] = {0};
+        for (const uint16_t *end = OF(list_end)(entries, neighbors[a]); entries < end;) {
             Vector d[3] = {x[0] - next[0], x[1] - next[1], x[2] - next[2]}, r2 = OF(square)(d), type = next[3];
-            Vector c[MD_MAX_COEFFS], pair_energy;
+            Vector picked[MD_MAX_COEFFS], other[4], energy[MD_ENERGIES];
+            if (inputs)
+                OF(fetch)(staged_inputs, entries, other);
             OF(fetch)(stage, entries += LANES, next);
-            if (__builtin_expect(many, false))
-                OF(gather)(pair, width, (int)own[3], type, gathered);
             UNROLLED
-            for (int k = 0; k < width; k++)
-                c[k] = !typed ? few[k] : many ? gathered[k] : OF(pick)(few + k, type);
+            for (int k = 0; k < picks; k++)
+                picked[k] = OF(pick)(few + k, type);
+            const Vector *c = typed ? picked : few;
             OF(Mask) inside = r2 < c[0];
-            // Padding would drive the formula into the slow paths of underflow.
-            Vector force = (Vector)(inside & (OF(Mask))formula(c, table, OF(lesser)(r2, c[0]), &pair_energy));
-            UNROLLED
-            for (int k = 0; k < 3; k++)
-                f[k] = OF(fused)(force, d[k], f[k]);
-            if (kind != MD_LOOP_TALLY)
-                continue;
-            energy += (Vector)(inside & (OF(Mask))pair_energy);
-            UNROLLED
-            for (int k = 0; k < 6; k++) // xx, yy, zz, xy, xz, yz
-                virial[k] = OF(fused)(force * d[k < 3 ? k : k / 5], d[k < 3 ? k : md_min(k - 2, 2)], virial[k]);
+            Vector force =
+                (Vector)(inside & (OF(Mask))formula(c, table, OF(lesser)(r2, c[0]), own_inputs, other, energy));
+            f[0] = OF(fused)(force, d[0], f[0]);
+            f[1] = OF(fused)(force, d[1], f[1]);
+            f[2] = OF(fused)(force, d[2], f[2]);
+        }
+        OF(add_up)(f[0], f[1], f[2], f[2], (double *)&sums[a]);
+    }
+    return entries;
+}
+
+// ---- Batches
+
+// One vector of neighbours. Its coefficients are here unless all types share them.
+typedef struct {
+    Vector d[3], r2, force, energy[MD_ENERGIES], c[MD_MAX_COEFFS], other[4];
+    OF(Mask) inside;
+} OF(Pairs);
+
+// Fills force and energy. `uniform` may be NULL.
+typedef void OF(Evaluator)(OF(Pairs) * first, OF(Pairs) * end, const Vector *uniform, const Real *table,
+                           const Real *own);
+
+// For more types than a vector has lanes.
+static void OF(gather)(const MdPairWork *work, int own, Vector type, Vector *c) {
+    int width = work->width;
+    const Real *row = (const Real *)work->pair->coeffs + (size_t)own * (size_t)(work->pair->types * width);
+    for (int lane = 0; lane < LANES; lane++)
+        for (int k = 0; k < width; k++)
+            c[k][lane] = row[(int)type[lane] * width + k];
+}
+
+MD_INLINE void OF(fill_batch)(const MdPairWork *work, bool typed, bool many, bool inputs, const Real *own,
+                              const uint16_t *entries, OF(Pairs) * first, OF(Pairs) * end) {
+    const Real *stage = work->stage, *staged_inputs = stage + 4 * work->slots;
+    const Vector *few = (const Vector *)work->few + (typed && !many ? (int)own[3] * MD_MAX_COEFFS : 0);
+    Vector x[3] = {OF(spread)(own[0]), OF(spread)(own[1]), OF(spread)(own[2])};
+    int width = work->width;
+    for (OF(Pairs) *p = first; p < end; p++, entries += LANES) {
+        Vector next[4];
+        OF(fetch)(stage, entries, next);
+        Vector d[3] = {x[0] - next[0], x[1] - next[1], x[2] - next[2]}, r2 = OF(square)(d);
+        UNROLLED
+        for (int k = 0; k < 3; k++)
+            p->d[k] = d[k];
+        if (inputs)
+            OF(fetch)(staged_inputs, entries, p->other);
+        if (many)
+            OF(gather)(work, (int)own[3], next[3], p->c);
+        UNROLLED
+        for (int k = 0; k < MD_MAX_COEFFS; k++) {
+            if (!typed || many || (k && k % 4 == 0 && k == width)) // which is a multiple of 4
+                break;
+            p->c[k] = OF(pick)(few + k, next[3]);
+        }
+        Vector cutsq = typed ? p->c[0] : few[0];
+        p->inside = r2 < cutsq;
+        p->r2 = OF(lesser)(r2, cutsq);
+    }
+}
+
+MD_INLINE const uint16_t *OF(sum_batches_with)(bool typed, bool many, bool inputs, bool tallies, const MdPairWork *work,
+                                               int slot, int count, const int *neighbors, const uint16_t *entries,
+                                               MdAtomSums *sums) {
+    enum { BATCH = 32 };
+    OF(Pairs) batch[BATCH];
+    OF(Evaluator) *evaluate = (OF(Evaluator) *)work->evaluator;
+    for (int a = 0; a < count; a++) {
+        const Real *own = (const Real *)work->stage + 4 * (slot + a);
+        Vector f[3] = {0}, energy[MD_ENERGIES] = {0}, virial[6] = {0};
+        for (const uint16_t *last = OF(list_end)(entries, neighbors[a]); entries < last;) {
+            int vectors = md_min(BATCH, (int)(last - entries) / LANES);
+            OF(fill_batch)(work, typed, many, inputs, own, entries, batch, batch + vectors);
+            entries += vectors * LANES;
+            evaluate(batch, batch + vectors, typed ? NULL : (const Vector *)work->few, work->pair->table,
+                     own + 4 * work->slots);
+            for (const OF(Pairs) *p = batch; p < batch + vectors; p++) {
+                Vector force = (Vector)(p->inside & (OF(Mask))p->force);
+                UNROLLED
+                for (int k = 0; k < 3; k++)
+                    f[k] = OF(fused)(force, p->d[k], f[k]);
+                if (!tallies)
+                    continue;
+                energy[0] += (Vector)(p->inside & (OF(Mask))p->energy[0]);
+                if (inputs)
+                    energy[MD_COULOMB] += (Vector)(p->inside & (OF(Mask))p->energy[MD_COULOMB]);
+                UNROLLED
+                for (int k = 0; k < 6; k++) // xx, yy, zz, xy, xz, yz
+                    virial[k] =
+                        OF(fused)(force * p->d[k < 3 ? k : k / 5], p->d[k < 3 ? k : md_min(k - 2, 2)], virial[k]);
+            }
         }
         double *out = (double *)&sums[a];
-        OF(add_up)(f[0], f[1], f[2], energy, out);
-        if (kind == MD_LOOP_TALLY) {
+        OF(add_up)(f[0], f[1], f[2], energy[0], out);
+        if (tallies) {
             OF(add_up)(virial[0], virial[1], virial[2], virial[3], out + 4);
-            OF(add_up)(virial[4], virial[5], (Vector){0}, (Vector){0}, out + 8);
+            OF(add_up)(virial[4], virial[5], energy[MD_COULOMB], (Vector){0}, out + 8);
         }
     }
     return entries;
 }
 
-#define DEFINE_LOOP(name, kind)                                                                                        \
-    static const uint16_t *OF(name##_##kind)(const MdPairWork *work, int slot, int count, const int *neighbors,        \
-                                             const uint16_t *entries, MdAtomSums *sums) {                              \
-        return OF(sum_pairs)(OF(formula_##name), sizeof(OF(MdCoeffs_##name)) / sizeof(Real), MD_LOOP_##kind, work,     \
-                             slot, count, neighbors, entries, sums);                                                   \
-    }
+// The commonest use gets a copy without the tests for the others.
+static const uint16_t *OF(sum_batches)(const MdPairWork *work, int slot, int count, const int *neighbors,
+                                       const uint16_t *entries, MdAtomSums *sums) {
+    const MdSweep *pair = work->pair;
+    bool typed = !pair->is_uniform, many = typed && pair->types > LANES;
+    if (many || pair->inputs || !work->tallies)
+        return OF(sum_batches_with)(typed, many, pair->inputs, work->tallies, work, slot, count, neighbors, entries,
+                                    sums);
+    return OF(sum_batches_with)(typed, false, false, true, work, slot, count, neighbors, entries, sums);
+}
+
+// ---- What each formula adds
+
+MD_INLINE void OF(copy_lane)(Real *to, const Vector *from, int count, int lane) {
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        to[k] = ((const Real(*)[LANES])from)[k][lane];
+}
+
+#define WIDTH(name) ((int)(sizeof(OF(MdCoeffs_##name)) / sizeof(Real)))
 
 // The compiler turns the loop over lanes back into one pass of vector instructions.
-#define DEFINE_LOOPS(name)                                                                                             \
-    MD_INLINE Real OF(lane_##name)(const Real(*c)[LANES], int lane, const Real *table, Real r2, Real *energy) {        \
-        OF(MdCoeffs_##name) own;                                                                                       \
-        UNROLLED                                                                                                       \
-        for (size_t k = 0; k < sizeof own / sizeof(Real); k++)                                                         \
-            ((Real *)&own)[k] = c[k][lane];                                                                            \
-        Real energies[MD_ENERGIES], force = OF(md_pair_##name)(&own, table, r2, NULL, NULL, energies);                 \
-        *energy = energies[0];                                                                                         \
-        return force;                                                                                                  \
-    }                                                                                                                  \
-    MD_INLINE Vector OF(formula_##name)(const Vector *c, const Real *table, Vector r2, Vector *energy) {               \
-        Real in[LANES], forces[LANES], energies[LANES];                                                                \
+#define DEFINE_FORMULA(name)                                                                                           \
+    MD_INLINE Vector OF(formula_##name)(const Vector *c, const Real *table, Vector r2, const Real *own,                \
+                                        const Vector *other, Vector *energy) {                                         \
+        Real in[LANES], forces[LANES], energies[MD_ENERGIES][LANES];                                                   \
         memcpy(in, &r2, sizeof r2);                                                                                    \
-        for (int lane = 0; lane < LANES; lane++)                                                                       \
-            forces[lane] = OF(lane_##name)((const Real(*)[LANES])c, lane, table, in[lane], &energies[lane]);           \
-        *energy = OF(load)(energies);                                                                                  \
+        for (int lane = 0; lane < LANES; lane++) {                                                                     \
+            OF(MdCoeffs_##name) coeffs;                                                                                \
+            Real inputs[MD_MAX_INPUTS], out[MD_ENERGIES] = {0};                                                        \
+            OF(copy_lane)((Real *)&coeffs, c, WIDTH(name), lane);                                                      \
+            OF(copy_lane)(inputs, other, OF(MD_INPUTS_##name), lane);                                                  \
+            forces[lane] = OF(md_pair_##name)(&coeffs, table, in[lane], own, inputs, out);                             \
+            energies[0][lane] = out[0];                                                                                \
+            energies[MD_COULOMB][lane] = out[MD_COULOMB];                                                              \
+        }                                                                                                              \
+        energy[0] = OF(load)(energies[0]);                                                                             \
+        if (OF(MD_INPUTS_##name) > 0)                                                                                  \
+            energy[MD_COULOMB] = OF(load)(energies[MD_COULOMB]);                                                       \
         return OF(load)(forces);                                                                                       \
     }                                                                                                                  \
-    DEFINE_LOOP(name, UNIFORM) DEFINE_LOOP(name, TYPED) DEFINE_LOOP(name, TALLY)
-MD_EACH_PAIR(DEFINE_LOOPS)
+    static void OF(evaluate_##name)(OF(Pairs) * first, OF(Pairs) * end, const Vector *uniform, const Real *table,      \
+                                    const Real *own) {                                                                 \
+        for (OF(Pairs) *p = first; p < end; p++)                                                                       \
+            p->force = OF(formula_##name)(uniform ? uniform : p->c, table, p->r2, own, p->other, p->energy);           \
+    }
+MD_EACH_PAIR(DEFINE_FORMULA)
 
-#define LIST_LOOPS(name) {OF(name##_UNIFORM), OF(name##_TYPED), OF(name##_TALLY)},
-static MdPairLoop *const OF(loops)[][MD_LOOP_KINDS] = {MD_EACH_PAIR(LIST_LOOPS)};
+#define DEFINE_LOOP(name, kind, typed)                                                                                 \
+    static const uint16_t *OF(name##_##kind)(const MdPairWork *work, int slot, int count, const int *neighbors,        \
+                                             const uint16_t *entries, MdAtomSums *sums) {                              \
+        return OF(sum_forces)(OF(formula_##name), WIDTH(name), OF(MD_INPUTS_##name), typed, work, slot, count,         \
+                              neighbors, entries, sums);                                                               \
+    }
+#define DEFINE_LOOPS(name) DEFINE_LOOP(name, uniform, false) DEFINE_LOOP(name, typed, true)
+EACH_PAIR_WITH_LOOPS(DEFINE_LOOPS)
+
+#define LIST_FORMULA(name) {OF(evaluate_##name), WIDTH(name)},
+#define LIST_LOOPS(name) [MD_PAIR_##name] = {OF(name##_uniform), OF(name##_typed)},
+
+static MdPairLoop *OF(prepare)(MdPairWork *work) {
+    static const struct {
+        OF(Evaluator) * evaluate;
+        int width;
+    } formulas[] = {MD_EACH_PAIR(LIST_FORMULA)};
+    static MdPairLoop *const loops[MD_PAIR_COUNT][2] = {EACH_PAIR_WITH_LOOPS(LIST_LOOPS)};
+    const MdSweep *pair = work->pair;
+    Vector(*few)[MD_MAX_COEFFS] = (Vector(*)[MD_MAX_COEFFS])work->few;
+    const Real *coeffs = pair->coeffs;
+    bool typed = !pair->is_uniform, many = typed && pair->types > LANES;
+    int width = work->width = formulas[pair->formula].width;
+    work->evaluator = (void (*)(void))formulas[pair->formula].evaluate;
+    for (int k = 0; k < width; k++) {
+        few[0][k] = OF(spread)((Real)pair->uniform[k]);
+        for (int i = 0; typed && !many && i < pair->types; i++)
+            for (int j = 0; j < LANES; j++)
+                few[i][k][j] = j < pair->types ? coeffs[(i * pair->types + j) * width + k] : 0;
+    }
+    MdPairLoop *own = loops[pair->formula][typed];
+    return own && !many && !work->tallies ? own : OF(sum_batches);
+}
 
 #undef LIST_LOOPS
+#undef LIST_FORMULA
 #undef DEFINE_LOOPS
 #undef DEFINE_LOOP
+#undef DEFINE_FORMULA
+#undef WIDTH
 #undef LANES
 #undef Vector

@@ -68,6 +68,11 @@ MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
     return entries;
 }
 
+// Few x86 processors need this unit, so there it saves the compiler's time.
+#ifdef __x86_64__
+#define EACH_PAIR_WITH_LOOPS(X) X(lj_cut)
+#endif
+
 #include "cpu/vector/loops.h"
 
 MD_VECTOR_UNIT(portable);

@@ -1,4 +1,4 @@
-// Commands about bonds and charges that general-purpose scripts carry, in the forms that ask for nothing.
+// Commands about bonds and long-range solvers that general-purpose scripts carry, in the forms that ask for nothing.
 #include "input/command.h"
 
 static MdStatus take_none(MdArgs *args, const char *feature) {
@@ -31,7 +31,7 @@ MD_COMMAND(improper_style) {
 }
 
 MD_COMMAND(kspace_style) {
-    return take_none(args, "charges and long-range solvers");
+    return take_none(args, "long-range solvers");
 }
 
 // The weights apply to bonded pairs, and there are none.
@@ -46,9 +46,4 @@ MD_COMMAND(special_bonds) {
             MD_TRY(md_args_bool(args, "the setting", &(bool){false}));
     } while (md_args_more(args));
     return MD_OK;
-}
-
-// It scales Coulomb terms, and there are none.
-MD_COMMAND(dielectric) {
-    return md_args_positive(args, "the dielectric constant", &(double){0});
 }

@@ -23,6 +23,10 @@ MD_COMMAND(timestep) {
     return md_args_real(args, "the timestep", &sim->dt);
 }
 
+MD_COMMAND(dielectric) {
+    return md_args_positive(args, "the dielectric constant", &sim->dielectric);
+}
+
 MD_COMMAND(mass) {
     int first = 0, last = 0;
     double mass = 0;

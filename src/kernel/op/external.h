@@ -5,7 +5,7 @@
 #include "kernel/op/motion.h"
 #include "kernel/operand.h"
 
-// ---- setforce, addforce and aveforce
+// ---- setforce, addforce, aveforce and efield
 
 typedef struct {
     MdOperand force[3], energy;
@@ -14,6 +14,10 @@ typedef struct {
     bool has_energy;
     int atom_virial;      // a field, or 0
     const double *totals; // of `total_force`
+    // Of an electric field, whose components stand in `force`
+    int charge; // field
+    double qe2f;
+    bool varies, is_potential; // the second: `energy` is in units of field times distance
 } MdGivenForce;
 
 #define MD_READS_GIVEN_FORCE MD_READS_OPERANDS(p->force, 3), MD_READS_OPERAND(p->energy)
@@ -32,6 +36,16 @@ MD_ATOM_OP(set_force, MdGivenForce, MD_WRITE_F | MD_SUMS, MD_READS_GIVEN_FORCE) 
 // After the energy come the force as it was and the virial.
 enum { MD_ADD_FORCE_VIRIAL = 4, MD_ADD_FORCE_SUMS = 10 };
 
+MD_INLINE void md_add_virial(const MdGivenForce *p, const MdView *s, int i, const double f[3], const double x[3],
+                             double *sum) {
+    double virial[6] = {f[0] * x[0], f[1] * x[1], f[2] * x[2], f[0] * x[1], f[0] * x[2], f[1] * x[2]};
+    for (int k = 0; k < 6; k++) {
+        sum[MD_ADD_FORCE_VIRIAL + k] += virial[k];
+        if (p->atom_virial)
+            md_reals(s, p->atom_virial, k)[i] = virial[k];
+    }
+}
+
 MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_GIVEN_FORCE, MD_READS_BOX) {
     double x[3], f[3];
     if (md_operand(&p->inside, s, a->i) == 0)
@@ -43,12 +57,27 @@ MD_ATOM_OP(add_force, MdGivenForce, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_G
         a->f[d] += f[d];
     }
     sum[0] += p->has_energy ? md_operand(&p->energy, s, a->i) : -md_dot(f, x);
-    double virial[6] = {f[0] * x[0], f[1] * x[1], f[2] * x[2], f[0] * x[1], f[0] * x[2], f[1] * x[2]};
-    for (int k = 0; k < 6; k++) {
-        sum[MD_ADD_FORCE_VIRIAL + k] += virial[k];
-        if (p->atom_virial)
-            md_reals(s, p->atom_virial, k)[a->i] = virial[k];
+    md_add_virial(p, s, a->i, f, x, sum);
+}
+
+// The sums are those of add_force, but with the force that it adds. As in LAMMPS, a field that varies has no virial,
+// and only the energy that the script gives.
+MD_ATOM_OP(electric_field, MdGivenForce, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS_GIVEN_FORCE, MD_READS_BOX) {
+    double x[3], f[3], charge = p->qe2f * md_reals(s, p->charge, 0)[a->i];
+    if (md_operand(&p->inside, s, a->i) == 0)
+        return;
+    for (int d = 0; d < 3; d++) {
+        f[d] = charge * md_operand(&p->force[d], s, a->i);
+        sum[1 + d] += f[d];
+        a->f[d] += f[d];
     }
+    if (p->varies) {
+        sum[0] += (p->is_potential ? charge : 1) * md_operand(&p->energy, s, a->i);
+        return;
+    }
+    md_unwrap(s, a->i, a->x, x);
+    sum[0] -= md_dot(f, x);
+    md_add_virial(p, s, a->i, f, x, sum);
 }
 
 // The force, then the number of atoms.

@@ -19,8 +19,8 @@ includes() {
 }
 
 update() {
-    cat > "$out/$1.new"
-    if cmp -s "$out/$1.new" "$out/$1"; then rm "$out/$1.new"; else mv "$out/$1.new" "$out/$1"; fi
+    cat > "$out/$1.new$$"
+    if cmp -s "$out/$1.new$$" "$out/$1"; then rm "$out/$1.new$$"; else mv "$out/$1.new$$" "$out/$1"; fi
 }
 
 {

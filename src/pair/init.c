@@ -129,7 +129,7 @@ static MdStatus check_self_energy(MdSim *sim, const MdPairTerm *term, const MdPa
         MD_TRY(md_host_atoms(sim));
         for (int i = 0; i < host->count; i++)
             charged += md_types(host)[i] == type && md_reals(host, field, 0)[i] != 0;
-        MD_TRY(md_comm_reduce_long(&charged, 1, MD_COMM_SUM));
+        MD_TRY(md_comm_reduce_long(sim->comm, &charged, 1, MD_COMM_SUM));
         if (charged)
             return md_fail("pair_style %s: %s must act on all types that have charges, but has no pair with type %d",
                            sim->pair->name, term->style->name, type);

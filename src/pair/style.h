@@ -84,7 +84,7 @@ struct MdPairStyle {
     int offset;   // which of them pair_modify shift sets to the energy at the cutoff; 0 if none
     bool charged; // the formula's input is the charge, as in kernel/pair/coulomb.h
     bool absent_from_data_files;
-    bool reads_file; // the first of its words in pair_coeff names one
+    bool reads_file;         // the first of its words in pair_coeff names one
     bool data_omits_repeats; // PairIJ Coeffs leaves out a parameter that only repeats the one before it
 
     // The rest may be NULL.

@@ -220,7 +220,7 @@ static MdStatus read_dielectric(MdSim *sim, MdArchive *archive) {
         return MD_OK;
     MD_TRY(md_archive_values(archive, "dielectric", MD_ARCHIVE_REAL, 1, &sim->dielectric));
     if (sim->dielectric > 0)
-        md_log("  dielectric constant %.15g\n", sim->dielectric);
+        md_log(sim->log, "  dielectric constant %.15g\n", sim->dielectric);
     return MD_OK;
 }
 

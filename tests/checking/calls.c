@@ -9,10 +9,9 @@
 
 // ---- Running the queue
 
-static MdStatus note(Device *device, MdStatus status) {
+static void note(Device *device, MdStatus status) {
     if (status != MD_OK && !device->failure.message[0])
         device->failure = *md_error();
-    return status;
 }
 
 static MdStatus tell(Device *device) {
@@ -432,6 +431,7 @@ MdStatus md_checking_open(const MdCheckingSettings *settings, MdPrecision precis
     device->base = *device->cpu;
     device->base.ops = &ops;
     device->base.moves_to_spare = settings->moves_to_spare;
+    device->base.atom_steps_ahead = 1e9;
     device->settings = *settings;
     device->random = settings->seed;
     device->map_uses = UNDECLARED;

@@ -11,7 +11,7 @@ MdStatus md_gpu_count(int *count, MD_UNUSED const char **why_none) {
 }
 
 MdStatus md_gpu_describe(MD_UNUSED int device, MdDeviceInfo *info) {
-    *info = (MdDeviceInfo){.name = "Checking back end", .is_gpu = true, .memory = (size_t)80 << 30};
+    *info = (MdDeviceInfo){.name = "Checking back end", .memory = (size_t)80 << 30};
     return MD_OK;
 }
 
@@ -31,5 +31,6 @@ MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **ba
         .record = rank == 0 ? getenv("CHECKING_RECORD") : NULL,
     };
     MD_TRY(md_checking_open(&settings, precision, backend));
+    (*backend)->has_own_memory = true;
     return md_gpu_describe(device, &(*backend)->info);
 }

@@ -3,10 +3,13 @@
 #define MD_TESTS_UNIT_SIMULATION_H
 
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "comm/open.h"
 #include "expr/variable.h"
 #include "input/script.h"
+#include "io/writer.h"
+#include "run/report.h"
 #include "run/simulation.h"
+#include "run/stop.h"
 
 #include <mpi.h>
 #include <setjmp.h>
@@ -27,23 +30,28 @@
     "set atom 1*9 type 2\n group heavy type 2\n mass 1 1\n mass 2 3\n velocity all create 1 4711\n"                    \
     "pair_style lj/cut 1.5\n pair_coeff * * 1 1\n"
 
-static inline int start_mpi(MD_UNUSED void **state) {
-    int threads = 0;
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-    setenv("OMPI_MCA_pml", "ob1", 0);
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threads);
-    md_comm_start();
-    return 0;
+static struct {
+    MdComm comm;
+    MdLog log;
+    MdWriter writer;
+    MdStopFlag stop;
+    MdJob job;
+} context;
+
+static inline int open_context(MD_UNUSED void **state) {
+    context.writer = MD_IDLE_WRITER;
+    context.job.stop = &context.stop;
+    return md_comm_open(&context.comm, MPI_COMM_NULL);
 }
 
-static inline int stop_mpi(MD_UNUSED void **state) {
-    return MPI_Finalize();
+static inline int close_context(MD_UNUSED void **state) {
+    md_comm_close(&context.comm);
+    return 0;
 }
 
 // It takes the back end.
 static inline MdStatus start_simulation(MdSim *sim, MdBackend *backend) {
-    *sim = (MdSim){0};
+    *sim = (MdSim){&context.comm, &context.log, &context.writer, &context.job};
     md_error_clear();
     return md_simulation_start(sim, backend);
 }

@@ -376,5 +376,5 @@ int main(void) {
         TEST(an_atom_does_not_see_what_a_later_operation_adds),
         TEST(a_scalar_operation_does_not_overtake_a_reader),
     };
-    return cmocka_run_group_tests(tests, start_mpi, stop_mpi);
+    return cmocka_run_group_tests(tests, open_context, close_context);
 }

@@ -225,5 +225,5 @@ int main(void) {
         KIND(a_term_that_starts_with_an_operation, NVE, .after_neighbor = use_busy_term),
         KIND(a_test_in_a_launch_of_its_own, NVE, .before_neighbor = count_steps),
     };
-    return cmocka_run_group_tests(tests, start_mpi, stop_mpi);
+    return cmocka_run_group_tests(tests, open_context, close_context);
 }

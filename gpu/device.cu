@@ -1,5 +1,5 @@
 // Finding, describing and opening a GPU, and the events in its stream.
-#include "gpu.cuh"
+#include "ops.cuh"
 
 #include <initializer_list>
 #include <stdio.h>

@@ -33,7 +33,8 @@ void MdPairing::set(const MdGpu *gpu, const MdSweep &given) {
 }
 
 static __global__ void __launch_bounds__(GENERAL_THREADS)
-    general_forces(MD_CONSTANT MdSweep sweep, MD_CONSTANT MdSweepUse use, MD_CONSTANT MdView s, MdGeneralList general, MdPartials totals) {
+    general_forces(MD_CONSTANT MdSweep sweep, MD_CONSTANT MdSweepUse use, MD_CONSTANT MdView s, MdGeneralList general,
+                   MdPartials totals) {
     md_await_previous();
     if (md_halted(&s, s.ticket))
         return;
@@ -77,9 +78,11 @@ static Choice choose(const MdGpu *gpu, const MdSweep &sweep, MdTileMode mode) {
     MdFormulaKernels kernels = md_formula_kernels(sweep);
     bool typed = !sweep.is_uniform || !kernels.tiles[false][mode];
     int threads = mode == MD_MANY_STEPS ? gpu->layout.wide_threads : gpu->layout.threads;
-    int shared = tiles.slots * md_slot_bytes(!sweep.is_mixed, typed, sweep.inputs) + tiles.chunks * static_cast<int>(sizeof(MdChunk));
+    int shared = tiles.slots * md_slot_bytes(!sweep.is_mixed, typed, sweep.inputs) +
+                 tiles.chunks * static_cast<int>(sizeof(MdChunk));
     return {kernels.tiles[typed][mode],
-            {"computing pair forces", md_tile_count(tiles), md_min(threads, md_tile_threads(!sweep.is_mixed, mode)), shared, mode == MD_MANY_STEPS}};
+            {"computing pair forces", md_tile_count(tiles), md_min(threads, md_tile_threads(!sweep.is_mixed, mode)),
+             shared, mode == MD_MANY_STEPS}};
 }
 
 // One launch, which takes the first of the job's steps or all.
@@ -99,7 +102,7 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     t.starts_early = !gpu->has_just_listed && !job.box_changes;
     t.has_pass = job.then && !t.verlet.steps;
     t.reads_velocities = job.then && job.then->uses & MD_READ_V;
-    t.then.view = s;
+    t.then.ops.view = s;
     t.then.checks = job.checks & 1;
     t.then.sums = {};
 
@@ -115,7 +118,8 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     }
     MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
     if (t.has_pass)
-        MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, b->spare[MD_X], choice.launch.blocks, &t.then));
+        MD_TRY(
+            md_pass_prepare(gpu, *job.then, t.then.checks, b->spare[MD_X], gpu->tiles.slots, &choice.launch, &t.then));
     void *arguments[] = {&t};
     MD_TRY(md_gpu_launch_untyped(gpu, choice.launch, choice.kernel, arguments));
     return job.part == MD_INTERIOR ? MD_OK : md_gpu_finish(gpu, t.totals, t.then.sums, t.has_pass ? job.then : nullptr);

@@ -11,7 +11,8 @@ constexpr bool IS_OWN = ID % MD_FORMULA_PARTS == MD_PART;
 template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
 static const void *tile_kernel() {
     constexpr bool NARROW = sizeof(Real) == sizeof(float);
-    constexpr bool COMMON = TYPED ? MODE != MD_MANY_STEPS : NARROW && MODE == MD_ONE_STEP && !MdPairFormula<ID, Real>::INPUTS;
+    constexpr bool COMMON =
+        TYPED ? MODE != MD_MANY_STEPS : NARROW && MODE == MD_ONE_STEP && !MdPairFormula<ID, Real>::INPUTS;
     if constexpr (IS_OWN<ID> && (MD_HAS_ALL_VARIANTS<ID> || COMMON))
         return reinterpret_cast<const void *>(md_tile_forces<ID, Real, TYPED, MODE>);
     else
@@ -44,7 +45,8 @@ MdFormulaKernels OF_PART(md_formula_kernels_)(int formula, bool wide) {
 
 template <MdPairId ID, typename Real, bool TYPED, bool TALLY>
 static __device__ MdPairSums<Real, TALLY> sum_rows(uint4 row, uint4 next_row, MdRowWalk walk) {
-    MdPairLoop<ID, Real, TYPED, TALLY, MdSlots<Real, true>> loop(md_row_setting.coefficients, {md_row_setting.base, md_row_setting.slots});
+    MdPairLoop<ID, Real, TYPED, TALLY, MdSlots<Real, true>> loop(md_row_setting.coefficients,
+                                                                 {md_row_setting.base, md_row_setting.slots});
     loop.add_rows_together(row, next_row, walk);
     return loop.sums;
 }
@@ -57,7 +59,11 @@ static constexpr __host__ __device__ MdRowLoop<Real, TALLY> row_loop() {
         return nullptr;
 }
 
-#define LOOPS_IN(ID, Real) \
-    {{row_loop<ID, Real, false, false>(), row_loop<ID, Real, true, false>()}, {row_loop<ID, Real, false, true>(), row_loop<ID, Real, true, true>()}}
+#define LOOPS_IN(ID, Real)                                                                                             \
+    {                                                                                                                  \
+        {row_loop<ID, Real, false, false>(), row_loop<ID, Real, true, false>()}, {                                     \
+            row_loop<ID, Real, false, true>(), row_loop<ID, Real, true, true>()                                        \
+        }                                                                                                              \
+    }
 #define LIST_LOOPS(name) {LOOPS_IN(MD_PAIR_##name, float), LOOPS_IN(MD_PAIR_##name, double)},
 __device__ const MdFormulaLoops OF_PART(md_formula_loops_)[] = {MD_EACH_PAIR(LIST_LOOPS)};

@@ -116,6 +116,14 @@ __device__ __forceinline__ void md_await_previous() {
 constexpr int MD_WARP = 32;
 constexpr unsigned MD_ALL_LANES = 0xffffffff;
 
+__device__ __forceinline__ unsigned md_lane() {
+    return threadIdx.x % MD_WARP;
+}
+
+__device__ __forceinline__ unsigned md_shared_address(const void *memory) {
+    return __cvta_generic_to_shared(memory);
+}
+
 // Barriers for places that the lanes of a warp may reach apart, such as after a loop or in a branch.
 __device__ __forceinline__ void md_sync_block() {
     __barrier_sync(0);

@@ -9,7 +9,7 @@ CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 
 FORMULA_PARTS := $(foreach part,0 1 2 3,$(BUILD)/gpu/formulas_$(part).o)
 # Force kernels and operations are compiled apart, and call each other. The longest to compile come first.
-LINKED_ON_DEVICE := $(BUILD)/gpu/persistent/kernel.o $(FORMULA_PARTS) $(BUILD)/gpu/tile_pass.o $(BUILD)/gpu/pass.o
+LINKED_ON_DEVICE := $(FORMULA_PARTS) $(addprefix $(BUILD)/gpu/,atom_ops.o scalar_ops.o persistent/kernel.o pass.o finish.o)
 GPU_UNITS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formulas.cu,$(wildcard gpu/*.cu gpu/*/*.cu)))
 GPU_OBJECTS := $(LINKED_ON_DEVICE) $(filter-out $(LINKED_ON_DEVICE),$(GPU_UNITS)) $(BUILD)/gpu/linked.o
 GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/targets/*/lib)) -lcudart_static -lstdc++ -ldl -lrt
@@ -25,8 +25,8 @@ $(FORMULA_PARTS): $(BUILD)/gpu/formulas_%.o: gpu/formulas.cu $(BUILD)/gen/cuda.f
 	$(COMPILE_CUDA) -DMD_PART=$*
 
 # A function may use no more registers than the kernels that call it.
-$(FORMULA_PARTS): UNIT_FLAGS = -maxrregcount 128
-$(BUILD)/gpu/tile_pass.o: UNIT_FLAGS = -maxrregcount 64
+$(FORMULA_PARTS) $(BUILD)/gpu/scalar_ops.o: UNIT_FLAGS = -maxrregcount 128
+$(BUILD)/gpu/atom_ops.o: UNIT_FLAGS = -maxrregcount 64
 
 $(BUILD)/gpu/linked.o: $(LINKED_ON_DEVICE)
 	$(NVCC) $(NVCC_FLAGS) -dlink -o $@ $^

@@ -5,7 +5,6 @@
 
 constexpr int MOST_SHELL_CELLS = 4096;
 constexpr double MOST_EXTENT = 12; // list radii: floats further from the centre lose too many digits
-constexpr int STATIC_BYTES = 5120; // of shared memory that a block takes besides its slots and chunks
 constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kernel on a multiprocessor
 
 // Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
@@ -26,8 +25,7 @@ MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) 
         return md_fail_for_good("Out of host memory while choosing tiles");
     MdStatus status = md_gpu_copy(&gpu->base, start, s.grid.start, (cells + 1) * sizeof(int));
     // The occupancy of pieces of a row a few radii long, weighted by their atoms.
-    int pieces =
-        md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / s.grid.scale[0] / (3 * radius))));
+    int pieces = md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / s.grid.scale[0] / (3 * radius))));
     double weighted = 0;
     for (int first = 0; first < cells && status == MD_OK; first += row)
         for (int64_t k = 0; k < pieces; k++) {
@@ -91,7 +89,7 @@ static void count_chunks(const MdGrid &grid, MdTiles *tiles) {
 
 // How many warps of the list build have room in a block; 0 if that or the force kernel does not fit.
 static int build_warps(const MdGpu *gpu, const MdListRule &rule, const MdTiles &tiles, const MdListLayout &layout) {
-    int room = gpu->shared_per_block - STATIC_BYTES, fixed = md_build_shared(tiles, layout, 0);
+    int room = gpu->shared_per_block - MD_TILE_STATIC_BYTES, fixed = md_build_shared(tiles, layout, 0);
     if (tiles.slots > MD_MAX_SLOTS ||
         tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)) > room)
         return 0;
@@ -110,12 +108,13 @@ static double sharing_of(const MdGpu *gpu, double tiles) {
 
 bool md_layout_make_room(MdGpu *gpu, int atoms) {
     gpu->layout.threads = MD_PERSISTENT_THREADS / static_cast<int>(sharing_of(gpu, md_tile_count(gpu->tiles)));
-    return atoms <= gpu->layout.threads;
+    gpu->layout.atoms = md_min(md_blocks(atoms + atoms / 8, MD_WARP) * MD_WARP, gpu->layout.threads);
+    return atoms <= gpu->layout.atoms;
 }
 
 struct Candidate {
     int count[3];
-    int slots, threads, lanes;
+    int slots, threads, lanes, atoms;
     bool persistent;
     double cycles;
 };
@@ -132,7 +131,7 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
         shape.extent(s.grid, box) > MOST_EXTENT * rule.radius)
         return;
     c->slots = md_blocks(static_cast<int>(slots), MD_CLASSES) * MD_CLASSES;
-    int bytes = c->slots * slot_bytes(gpu, rule) + STATIC_BYTES + 3072;
+    int bytes = c->slots * slot_bytes(gpu, rule) + MD_TILE_STATIC_BYTES + 2048;
     if (bytes > gpu->shared_per_block)
         return;
 
@@ -141,10 +140,12 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
     double most_own = own + 3 * sqrt(own);
     double sharing = sharing_of(gpu, tiles);
-    c->persistent = gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
-                    most_own * sharing <= MD_PERSISTENT_THREADS &&
-                    sharing * (c->slots * (slot_bytes(gpu, rule) + static_cast<int>(sizeof(MdChunk))) + MD_PERSISTENT_STATIC_BYTES) <=
-                        gpu->shared_per_multiprocessor;
+    c->atoms = md_blocks(static_cast<int>(most_own + sqrt(own)), MD_WARP) * MD_WARP;
+    c->persistent =
+        gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
+        most_own * sharing <= MD_PERSISTENT_THREADS &&
+        sharing * (md_persistent_shared(c->slots, slot_bytes(gpu, rule), c->atoms) + MD_PERSISTENT_STATIC_BYTES) <=
+            gpu->shared_per_multiprocessor;
     MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->slots};
     MdListLayout layout = gpu->layout;
     layout.shell_cells = static_cast<int>(shape.shell_cells());
@@ -215,6 +216,7 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     layout.wide_threads = sharing <= 2 ? md_min(best.threads, RESIDENT_THREADS / 2 / sharing) : 0;
     layout.lanes_log2 = best.lanes / 2;
     layout.persistent = best.persistent;
+    layout.atoms = md_min(best.atoms, best.threads);
     gpu->tiles.slots = best.slots;
     // Each lane fetches two rows before it knows how many there are.
     gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);

@@ -14,8 +14,9 @@
 constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
 constexpr int MD_CLASSES = 8; // also the entries of a row. The first slot of each class is a dummy, far away
 constexpr int MD_SHEET = 32;
-constexpr int MD_SEGMENTS = 16;    // rows of cells that a tile may own
-constexpr int MD_MAX_REACHED = 32; // rows of cells that an atom may reach
+constexpr int MD_TILE_STATIC_BYTES = 6144; // of shared memory that a block takes besides its slots and chunks
+constexpr int MD_SEGMENTS = 16;            // rows of cells that a tile may own
+constexpr int MD_MAX_REACHED = 32;         // rows of cells that an atom may reach
 
 // The slot that entry k of a row names.
 __device__ __forceinline__ unsigned md_row_slot(uint4 row, int k) {
@@ -87,7 +88,8 @@ struct alignas(16) MdTileHead {
 // Copies the head of this block's tile. A barrier must follow.
 __device__ __forceinline__ void md_load_head(const MdTileHead *heads, MdTileHead *head) {
     if (threadIdx.x < sizeof *head / sizeof(uint4))
-        reinterpret_cast<uint4 *>(head)[threadIdx.x] = __ldcg(reinterpret_cast<const uint4 *>(heads + blockIdx.x) + threadIdx.x);
+        reinterpret_cast<uint4 *>(head)[threadIdx.x] =
+            __ldcg(reinterpret_cast<const uint4 *>(heads + blockIdx.x) + threadIdx.x);
 }
 
 struct MdTiles {
@@ -95,8 +97,8 @@ struct MdTiles {
     int slots, chunks, rows; // capacities: for each tile, each tile, each atom
     MdTileHead *head;
     MdChunk *chunk;
-    // For the persistent kernel, else NULL: a chunk for each atom that the tile owns or lists, with room for all its slots. Of a
-    // small tile's shell that is less than half.
+    // For the persistent kernel, else NULL: a chunk for each atom that the tile owns or lists, with room for all its
+    // slots. Of a small tile's shell that is less than half.
     MdChunk *wanted;
     // A *sheet* has the lists of 32 consecutive atoms of a tile, row by row, so that a warp reads one piece of
     // memory.
@@ -126,6 +128,7 @@ struct MdListLayout {
     int wide_threads; // of its variant for many steps; 0 if there are too many tiles for that
     int lanes_log2;   // 1, 2 or 4 lanes share one atom
     bool persistent;  // the device should hold all tiles at once, with a thread for each of their atoms
+    int atoms;        // that a tile may then have: a multiple of 32
 };
 
 inline int md_tile_count(const MdTiles &tiles) {

@@ -5,8 +5,8 @@
 constexpr int THREADS = 128, REDUCING_BLOCKS_PER_MULTIPROCESSOR = 8;
 
 template <typename Op>
-static __global__ void __launch_bounds__(THREADS) map(MD_CONSTANT typename Op::Params params, MD_CONSTANT MdView s,
-                                                      int count, MdPartials partials) {
+static __global__ void __launch_bounds__(THREADS)
+    map(MD_CONSTANT typename Op::Params params, MD_CONSTANT MdView s, int count, MdPartials partials) {
     md_await_previous();
     if (md_halted(&s, s.ticket))
         return;
@@ -19,7 +19,8 @@ static __global__ void __launch_bounds__(THREADS) map(MD_CONSTANT typename Op::P
         md_reduce_block<THREADS>(sum, partials);
 }
 
-static MdStatus launch(MdGpu *gpu, const char *operation, const void *kernel, const void *params, int count, const MdReduction &reduction) {
+static MdStatus launch(MdGpu *gpu, const char *operation, const void *kernel, const void *params, int count,
+                       const MdReduction &reduction) {
     int blocks = md_blocks(count, THREADS);
     MdPartials partials;
     if (reduction.count)
@@ -45,7 +46,8 @@ MdStatus md_gpu_map(MdBackend *b, MdOpId op, const void *params, int count, cons
     switch (op) {
 #define LAUNCH_OP(name)                                                                                                \
     case MD_OP_##name:                                                                                                 \
-        return launch(md_gpu(b), "running " #name, reinterpret_cast<const void *>(map<Op_##name>), params, count, *reduction);
+        return launch(md_gpu(b), "running " #name, reinterpret_cast<const void *>(map<Op_##name>), params, count,      \
+                      *reduction);
         MD_EACH_MAP_OP(LAUNCH_OP)
     default:
         return md_fail("Internal error: operation %d is not a map", op);

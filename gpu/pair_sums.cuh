@@ -7,14 +7,15 @@
 template <MdPairId ID, typename Real>
 struct MdPairFormula;
 
-#define MD_FORMULA_IN(name, Real, P) \
-    template <> \
-    struct MdPairFormula<MD_PAIR_##name, Real> { \
-        using Coeffs = MdCoeffs_##name##P; \
-        static constexpr int INPUTS = MD_INPUTS_##name##P; \
-        static __device__ __forceinline__ Real force(const Coeffs *c, const Real *table, Real r2, const Real *own, const Real *other, Real *energy) { \
-            return md_pair_##name##P(c, table, r2, own, other, energy); \
-        } \
+#define MD_FORMULA_IN(name, Real, P)                                                                                   \
+    template <>                                                                                                        \
+    struct MdPairFormula<MD_PAIR_##name, Real> {                                                                       \
+        using Coeffs = MdCoeffs_##name##P;                                                                             \
+        static constexpr int INPUTS = MD_INPUTS_##name##P;                                                             \
+        static __device__ __forceinline__ Real force(const Coeffs *c, const Real *table, Real r2, const Real *own,     \
+                                                     const Real *other, Real *energy) {                                \
+            return md_pair_##name##P(c, table, r2, own, other, energy);                                                \
+        }                                                                                                              \
     };
 #define MD_FORMULAS(name) MD_FORMULA_IN(name, float, _f) MD_FORMULA_IN(name, double, _d)
 MD_EACH_PAIR(MD_FORMULAS)
@@ -38,7 +39,8 @@ struct MdPairLoop {
     MdPairSums<Real, TALLY> sums;
 
     __device__ __forceinline__ MdPairLoop(const MdCoefficients &given, Slots staged)
-        : by_type(given.by_type), table(static_cast<const Real *>(given.table)), types(given.types), uniform(reinterpret_cast<const Coeffs &>(given.uniform)), slots(staged) {
+        : by_type(given.by_type), table(static_cast<const Real *>(given.table)), types(given.types),
+          uniform(reinterpret_cast<const Coeffs &>(given.uniform)), slots(staged) {
         for (Real &sum : sums.value)
             sum = 0;
     }

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-constexpr int THREADS = 256, BLOCKS = 4; // on a multiprocessor
-constexpr int RUN = 512;                 // atoms that stand for a tile where there are none
+constexpr int THREADS = 256, BLOCKS = 4;             // on a multiprocessor
+constexpr int SUMMED_RUN = 512, LONGEST_RUN = 32768; // of consecutive atoms that stand for a tile
 
 void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
     for (int k = 0; k < pass.ops; k++) {
@@ -16,7 +16,8 @@ void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
     }
     for (int k = 0; k < pass.ops; k++) {
         const MdPassOp &given = pass.op[order[k]];
-        op[k] = {static_cast<uint16_t>(given.id), 0, {given.group}};
+        bool keeps_sums = k == pass.atom_ops - 1 && pass.reduction.count;
+        op[k] = {static_cast<uint16_t>(k < pass.atom_ops ? 2 * given.id + keeps_sums : given.id), 0, {given.group}};
         if (k < pass.atom_ops)
             continue;
         op[k].place = k == pass.atom_ops || op[k - 1].ends_wave ? 0 : op[k - 1].place + 1;
@@ -24,10 +25,11 @@ void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
     }
 }
 
-void md_pass_pack(const MdPass &pass, int first, int end, MdPackedOps *packed) {
+void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed) {
     MdPackedOp op[MD_PASS_OPS];
     int order[MD_PASS_OPS];
     md_pass_arrange(pass, op, order);
+    packed->view = gpu->base.view;
     packed->count = packed->bytes = 0;
     for (int k = first; k < end; k++) {
         const MdPassOp &given = pass.op[order[k]];
@@ -55,74 +57,62 @@ MdVerletSteps::MdVerletSteps(const MdForceJob &job) {
     memcpy(&verlet, closing.params, sizeof verlet);
 }
 
-MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, int blocks, MdAtomPass *job) {
-    job->view = gpu->base.view;
+MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, int most_atoms, MdLaunch *launch,
+                         MdAtomPass *job) {
+    constexpr int HELD = sizeof(MdHeldAtoms);
     job->next_x = static_cast<double *>(next_x);
-    job->uses = pass.uses;
+    job->uses = pass.uses | (checks ? MD_READ_X : 0);
     job->checks = checks;
     job->check_ticket = pass.check_ticket;
     job->check = pass.check;
-    md_pass_pack(pass, 0, pass.atom_ops, &job->ops);
-    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, blocks, &job->sums);
-}
-
-// The first atom is read without waiting to learn whether the device has halted.
-static __global__ void __launch_bounds__(THREADS, BLOCKS) plain_pass(MD_CONSTANT MdAtomPass job) {
-    __shared__ double limit;
-    const MdView &s = job.view;
-    md_await_previous();
-    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, count = s.count, stride = gridDim.x * blockDim.x;
-    bool halted = md_halted(&s, s.ticket);
-    MdAtom a = {};
-    if (i < count)
-        md_read_atom(s, i, job.uses, &a);
-    if (threadIdx.x == 0 && job.checks)
-        limit = md_check_limit(&job.check, s.box);
-    if (md_any_in_block(halted))
-        return;
-    for (; i < count; i += stride) {
-        for (int d = 0; d < 3 && job.checks; d++)
-            md_prefetch(md_reals(&s, MD_X_BUILT, d) + i);
-        md_apply_ops(job.ops.op, job.ops.count, job.ops.params, s, &a);
-        md_write_atom(job, limit, a);
-        if (i + stride < count)
-            md_read_atom(s, i + stride, job.uses, &a);
-    }
+    job->sum_bytes =
+        pass.reduction.count ? md_blocks(most_atoms, MD_WARP) * MD_MAX_SUMS * static_cast<int>(sizeof(double)) : 0;
+    launch->shared = md_max(launch->shared, job->sum_bytes + HELD);
+    job->warps = md_min(launch->threads / MD_WARP, (launch->shared - job->sum_bytes) / HELD);
+    md_pass_pack(gpu, pass, 0, pass.atom_ops, &job->ops);
+    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, launch->blocks, &job->sums);
 }
 
 // `heads` is NULL for runs of consecutive atoms.
-static __global__ void __launch_bounds__(1024) summing_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads) {
+static __global__ void __launch_bounds__(1024) lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run) {
     __shared__ MdTileHead head;
-    extern __shared__ double scratch[];
-    const MdView &s = job.view;
+    extern __shared__ double memory[];
+    __shared__ MdTilePass pass;
+    const MdView &s = job.ops.view;
     md_await_previous();
+    bool halted = md_halted(&s, s.ticket);
     if (heads)
         md_load_head(heads, &head);
     else if (threadIdx.x < MD_SEGMENTS)
-        head.segment[threadIdx.x] = {static_cast<int>(blockIdx.x * RUN), static_cast<uint16_t>(threadIdx.x ? 0xffff : 0)};
+        head.segment[threadIdx.x] = {static_cast<int>(blockIdx.x * run),
+                                     static_cast<uint16_t>(threadIdx.x ? 0xffff : 0)};
     if (!heads && threadIdx.x == 0)
-        head.atoms = md_min(RUN, s.count - blockIdx.x * RUN);
-    if (!md_halted(&s, s.ticket))
-        md_run_tile_pass(&job, &head, scratch);
+        head.atoms = md_min(run, s.count - static_cast<int>(blockIdx.x * run));
+    pass.prepare(job);
+    if (!md_any_in_block(halted))
+        pass.run(job, head, memory);
 }
 
+// Sums go by tiles, as they do after forces, and so have the same bits.
 MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, MdPartials *sums) {
     const MdBackend &b = gpu->base;
+    bool by_tiles = pass.reduction.count && b.has_lists && gpu->has_tiles;
+    int even = md_blocks(b.view.count, BLOCKS * b.info.multiprocessors * MD_WARP) * MD_WARP;
+    int run = by_tiles               ? gpu->tiles.slots
+              : pass.reduction.count ? SUMMED_RUN
+                                     : md_min(md_max(even, THREADS / 2), LONGEST_RUN);
+    MdLaunch launch = {"updating the atoms", by_tiles ? md_tile_count(gpu->tiles) : md_blocks(b.view.count, run)};
+    launch.threads = md_min(md_blocks(b.view.count / launch.blocks, MD_WARP) * MD_WARP,
+                            launch.blocks > 2 * b.info.multiprocessors ? THREADS : 2 * THREADS);
+    launch.shared = launch.threads / MD_WARP * sizeof(MdHeldAtoms) +
+                    (pass.reduction.count ? MD_MAX_SLOTS / MD_WARP * MD_MAX_SUMS * sizeof(double) : 0);
+    launch.shared = md_min(launch.shared, gpu->shared_per_block - MD_TILE_STATIC_BYTES);
     MdAtomPass job;
-    bool by_tiles = b.has_lists && gpu->has_tiles;
-    int blocks = by_tiles ? md_tile_count(gpu->tiles) : md_blocks(b.view.count, RUN);
-    MD_TRY(md_pass_prepare(gpu, pass, checks, next_x, blocks, &job));
+    MD_TRY(md_pass_prepare(gpu, pass, checks, next_x, run, &launch, &job));
     *sums = job.sums;
-    if (pass.reduction.count) {
-        int threads = md_min(md_blocks(b.view.count / blocks, MD_WARP) * MD_WARP, 2 * THREADS);
-        return md_gpu_launch(gpu, {"summing over the atoms", blocks, threads, MD_MAX_SLOTS * MD_TILE_PASS_BYTES}, summing_pass, job, by_tiles ? gpu->tiles.head : nullptr);
-    }
     if (!pass.atom_ops && !checks)
         return MD_OK;
-    // A small system is spread over more multiprocessors, so that no warp waits for another.
-    int threads = b.view.count < THREADS * b.info.multiprocessors / 2 ? THREADS / 2 : THREADS;
-    blocks = md_min(md_blocks(b.view.count, threads), BLOCKS * b.info.multiprocessors);
-    return md_gpu_launch(gpu, {"updating the atoms", blocks, threads}, plain_pass, job);
+    return md_gpu_launch(gpu, launch, lone_pass, job, by_tiles ? gpu->tiles.head : nullptr, run);
 }
 
 MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass) {

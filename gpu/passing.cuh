@@ -1,73 +1,69 @@
-// Running operations: one atom on its way through a pass, and a block on the scalar operations that follow.
+// Running a pass: a warp or a tile through its atom operations, and a block through the scalar ones that follow.
 #pragma once
 
-#include "kernel/interpret.h"
 #include "pass.cuh"
 
-// Stores the atom, and tests how far it has moved.
-__device__ __forceinline__ void md_write_atom(const MdAtomPass &job, double limit, const MdAtom &a) {
-    const MdView &s = job.view;
-    double built[3] = {};
-    if (job.checks)
-        md_get3(&s, MD_X_BUILT, a.i, built);
-    if (job.uses & MD_STORE_X)
-        for (int d = 0; d < 3; d++)
-            job.next_x[d * s.stride + a.i] = a.x[d];
-    if (job.uses & MD_STORE_V)
-        md_set3(&s, MD_V, a.i, a.v);
-    if (job.uses & MD_STORE_F)
-        md_set3(&s, MD_F, a.i, a.f);
-    if (job.checks && md_moved(a.x, built, limit))
-        md_halt(&s, s.ticket + job.check_ticket, MD_HALT_MOVED, job.check.box_changes);
-}
-
-// Each operation that has sums is compiled twice. Without them it is shorter, and leaves their registers free.
-template <bool SUMS>
-__device__ __forceinline__ void md_apply_op(MdPackedOp op, const void *all_params, const MdView &s, MdAtom *a, double *sum) {
-    const void *params = static_cast<const char *>(all_params) + op.offset;
-    if (!(a->mask & op.group))
-        return;
-    switch (op.id) {
-#define MD_RUN_OP(name) \
-    case MD_OP_##name: \
-        if constexpr (!SUMS || (MD_USES_##name & MD_SUMS) != 0) \
-            md_op_##name(static_cast<const MdParams_##name *>(params), &s, a, sum); \
-        break;
-        MD_EACH_ATOM_OP(MD_RUN_OP)
-    default:
-        __builtin_unreachable();
-    }
-}
-
-__device__ __forceinline__ void md_apply_ops(const MdPackedOp *op, int count, const void *params, const MdView &s, MdAtom *a) {
-    MdPackedOp next = op[0];
+// For the whole block, from its parameters to shared memory. A barrier must follow.
+__device__ __forceinline__ void md_copy_words(void *to, const void *from, int bytes) {
+    asm("" : "+l"(from)); // or each lane would ask the constant cache for its word in turn
 #pragma unroll 1
-    for (int k = 0; k < count; k++) {
-        double unused[MD_MAX_SUMS] = {};
-        MdPackedOp now = next;
-        next = op[k + 1]; // perhaps past the last, and then unused
-        md_apply_op<false>(now, params, s, a, unused);
-    }
+    for (int k = threadIdx.x; k * static_cast<int>(sizeof(uint4)) < bytes; k += blockDim.x)
+        static_cast<uint4 *>(to)[k] = static_cast<const uint4 *>(from)[k];
 }
 
-// The last operation of a pass that has a reduction. For a whole warp, which leaves its results as md_reduce_warp does.
-__device__ __forceinline__ void md_apply_summing_op(MdPackedOp op, const void *params, const MdView &s, MdAtom *a, int count, bool maximum, double *results) {
-    double sum[MD_MAX_SUMS];
-    for (int k = 0; k < MD_MAX_SUMS; k++)
-        sum[k] = md_reduction_identity(maximum);
-    md_apply_op<true>(op, params, s, a, sum);
-    md_reduce_warp(sum, count, maximum, results);
+// Likewise.
+__device__ __forceinline__ void md_load_ops(MdPackedOps *ops, const MdPackedOps &given) {
+    md_copy_words(ops, &given, offsetof(MdPackedOps, params) + given.bytes);
+    md_steps_into_launch[md_lane()] = 0;
 }
 
-// For the whole block, after a barrier; one follows too. The operations of a wave each get a warp.
+// These two are those of ops.cuh, with pointers.
+__device__ __forceinline__ void md_apply_ops(const MdPackedOp *op, int count, const void *params, const MdView &s,
+                                             MdHeldAtoms &held, int sums, bool maximum, double *results) {
+    md_apply_ops(md_shared_address(op), md_shared_address(op + count), md_shared_address(params), md_shared_address(&s),
+                 md_shared_address(&held), md_shared_address(results), sums, maximum);
+}
+
 __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, const void *params, const MdView &s) {
-    unsigned warps = blockDim.x / MD_WARP;
-#pragma unroll 1
-    for (int k = 0; k < count; k++) {
-        MdPackedOp now = op[k];
-        if (threadIdx.x == min(now.place, warps - 1) * MD_WARP)
-            md_run_scalar_op(now.id, static_cast<const char *>(params) + now.offset, &s);
-        if (now.ends_wave)
-            md_sync_block();
-    }
+    md_run_waves(md_shared_address(op), md_shared_address(op + count), md_shared_address(params),
+                 md_shared_address(&s));
 }
+
+// What a block keeps in shared memory for the pass over its tile.
+//
+// A warp takes 32 consecutive atoms of the tile at a time. Their sums are kept apart and then added in order, so no bit
+// depends on the size of the block, or on whether forces came first.
+struct MdTilePass {
+    MdPackedOps ops;
+    double limit;
+
+    // A barrier must follow.
+    __device__ __forceinline__ void prepare(const MdAtomPass &job) {
+        md_load_ops(&ops, job.ops);
+        if (threadIdx.x == blockDim.x - 1 && job.checks)
+            limit = md_check_limit(&job.check, job.ops.view.box);
+    }
+
+    // `memory` is the dynamic shared memory.
+    __device__ __forceinline__ void run(const MdAtomPass &job, const MdTileHead &head, void *memory) const {
+        const MdView &s = job.ops.view;
+        const MdReduction &reduction = job.sums.reduction;
+        int warp = threadIdx.x / MD_WARP;
+        auto by_sheet = static_cast<double(*)[MD_MAX_SUMS]>(memory);
+        MdHeldAtoms &held = reinterpret_cast<MdHeldAtoms *>(static_cast<char *>(memory) + job.sum_bytes)[warp];
+#pragma unroll 1
+        for (int sheet = warp; warp < job.warps && sheet * MD_WARP < head.atoms; sheet += job.warps) {
+            int place = sheet * MD_WARP + md_lane();
+            held.load(s, place < head.atoms ? head.segment_of(place).atom(place) : -1, job.uses, job.checks);
+            md_apply_ops(ops.op, job.ops.count, ops.params, ops.view, held, reduction.count, reduction.maximum,
+                         by_sheet[sheet]);
+            if (!held.has_atom())
+                continue;
+            held.store(s, job.uses, job.next_x);
+            if (job.checks && held.has_moved(limit))
+                md_halt(&s, s.ticket + job.check_ticket, MD_HALT_MOVED, job.check.box_changes);
+        }
+        if (reduction.count)
+            md_write_record(by_sheet, (head.atoms + MD_WARP - 1) / MD_WARP, job.sums);
+    }
+};

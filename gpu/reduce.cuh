@@ -30,14 +30,16 @@ __device__ __forceinline__ double md_over_warp(const double *value) {
 #pragma unroll
         for (int k = 0; k < KEPT; k++) {
             double low = value[k], high = value[k + N / 2];
-            kept[k] = md_merge(MAXIMUM, upper ? high : low, __shfl_xor_sync(MD_ALL_LANES, upper ? low : high, DISTANCE));
+            kept[k] =
+                md_merge(MAXIMUM, upper ? high : low, __shfl_xor_sync(MD_ALL_LANES, upper ? low : high, DISTANCE));
         }
         return md_over_warp<KEPT, MAXIMUM, DISTANCE / 2>(kept);
     }
 }
 
 // Leaves the warp's results for the first `count` values in `results`.
-__device__ __forceinline__ void md_reduce_warp(const double (&sum)[MD_MAX_SUMS], int count, bool maximum, double *results) {
+__device__ __forceinline__ void md_reduce_warp(const double (&sum)[MD_MAX_SUMS], int count, bool maximum,
+                                               double *results) {
     constexpr int FIRST = 8, REST = MD_MAX_SUMS - FIRST;
     int lane = threadIdx.x % MD_WARP;
     __syncwarp();
@@ -66,7 +68,8 @@ template <int WIDTH>
 __device__ __forceinline__ void md_write_record(const double (*results)[WIDTH], int rows, const MdPartials &partials) {
     md_sync_block();
     if (threadIdx.x < partials.reduction.count)
-        partials.records[blockIdx.x * MD_RECORD + threadIdx.x] = md_reduce_rows(results, rows, threadIdx.x, partials.reduction.maximum);
+        partials.records[blockIdx.x * MD_RECORD + threadIdx.x] =
+            md_reduce_rows(results, rows, threadIdx.x, partials.reduction.maximum);
 }
 
 // For the whole of a block of this many threads.
@@ -78,9 +81,11 @@ __device__ __forceinline__ void md_reduce_block(const double (&sum)[MD_MAX_SUMS]
 }
 
 // `scratch` holds the records.
-inline MdStatus md_gpu_partials(MdGpu *gpu, MdScratch *scratch, const MdReduction &reduction, int blocks, MdPartials *partials) {
+inline MdStatus md_gpu_partials(MdGpu *gpu, MdScratch *scratch, const MdReduction &reduction, int blocks,
+                                MdPartials *partials) {
     *partials = {reduction, false, blocks};
-    return reduction.count ? md_gpu_reserve(gpu, scratch, static_cast<size_t>(blocks) * MD_RECORD, &partials->records) : MD_OK;
+    return reduction.count ? md_gpu_reserve(gpu, scratch, static_cast<size_t>(blocks) * MD_RECORD, &partials->records)
+                           : MD_OK;
 }
 
 // Completes a sweep's totals and another reduction, and then runs the scalar operations of a pass, which may be NULL.

@@ -113,11 +113,8 @@ struct MdSlots {
             md_shared_load(address / 2 + (base / 2 + plane()), point.z);
         }
         for (int n = 0; n < INPUTS; n++)
-            md_shared_load(address / NARROWER + (base - base / NARROWER + count * md_slot_bytes(WIDE, TYPED, n)), point.input[n]);
+            md_shared_load(address / NARROWER + (base - base / NARROWER + count * md_slot_bytes(WIDE, TYPED, n)),
+                           point.input[n]);
         return point;
     }
 };
-
-__device__ __forceinline__ unsigned md_shared_address(const void *memory) {
-    return __cvta_generic_to_shared(memory);
-}

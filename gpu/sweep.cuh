@@ -76,7 +76,8 @@ struct MdLaneAtom {
     // Rows that the lane does not have are dummies.
     __device__ __forceinline__ void start_own_rows(int lanes_log2) {
         for (int k = 0; k < 2; k++)
-            md_load_row_if<KEPT>(k < own_rows(lanes_log2), first + (k * MD_SHEET << lanes_log2), row[k] = md_dummy_row());
+            md_load_row_if<KEPT>(k < own_rows(lanes_log2), first + (k * MD_SHEET << lanes_log2),
+                                 row[k] = md_dummy_row());
     }
 
     // With `starts`, its first rows are then on their way.
@@ -122,7 +123,8 @@ struct MdPairSums {
     }
 
     // The lane that owns atom i gets its shares of the totals; one with a negative i gets zeros.
-    __device__ __forceinline__ void get_shares(const MdPairing &p, const MdSweepUse &use, const MdView &s, int i, double share[MD_TOTALS]) const {
+    __device__ __forceinline__ void get_shares(const MdPairing &p, const MdSweepUse &use, const MdView &s, int i,
+                                               double share[MD_TOTALS]) const {
         for (int k = 0; k < MD_TOTALS; k++)
             share[k] = i >= 0 ? value[3 + k] : 0;
         if (i >= 0)

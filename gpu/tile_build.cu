@@ -250,13 +250,13 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
         tiles.chunk[static_cast<int64_t>(blockIdx.x) * tiles.chunks + k] = shared.chunk[k];
 
     md_stage<VARIED, 0>(build.x, {md_types(&s)}, frame, shared.chunk, head.chunks,
-                     [&](int slot, const double position[3], int type, const double *, int chunk) {
-                         float x = position[0], y = position[1], z = position[2];
-                         shared.position[slot] = md_split(x, y, z, fma(x, x, fma(y, y, z * z)));
-                         shared.tag[slot] = type << 16 | chunk;
-                         if (WANTS)
-                             shared.wanted[slot] = false;
-                     });
+                        [&](int slot, const double position[3], int type, const double *, int chunk) {
+                            float x = position[0], y = position[1], z = position[2];
+                            shared.position[slot] = md_split(x, y, z, fma(x, x, fma(y, y, z * z)));
+                            shared.tag[slot] = type << 16 | chunk;
+                            if (WANTS)
+                                shared.wanted[slot] = false;
+                        });
     if (threadIdx.x < MD_CLASSES) {
         shared.put_dummy(threadIdx.x);
         if (threadIdx.x >= end % MD_CLASSES && end % MD_CLASSES)
@@ -310,7 +310,7 @@ static int choose_warps(const MdGpu *gpu) {
 
 MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdListNeeds *needs, bool halts) {
     bool varied = rule.radius2 || rule.exclusions;
-    Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.persistent ? gpu->layout.threads : MD_MAX_SLOTS,
+    Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.persistent ? gpu->layout.atoms : MD_MAX_SLOTS,
                    ldexp(1, -ilogb(rule.radius))};
     double length = extent * build.scale, radius = rule.radius * build.scale;
     build.margin = static_cast<float>(MD_FILTER_ERROR * length * length + varied * MD_KINDS_ERROR * radius * radius);

@@ -6,6 +6,7 @@
 #include "barrier.cuh"
 #include "formulas.cuh"
 #include "pair_sums.cuh"
+#include "passing.cuh"
 
 // What a Verlet step needs of its atom.
 struct MdVerletAtom {
@@ -20,7 +21,7 @@ struct MdVerletAtom {
     }
 
     __device__ __forceinline__ void advance(const MdTileJob &t, int step, int i, const double f[3]) {
-        const MdView &s = t.then.view;
+        const MdView &s = t.then.ops.view;
         double uniform = t.pairing.inverse_mass;
         if (t.verlet.group == 1 || __ldg(md_masks(&s) + i) & t.verlet.group)
             t.verlet.advance(uniform ? uniform : __ldg(s.inverse_mass + __ldg(md_types(&s) + i)), f, v, x);
@@ -42,19 +43,20 @@ __device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, int i) 
             md_prefetch(t.built.column[d] + i);
     }
     if (t.has_pass) {
-        md_prefetch(md_types(&t.then.view) + i);
-        md_prefetch(md_masks(&t.then.view) + i);
+        md_prefetch(md_types(&t.then.ops.view) + i);
+        md_prefetch(md_masks(&t.then.ops.view) + i);
     }
 }
 
 template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
-__global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double), MODE)) md_tile_forces(MD_CONSTANT MdTileJob t) {
+__global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double), MODE))
+    md_tile_forces(MD_CONSTANT MdTileJob t) {
     constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS;
     using Loop = MdPairLoop<ID, Real, TYPED, TALLY>;
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
     __shared__ MdTileFrame frame;
-    const MdView &s = t.then.view;
+    const MdView &s = t.then.ops.view;
     const MdPairing &p = t.pairing;
     MdChunk *chunks = reinterpret_cast<MdChunk *>(memory);
     MdSlots<Real, TYPED> slots = {md_shared_address(chunks + p.tiles.chunks), static_cast<unsigned>(p.tiles.slots)};
@@ -150,6 +152,11 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             by_warp[threadIdx.x / MD_WARP][threadIdx.x % MD_WARP * MD_TOTALS / MD_WARP] = total;
         md_write_record(by_warp, blockDim.x / MD_WARP, t.totals);
     }
-    if (!MANY && t.has_pass)
-        md_run_tile_pass(&t.then, &head, memory);
+    if constexpr (!MANY)
+        if (t.has_pass) {
+            __shared__ MdTilePass pass;
+            pass.prepare(t.then);
+            md_sync_block();
+            pass.run(t.then, head, memory);
+        }
 }

@@ -112,7 +112,8 @@ static __device__ __forceinline__ void list_wanted(const MdTiles &tiles, const M
         unsigned lanes = __ballot_sync(MD_ALL_LANES, flagged);
         int first = __shfl_sync(MD_ALL_LANES, lane ? 0 : atomicAdd(&head->wanted, __popc(lanes)), 0);
         if (flagged)
-            wanted[first + __popc(lanes & (1u << lane) - 1)] = MdChunk::of(chunk.first + lane, chunk.slot() + lane, 1, chunk.shift());
+            wanted[first + __popc(lanes & (1u << lane) - 1)] =
+                MdChunk::of(chunk.first + lane, chunk.slot() + lane, 1, chunk.shift());
     }
     md_sync_block();
     if (threadIdx.x == 0)

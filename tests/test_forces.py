@@ -151,6 +151,7 @@ class System:
         return "\n".join(lines) + "\n"
 
     def script(self, name):
+        style = "lj/cut/coul/cut" if self.shape.charged else "lj/cut"
         return f"""
             clear
             dimension {self.shape.dimension}
@@ -158,7 +159,7 @@ class System:
             atom_style {"charge" if self.shape.charged else "atomic"}
             read_data {name}.data
             mass * 1
-            {lennard_jones(self.epsilon, self.sigma, self.cutoff, "lj/cut/coul/cut" if self.shape.charged else "lj/cut")}
+            {lennard_jones(self.epsilon, self.sigma, self.cutoff, style)}
             thermo_style custom step pe pxx pyy pzz pxy pxz pyz vol
             thermo_modify norm no format float %.17g
             dump forces all custom 1 {name}.dump fx fy fz

@@ -12,8 +12,8 @@
 
 // Before CUDA 13 some targets take only 4 kB of parameters.
 constexpr bool MD_LARGE_PARAMETERS = CUDART_VERSION >= 13000;
-constexpr int MD_MOST_STAGES = MD_LARGE_PARAMETERS ? 128 : 24;
-constexpr int MD_POOL_BYTES = MD_LARGE_PARAMETERS ? 6144 : 2304;
+constexpr int MD_MOST_STAGES = MD_LARGE_PARAMETERS ? 128 : 16;
+constexpr int MD_POOL_BYTES = MD_LARGE_PARAMETERS ? 8192 : 2400;
 constexpr int MD_MOST_MIRRORED = MD_LARGE_PARAMETERS ? 24 : 8, MD_MOST_POINTERS = MD_LARGE_PARAMETERS ? 128 : 32;
 constexpr int MD_MIRROR_SLOTS = 384, MD_BOX_SLOTS = 2 * sizeof(MdBox) / sizeof(double);
 
@@ -56,7 +56,7 @@ struct MdMirrorPointer {
     uint16_t offset, slot;
 };
 
-// The part of which each worker of the full kernel keeps a copy.
+// The part of which each block of the full kernel keeps a copy.
 struct alignas(16) MdStages {
     MdView view;
     MdStage stage[MD_MOST_STAGES];
@@ -73,6 +73,7 @@ struct MdPersistentJob {
     MdPairing pairing;
     uint64_t moment; // the first
     int stages, pool_bytes;
+    int held_at; // where a worker's dynamic shared memory has its MdHeldAtoms
     bool is_wide, has_forces;
     bool fences; // some global value takes another way than through the mirror
     MdCheck check;
@@ -105,5 +106,5 @@ struct MdPersistentJob {
     }
 };
 
-// The kernel that has every operation.
+// The kernel that runs any stages.
 const void *md_persistent_kernel();

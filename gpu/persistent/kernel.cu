@@ -1,23 +1,9 @@
-// The persistent kernel that has every operation. It has no formula: it calls the pair loop through a pointer.
-#include <stdint.h>
-
-// For the message of a fault. The threads of a block may be in different stages.
-static __shared__ uint16_t steps_into_launch[512];
-#ifdef __CUDA_ARCH__
-#define MD_STEPS_INTO_LAUNCH steps_into_launch[threadIdx.x]
-#endif
-
+// The persistent kernel that runs any stages. It calls pair loops and operations through pointers.
+#include "leader.cuh"
 #include "worker.cuh"
 
-static __device__ __forceinline__ void enter(const MdStage &stage) {
-    steps_into_launch[threadIdx.x] = stage.step;
-}
-
-#include "leader.cuh"
-
-static_assert(sizeof steps_into_launch == MD_PERSISTENT_THREADS * sizeof *steps_into_launch);
 constexpr int MOST_WARPS = MD_PERSISTENT_THREADS / MD_WARP;
-static __shared__ MdStages own; // pointing to the mirror
+static __shared__ MdStages own; // in a worker it points to the mirror
 static __shared__ union {
     double value[MD_MIRROR_SLOTS + 1];
     const double *source[MD_MIRROR_SLOTS]; // in the leader
@@ -27,10 +13,10 @@ static __shared__ double by_warp[2][MOST_WARPS][MD_MAX_SUMS]; // used in turn, s
 static __shared__ MdFormulaLoops loops;
 __shared__ MdRowSetting md_row_setting;
 
-static __device__ __forceinline__ void copy_words(void *to, const void *from, int bytes) {
-#pragma unroll 2
-    for (int k = threadIdx.x; k * static_cast<int>(sizeof(uint4)) < bytes; k += blockDim.x)
-        static_cast<uint4 *>(to)[k] = static_cast<const uint4 *>(from)[k];
+// A barrier must follow.
+static __device__ __forceinline__ void load_stages(const MdPersistentJob &p) {
+    md_copy_words(&own, &p.all, offsetof(MdStages, stage) + p.stages * sizeof(MdStage));
+    md_copy_words(own.pool, p.all.pool, p.pool_bytes);
 }
 
 struct FullWorker : Worker {
@@ -43,17 +29,14 @@ struct FullWorker : Worker {
     __device__ __forceinline__ void load() const {
 #define LOOPS_OF(part) md_formula_loops_##part,
         const MdFormulaLoops *const parts[] = {MD_EACH_FORMULA_PART(LOOPS_OF)};
-        const MdStages *given = &p.all;
-        asm("" : "+l"(given)); // or each lane would ask the constant cache for its word in turn
         int formula = p.pairing.sweep.formula;
-        copy_words(&own, given, offsetof(MdStages, stage) + p.stages * sizeof(MdStage));
-        copy_words(own.pool, given->pool, p.pool_bytes);
-        copy_words(&md_row_setting, &p.pairing.coefficients, sizeof p.pairing.coefficients);
+        load_stages(p);
+        md_copy_words(&md_row_setting, &p.pairing.coefficients, sizeof p.pairing.coefficients);
         md_row_setting.base = Shell<float>{p}.slots().base;
         md_row_setting.slots = p.pairing.tiles.slots;
         for (int part = 0; part < MD_FORMULA_PARTS; part++)
             if (formula % MD_FORMULA_PARTS == part)
-                copy_words(&loops, parts[part] + formula, sizeof loops);
+                md_copy_words(&loops, parts[part] + formula, sizeof loops);
 #pragma unroll 1
         for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
             mirror.value[slot] = *p.source_of(slot);
@@ -98,26 +81,19 @@ struct FullWorker : Worker {
             limit = md_check_limit(&p.check, boxes());
     }
 
-    // Once each warp has left its results in by_warp.
+    // Once the warps have left their results in by_warp: after forces all, else those that hold atoms.
     __device__ __forceinline__ void send_sums(const MdStage &stage, int number) {
-        int k = threadIdx.x % MD_WARP, warps = blockDim.x / MD_WARP;
-        bool maximum = stage.has(MD_STAGE_MAXIMUM);
+        int k = threadIdx.x, warps = !stage.sums                  ? 0
+                                     : stage.has(MD_STAGE_FORCES) ? blockDim.x / MD_WARP
+                                                                  : (atoms + MD_WARP - 1) / MD_WARP;
         if (p.fences)
             __threadfence();
         md_sync_block();
-        if (listens() && k < md_max(stage.sums, 1)) {
-            double part[MOST_WARPS];
-            for (int warp = 0; warp < MOST_WARPS; warp++)
-                part[warp] = warp < warps && stage.sums ? by_warp[turn][warp][k] : md_reduction_identity(maximum);
-            if (maximum)
-                for (int warp = 1; warp < MOST_WARPS; warp++)
-                    part[0] = fmax(part[0], part[warp]);
-            else
-                for (int half = MOST_WARPS / 2; half; half /= 2)
-                    for (int warp = 0; warp < half; warp++)
-                        part[warp] += part[warp + half];
-            md_send(p.sums_of(number, k) + blockIdx.x, md_packet(part[0], p.moment + stage.moment));
-        }
+        if (k < md_max(stage.sums, 1))
+            md_send(p.sums_of(number, k) + blockIdx.x,
+                    md_packet(md_reduce_rows(by_warp[turn], warps, k, stage.has(MD_STAGE_MAXIMUM)),
+                              p.moment + stage.moment));
+        __syncwarp();
         turn = !turn;
         MARK('u');
     }
@@ -134,7 +110,8 @@ struct FullWorker : Worker {
 
     // `use` is NULL to tally nothing. False after a halt.
     template <typename Real>
-    __device__ __forceinline__ bool evaluate(const MdRowLoops<Real> &variants, const MdSweepUse *use, int moment, int step) {
+    __device__ __forceinline__ bool evaluate(const MdRowLoops<Real> &variants, const MdSweepUse *use, int moment,
+                                             int step) {
         MdRowLoop<Real, false> plain = choose(variants.plain);
         MdRowWalk walk = exchange<Real>(moment);
         if (!use && plain) {
@@ -150,7 +127,7 @@ struct FullWorker : Worker {
             return false;
         if (use) {
             double share[MD_TOTALS];
-            sums.get_shares(p.pairing, *use, s, owns() ? atom.i : -1, share);
+            sums.get_shares(p.pairing, *use, s, lane.owned(lanes_log2), share);
             double total = md_over_warp<MD_TOTALS, false>(share);
             if (threadIdx.x % (MD_WARP / MD_TOTALS) == 0)
                 own_results()[threadIdx.x % MD_WARP * MD_TOTALS / MD_WARP] = total;
@@ -160,15 +137,8 @@ struct FullWorker : Worker {
 
     __device__ __forceinline__ void run_pass(const MdStage &stage) {
         const MdPackedOp *op = &own.piece<MdPackedOp>(stage.piece);
-        int plain = stage.atom_ops - (stage.sums > 0);
-        if (!__any_sync(MD_ALL_LANES, owns())) {
-            if (threadIdx.x % MD_WARP < stage.sums)
-                own_results()[threadIdx.x % MD_WARP] = md_reduction_identity(stage.has(MD_STAGE_MAXIMUM));
-            return;
-        }
-        md_apply_ops(op, plain, own.pool, own.view, &atom);
-        if (stage.sums)
-            md_apply_summing_op(op[plain], own.pool, own.view, &atom, stage.sums, stage.has(MD_STAGE_MAXIMUM), own_results());
+        md_apply_ops(op, stage.atom_ops, own.pool, own.view, held(), stage.sums, stage.has(MD_STAGE_MAXIMUM),
+                     own_results());
         __syncwarp();
         MARK('o');
     }
@@ -177,7 +147,7 @@ struct FullWorker : Worker {
     __device__ __forceinline__ bool run(int number) {
         const MdStage stage = own.stage[number];
         bool follows_box = stage.awaits && p.check.box_changes;
-        enter(stage);
+        md_enter(stage);
         MARK('|');
         if (stage.has(MD_STAGE_MEETS)) {
             arrive();
@@ -188,7 +158,7 @@ struct FullWorker : Worker {
             await_leader(p.moment + stage.awaits - 1);
         if (follows_box)
             follow_box();
-        if (!stage.has(MD_STAGE_FORCES))
+        if (!stage.has(MD_STAGE_FORCES) && holds())
             run_pass(stage);
         if (follows_box)
             md_sync_block();
@@ -200,8 +170,8 @@ struct FullWorker : Worker {
             };
             if (!run_forces(stage, forces.verlet, in_precision))
                 return false;
-        } else if (stage.has(MD_STAGE_CHECKS)) {
-            check(own.view, limit, s.ticket + stage.ticket, stage.moment);
+        } else if (stage.has(MD_STAGE_CHECKS) && holds()) {
+            halt_if(held().has_moved(limit), own.view, s.ticket + stage.ticket, stage.moment);
         }
         if (stage.has(MD_STAGE_LEADS))
             send_sums(stage, number);
@@ -214,13 +184,13 @@ static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) persist(MD_CONST
     md_await_previous();
     MARK_START();
     if (blockIdx.x == gridDim.x - 1) {
+        load_stages(p);
         if (!md_any_in_block(md_halted(&p.all.view, p.all.view.ticket)))
-            lead(p, mirror.source);
+            lead(p, own, mirror.source);
         MARK_END(1);
         return;
     }
-    __shared__ BuiltPositions built;
-    FullWorker worker = {{p, built}};
+    FullWorker worker = {{p}};
     if (!worker.start(p.is_wide, [&] { worker.load(); }))
         return;
     worker.point_to_mirror();

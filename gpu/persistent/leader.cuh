@@ -4,8 +4,13 @@
 #include "job.cuh"
 #include "passing.cuh"
 
+static __device__ __forceinline__ void md_enter(const MdStage &stage) {
+    md_steps_into_launch[threadIdx.x / MD_WARP] = stage.step;
+}
+
 // One warp combines one accumulator, in a fixed order. False if the workers have halted before this moment.
-static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const uint4 *packets, uint64_t moment, bool maximum, double *result) {
+static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const uint4 *packets, uint64_t moment,
+                                               bool maximum, double *result) {
     constexpr int LOADS = 5; // in flight at once
     int lane = threadIdx.x % MD_WARP, workers = gridDim.x - 1;
     double identity = md_reduction_identity(maximum), own = identity;
@@ -37,19 +42,19 @@ static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const u
 }
 
 // Even without sums it hears from every worker first, for they may still be reading what it is about to change.
-// `sources` is room for the address that each slot of the mirror stands for.
-static __device__ __forceinline__ void lead(const MdPersistentJob &p, const double **sources) {
+// `all` is in shared memory. `sources` is room for the address that each slot of the mirror stands for.
+static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdStages &all, const double **sources) {
     for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
         sources[slot] = p.source_of(slot);
 #pragma unroll 1
     for (int number = 0; number < p.stages; number++) {
-        const MdStage stage = p.all.stage[number];
+        const MdStage stage = all.stage[number];
         if (!stage.has(MD_STAGE_LEADS))
             continue;
         uint64_t moment = p.moment + stage.moment;
-        double *results = p.all.piece<double *>(stage.results);
+        double *results = all.piece<double *>(stage.results);
         bool halted = false;
-        enter(stage);
+        md_enter(stage);
 #pragma unroll 1
         for (int k = threadIdx.x / MD_WARP; k < md_max(stage.sums, 1) && !halted; k += blockDim.x / MD_WARP) {
             double result;
@@ -62,7 +67,8 @@ static __device__ __forceinline__ void lead(const MdPersistentJob &p, const doub
         if (__any_sync(MD_ALL_LANES, md_any_in_block(halted)))
             return;
         MARK('c');
-        md_run_waves(&p.all.piece<MdPackedOp>(stage.piece) + stage.atom_ops, stage.ops - stage.atom_ops, p.all.pool, p.all.view);
+        md_run_waves(&all.piece<MdPackedOp>(stage.piece) + stage.atom_ops, stage.ops - stage.atom_ops, all.pool,
+                     all.view);
         MARK('x');
         if (!stage.has(MD_STAGE_PUBLISHES))
             continue;

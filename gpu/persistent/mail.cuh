@@ -1,13 +1,13 @@
-// How the blocks of the persistent kernel talk. A fence and a flag would cost two trips through L2, so positions, sums and global values travel in
-// *packets* instead: 16 bytes that one instruction moves whole, and that carry the moment for which they are meant. The
-// receiver reads until that is the moment it expects. None of this passes through L1.
+// How the blocks of the persistent kernel talk. A fence and a flag would cost two trips through L2, so positions, sums
+// and global values travel in *packets* instead: 16 bytes that one instruction moves whole, and that carry the moment
+// for which they are meant. The receiver reads until that is the moment it expects. None of this passes through L1.
 #pragma once
 
 #include "barrier.cuh"
 
 struct MdBoard {
-    unsigned arrivals;               // at the barrier
-    uint64_t moved;                  // the last moment at whose end an atom had moved half the skin
+    unsigned arrivals; // at the barrier
+    uint64_t moved;    // the last moment at whose end an atom had moved half the skin
 };
 
 __device__ __forceinline__ uint4 md_packet(double value, unsigned third, unsigned fourth) {

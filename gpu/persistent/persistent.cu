@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-constexpr int BUCKETS = 1024, MOST_UNAWAITED = 64;
+constexpr int BUCKETS = 1280, MOST_UNAWAITED = 64;
 constexpr int OUTLINE = -1; // in place of an operation's number, for a piece that is not its parameters
-static_assert(BUCKETS > MD_POOL_BYTES / 8 && MD_POOL_BYTES >= MD_PASS_BYTES + 8 * (MD_PASS_OPS + 2));
+static_assert(BUCKETS > MD_POOL_BYTES / 8 && MD_POOL_BYTES >= MD_PASS_BYTES + sizeof(MdPackedOp) * (MD_PASS_OPS + 2));
 
 struct Piece {
     int16_t op;
@@ -28,7 +28,12 @@ struct MdPersistentHost {
 };
 
 static MdLaunch shape_of(const MdGpu *gpu) {
-    return {"running the persistent kernel", md_tile_count(gpu->tiles) + 1, gpu->layout.threads, gpu->persistent->shared_bytes, true};
+    return {"running the persistent kernel", md_tile_count(gpu->tiles) + 1, gpu->layout.threads,
+            gpu->persistent->shared_bytes, true};
+}
+
+int md_persistent_shared(int slots, int slot_bytes, int atoms) {
+    return static_cast<int>(slots * (slot_bytes + sizeof(MdChunk)) + atoms / MD_WARP * sizeof(MdHeldAtoms));
 }
 
 MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) {
@@ -37,7 +42,8 @@ MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) 
     if (!gpu->layout.persistent)
         return MD_OK;
     if (!gpu->persistent) {
-        if (!(gpu->persistent = static_cast<MdPersistentHost *>(aligned_alloc(alignof(MdPersistentHost), sizeof(MdPersistentHost)))))
+        if (!(gpu->persistent =
+                  static_cast<MdPersistentHost *>(aligned_alloc(alignof(MdPersistentHost), sizeof(MdPersistentHost)))))
             return md_fail_for_good("Out of host memory while preparing the persistent kernel");
         memset(gpu->persistent, 0, sizeof(MdPersistentHost));
         gpu->persistent->job.moment = 1;
@@ -47,7 +53,8 @@ MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) 
     job.is_wide = b->precision == MD_DOUBLE;
     job.per_grain = ldexp(1, 25 - ilogb(rule.radius));
     host->range = 0.9 * ldexp(1, 31) / job.per_grain - 2 * extent; // the box may grow a little
-    host->shared_bytes = gpu->tiles.slots * (md_slot_bytes(job.is_wide, true, rule.inputs) + static_cast<int>(sizeof(MdChunk)));
+    job.held_at = md_persistent_shared(gpu->tiles.slots, md_slot_bytes(job.is_wide, true, rule.inputs), 0);
+    host->shared_bytes = job.held_at + md_persistent_shared(0, 0, gpu->layout.atoms);
     MdLaunch launch = shape_of(gpu);
     int resident = 0;
     MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(), &resident));
@@ -66,7 +73,8 @@ MdStatus md_gpu_end_persistent(MdBackend *b) {
         return MD_OK;
     MdStatus status = md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &job.positions);
     if (status == MD_OK)
-        status = md_gpu_launch_untyped(gpu, shape_of(gpu), host->verlet_kernel ? host->verlet_kernel : md_persistent_kernel(), arguments);
+        status = md_gpu_launch_untyped(gpu, shape_of(gpu),
+                                       host->verlet_kernel ? host->verlet_kernel : md_persistent_kernel(), arguments);
     job.moment += host->moments;
     job.stages = 0;
     return status;
@@ -102,6 +110,8 @@ static MdStatus make_room(MdGpu *gpu, int bytes) {
 static int pooled(MdPersistentHost *host, int op, const void *piece, int bytes, bool *is_new = nullptr) {
     MdPersistentJob &job = host->job;
     uint64_t hash = op;
+    if (!bytes)
+        return 0;
     for (int k = 0; k < bytes; k += sizeof hash) {
         uint64_t word;
         memcpy(&word, static_cast<const char *>(piece) + k, sizeof word);
@@ -112,6 +122,7 @@ static int pooled(MdPersistentHost *host, int op, const void *piece, int bytes, 
         if (is_new)
             *is_new = !known.bytes;
         if (!known.bytes) {
+            job.pool_bytes += op == OUTLINE ? job.pool_bytes % alignof(MdPackedOp) : 0;
             known = {static_cast<int16_t>(op), static_cast<uint16_t>(job.pool_bytes), static_cast<uint16_t>(bytes)};
             memcpy(job.all.pool + known.offset, piece, bytes);
             job.pool_bytes += bytes;
@@ -144,7 +155,8 @@ static void mirror_reads(MdPersistentJob &job, const MdPassOp &op, int offset) {
         int slot = range->writes || job.pointer_count == MD_MOST_POINTERS ? -1 : mirror_slot(job, *range);
         job.fences |= slot < 0;
         if (slot >= 0)
-            job.pointer[job.pointer_count++] = {static_cast<uint16_t>(offset + range->pointer), static_cast<uint16_t>(slot)};
+            job.pointer[job.pointer_count++] = {static_cast<uint16_t>(offset + range->pointer),
+                                                static_cast<uint16_t>(slot)};
     }
 }
 
@@ -154,7 +166,8 @@ static void note_write(MdPersistentHost *host, const MdRange &range) {
 }
 
 static bool needs_leader(const MdPersistentHost *host, const MdRange *ranges, int count) {
-    return count && (host->unawaited_count > MOST_UNAWAITED || md_ranges_conflict(ranges, count, host->unawaited, host->unawaited_count));
+    return count && (host->unawaited_count > MOST_UNAWAITED ||
+                     md_ranges_conflict(ranges, count, host->unawaited, host->unawaited_count));
 }
 
 static bool box_needs_leader(const MdGpu *gpu) {
@@ -192,7 +205,7 @@ static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, b
 static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
     MdPersistentHost *host = gpu->persistent;
     MdPersistentJob &job = host->job;
-    MdPackedOp op[MD_PASS_OPS + 1] = {};
+    MdPackedOp op[MD_PASS_OPS];
     int order[MD_PASS_OPS];
     MD_TRY(make_room(gpu, pass.bytes + (pass.ops + 2) * sizeof *op));
     job.check = pass.check;
@@ -211,7 +224,7 @@ static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
             leads |= given.range[n].writes;
     }
     MdStage stage = {};
-    stage.piece = pooled(host, OUTLINE, op, (pass.ops + 1) * sizeof *op);
+    stage.piece = pooled(host, OUTLINE, op, pass.ops * sizeof *op);
     stage.ticket = pass.check_ticket;
     stage.flags = (checks ? MD_STAGE_CHECKS : 0) | (leads ? MD_STAGE_LEADS : 0);
     stage.atom_ops = pass.atom_ops;
@@ -231,20 +244,22 @@ static MdStatus add_sweep(MdGpu *gpu, const MdForceJob &given, const MdVerletSte
     MdPersistentHost *host = gpu->persistent;
     MdPersistentJob &job = host->job;
     MdForceStage forces = {verlet, given.use};
-    MD_TRY(make_room(gpu, sizeof forces + sizeof(double *)));
+    MD_TRY(make_room(gpu, sizeof forces + 2 * sizeof(MdPackedOp)));
     if (!job.has_forces) {
         const MdSweep &sweep = *given.sweep;
         job.pairing.set(gpu, sweep);
         job.has_forces = true;
         job.grain = static_cast<float>(1 / (job.per_grain * sweep.length));
         job.range = host->range / sweep.length;
-        host->verlet_kernel = job.stages || given.box_changes ? nullptr : md_formula_kernels(sweep).persistent_verlet[!sweep.is_uniform];
+        host->verlet_kernel =
+            job.stages || given.box_changes ? nullptr : md_formula_kernels(sweep).persistent_verlet[!sweep.is_uniform];
     }
     job.check.box_changes = given.box_changes;
     MdStage stage = {};
     stage.piece = pooled(host, OUTLINE, &forces, sizeof forces);
     stage.flags = MD_STAGE_FORCES | (verlet.steps && verlet.checks >> (verlet.steps - 1) & 1 ? MD_STAGE_CHECKS : 0);
-    add_stage(gpu, stage, {given.use.totals, given.use.totals ? MD_TOTALS : 0}, given.box_changes && box_needs_leader(gpu), md_max(verlet.steps, 1));
+    add_stage(gpu, stage, {given.use.totals, given.use.totals ? MD_TOTALS : 0},
+              given.box_changes && box_needs_leader(gpu), md_max(verlet.steps, 1));
     return MD_OK;
 }
 

@@ -8,8 +8,10 @@
 #include "gpu.cuh"
 
 constexpr int MD_PERSISTENT_THREADS = 512;           // on a multiprocessor
-constexpr int MD_PERSISTENT_STATIC_BYTES = 32 << 10; // of shared memory, for a block
+constexpr int MD_PERSISTENT_STATIC_BYTES = 20 << 10; // of shared memory, for a block
 
+// The dynamic shared memory of a worker.
+int md_persistent_shared(int slots, int slot_bytes, int atoms);
 // After a list build: sets MdBackend.offers_persistent.
 MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent);
 MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass);

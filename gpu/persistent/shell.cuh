@@ -3,7 +3,7 @@
 
 #include "job.cuh"
 
-extern __shared__ uint4 memory[]; // a copy of MdTiles.wanted, then the slots
+extern __shared__ uint4 memory[]; // a copy of MdTiles.wanted, then the slots, then the held atoms
 static __shared__ MdTileHead head;
 static __shared__ MdTileFrame frame;
 static __shared__ double listed_centre[3]; // of the frame, when the lists were built
@@ -129,7 +129,8 @@ struct Shell {
 #pragma unroll 2
         for (unsigned k = threadIdx.x; k < count; k += blockDim.x) {
             MdChunk item = wanted()[k];
-            slots().put(item.slot(), anywhere, pairing.coeff_bytes ? (pairing.staged.types[item.first] - 1) * pairing.coeff_bytes : 0);
+            slots().put(item.slot(), anywhere,
+                        pairing.coeff_bytes ? (pairing.staged.types[item.first] - 1) * pairing.coeff_bytes : 0);
 #pragma unroll 1
             for (int n = 0; n < pairing.sweep.inputs; n++)
                 slots().put_input(item.slot(), n, pairing.staged.input[n][item.first] * pairing.sweep.input[n].scale);
@@ -202,7 +203,7 @@ struct Shell {
             parcel[k].unpack(p, pairing.scale, x);
             stamps |= parcel[k].packet[0].w;
             if (exists[k])
- slots().move(item[k].slot(), x);
+                slots().move(item[k].slot(), x);
         }
         return stamps;
     }

@@ -8,9 +8,8 @@ template <MdPairId ID, bool TYPED>
 __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) md_persistent_verlet(MD_CONSTANT MdPersistentJob p) {
 #if __CUDA_ARCH__ >= 700 // which spares compiling it for GPUs that never run it
     using Loop = MdPairLoop<ID, float, TYPED, false>;
-    __shared__ BuiltPositions built;
     md_await_previous();
-    Worker worker = {p, built};
+    Worker worker = {p};
     if (blockIdx.x == gridDim.x - 1 || !worker.start(false, [] {}))
         return;
     auto evaluate = [&](int moment, int step) {

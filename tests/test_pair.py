@@ -197,6 +197,50 @@ def test_soft_atoms_may_coincide(mdrun):
     assert (run.column("E_pair"), run.column("Press")) == ([pytest.approx(3)], [0])
 
 
+def lennard_jones(r):
+    return 4 * (r**-12 - r**-6), 24 * (2 * r**-13 - r**-7)
+
+
+def rippled(r):
+    """Too fine for a refit."""
+    return 3 - r + 1e-5 * np.cos(100 * r), 1 + 1e-3 * np.sin(100 * r)
+
+
+@pytest.mark.parametrize("precision", ["double", "mixed"])
+@pytest.mark.parametrize("unit", vector_units())
+def test_tables_keep_their_stated_error(mdrun, tmp_path, monkeypatch, unit, precision):
+    """Lone pairs at distances that floats hold exactly, from the inner cutoff to beyond the outer."""
+    monkeypatch.setenv("MDRUN_VECTORS", unit)
+    shapes, points, r = (lennard_jones, rippled), np.linspace(0.75, 2.5, 20000), np.arange(192, 660) / 256
+    for kind, shape in enumerate(shapes, 1):
+        rows = np.column_stack([np.ones_like(points), points, *shape(points)])
+        np.savetxt(tmp_path / f"t{kind}", rows, "%.17g", header=f"A\nN {len(points)}\n", comments="")
+    atoms = "".join(
+        f"create_atoms {kind} single {8 * kind + x} {k % 22 * 4} {k // 22 * 4}\n"
+        for kind in (1, 2)
+        for k, distance in enumerate(r)
+        for x in (0, distance)
+    )
+    script = f"""region box block 0 24 0 88 0 88
+        create_box 2 box
+        mass * 1
+        {atoms}
+        pair_style table spline 4000
+        pair_coeff * * t1 A
+        pair_coeff 2 2 t2 A
+        compute pe all pe/atom
+        dump 1 all custom 1 pairs c_pe fx
+        dump_modify 1 sort id format float %.17g
+        run 0"""
+    mdrun(script, precision=precision)
+    found = np.loadtxt(tmp_path / "pairs", skiprows=9)[1::2].reshape(2, -1, 2) * [2, 1]
+    nearby = np.clip(np.sqrt(np.linspace(0.9, 1.1, 21))[:, None] * r, 0.75, 2.5)
+    for shape, got in zip(shapes, found, strict=True):
+        for column in range(2):
+            size = np.abs(shape(nearby)[column]).max(axis=0)
+            assert np.all(np.abs(got[:, column] - shape(r)[column] * (r < 2.5)) <= 1e-5 * size)
+
+
 def test_table_converts_metal_to_real_units(mdrun, tmp_path):
     energies = []
     for units in ("real", "metal"):

@@ -15,7 +15,7 @@
 #ifndef MD_KERNEL_PAIR_H
 #define MD_KERNEL_PAIR_H
 
-#include "kernel/portable.h"
+#include "kernel/cubics.h"
 #include "pair_list.h"
 
 enum { MD_COULOMB = 1, MD_ENERGIES };

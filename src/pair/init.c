@@ -61,19 +61,24 @@ static MdStatus upload(MdSim *sim, MdBuffer *buffer, const double *values, int c
 
 static MdStatus send_bins(MdSim *sim, MdPairTerm *term) {
     MdSweep *sweep = term->sweep;
-    MD_SCOPED MdPairBin *bins = NULL;
-    MD_TRY(MD_NEW(bins, term->bin_count));
-    double largest = 0;
-    for (int b = 0; b < term->bin_count; b++)
-        for (int k = 0; k < MD_COUNT(bins->force); k++) {
-            bins[b].force[k] = term->bins[b].force[k] * sweep->length * sweep->length / sweep->energy;
-            bins[b].energy[k] = term->bins[b].energy[k] / sweep->energy;
-            largest = fmax(largest, fmax(fabs(bins[b].force[k]), fabs(bins[b].energy[k])));
+    const MdCubics *pieces = sweep->is_mixed ? term->refitted : term->bins;
+    int before = sweep->is_mixed ? 4 * term->bin_count : 0; // the values that lie before the table's address
+    MD_SCOPED double *values = NULL;
+    MD_TRY(MD_NEW(values, 8 * term->bin_count));
+    double largest = 0, unit[2] = {sweep->energy / sweep->length / sweep->length, sweep->energy};
+    for (int p = 0; p < term->bin_count; p++)
+        for (int which = 0; which < 2; which++) {
+            int at = before + 4 * (sweep->is_mixed ? md_cubics_index_f(p, which) : md_cubics_index_d(p, which));
+            for (int k = 0; k < 4; k++) {
+                values[at + k] = pieces[p].cubic[which][k] / unit[which];
+                largest = fmax(largest, fabs(values[at + k]));
+            }
         }
-    if (sim->backend->precision == MD_DOUBLE || largest < FLT_MAX) // or else the table itself can overflow
+    if (!sweep->is_mixed || largest < FLT_MAX) // or else the table itself can overflow
         sweep->not_finite = "it has come closer to another atom than the inner cutoff of their pair table";
-    int count = term->bin_count * (int)(sizeof *bins / sizeof(double));
-    return upload(sim, &term->device_table, (const double *)bins, count, &sweep->table);
+    MD_TRY(upload(sim, &term->device_table, values, 8 * term->bin_count, &sweep->table));
+    sweep->table = (const float *)sweep->table + before;
+    return MD_OK;
 }
 
 // Unless `by_type`, coefficients that all pairs share travel with each launch.

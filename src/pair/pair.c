@@ -24,6 +24,7 @@ void md_pair_free(MdSim *sim) {
         free(term->settings);
         free(term->entries);
         free(term->bins);
+        free(term->refitted);
     }
     md_buffer_free(sim, &pair->radius2);
     free(pair->named);

@@ -5,6 +5,7 @@
 
 #include "base/args.h"
 #include "kernel/pair.h"
+#include "pair/refit.h"
 #include "system/sim.h"
 
 enum { MD_MAX_PAIR_PARAMS = 6 };
@@ -52,10 +53,6 @@ typedef struct {
     double param[MD_MAX_PAIR_PARAMS];
 } MdPairEntry;
 
-typedef struct {
-    double force[4], energy[4]; // as kernel/pair/table.h reads them
-} MdPairBin;
-
 typedef struct MdPairStyle MdPairStyle;
 
 // One style in use: the only one, or a sub-style of a hybrid.
@@ -66,7 +63,8 @@ typedef struct {
     MdPairEntry defaults; // the parameters among them
     int option[2];        // for the style's own settings
     MdPairEntry *entries; // by md_pair_index; NULL until the first pair_coeff
-    MdPairBin *bins;      // of all its tables
+    MdCubics *bins;       // of all its tables
+    MdCubics *refitted;   // as many, in mixed precision
     int bin_count;
     MdMixRule mix;
     bool shift, tail, idle; // idle: pair_modify compute no

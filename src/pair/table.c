@@ -5,9 +5,11 @@
 #include "pair/style.h"
 #include "pair/table_file.h"
 
-enum { JOIN, SIZE };                                           // options
-enum { LOOKUP, LINEAR, SPLINE, BITMAP };                       // ways to join
-enum { FIRST_BIN, BINS, TYPICAL_ENERGY, START, STEP, CUTOFF }; // START and STEP are values of r^2
+#include <float.h>
+
+enum { JOIN, SIZE };                                        // options
+enum { LOOKUP, LINEAR, SPLINE, BITMAP };                    // ways to join
+enum { LAYOUT, BINS, TYPICAL_ENERGY, START, STEP, CUTOFF }; // START and STEP are values of r^2
 
 static MdStatus read_settings(MdPairTerm *term, MdArgs *args) {
     MD_TRY(md_args_choice(args, "the interpolation", "lookup linear spline bitmap", &term->option[JOIN]));
@@ -70,16 +72,16 @@ static double force_slope(const Sampler *sampler, int end) {
     return (force_over_r(sampler, r2 + inward) - value) / inward;
 }
 
-static MdStatus join_by_splines(const Sampler *sampler, MdPairBin *bins) {
+static MdStatus join_by_splines(const Sampler *sampler, MdCubics *bins) {
     int last = sampler->count - 1;
     MdSpline spline = {sampler->count, sampler->r2, sampler->sampled_energy, sampler->curvature};
     MD_TRY(md_spline_fit(&spline, -sampler->sampled_force[0] / 2, -sampler->sampled_force[last] / 2));
     for (int k = 0; k < last; k++)
-        md_spline_piece(&spline, k, bins[k].energy);
+        md_spline_piece(&spline, k, bins[k].cubic[MD_CUBIC_ENERGY]);
     spline.y = sampler->sampled_force;
     MD_TRY(md_spline_fit(&spline, force_slope(sampler, 0), force_slope(sampler, 1)));
     for (int k = 0; k < last; k++)
-        md_spline_piece(&spline, k, bins[k].force);
+        md_spline_piece(&spline, k, bins[k].cubic[MD_CUBIC_FORCE]);
     return MD_OK;
 }
 
@@ -94,7 +96,7 @@ static void sample_bitmap(const Sampler *sampler, int k, int digits) {
     sample(sampler, k, r2 - past + spacing, past / spacing);
 }
 
-static MdStatus fill_bins(const MdPairTerm *term, const MdTableSection *file, const double *p, MdPairBin *bins) {
+static MdStatus fill_bins(const MdPairTerm *term, const MdTableSection *file, const double *p, MdCubics *bins) {
     int join = term->option[JOIN], count = (int)p[BINS] + 1;
     MD_SCOPED double *block = NULL;
     MD_TRY(MD_NEW(block, 2 * file->count + 4 * count));
@@ -123,8 +125,8 @@ static MdStatus fill_bins(const MdPairTerm *term, const MdTableSection *file, co
         return join_by_splines(&sampler, bins);
     for (int k = 0; k < count - 1; k++)
         bins[k] = join == LOOKUP
-                      ? (MdPairBin){{force[k]}, {energy[k]}}
-                      : (MdPairBin){{force[k], force[k + 1] - force[k]}, {energy[k], energy[k + 1] - energy[k]}};
+                      ? (MdCubics){{{force[k]}, {energy[k]}}}
+                      : (MdCubics){{{force[k], force[k + 1] - force[k]}, {energy[k], energy[k + 1] - energy[k]}}};
     return MD_OK;
 }
 
@@ -139,7 +141,7 @@ static double typical_energy(const MdTableSection *file) {
     return count ? exp(sum / count) : 0;
 }
 
-static MdStatus add_table(MdPairTerm *term, const MdTableSection *file, MdArgs *args, double *p) {
+static MdStatus add_table(const MdSim *sim, MdPairTerm *term, const MdTableSection *file, MdArgs *args, double *p) {
     p[CUTOFF] = file->outer;
     if (md_args_more(args))
         MD_TRY(md_args_real(args, "the cutoff", &p[CUTOFF]));
@@ -147,13 +149,23 @@ static MdStatus add_table(MdPairTerm *term, const MdTableSection *file, MdArgs *
         return md_fail("%s: the cutoff %g is outside the table, which spans %g to %g", args->command, p[CUTOFF],
                        file->inner, file->outer);
     choose_bins(term, file->inner, p);
-    if (term->bin_count + p[BINS] > MD_MOST_TABLE_POINTS)
+    // Rounding may put a pair at the cutoff this many bins past the last.
+    double spare = ceil(8 * FLT_EPSILON * p[CUTOFF] * p[CUTOFF] / p[STEP]);
+    if (term->bin_count + p[BINS] > MD_MOST_TABLE_POINTS || !(spare <= MD_MOST_TABLE_POINTS))
         return md_fail("%s: the tables together pass the limit of %d points", args->command, MD_MOST_TABLE_POINTS);
-    MD_TRY(MD_RESIZE(term->bins, term->bin_count + (int)p[BINS]));
-    MD_TRY(fill_bins(term, file, p, term->bins + term->bin_count));
-    p[FIRST_BIN] = term->bin_count;
+    int first = term->bin_count, count = (int)p[BINS], room = count + (int)spare, digits = 0;
+    MD_TRY(MD_RESIZE(term->bins, first + room));
+    MdCubics *bins = term->bins + first;
+    MD_TRY(fill_bins(term, file, p, bins));
+    for (int k = count; k < room; k++)
+        bins[k] = md_cubics_after(&bins[count - 1]);
+    if (sim->precision == MD_MIXED) {
+        MD_TRY(MD_RESIZE(term->refitted, first + room));
+        digits = md_refit(&(MdTabulated){bins, count, p[START] / p[STEP]}, term->refitted + first, room);
+    }
+    p[LAYOUT] = md_cubics_layout(first, digits);
     p[TYPICAL_ENERGY] = typical_energy(file);
-    term->bin_count += (int)p[BINS];
+    term->bin_count += room;
     return MD_OK;
 }
 
@@ -164,19 +176,18 @@ static MdStatus read_coeff(MdSim *sim, MdPairTerm *term, MdArgs *args, double *p
     MdTableSection file = {0};
     MdStatus status = md_table_read(sim, path, keyword, &file);
     if (status == MD_OK)
-        status = add_table(term, &file, args, p);
+        status = add_table(sim, term, &file, args, p);
     free(file.r);
     return status;
 }
 
 static void derive(const double *p, void *coeffs) {
-    *(MdCoeffs_table_d *)coeffs =
-        (MdCoeffs_table_d){p[CUTOFF] * p[CUTOFF], p[START], 1 / p[STEP], p[FIRST_BIN], p[BINS] - 1};
+    *(MdCoeffs_table_d *)coeffs = (MdCoeffs_table_d){p[CUTOFF] * p[CUTOFF], p[START], 1 / p[STEP], p[LAYOUT]};
 }
 
 MD_PAIR_STYLE(table) = {
     "table",
-    {{"the first bin"}, {"the bins"}, {"a typical energy", 0, 1}, {"the start", 2}, {"the step", 2}, {"the cutoff", 1}},
+    {{"the layout"}, {"the bins"}, {"a typical energy", 0, 1}, {"the start", 2}, {"the step", 2}, {"the cutoff", 1}},
     MD_FORMULA(table),
     .absent_from_data_files = true,
     .reads_file = true,

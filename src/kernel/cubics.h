@@ -1,0 +1,97 @@
+// A tabulated function and its companion, such as force / r and the energy, as cubics over equal bins. The argument
+// `at` counts bins from the start of the function. Many functions share one array.
+//
+// In double precision each bin is a piece. In single precision the pieces grow, so that few of them are in use and they
+// stay in the nearest cache (pair/refit.h): the first 2^digits take one bin each, the next 2^digits two, then four, and
+// so on. Those are the steps of a float with that many digits, so the bits of at + 2^digits number the pieces.
+//
+//     digits = 1    bin    0   1   2   3   4   5   6   7   8   9   10  11  12  13
+//                   piece | 0 | 1 |   2   |   3   |       4       |       5       |
+#ifndef MD_KERNEL_CUBICS_H
+#define MD_KERNEL_CUBICS_H
+
+#include "kernel/portable.h"
+
+#include <string.h>
+
+enum { MD_CUBIC_FORCE, MD_CUBIC_ENERGY };
+enum { MD_FRACTION_BITS = 23, MD_FRACTION_MASK = (1 << MD_FRACTION_BITS) - 1, MD_EXPONENT_BIAS = 127 }; // of a float
+
+// One instruction on either device. If `a` is NaN, they give `b`.
+#ifdef __CUDA_ARCH__
+#define MD_LESSER fmin
+#define MD_GREATER fmax
+#else
+#define MD_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define MD_GREATER(a, b) ((a) > (b) ? (a) : (b))
+#endif
+
+MD_INLINE uint32_t md_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+MD_INLINE float md_bits_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// A function's *layout* is one float, which spares a pair of types a second load of coefficients. Its exponent is
+// `digits`, and its fraction is the number of the function's first piece in the array.
+MD_INLINE float md_cubics_layout(int first, int digits) {
+    return md_bits_float((uint32_t)(MD_EXPONENT_BIAS + digits) << MD_FRACTION_BITS | (uint32_t)first);
+}
+
+// Returns the piece that holds `at`, which must not lie past the last one. *t is the bins since the start of that
+// piece, or NaN before the first. With a layout of 0, `at` must be 0.
+MD_INLINE int md_cubics_find_f(float layout, float at, float *t) {
+    uint32_t first = md_float_bits(layout) & MD_FRACTION_MASK, origin = md_float_bits(layout) - first;
+    uint32_t dropped = (MD_EXPONENT_BIAS + MD_FRACTION_BITS - (origin >> MD_FRACTION_BITS)) % 32;
+    uint32_t bits = md_float_bits(MD_GREATER(at, 0.0F) + md_bits_float(origin));
+    float past = at - (md_bits_float(bits & UINT32_MAX << dropped) - md_bits_float(origin));
+    *t = at < 0 ? NAN : past;
+    return (int)((bits >> dropped) + (first - (origin >> dropped)));
+}
+
+MD_INLINE int md_cubics_find_d(double layout, double at, double *t) {
+    int bin = (int)MD_GREATER(at, 0.0);
+    double past = at - bin;
+    *t = at < 0 ? (double)NAN : past;
+    return (int)(md_float_bits((float)layout) & MD_FRACTION_MASK) + bin;
+}
+
+// Where a piece has the four coefficients of one cubic, in fours. Floats keep the energies apart, backwards from the
+// array's address, for most steps need none.
+MD_INLINE int md_cubics_index_f(int piece, int which) {
+    return which == MD_CUBIC_FORCE ? piece : -1 - piece;
+}
+
+MD_INLINE int md_cubics_index_d(int piece, int which) {
+    return 2 * piece + which;
+}
+
+MD_INLINE void md_cubics_load_f(const float *array, int index, float cubic[4]) {
+#ifdef __CUDA_ARCH__
+    float4 all = __ldg((const float4 *)array + index);
+    cubic[0] = all.x, cubic[1] = all.y, cubic[2] = all.z, cubic[3] = all.w;
+#else
+    for (int k = 0; k < 4; k++)
+        cubic[k] = array[4 * index + k];
+#endif
+}
+
+MD_INLINE void md_cubics_load_d(const double *array, int index, double cubic[4]) {
+#ifdef __CUDA_ARCH__
+    double2 low = __ldg((const double2 *)array + 2 * index), high = __ldg((const double2 *)array + 2 * index + 1);
+    cubic[0] = low.x, cubic[1] = low.y, cubic[2] = high.x, cubic[3] = high.y;
+#else
+    for (int k = 0; k < 4; k++)
+        cubic[k] = array[4 * index + k];
+#endif
+}
+
+#define MD_CUBIC_AT(fma, cubic, t) fma(fma(fma((cubic)[3], t, (cubic)[2]), t, (cubic)[1]), t, (cubic)[0])
+
+#endif

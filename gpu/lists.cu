@@ -129,6 +129,7 @@ MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
                          gpu->layout.tiled, b->view.count, totals));
     MD_TRY(md_gpu_copy(b, &found, totals, sizeof found));
     info->pairs = static_cast<double>(found.pairs);
+    info->is_general = !gpu->layout.tiled;
     if (!gpu->layout.tiled) {
         info->bytes = info->pairs * sizeof(MdNeighbor) + static_cast<double>(b->view.count) * sizeof(int);
         snprintf(info->layout, sizeof info->layout, "general list");

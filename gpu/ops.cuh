@@ -58,11 +58,11 @@ struct MdHeldAtoms {
         }
     }
 
-    __device__ __forceinline__ bool has_moved(double limit) const {
+    __device__ __forceinline__ bool has_moved(const MdMoveTest &test) const {
         double now[3], then[3];
         get(x, now);
         get(built, then);
-        return md_moved(now, then, limit);
+        return md_fails_move_test(&test, now, then);
     }
 };
 

@@ -52,7 +52,7 @@ MdVerletSteps::MdVerletSteps(const MdForceJob &job) {
     steps = job.steps;
     tickets = job.tickets;
     checks = job.checks;
-    limit = md_check_limit(&pass->check, nullptr);
+    limit = 0.25 * pass->check.skin * pass->check.skin;
     group = closing.group;
     memcpy(&verlet, closing.params, sizeof verlet);
 }

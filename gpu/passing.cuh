@@ -35,13 +35,13 @@ __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, co
 // depends on the size of the block, or on whether forces came first.
 struct MdTilePass {
     MdPackedOps ops;
-    double limit;
+    MdMoveTest test;
 
     // A barrier must follow.
     __device__ __forceinline__ void prepare(const MdAtomPass &job) {
         md_load_ops(&ops, job.ops);
         if (threadIdx.x == blockDim.x - 1 && job.checks)
-            limit = md_check_limit(&job.check, job.ops.view.box);
+            md_move_test_set(&test, &job.check, job.ops.view.box);
     }
 
     // `memory` is the dynamic shared memory.
@@ -60,7 +60,7 @@ struct MdTilePass {
             if (!held.has_atom())
                 continue;
             held.store(s, job.uses, job.next_x);
-            if (job.checks && held.has_moved(limit))
+            if (job.checks && held.has_moved(test))
                 md_halt(&s, s.ticket + job.check_ticket, MD_HALT_MOVED, job.check.box_changes);
         }
         if (reduction.count)

@@ -37,8 +37,17 @@ typedef struct {
 typedef struct {
     double pairs; // entries of the full lists, padding excluded
     double bytes; // of list that one force evaluation reads
+    bool is_general; // no tile was large enough
     char layout[128];
 } MdListInfo;
+
+// Rough times, for choosing the skin. The unit is that of one neighbour in the plainest force loop.
+typedef struct {
+    double atom;             // for each atom on each step
+    double sorting, listing; // at a rebuild, for each atom and for each of its neighbours
+    double wait;             // at a rebuild, for the whole system
+    double fewest_atoms;     // a smaller system takes as long as one of this size
+} MdStepCosts;
 
 typedef struct {
     unsigned char bytes[64];
@@ -98,6 +107,7 @@ struct MdBackend {
     bool has_own_memory;         // of info.memory bytes, which only a CUDA-aware MPI can send; else it uses the host's
     double atom_steps_ahead;     // that the host may plan: it notices a request to stop only after so many
     double atom_steps_per_timer; // that make the cost of one timer negligible
+    MdStepCosts costs;
     MdPrecision precision;
     MdView view;                 // filled by the layers above, but for the grid's tables
     void *spare[MD_CORE_FIELDS]; // a second block for each of those fields that a sort moves

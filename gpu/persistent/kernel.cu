@@ -8,7 +8,7 @@ static __shared__ union {
     double value[MD_MIRROR_SLOTS + 1];
     const double *source[MD_MIRROR_SLOTS]; // in the leader
 } mirror;
-static __shared__ double limit;
+static __shared__ MdMoveTest move_test;
 static __shared__ double by_warp[2][MOST_WARPS][MD_MAX_SUMS]; // used in turn, so that one barrier does for each sum
 static __shared__ MdFormulaLoops loops;
 __shared__ MdRowSetting md_row_setting;
@@ -49,7 +49,7 @@ struct FullWorker : Worker {
             *reinterpret_cast<double **>(own.pool + p.pointer[k].offset) = mirror.value + p.pointer[k].slot;
         if (threadIdx.x == blockDim.x - 1) {
             own.view.box = reinterpret_cast<MdBox *>(mirror.value);
-            limit = md_check_limit(&p.check, boxes());
+            md_move_test_set(&move_test, &p.check, boxes());
         }
         md_sync_block();
     }
@@ -78,7 +78,7 @@ struct FullWorker : Worker {
         if (threadIdx.x == blockDim.x - 1)
             set_frame(p, MdBox(*boxes()), head.centre);
         if (threadIdx.x == md_max(blockDim.x - 2 * MD_WARP, 0))
-            limit = md_check_limit(&p.check, boxes());
+            md_move_test_set(&move_test, &p.check, boxes());
     }
 
     // Once the warps have left their results in by_warp: after forces all, else those that hold atoms.
@@ -171,7 +171,7 @@ struct FullWorker : Worker {
             if (!run_forces(stage, forces.verlet, in_precision))
                 return false;
         } else if (stage.has(MD_STAGE_CHECKS) && holds()) {
-            halt_if(held().has_moved(limit), own.view, s.ticket + stage.ticket, stage.moment);
+            halt_if(held().has_moved(move_test), own.view, s.ticket + stage.ticket, stage.moment);
         }
         if (stage.has(MD_STAGE_LEADS))
             send_sums(stage, number);

@@ -9,7 +9,7 @@ MdStatus md_nearby_plan(MdSim *sim, const MdSource *source, double cutoff, MdNea
     if (nearby->cutoff == 0)
         return md_fail("compute %s needs a pair style, or a cutoff of its own", source->style);
     double radius = nearby->cutoff + sim->neighbor.skin;
-    if (radius > fmax(forces->rule.radius, sim->neighbor.ghost_cutoff) * (1 + 1e-12))
+    if (radius > fmax(forces->cutoff + sim->neighbor.skin, sim->neighbor.ghost_cutoff) * (1 + 1e-12))
         return md_fail("compute %s: its cutoff is longer than the pair style's. Add 'comm_modify cutoff %.13g'",
                        source->style, radius);
     // Since the forces, a fix may have moved the atoms, and a dynamic group may have chosen anew.

@@ -30,6 +30,7 @@ MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
     const MdCpu *cpu = (MdCpu *)b;
     info->pairs = 0;
+    info->is_general = !cpu->tiled;
     for (int i = 0; i < b->view.count; i++)
         info->pairs += ((const int *)cpu->neighbors.data)[i];
     info->bytes = (double)b->view.count * sizeof(int);

@@ -59,13 +59,13 @@ MD_EACH_ATOM_OP(DEFINE_BLOCK)
 static void (*const blocks[MD_OP_COUNT])(const void *, const MdView *, uint32_t, int, int,
                                          double *) = {MD_EACH_ATOM_OP(LIST_BLOCK)};
 
-static bool any_moved(const MdView *s, int first, int end, double limit) {
+static bool any_moved(const MdView *s, int first, int end, const MdMoveTest *test) {
     bool moved = false;
     for (int i = first; i < end; i++) {
         double x[3], built[3];
         md_get3(s, MD_X, i, x);
         md_get3(s, MD_X_BUILT, i, built);
-        moved |= md_moved(x, built, limit);
+        moved |= md_fails_move_test(test, x, built);
     }
     return moved;
 }
@@ -74,14 +74,16 @@ MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     const MdView *s = &b->view;
     if (md_halted(s, s->ticket))
         return MD_OK;
-    double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0}, limit = md_check_limit(&pass->check, s->box);
+    double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0};
+    MdMoveTest test;
+    md_move_test_set(&test, &pass->check, s->box);
     start_sums(&pass->reduction, sum);
     for (int first = 0, end = 0; first < s->count; first = end) {
         end = first + md_min(BLOCK, s->count - first);
         for (int k = 0; k < pass->atom_ops; k++)
             blocks[pass->op[k].id](pass->op[k].params, s, pass->op[k].group, first, end,
                                    k == pass->atom_ops - 1 ? sum : discarded);
-        if (pass->checks && any_moved(s, first, end, limit))
+        if (pass->checks && any_moved(s, first, end, &test))
             md_halt(s, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->check.box_changes);
     }
     store_sums(&pass->reduction, sum);

@@ -13,6 +13,7 @@ const char md_options_help[] =
     "\n"
     "  --device auto|cpu|gpu        where to run (auto: on a GPU if there is one)\n"
     "  --precision mixed|double     of the pair arithmetic (mixed)\n"
+    "  --skin auto|script           of the neighbour lists (auto: a long run may widen it)\n"
     "  --transport auto|ipc|direct|staged   of ghosts between ranks (auto: the fastest for each pair)\n"
     "  --devices                    describe the GPUs and exit\n"
     "  --check                      list what is wrong or unsupported; run no steps, write no file\n"
@@ -28,7 +29,7 @@ const char md_options_help[] =
     "  -echo, -e none|screen|log|both   where commands are repeated (log)\n"
     "  -sf, -pk, -k, -nocite        accepted for the sake of job scripts; they change nothing\n";
 
-enum { SCRIPT, DEVICE, PRECISION, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
+enum { SCRIPT, DEVICE, PRECISION, SKIN, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
 enum { IGNORED = ECHO + 1, IGNORED_LIST, UNSUPPORTED };
 enum { ACTION = 256 }; // plus an MdAction
 
@@ -41,6 +42,7 @@ typedef struct {
 static const Option known[] = {
     {"device", true, DEVICE},
     {"precision", true, PRECISION},
+    {"skin", true, SKIN},
     {"transport", true, TRANSPORT},
     {"devices", false, ACTION + MD_ACTION_DEVICES},
     {"check", false, ACTION + MD_ACTION_CHECK},
@@ -130,6 +132,10 @@ static MdStatus set(MdOptions *options, int option, char *value) {
     case PRECISION:
         MD_TRY(choose("--precision", value, "mixed double", &choice));
         options->precision = (MdPrecision)choice;
+        return MD_OK;
+    case SKIN:
+        MD_TRY(choose("--skin", value, "auto script", &choice));
+        options->keeps_skin = choice;
         return MD_OK;
     case TRANSPORT:
         MD_TRY(choose("--transport", value, MD_TRANSPORT_NAMES, &choice));

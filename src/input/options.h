@@ -16,7 +16,7 @@ typedef struct {
     const char *script; // NULL for standard input
     const char *log, *screen, *report;
     const char *checkpoint; // NULL for the default name
-    bool allows_shell;
+    bool allows_shell, keeps_skin;
     MdDeviceChoice device;
     MdPrecision precision;
     MdTransport transport;

@@ -1,10 +1,10 @@
-// LAMMPS's test for `neigh_modify check yes`: has an atom moved more than half the skin since the last rebuild?
+// The test for `neigh_modify check yes`: has an atom moved more than half the skin since the last rebuild?
 #ifndef MD_KERNEL_MOVED_H
 #define MD_KERNEL_MOVED_H
 
-#include "kernel/box.h"
+#include "kernel/affine.h"
 
-// The square of the allowance in a changing box: the two largest moves of its corners come off the skin.
+// LAMMPS's squared allowance in a changing box: the two largest moves of its corners come off the skin.
 MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin) {
     double first = 0, second = 0;
     for (int corner = 0; corner < 8; corner += now->triclinic ? 1 : 7) {
@@ -24,18 +24,42 @@ MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin
 
 typedef struct {
     double skin;
+    // If positive, the radius of the lists: a changing box then costs only its strain over that distance, and atoms
+    // count as moving only against the box. Else the test is LAMMPS's, whose allowance shrinks with the size of the box.
+    double radius;
     bool box_changes;
 } MdCheck;
 
+// A check, made ready for the present box.
+typedef struct {
+    double limit; // of the squared move
+    bool follows_box;
+    MdAffine since_rebuild;
+} MdMoveTest;
+
 // `boxes` has the box as it is, and as it was at the last rebuild.
-MD_INLINE double md_check_limit(const MdCheck *check, const MdBox boxes[2]) {
-    return check->box_changes ? md_moved_limit(&boxes[0], &boxes[1], check->skin) : 0.25 * check->skin * check->skin;
+MD_INLINE void md_move_test_set(MdMoveTest *test, const MdCheck *check, const MdBox boxes[2]) {
+    double skin = check->skin;
+    test->follows_box = check->box_changes && check->radius > 0;
+    if (test->follows_box) {
+        MdAffine map = md_affine_between(&boxes[1], &boxes[0]);
+        skin = fmax(skin - md_affine_strain(&map) * check->radius, 0.0);
+        test->since_rebuild = map;
+    }
+    test->limit = check->box_changes && !test->follows_box ? md_moved_limit(&boxes[0], &boxes[1], skin) : 0.25 * skin * skin;
 }
 
 // A position that is not finite has moved, so that the rebuild reports it.
 MD_INLINE bool md_moved(const double x[3], const double built[3], double limit) {
     double move[3] = {x[0] - built[0], x[1] - built[1], x[2] - built[2]};
     return !(md_dot(move, move) <= limit);
+}
+
+MD_INLINE bool md_fails_move_test(const MdMoveTest *test, const double x[3], const double built[3]) {
+    double expected[3] = {built[0], built[1], built[2]};
+    if (test->follows_box)
+        md_affine_apply(&test->since_rebuild, expected);
+    return md_moved(x, expected, test->limit);
 }
 
 #endif

@@ -199,51 +199,42 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
     return send_coeffs(sim, term, all, false);
 }
 
-static MdStatus make_rule(MdSim *sim, const double *cutoffs, MdListRule *rule) {
+// Marks the pairs of types that are not listed, and drops the table if it says nothing.
+static MdStatus finish_cutoffs(MdSim *sim, MdForceField *forces) {
     int count = sim->types * sim->types;
-    MD_SCOPED double *radius2 = NULL;
-    MD_TRY(MD_NEW(radius2, count));
-    bool uniform = true;
+    double *cutoffs = forces->cutoffs, shortest = INFINITY;
     for (int e = 0; e < count; e++) {
-        double cutoff = cutoffs[e], radius = cutoff + sim->neighbor.skin;
-        radius2[e] = cutoff > 0 ? radius * radius : MD_TYPES_INERT;
-        sim->forces.cutoff = fmax(sim->forces.cutoff, cutoff);
-        rule->radius = fmax(rule->radius, radius);
-        uniform &= cutoff > 0 && radius2[e] == radius2[0];
+        forces->cutoff = fmax(forces->cutoff, cutoffs[e]);
+        cutoffs[e] = cutoffs[e] > 0 ? cutoffs[e] : MD_TYPES_INERT;
     }
     for (int k = 0; k < sim->neighbor.type_exclusions; k++) {
         int i = sim->neighbor.excluded_types[k][0] - 1, j = sim->neighbor.excluded_types[k][1] - 1;
         if (md_max(i, j) >= sim->types)
             return md_fail("neigh_modify exclude: type %d is outside 1 to %d", md_max(i, j) + 1, sim->types);
-        radius2[i * sim->types + j] = radius2[j * sim->types + i] = MD_TYPES_EXCLUDED;
-        uniform = false;
+        cutoffs[i * sim->types + j] = cutoffs[j * sim->types + i] = MD_TYPES_EXCLUDED;
     }
-    double shortest2 = INFINITY;
     for (int e = 0; e < count; e++)
-        shortest2 = fmin(shortest2, radius2[e]);
-    if (shortest2 > 0 && !sim->dry)
-        MD_TRY(md_capacity_check_lists(sim, sqrt(shortest2)));
-    if (!uniform) {
-        MD_TRY(md_buffer_upload(sim, &sim->pair->radius2, radius2, (size_t)count * sizeof *radius2));
-        rule->radius2 = sim->pair->radius2.data;
+        shortest = fmin(shortest, cutoffs[e]);
+    if (shortest == forces->cutoff) {
+        free(cutoffs);
+        forces->cutoffs = NULL;
     }
-    return MD_OK;
+    return shortest > 0 && !sim->dry ? md_capacity_check_lists(sim, shortest + sim->neighbor.skin) : MD_OK;
 }
 
 MdStatus md_pair_init(MdSim *sim) {
     MdPair *pair = sim->pair;
     MdForceField *forces = &sim->forces;
     md_forces_clear(forces);
-    forces->rule.radius = sim->neighbor.skin;
     forces->rule.types = sim->types;
-    if (!pair)
-        return MD_OK;
-    MD_SCOPED double *cutoffs = NULL;
-    MD_TRY(MD_NEW(cutoffs, sim->types * sim->types));
-    for (int k = 0; k < pair->terms; k++)
-        MD_TRY(add_term(sim, &pair->term[k], cutoffs));
-    MD_TRY(make_rule(sim, cutoffs, &forces->rule));
-    return sum_tails(sim);
+    if (pair) {
+        MD_TRY(MD_NEW(forces->cutoffs, sim->types * sim->types));
+        for (int k = 0; k < pair->terms; k++)
+            MD_TRY(add_term(sim, &pair->term[k], forces->cutoffs));
+        MD_TRY(finish_cutoffs(sim, forces));
+        MD_TRY(sum_tails(sim));
+    }
+    return md_forces_set_skin(sim, sim->neighbor.skin);
 }
 
 MdStatus md_pair_allow_changes(MdSim *sim, MdPairTerm *term) {

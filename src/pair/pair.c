@@ -26,13 +26,11 @@ void md_pair_free(MdSim *sim) {
         free(term->bins);
         free(term->refitted);
     }
-    md_buffer_free(sim, &pair->radius2);
     free(pair->named);
     free(pair->type_atoms);
     free(pair);
     sim->pair = NULL;
     md_forces_clear(&sim->forces);
-    sim->forces.rule.radius2 = NULL;
 }
 
 // Tells the names of styles from the arguments of one that mdrun does not know.

@@ -11,7 +11,6 @@ typedef struct MdPair {
     MdPairTerm term[MD_MAX_TERMS];
     bool *named;        // the pairs of types that a pair_coeff has covered, by md_pair_index; NULL until the first
     double *type_atoms; // how many atoms each type had at the start of the run, if a tail needs that
-    MdBuffer radius2;
 } MdPair;
 
 // Here types count from 0.

@@ -113,7 +113,7 @@ static bool has_last_stage(const MdPass *pass) {
 
 static void start_pass(const MdSim *sim, MdPass *pass) {
     memset(pass, 0, offsetof(MdPass, op));
-    pass->check = (MdCheck){sim->neighbor.skin, sim->box_changes};
+    pass->check = (MdCheck){sim->forces.skin, sim->plan->skin.is_chosen ? md_skin_reach(sim) : 0, sim->box_changes};
 }
 
 // Takes all items that can run as one pass, after a sweep that leaves these totals or NULL.

@@ -119,6 +119,7 @@ MdStatus md_plan_setup(MdSim *sim) {
                          ? NULL
                          : "lost atom: it is outside the box. It has left through a fixed boundary, or crossed a "
                            "whole box length because atoms overlap or the timestep is too long";
+    MD_TRY(md_skin_start(sim));
     md_plan_force_rebuild(sim, true);
     MD_TRY(md_plan_neighbor(sim));
     sim->backend->has_lists = true;

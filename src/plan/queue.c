@@ -83,7 +83,7 @@ static MdStatus rebuild(MdSim *sim, MdItem *item) {
     MD_ASSERT(!plan->checks_in_flight && !plan->lists_in_flight && !sim->backend->in_persistent);
     plan->built = item->step;
     plan->builds++;
-    MD_TRY(md_rebuild(sim, item->neighbor.order));
+    MD_TRY(md_skin_rebuild(sim, item->neighbor.order, item->step));
     // The next rebuild is expected after about as many steps. Going too far costs the persistent kernel next to
     // nothing.
     plan->horizon = item->step + interval + 1 + (md_launch_persists(sim) ? 2 + interval / 2 : 0);

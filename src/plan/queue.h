@@ -3,6 +3,7 @@
 #define MD_PLAN_QUEUE_H
 
 #include "plan/plan.h"
+#include "plan/skin.h"
 
 typedef enum {
     MD_ITEM_ATOMS,
@@ -73,6 +74,7 @@ typedef struct MdPlan {
     bool halo_in_flight;    // between md_halo_begin and md_halo_finish
     int64_t built, horizon; // the step of the last rebuild; the step past which not to run ahead of the tests
 
+    MdSkin skin;
     MdMeter meter;
     int64_t builds, dangerous;
     double cpu_began;
@@ -113,7 +115,10 @@ MdStatus md_launch_end_persistent(MdSim *sim);
 typedef enum { MD_KEEP_LISTS, MD_CHECK_LISTS, MD_BUILD_LISTS } MdListDecision;
 
 MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor);
-MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order);
+// With `afresh`, cells and tiles are chosen anew.
+MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order, bool afresh);
+// The same, but it chooses the skin first if it is time to.
+MdStatus md_skin_rebuild(MdSim *sim, MdRebuildOrder order, int64_t step);
 MdStatus md_rebuild_lists(MdSim *sim, bool grow, bool afresh);
 
 #endif

@@ -38,12 +38,11 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
     return md_meter_end(&sim->plan->meter, b);
 }
 
-MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order) {
+MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order, bool afresh) {
     MdView *view = &sim->backend->view;
-    double radius = fmax(sim->forces.rule.radius, sim->neighbor.ghost_cutoff);
+    double radius = md_skin_reach(sim);
     bool split = md_comm_size(sim->comm) > 1, migrates = split || sim->lost != MD_LOST_ERROR,
          shrinks = md_sim_shrinks(sim);
-    bool afresh = order == MD_REBUILD_AFRESH;
     if (sim->box_changes && order == MD_REBUILD_MOVED && !split)
         sim->box = view->alarm->box;
     else if (sim->box_changes)

@@ -61,6 +61,7 @@ void md_simulation_stop(MdSim *sim) {
     md_variables_release(sim);
     md_keywords_free(sim);
     md_pair_free(sim);
+    md_forces_free(sim);
     md_plan_free(sim);
     md_domain_free(sim);
     md_regions_free(sim);

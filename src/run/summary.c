@@ -1,5 +1,6 @@
 #include "run/summary.h"
 
+#include "plan/skin.h"
 #include "base/log.h"
 #include "comm/comm.h"
 #include "run/cores.h"
@@ -91,6 +92,8 @@ static void print_neighbors(const MdSim *sim, const MdRunStats *stats) {
         md_log(sim->log, "Dangerous builds = %" PRId64 "\n", stats->dangerous);
     else
         md_log(sim->log, "Dangerous builds not checked\n");
+    if (md_skin_chosen(sim) > 0)
+        md_log(sim->log, "Skin chosen for speed = %g (--skin script keeps %g, and rebuilds when LAMMPS does)\n", md_skin_chosen(sim), sim->neighbor.skin);
 }
 
 static void print_kernel(const MdSim *sim, const MdKernelStats *kernel) {

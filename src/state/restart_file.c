@@ -4,6 +4,7 @@
 #include "comm/comm.h"
 #include "domain/domain.h"
 #include "pair/pair.h"
+#include "plan/skin.h"
 #include "state/lineage.h"
 #include "state/restart.h"
 #include "state/restart_saved.h"
@@ -111,6 +112,7 @@ static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
     MD_TRY(write_groups(sim, archive));
     MD_TRY(md_archive_text(archive, "pair", &pair));
     MD_TRY(md_archive_values(archive, "dielectric", MD_ARCHIVE_REAL, 1, &sim->dielectric));
+    MD_TRY(md_archive_values(archive, "skin", MD_ARCHIVE_REAL, 1, &(double){within_run ? md_skin_chosen(sim) : 0}));
     MD_TRY(write_atoms(sim, archive));
     return md_saved_write(sim, archive);
 }
@@ -269,6 +271,8 @@ MdStatus md_restart_read(MdSim *sim, const char *path) {
     MD_TRY(read_groups(sim, &archive));
     MD_TRY(read_pair(sim, &archive));
     MD_TRY(read_dielectric(sim, &archive));
+    if (archive.version >= 3)
+        MD_TRY(md_archive_values(&archive, "skin", MD_ARCHIVE_REAL, 1, &sim->neighbor.resumed_skin));
     if (sim->dry)
         return md_atoms_recount(sim);
     MD_TRY(read_atoms(sim, &archive));

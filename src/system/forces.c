@@ -2,12 +2,37 @@
 
 #include "base/assert.h"
 #include "base/memory.h"
+#include "system/sim.h"
 
 void md_forces_clear(MdForceField *forces) {
     forces->terms = forces->sweeps = forces->rule.inputs = 0;
     forces->ghost_fields = MD_FIELD_LIST(MD_X, MD_ID, MD_TYPE, MD_MASK);
     forces->cutoff = forces->tail_energy = forces->tail_virial = 0;
-    forces->rule.radius2 = NULL;
+    free(forces->cutoffs);
+    forces->rule.radius2 = forces->cutoffs = NULL;
+}
+
+void md_forces_free(MdSim *sim) {
+    md_forces_clear(&sim->forces);
+    md_buffer_free(sim, &sim->forces.radius2);
+}
+
+MdStatus md_forces_set_skin(MdSim *sim, double skin) {
+    MdForceField *forces = &sim->forces;
+    int count = forces->rule.types * forces->rule.types;
+    forces->skin = skin;
+    forces->rule.radius = forces->cutoff + skin;
+    if (!forces->cutoffs)
+        return MD_OK;
+    MD_SCOPED double *radius2 = NULL;
+    MD_TRY(MD_NEW(radius2, count));
+    for (int e = 0; e < count; e++) {
+        double cutoff = forces->cutoffs[e];
+        radius2[e] = cutoff > 0 ? (cutoff + skin) * (cutoff + skin) : cutoff;
+    }
+    MD_TRY(md_buffer_upload(sim, &forces->radius2, radius2, (size_t)count * sizeof *radius2));
+    forces->rule.radius2 = forces->radius2.data;
+    return MD_OK;
 }
 
 MdStatus md_forces_add_term(MdForceField *forces, const MdForceTerm *term) {

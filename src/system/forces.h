@@ -21,12 +21,19 @@ typedef struct {
     MdSweep sweep[MD_MAX_TERMS];
     MdFieldList ghost_fields; // fetched at each rebuild
     MdListRule rule;
-    double cutoff;                   // the largest
+    double cutoff; // the largest
+    double skin;   // of the rule, which may be wider than the script's (plan/skin.h)
+    // Laid out as rule.radius2, with its negative values; NULL if all are `cutoff`
+    double *cutoffs;
+    MdBuffer radius2;
     double tail_energy, tail_virial; // each times the volume; the virial is that of one diagonal component
 } MdForceField;
 
 // It keeps the exclusions of the rule.
 void md_forces_clear(MdForceField *forces);
+void md_forces_free(MdSim *sim);
+// Sets the radii of the rule.
+MdStatus md_forces_set_skin(MdSim *sim, double skin);
 MdStatus md_forces_add_term(MdForceField *forces, const MdForceTerm *term);
 // A zeroed sweep, for a term to fill.
 MdStatus md_forces_add_sweep(MdForceField *forces, MdSweep **sweep);

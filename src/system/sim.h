@@ -20,6 +20,7 @@ typedef struct {
     double skin;
     int every, delay;
     bool check, once;
+    double resumed_skin; // that a restart file says the next run is to start with, or 0
     double ghost_cutoff; // cells and ghosts reach at least this far
     int type_exclusions; // pairs of types that do not interact
     int excluded_types[MD_MAX_TYPE_EXCLUSIONS][2];
@@ -33,6 +34,7 @@ typedef struct {
     bool halts;          // likewise, but without the output of a last step
     bool continues;      // `pre no`: lists, forces and fixes are as the last run left them
     bool brief;          // `post no`
+    bool is_long;        // its digits cannot match LAMMPS's (plan/skin.h)
     bool minimizes;      // its steps are iterations of a minimiser
     int64_t next_poll;   // the step on which ranks next ask whether to stop
     bool box_changed;    // box_changes of the last run
@@ -77,6 +79,7 @@ typedef struct {
     MdStopFlag *stop;
     struct MdChannels *channels;
     struct MdReport *report; // NULL if this rank writes none
+    bool keeps_skin; // --skin script
     bool warned_of_pictures;
 } MdJob;
 

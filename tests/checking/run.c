@@ -53,7 +53,9 @@ static void halt(Device *device, uint64_t ticket, MdHaltReason reason, bool send
 static MdStatus run_atom_ops(Device *device, const MdPass *pass, const Share *share, double sum[MD_MAX_SUMS]) {
     const MdView *s = &device->cpu->view;
     MdView stored = *s;
-    double discarded[MD_MAX_SUMS] = {0}, limit = md_check_limit(&pass->check, s->box);
+    double discarded[MD_MAX_SUMS] = {0};
+    MdMoveTest test;
+    md_move_test_set(&test, &pass->check, s->box);
     bool moved =
         pass->checks && share->part != MD_INTERIOR && device->settings.moved >> device->counts.tests++ % 64 & 1;
     MD_ASSERT(!pass->checks || s->field[MD_X_BUILT]);
@@ -71,7 +73,7 @@ static MdStatus run_atom_ops(Device *device, const MdPass *pass, const Share *sh
         store_atom(&stored, &a, pass->uses);
         if (pass->checks) {
             md_get3(s, MD_X_BUILT, i, built);
-            moved |= md_moved(a.x, built, limit);
+            moved |= md_fails_move_test(&test, a.x, built);
         }
     }
     device->counts.early_halts += moved && share->part == MD_INTERIOR;

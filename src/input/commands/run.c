@@ -1,6 +1,7 @@
 #include "run/run.h"
 #include "input/dry/pass.h"
 #include "plan/plan.h"
+#include "plan/skin.h"
 
 #include <inttypes.h>
 
@@ -83,7 +84,8 @@ MD_COMMAND(run) {
                                         .start = request.start >= 0 ? request.start : sim->step,
                                         .stop = request.stop >= 0 ? request.stop : last,
                                         .continues = may_continue && script->undisturbed,
-                                        .brief = !request.post && (!request.every || steps < left),
+                                        .is_long = total >= MD_LONG_RUN,
+.brief = !request.post && (!request.every || steps < left),
                                     }));
         script->undisturbed = true;
         MD_TRY(md_plan_end_command(sim));

@@ -2,6 +2,7 @@
 #ifndef MD_KERNEL_OP_RESHAPE_H
 #define MD_KERNEL_OP_RESHAPE_H
 
+#include "kernel/affine.h"
 #include "kernel/op.h"
 
 // The six parts of a box's shape, in the order of a pressure tensor: lx, ly, lz, xy, xz, yz.
@@ -17,39 +18,12 @@ MD_INLINE int md_part_edge(int part) {
     return part < 3 ? part : part == 3 + MD_XY ? 1 : 2;
 }
 
-// The map that keeps fractional coordinates: x' = to + M (x - from), with M upper triangular.
-typedef struct {
-    double from[3], to[3], stretch[3], shear[3];
-} MdAffine;
-
-MD_INLINE MdAffine md_affine_between(const MdBox *old, const MdBox *now) {
-    MdAffine map;
-    for (int d = 0; d < 3; d++) {
-        map.from[d] = old->lo[d];
-        map.to[d] = now->lo[d];
-        double before = md_box_length(old, d), after = md_box_length(now, d);
-        map.stretch[d] = after == before ? 1 : after * md_reciprocal_d(before);
-        map.shear[d] = 0;
-    }
-    if (!old->triclinic)
-        return map;
-    double ly = md_box_length(old, 1), lz = md_box_length(old, 2), yz = old->tilt[MD_YZ];
-    map.shear[MD_XY] = (now->tilt[MD_XY] - map.stretch[0] * old->tilt[MD_XY]) / ly;
-    map.shear[MD_XZ] = (now->tilt[MD_XZ] - map.stretch[0] * old->tilt[MD_XZ] - map.shear[MD_XY] * yz) / lz;
-    map.shear[MD_YZ] = (now->tilt[MD_YZ] - map.stretch[1] * yz) / lz;
-    return map;
-}
-
 typedef struct {
     const MdAffine *map;
 } MdFollowBox;
 
 MD_ATOM_OP(follow_box, MdFollowBox, MD_WRITE_X, MD_READS(p->map)) {
-    const MdAffine *map = p->map;
-    double x = a->x[0] - map->from[0], y = a->x[1] - map->from[1], z = a->x[2] - map->from[2];
-    a->x[0] = map->to[0] + (map->stretch[0] * x + map->shear[MD_XY] * y + map->shear[MD_XZ] * z);
-    a->x[1] = map->to[1] + (map->stretch[1] * y + map->shear[MD_YZ] * z);
-    a->x[2] = map->to[2] + map->stretch[2] * z;
+    md_affine_apply(p->map, a->x);
 }
 
 MD_INLINE void md_box_dilate(MdBox *box, int d, double about, double factor) {

@@ -1,51 +1,51 @@
-// The atom operations as device functions. Each one that has sums is compiled twice, for without them it is shorter.
+// The atom operations as device functions, for the kernels that MD_PART names. Each one that has sums is compiled
+// twice, for without them it is shorter.
 #include "op_functions.cuh"
 #include "reduce.cuh"
 
-__shared__ uint16_t md_steps_into_launch[MD_WARP];
+__attribute__((weak)) __shared__ uint16_t md_steps_into_launch[MD_WARP]; // weak, for both sets have it
 
 template <unsigned USES, bool SUMS, typename Params, void OP(const Params *, const MdView *, MdAtom *, double *)>
-static __device__ __noinline__ void apply(unsigned params, unsigned view, unsigned held_address, uint32_t group,
-                                          unsigned results, int sums, bool maximum) {
-    MdHeldAtoms &held = *md_shared_pointer<MdHeldAtoms>(held_address);
+static __device__ void apply(unsigned params, unsigned view, unsigned own, int i, int type, uint32_t mask,
+                             unsigned results, int sums, bool maximum) {
+    MdHeldAtoms &held = *md_shared_pointer<MdHeldAtoms>(own);
     double sum[MD_MAX_SUMS];
     for (double &value : sum)
         value = md_reduction_identity(maximum);
     MdAtom a;
-    held.get(held.x, a.x); // the compiler drops what is not read
-    held.get(held.v, a.v);
-    held.get(held.f, a.f);
-    a.i = held.i[md_lane()];
-    a.type = held.type[md_lane()];
-    a.mask = held.mask[md_lane()];
-    if (a.mask & group) {
+    for (int d = 0; d < 3; d++) { // the compiler drops what is not read
+        a.x[d] = held.x[d][0];
+        a.v[d] = held.v[d][0];
+        a.f[d] = held.f[d][0];
+    }
+    a.i = i;
+    a.type = type;
+    a.mask = mask;
+    if (!SUMS || mask) {
         OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view), &a, sum);
-        if (USES & MD_STORE_X)
-            held.put(held.x, a.x);
-        if (USES & MD_STORE_V)
-            held.put(held.v, a.v);
-        if (USES & MD_STORE_F)
-            held.put(held.f, a.f);
+        for (int d = 0; d < 3; d++) {
+            if (USES & MD_STORE_X)
+                held.x[d][0] = a.x[d];
+            if (USES & MD_STORE_V)
+                held.v[d][0] = a.v[d];
+            if (USES & MD_STORE_F)
+                held.f[d][0] = a.f[d];
+        }
     }
     if (SUMS)
         md_reduce_warp(sum, sums, maximum, md_shared_pointer<double>(results));
 }
 
-__device__ void md_apply_ops(unsigned ops, unsigned end, unsigned params, unsigned view, unsigned held,
-                             unsigned results, int sums, bool maximum) {
-#pragma unroll 1
-    for (; ops < end; ops += sizeof(MdPackedOp)) {
-        const MdPackedOp op = *md_shared_pointer<MdPackedOp>(ops);
-        switch (op.id) {
-#define CASE(name, keeps)                                                                                              \
-    case 2 * MD_OP_##name + (keeps):                                                                                   \
-        apply<MD_USES_##name, (keeps) && (MD_USES_##name & MD_SUMS), MdParams_##name, md_op_##name>(                   \
-            params + op.offset, view, held, op.group, results, sums, maximum);                                         \
-        break;
-#define CASES(name) CASE(name, false) CASE(name, true)
-            MD_EACH_ATOM_OP(CASES)
-        default:
-            __builtin_unreachable();
-        }
-    }
+#define FUNCTION(name, sums)                                                                                           \
+    apply<MD_USES_##name, (sums) && (MD_USES_##name & MD_SUMS) != 0, MdParams_##name, md_op_##name>
+#define FUNCTIONS(name) {FUNCTION(name, false), FUNCTION(name, true)},
+static __device__ MdAtomFunction listed[][2] = {MD_EACH_ATOM_OP(FUNCTIONS)};
+
+#define JOINED(prefix, part) prefix##part
+#define OF_PART(prefix, part) JOINED(prefix, part)
+MdStatus OF_PART(md_list_functions_, MD_PART)(MdGpu *gpu, MdFunctions *functions) {
+    if (!(*functions = static_cast<MdFunctions>(calloc(MD_OP_COUNT, sizeof **functions))))
+        return md_fail_for_good("Out of host memory while loading the kernels");
+    MD_CUDA(gpu, cudaMemcpyFromSymbol(*functions, listed, sizeof listed), "loading the kernels"); // they come first
+    return MD_OK;
 }

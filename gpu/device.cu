@@ -103,6 +103,8 @@ static MdStatus close_gpu(MdBackend *b) {
     for (cudaStream_t stream : {gpu->stream, gpu->aside})
         if (stream)
             MD_CUDA_RELEASE(gpu, cudaStreamDestroy(stream), "destroying a stream");
+    free(gpu->lean_functions);
+    free(gpu->roomy_functions);
     free(gpu->persistent);
     MdStatus status = md_cuda_deferred(gpu);
     free(gpu);
@@ -116,6 +118,7 @@ static constexpr MdBackendOps make_ops() {
     ops.allocate = md_gpu_allocate;
     ops.release = md_gpu_release;
     ops.copy = md_gpu_copy;
+    ops.upload = md_gpu_upload;
     ops.copy_aside = md_gpu_copy_aside;
     ops.share = md_gpu_share;
     ops.attach = md_gpu_attach;
@@ -173,6 +176,9 @@ static MdStatus start(MdGpu *gpu, int device) {
     MD_CUDA(gpu, cudaFuncGetAttributes(&code, probe), "loading the kernels");
     gpu->overlaps_launches = code.ptxVersion >= 90;
     gpu->cooperates = cooperates && code.ptxVersion >= 70;
+    MD_TRY(md_list_functions_lean(gpu, &gpu->lean_functions));
+    MD_TRY(md_list_functions_roomy(gpu, &gpu->roomy_functions));
+    MD_TRY(md_list_scalar_functions(gpu, gpu->roomy_functions));
     MD_TRY(md_gpu_launch(gpu, {"running a first kernel", 1, 1}, probe, 0));
     return wait_for(&gpu->base, -1);
 }

@@ -1,5 +1,4 @@
-// The kernels and loops of those formulas whose number leaves the remainder MD_PART.
-#include "persistent/verlet_kernel.cuh"
+// The kernels over tiles of those formulas whose number leaves the remainder MD_PART.
 #include "tile_forces.cuh"
 
 #define OF_PART(prefix) OF_NUMBER(prefix, MD_PART)
@@ -24,8 +23,6 @@ static void list_kernels(MdFormulaKernels *kernels) {
     kernels->tiles[TYPED][MD_ONE_STEP] = tile_kernel<ID, Real, TYPED, MD_ONE_STEP>();
     kernels->tiles[TYPED][MD_MANY_STEPS] = tile_kernel<ID, Real, TYPED, MD_MANY_STEPS>();
     kernels->tiles[TYPED][MD_TALLYING] = tile_kernel<ID, Real, TYPED, MD_TALLYING>();
-    if constexpr (IS_OWN<ID> && MD_HAS_ALL_VARIANTS<ID> && sizeof(Real) == sizeof(float))
-        kernels->persistent_verlet[TYPED] = reinterpret_cast<const void *>(md_persistent_verlet<ID, TYPED>);
 }
 
 template <MdPairId ID, typename Real>
@@ -42,28 +39,3 @@ MdFormulaKernels OF_PART(md_formula_kernels_)(int formula, bool wide) {
     static MdFormulaKernels (*const listed[][2])() = {MD_EACH_PAIR(LIST_KERNELS)};
     return listed[formula][wide]();
 }
-
-template <MdPairId ID, typename Real, bool TYPED, bool TALLY>
-static __device__ MdPairSums<Real, TALLY> sum_rows(uint4 row, uint4 next_row, MdRowWalk walk) {
-    MdPairLoop<ID, Real, TYPED, TALLY, MdSlots<Real, true>> loop(md_row_setting.coefficients,
-                                                                 {md_row_setting.base, md_row_setting.slots});
-    loop.add_rows_together(row, next_row, walk);
-    return loop.sums;
-}
-
-template <MdPairId ID, typename Real, bool TYPED, bool TALLY>
-static constexpr __host__ __device__ MdRowLoop<Real, TALLY> row_loop() {
-    if constexpr (IS_OWN<ID> && (MD_HAS_ALL_VARIANTS<ID> || (TYPED && (TALLY || sizeof(Real) == sizeof(float)))))
-        return sum_rows<ID, Real, TYPED, TALLY>;
-    else
-        return nullptr;
-}
-
-#define LOOPS_IN(ID, Real)                                                                                             \
-    {                                                                                                                  \
-        {row_loop<ID, Real, false, false>(), row_loop<ID, Real, true, false>()}, {                                     \
-            row_loop<ID, Real, false, true>(), row_loop<ID, Real, true, true>()                                        \
-        }                                                                                                              \
-    }
-#define LIST_LOOPS(name) {LOOPS_IN(MD_PAIR_##name, float), LOOPS_IN(MD_PAIR_##name, double)},
-__device__ const MdFormulaLoops OF_PART(md_formula_loops_)[] = {MD_EACH_PAIR(LIST_LOOPS)};

@@ -1,4 +1,5 @@
-// What is compiled for each formula. formulas.cu is built in several parts, each with every few of them.
+// The kernels over tiles that are compiled for each formula. formulas.cu is built in several parts, each with every few
+// of them.
 #pragma once
 
 #include "pass.cuh"
@@ -35,39 +36,10 @@ constexpr __host__ __device__ int md_tile_threads(bool wide, MdTileMode mode) {
 // In one precision, by whether it looks at types. A variant that does not exist is NULL.
 struct MdFormulaKernels {
     const void *tiles[2][MD_TILE_MODES];
-    const void *persistent_verlet[2]; // for launches that have nothing else
     int coeff_bytes;
-};
-
-// The persistent kernel calls a formula's loop through a pointer. Twelve words travel in registers, and the rest waits
-// in shared memory.
-template <typename Real, bool TALLY>
-using MdRowLoop = MdPairSums<Real, TALLY> (*)(uint4 row, uint4 next_row, MdRowWalk walk);
-
-struct MdRowSetting {
-    MdCoefficients coefficients;
-    unsigned base, slots; // as in MdSlots
-};
-
-// There are always those that look at types, but for a `plain` one in double.
-template <typename Real>
-struct MdRowLoops {
-    MdRowLoop<Real, false> plain[2];
-    MdRowLoop<Real, true> tallying[2];
-};
-
-struct alignas(16) MdFormulaLoops {
-    MdRowLoops<float> narrow;
-    MdRowLoops<double> wide;
 };
 
 #define MD_DECLARE_KERNELS(part) MdFormulaKernels md_formula_kernels_##part(int formula, bool wide);
 MD_EACH_FORMULA_PART(MD_DECLARE_KERNELS)
-
-#ifdef __CUDACC_RDC__
-#define MD_DECLARE_LOOPS(part) extern __device__ const MdFormulaLoops md_formula_loops_##part[];
-MD_EACH_FORMULA_PART(MD_DECLARE_LOOPS)
-extern __shared__ MdRowSetting md_row_setting;
-#endif
 
 MdFormulaKernels md_formula_kernels(const MdSweep &sweep);

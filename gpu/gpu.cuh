@@ -33,6 +33,7 @@ struct MdGpu {
     MdGeneralList general;
     MdScratch needs, heads, chunks, wanted, entries, lengths;
 
+    const void *(*lean_functions)[2], *(*roomy_functions)[2]; // ops.cuh
     struct MdPersistentHost *persistent;
     struct Block *blocks; // every device allocation with its size
     struct Kernel *kernels;
@@ -46,6 +47,7 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
 void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block);
 void md_gpu_release_all(MdGpu *gpu);
 MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes);
+MdStatus md_gpu_upload(MdBackend *b, void *to, const void *from, size_t bytes);
 MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event);
 MdStatus md_gpu_share(MdBackend *b, void *block, MdIpcHandle *handle);
 MdStatus md_gpu_attach(MdBackend *b, const MdIpcHandle *handle, void **block);

@@ -7,14 +7,16 @@ NVCC_FLAGS := -std=c++17 -O3 --fmad=false -lineinfo -Xfatbin -compress-all -Wno-
               $(if $(WERROR),-Werror all-warnings) --threads 2 $(INCLUDES) -Igpu
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 
+# Kernels and the operations that they call are compiled apart, and linked in two sets (gpu/ops.cuh).
 FORMULA_PARTS := $(foreach part,0 1 2 3,$(BUILD)/gpu/formulas_$(part).o)
-# Force kernels and operations are compiled apart, and call each other. The longest to compile come first.
-LINKED_ON_DEVICE := $(FORMULA_PARTS) $(addprefix $(BUILD)/gpu/,atom_ops.o scalar_ops.o persistent/kernel.o pass.o finish.o)
-GPU_UNITS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formulas.cu,$(wildcard gpu/*.cu gpu/*/*.cu)))
-GPU_OBJECTS := $(LINKED_ON_DEVICE) $(filter-out $(LINKED_ON_DEVICE),$(GPU_UNITS)) $(BUILD)/gpu/linked.o
+ATOM_OPS := $(foreach part,lean roomy,$(BUILD)/gpu/atom_ops_$(part).o)
+LEAN := $(FORMULA_PARTS) $(addprefix $(BUILD)/gpu/,atom_ops_lean.o pass.o)
+ROOMY := $(addprefix $(BUILD)/gpu/,persistent/formulas.o atom_ops_roomy.o scalar_ops.o persistent/kernel.o finish.o)
+GPU_UNITS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formulas.cu gpu/atom_ops.cu,$(wildcard gpu/*.cu gpu/*/*.cu)))
+GPU_OBJECTS := $(ROOMY) $(LEAN) $(filter-out $(LEAN) $(ROOMY),$(GPU_UNITS)) $(BUILD)/gpu/lean.o $(BUILD)/gpu/roomy.o
 GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/targets/*/lib)) -lcudart_static -lstdc++ -ldl -lrt
 
-COMPILE_CUDA = $(NVCC) $(NVCC_FLAGS) $(if $(filter $@,$(LINKED_ON_DEVICE)),-rdc=true) $(UNIT_FLAGS) -MMD -MP -c -o $@ $<
+COMPILE_CUDA = $(NVCC) $(NVCC_FLAGS) $(if $(filter $@,$(LEAN) $(ROOMY)),-rdc=true) $(REGISTERS) $(UNIT_FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.o: %.cu $(BUILD)/gen/cuda.flags
 	@mkdir -p $(@D)
@@ -24,11 +26,17 @@ $(FORMULA_PARTS): $(BUILD)/gpu/formulas_%.o: gpu/formulas.cu $(BUILD)/gen/cuda.f
 	@mkdir -p $(@D)
 	$(COMPILE_CUDA) -DMD_PART=$*
 
-# A function may use no more registers than the kernels that call it.
-$(FORMULA_PARTS) $(BUILD)/gpu/scalar_ops.o: UNIT_FLAGS = -maxrregcount 128
-$(BUILD)/gpu/atom_ops.o: UNIT_FLAGS = -maxrregcount 64
+$(ATOM_OPS): $(BUILD)/gpu/atom_ops_%.o: gpu/atom_ops.cu $(BUILD)/gen/cuda.flags
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA) -DMD_PART=$*
 
-$(BUILD)/gpu/linked.o: $(LINKED_ON_DEVICE)
+# A function may use no more registers than the kernels that call it.
+$(ROOMY): REGISTERS = -maxrregcount 128
+$(BUILD)/gpu/atom_ops_lean.o: REGISTERS = -maxrregcount 64
+
+$(BUILD)/gpu/lean.o: $(LEAN)
+$(BUILD)/gpu/roomy.o: $(ROOMY)
+$(BUILD)/gpu/lean.o $(BUILD)/gpu/roomy.o:
 	$(NVCC) $(NVCC_FLAGS) -dlink -o $@ $^
 else
 GPU_OBJECTS := $(BUILD)/gpu/absent.o

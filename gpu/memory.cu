@@ -85,6 +85,14 @@ MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes) {
     return MD_OK;
 }
 
+// The runtime has read memory that is not pinned by the time it returns.
+MdStatus md_gpu_upload(MdBackend *b, void *to, const void *from, size_t bytes) {
+    MdGpu *gpu = md_gpu(b);
+    if (bytes)
+        MD_CUDA(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, gpu->stream), "copying memory");
+    return MD_OK;
+}
+
 MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event) {
     MdGpu *gpu = md_gpu(b);
     const char *operation = "copying output to the host";

@@ -1,5 +1,5 @@
-// How kernels run operations. Each operation is a device function of its own, compiled once, so no kernel has to know
-// them and a large one takes no registers from the others. All their arguments are in shared memory.
+// Operations as device functions, which kernels call through pointers. So each is compiled once, no kernel has to know
+// them, and a large one takes no registers from the others. Their arguments are addresses in shared memory.
 #pragma once
 
 #include "gpu.cuh"
@@ -66,22 +66,20 @@ struct MdHeldAtoms {
     }
 };
 
-struct alignas(8) MdPackedOp {
-    uint16_t id;     // of an atom operation, twice its number and 1 more if it keeps its sums
-    uint16_t offset; // of its parameters
-    union {
-        uint32_t group; // of an atom operation
-        struct {
-            uint16_t place, ends_wave; // of a scalar one, among those of its wave
-        };
-    };
-};
+// `own` is the address of the lane's x[0] in an MdHeldAtoms. One that keeps its sums is for a whole warp, whose lanes
+// outside the group have the mask 0; it leaves so many in `results`, as md_reduce_warp does.
+using MdAtomFunction = void (*)(unsigned params, unsigned view, unsigned own, int i, int type, uint32_t mask,
+                                unsigned results, int sums, bool maximum);
+using MdScalarFunction = void (*)(unsigned params, unsigned view);
 
-// For a whole warp. An operation that keeps its sums leaves so many in `results`, as md_reduce_warp does.
-__device__ void md_apply_ops(unsigned ops, unsigned end, unsigned params, unsigned view, unsigned held,
-                             unsigned results, int sums, bool maximum);
-// For the whole block, after a barrier; one follows too. The operations of a wave each get a warp.
-__device__ void md_run_waves(unsigned ops, unsigned end, unsigned params, unsigned view);
+// By the number of the operation, without and with sums.
+using MdFunctions = const void *(*)[2];
+
+// A kernel that calls through a pointer must have the registers for any function that it is linked with. So the atom
+// operations are linked twice: with the kernels over tiles, and with those that have more registers.
+MdStatus md_list_functions_lean(MdGpu *gpu, MdFunctions *functions);
+MdStatus md_list_functions_roomy(MdGpu *gpu, MdFunctions *functions);
+MdStatus md_list_scalar_functions(MdGpu *gpu, MdFunctions functions);
 
 #ifdef __CUDACC_RDC__
 // Of each warp, for the message of a fault.

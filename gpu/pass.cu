@@ -7,7 +7,7 @@
 constexpr int THREADS = 256, BLOCKS = 4;             // on a multiprocessor
 constexpr int SUMMED_RUN = 512, LONGEST_RUN = 32768; // of consecutive atoms that stand for a tile
 
-void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
+void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, int *order) {
     for (int k = 0; k < pass.ops; k++) {
         int at = k;
         for (; at > pass.atom_ops && pass.op[order[at - 1]].wave > pass.op[k].wave; at--)
@@ -17,7 +17,7 @@ void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
     for (int k = 0; k < pass.ops; k++) {
         const MdPassOp &given = pass.op[order[k]];
         bool keeps_sums = k == pass.atom_ops - 1 && pass.reduction.count;
-        op[k] = {static_cast<uint16_t>(k < pass.atom_ops ? 2 * given.id + keeps_sums : given.id), 0, {given.group}};
+        op[k] = {functions[given.id][keeps_sums], 0, {given.group}};
         if (k < pass.atom_ops)
             continue;
         op[k].place = k == pass.atom_ops || op[k - 1].ends_wave ? 0 : op[k - 1].place + 1;
@@ -28,7 +28,7 @@ void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order) {
 void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed) {
     MdPackedOp op[MD_PASS_OPS];
     int order[MD_PASS_OPS];
-    md_pass_arrange(pass, op, order);
+    md_pass_arrange(first < pass.atom_ops ? gpu->lean_functions : gpu->roomy_functions, pass, op, order);
     packed->view = gpu->base.view;
     packed->count = packed->bytes = 0;
     for (int k = first; k < end; k++) {

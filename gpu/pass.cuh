@@ -5,6 +5,17 @@
 #include "ops.cuh"
 #include "reduce.cuh"
 
+struct alignas(16) MdPackedOp {
+    const void *function;
+    unsigned offset; // of its parameters
+    union {
+        uint32_t group; // of an atom operation
+        struct {
+            uint16_t place, ends_wave; // of a scalar one, among those of its wave
+        };
+    };
+};
+
 // The atom operations of a pass, or its scalar ones.
 struct alignas(16) MdPackedOps {
     MdView view;
@@ -14,7 +25,7 @@ struct alignas(16) MdPackedOps {
 };
 
 // Fills op[0..pass.ops-1] but for the offsets, the scalar operations by waves. order[k] is the pass's number for op[k].
-void md_pass_arrange(const MdPass &pass, MdPackedOp *op, int *order);
+void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, int *order);
 // The operations from `first` up to `end`.
 void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed);
 

@@ -17,16 +17,38 @@ __device__ __forceinline__ void md_load_ops(MdPackedOps *ops, const MdPackedOps 
     md_steps_into_launch[md_lane()] = 0;
 }
 
-// These two are those of ops.cuh, with pointers.
+// For a whole warp. All is in shared memory, and op[count] may be read. The last operation leaves so many sums in
+// `results`.
 __device__ __forceinline__ void md_apply_ops(const MdPackedOp *op, int count, const void *params, const MdView &s,
                                              MdHeldAtoms &held, int sums, bool maximum, double *results) {
-    md_apply_ops(md_shared_address(op), md_shared_address(op + count), md_shared_address(params), md_shared_address(&s),
-                 md_shared_address(&held), md_shared_address(results), sums, maximum);
+    int lane = md_lane(), i = held.i[lane], type = held.type[lane];
+    uint32_t mask = held.mask[lane];
+    MdPackedOp next = *op;
+#pragma unroll 1
+    for (; count > 0; count--) {
+        MdPackedOp now = next;
+        next = *++op;
+        if (mask & now.group || (count == 1 && sums))
+            reinterpret_cast<MdAtomFunction>(now.function)(
+                md_shared_address(params) + now.offset, md_shared_address(&s), md_shared_address(&held.x[0][lane]), i,
+                type, mask & now.group ? mask : 0, md_shared_address(results), sums, maximum);
+    }
 }
 
+// Likewise for the whole block, after a barrier; one follows too. The operations of a wave each get a warp.
 __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, const void *params, const MdView &s) {
-    md_run_waves(md_shared_address(op), md_shared_address(op + count), md_shared_address(params),
-                 md_shared_address(&s));
+    unsigned warps = blockDim.x / MD_WARP;
+    MdPackedOp next = *op;
+#pragma unroll 1
+    for (; count > 0; count--) {
+        MdPackedOp now = next;
+        next = *++op;
+        if (threadIdx.x == min(now.place, warps - 1) * MD_WARP)
+            reinterpret_cast<MdScalarFunction>(now.function)(md_shared_address(params) + now.offset,
+                                                             md_shared_address(&s));
+        if (now.ends_wave)
+            md_sync_block();
+    }
 }
 
 // What a block keeps in shared memory for the pass over its tile.

@@ -4,13 +4,15 @@
 
 #include "gpu.cuh"
 
-constexpr int MD_RECORD = 16; // doubles
-
 struct MdPartials {
     MdReduction reduction;
     bool adds; // to the old values
     int blocks;
     double *records;
+
+    __device__ __forceinline__ double *record(int k, int block) const {
+        return records + k * blocks + block;
+    }
 };
 
 __device__ __forceinline__ double md_merge(bool maximum, double a, double b) {
@@ -68,7 +70,7 @@ template <int WIDTH>
 __device__ __forceinline__ void md_write_record(const double (*results)[WIDTH], int rows, const MdPartials &partials) {
     md_sync_block();
     if (threadIdx.x < partials.reduction.count)
-        partials.records[blockIdx.x * MD_RECORD + threadIdx.x] =
+        *partials.record(threadIdx.x, blockIdx.x) =
             md_reduce_rows(results, rows, threadIdx.x, partials.reduction.maximum);
 }
 
@@ -84,7 +86,7 @@ __device__ __forceinline__ void md_reduce_block(const double (&sum)[MD_MAX_SUMS]
 inline MdStatus md_gpu_partials(MdGpu *gpu, MdScratch *scratch, const MdReduction &reduction, int blocks,
                                 MdPartials *partials) {
     *partials = {reduction, false, blocks};
-    return reduction.count ? md_gpu_reserve(gpu, scratch, static_cast<size_t>(blocks) * MD_RECORD, &partials->records)
+    return reduction.count ? md_gpu_reserve(gpu, scratch, static_cast<size_t>(blocks) * MD_MAX_SUMS, &partials->records)
                            : MD_OK;
 }
 

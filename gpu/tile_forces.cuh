@@ -71,6 +71,10 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
         barrier.start(t.barrier);
     if (!t.starts_early)
         md_load_tile(p.tiles, s.box, p.scale, &head, chunks, &frame);
+    __shared__ MdTilePass pass;
+    if constexpr (!MANY)
+        if (t.has_pass)
+            pass.prepare(t.then);
     slots.put_dummies();
     __syncthreads();
     if (halted || t.part == (head.boundary ? MD_INTERIOR : MD_BOUNDARY))
@@ -154,8 +158,6 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
     }
     if constexpr (!MANY)
         if (t.has_pass) {
-            __shared__ MdTilePass pass;
-            pass.prepare(t.then);
             md_sync_block();
             pass.run(t.then, head, memory);
         }

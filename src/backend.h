@@ -35,8 +35,8 @@ typedef struct {
 } MdDeviceInfo;
 
 typedef struct {
-    double pairs; // entries of the full lists, padding excluded
-    double bytes; // of list that one force evaluation reads
+    double pairs;    // entries of the full lists, padding excluded
+    double bytes;    // of list that one force evaluation reads
     bool is_general; // no tile was large enough
     char layout[128];
 } MdListInfo;
@@ -69,6 +69,8 @@ typedef struct {
     void (*release)(MdBackend *b, MdMemoryKind kind, void *block);
     // Between any two kinds of memory, after all earlier work, halted or not. Waits for the copy.
     MdStatus (*copy)(MdBackend *b, void *to, const void *from, size_t bytes);
+    // Likewise from ordinary host memory to device memory, but it need not wait. May be NULL.
+    MdStatus (*upload)(MdBackend *b, void *to, const void *from, size_t bytes);
     // Starts copying device memory into pinned memory after all earlier work, beside later work.
     // The event is reached when the copy ends.
     MdStatus (*copy_aside)(MdBackend *b, void *to, const void *from, size_t bytes, int event);
@@ -111,6 +113,8 @@ struct MdBackend {
     MdPrecision precision;
     MdView view;                 // filled by the layers above, but for the grid's tables
     void *spare[MD_CORE_FIELDS]; // a second block for each of those fields that a sort moves
+    double *globals;             // the block that has the small global values, the boxes first
+    int globals_used;
     double uniform_inverse_mass; // of all types, or 0 if they differ
     // A small system is quicker if one launch of a *persistent kernel* runs many passes and force jobs. Its sums have
     // an order of their own. It is for one rank and one sweep, and lasts from `list`, which offers it, to the next

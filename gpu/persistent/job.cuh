@@ -1,9 +1,11 @@
 // What the host hands to the persistent kernel, as its parameters.
 #pragma once
 
-#include "formulas.cuh"
+#include "globals.cuh"
 #include "mail.cuh"
+#include "pass.cuh"
 #include "persistent.cuh"
+#include "sweep.cuh"
 #ifndef MARK
 #define MARK(x)
 #define MARK_START()
@@ -75,7 +77,8 @@ struct MdPersistentJob {
     int stages, pool_bytes;
     int held_at; // where a worker's dynamic shared memory has its MdHeldAtoms
     bool is_wide, has_forces;
-    bool fences; // some global value takes another way than through the mirror
+    bool fences;           // some global value takes another way than through the mirror
+    MdGlobalsCopy globals; // the leader's
     MdCheck check;
     double per_grain; // see shell.cuh
     float grain;      // in the sweep's reduced unit
@@ -106,5 +109,33 @@ struct MdPersistentJob {
     }
 };
 
-// The kernel that runs any stages.
+// The persistent kernel calls a formula's loop through a pointer. Twelve words travel in registers, and the rest waits
+// in shared memory.
+template <typename Real, bool TALLY>
+using MdRowLoop = MdPairSums<Real, TALLY> (*)(uint4 row, uint4 next_row, MdRowWalk walk);
+
+struct MdRowSetting {
+    MdCoefficients coefficients;
+    unsigned base, slots; // as in MdSlots
+};
+
+// There are always those that look at types, but for a `plain` one in double.
+template <typename Real>
+struct MdRowLoops {
+    MdRowLoop<Real, false> plain[2];
+    MdRowLoop<Real, true> tallying[2];
+};
+
+struct alignas(16) MdFormulaLoops {
+    MdRowLoops<float> narrow;
+    MdRowLoops<double> wide;
+};
+
+#ifdef __CUDACC_RDC__
+extern __device__ const MdFormulaLoops md_formula_loops[];
+extern __shared__ MdRowSetting md_row_setting;
+#endif
+
+// The kernel that runs any stages, and that for forces and Verlet steps alone, or NULL if the formula has none.
 const void *md_persistent_kernel();
+const void *md_persistent_verlet_kernel(const MdSweep &sweep);

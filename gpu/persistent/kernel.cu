@@ -13,10 +13,11 @@ static __shared__ double by_warp[2][MOST_WARPS][MD_MAX_SUMS]; // used in turn, s
 static __shared__ MdFormulaLoops loops;
 __shared__ MdRowSetting md_row_setting;
 
-// A barrier must follow.
-static __device__ __forceinline__ void load_stages(const MdPersistentJob &p) {
-    md_copy_words(&own, &p.all, offsetof(MdStages, stage) + p.stages * sizeof(MdStage));
-    md_copy_words(own.pool, p.all.pool, p.pool_bytes);
+// Their addresses lead to the copy of the global values, if there is one. A barrier must follow.
+static __device__ __forceinline__ void load_stages(const MdPersistentJob &p, const MdGlobalsCopy &globals,
+                                                   const double *copy) {
+    globals.copy_words(&own, &p.all, offsetof(MdStages, stage) + p.stages * sizeof(MdStage), copy);
+    globals.copy_words(own.pool, p.all.pool, p.pool_bytes, copy);
 }
 
 struct FullWorker : Worker {
@@ -27,16 +28,11 @@ struct FullWorker : Worker {
     }
 
     __device__ __forceinline__ void load() const {
-#define LOOPS_OF(part) md_formula_loops_##part,
-        const MdFormulaLoops *const parts[] = {MD_EACH_FORMULA_PART(LOOPS_OF)};
-        int formula = p.pairing.sweep.formula;
-        load_stages(p);
+        load_stages(p, {nullptr, 0}, nullptr);
         md_copy_words(&md_row_setting, &p.pairing.coefficients, sizeof p.pairing.coefficients);
         md_row_setting.base = Shell<float>{p}.slots().base;
         md_row_setting.slots = p.pairing.tiles.slots;
-        for (int part = 0; part < MD_FORMULA_PARTS; part++)
-            if (formula % MD_FORMULA_PARTS == part)
-                md_copy_words(&loops, parts[part] + formula, sizeof loops);
+        md_copy_words(&loops, md_formula_loops + (p.has_forces ? p.pairing.sweep.formula : 0), sizeof loops);
 #pragma unroll 1
         for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
             mirror.value[slot] = *p.source_of(slot);
@@ -184,9 +180,11 @@ static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) persist(MD_CONST
     md_await_previous();
     MARK_START();
     if (blockIdx.x == gridDim.x - 1) {
-        load_stages(p);
-        if (!md_any_in_block(md_halted(&p.all.view, p.all.view.ticket)))
-            lead(p, own, mirror.source);
+        double *copy = reinterpret_cast<double *>(memory);
+        load_stages(p, p.globals, copy);
+        p.globals.load(copy);
+        if (!md_any_in_block(md_halted(&p.all.view, p.all.view.ticket)) && lead(p, own, copy, mirror.source))
+            p.globals.store(copy);
         MARK_END(1);
         return;
     }

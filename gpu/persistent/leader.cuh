@@ -42,10 +42,14 @@ static __device__ __forceinline__ bool collect(const MdPersistentJob &p, const u
 }
 
 // Even without sums it hears from every worker first, for they may still be reading what it is about to change.
-// `all` is in shared memory. `sources` is room for the address that each slot of the mirror stands for.
-static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdStages &all, const double **sources) {
+// `all` is in shared memory. `sources` is room for the address that each slot of the mirror stands for. False if
+// it has changed nothing.
+static __device__ __forceinline__ bool lead(const MdPersistentJob &p, const MdStages &all, const double *copy,
+                                            const double **sources) {
+    bool has_led = false;
     for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
-        sources[slot] = p.source_of(slot);
+        sources[slot] =
+            reinterpret_cast<const double *>(p.globals.redirect(reinterpret_cast<uint64_t>(p.source_of(slot)), copy));
 #pragma unroll 1
     for (int number = 0; number < p.stages; number++) {
         const MdStage stage = all.stage[number];
@@ -65,7 +69,8 @@ static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdSt
         if (p.fences)
             __threadfence();
         if (__any_sync(MD_ALL_LANES, md_any_in_block(halted)))
-            return;
+            break;
+        has_led = true;
         MARK('c');
         md_run_waves(&all.piece<MdPackedOp>(stage.piece) + stage.atom_ops, stage.ops - stage.atom_ops, all.pool,
                      all.view);
@@ -82,4 +87,5 @@ static __device__ __forceinline__ void lead(const MdPersistentJob &p, const MdSt
         md_sync_block();
         MARK('P');
     }
+    return has_led;
 }

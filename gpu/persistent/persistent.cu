@@ -19,6 +19,7 @@ struct MdPersistentHost {
     const void *verlet_kernel; // NULL if the launch needs the full one
     int moments, shared_bytes;
     double range;     // MdPersistentJob.range, in the units of the box
+    bool leads;       // some stage does
     int last_leading; // stage
     // What the leader has written since a stage last awaited it. Beyond the array, that counts as everything.
     int unawaited_count;
@@ -71,6 +72,9 @@ MdStatus md_gpu_end_persistent(MdBackend *b) {
     void *arguments[] = {&job};
     if (!job.stages)
         return MD_OK;
+    bool copies = !job.fences && host->leads &&
+                  b->globals_used * sizeof(double) <= static_cast<size_t>(host->shared_bytes) && !getenv("NOCOPY");
+    job.globals = {b->globals, copies ? b->globals_used : 0};
     MdStatus status = md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &job.positions);
     if (status == MD_OK)
         status = md_gpu_launch_untyped(gpu, shape_of(gpu),
@@ -85,7 +89,7 @@ static void begin(MdGpu *gpu) {
     MdPersistentJob &job = host->job;
     job.all.view = gpu->base.view;
     job.pairing.tiles = gpu->tiles;
-    job.has_forces = job.fences = job.check.box_changes = false;
+    host->leads = job.has_forces = job.fences = job.check.box_changes = false;
     job.mirrored[0] = {reinterpret_cast<const double *>(job.all.view.box), 0, MD_BOX_SLOTS};
     job.mirrored_count = 1;
     job.slots = MD_BOX_SLOTS;
@@ -194,6 +198,7 @@ static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, b
         stage.results = pooled(host, OUTLINE, &reduction.into, sizeof reduction.into);
         note_write(host, {reinterpret_cast<const char *>(reduction.into), reduction.count * 8, -1, true});
     }
+    host->leads |= stage.has(MD_STAGE_LEADS);
     if (stage.has(MD_STAGE_LEADS))
         host->last_leading = job.stages;
     if (stage.has(MD_STAGE_LEADS) || !stage.has(MD_STAGE_FORCES))
@@ -209,7 +214,7 @@ static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
     int order[MD_PASS_OPS];
     MD_TRY(make_room(gpu, pass.bytes + (pass.ops + 2) * sizeof *op));
     job.check = pass.check;
-    md_pass_arrange(pass, op, order);
+    md_pass_arrange(gpu->roomy_functions, pass, op, order);
     bool awaits = checks && pass.check.box_changes && box_needs_leader(gpu), leads = pass.ops > pass.atom_ops;
     for (int k = 0; k < pass.ops; k++) {
         const MdPassOp &given = pass.op[order[k]];
@@ -251,8 +256,7 @@ static MdStatus add_sweep(MdGpu *gpu, const MdForceJob &given, const MdVerletSte
         job.has_forces = true;
         job.grain = static_cast<float>(1 / (job.per_grain * sweep.length));
         job.range = host->range / sweep.length;
-        host->verlet_kernel =
-            job.stages || given.box_changes ? nullptr : md_formula_kernels(sweep).persistent_verlet[!sweep.is_uniform];
+        host->verlet_kernel = job.stages || given.box_changes ? nullptr : md_persistent_verlet_kernel(sweep);
     }
     job.check.box_changes = given.box_changes;
     MdStage stage = {};

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_SLOTS = 1 << 22, MOST_COPIES = 128 };
+enum { MOST_SLOTS = 1 << 22, MOST_COPIES = 128, MOST_SHARES = 9 };
 
 typedef struct {
     MdCompute compute;
@@ -17,7 +17,9 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     Rdf *rdf = (Rdf *)source;
     MdRdf *histogram = &rdf->histogram;
     MD_TRY(md_nearby_plan(sim, source, rdf->cutoff, &histogram->nearby));
-    MD_TRY(md_plan_map(sim, rdf_count, MD_OWNED, 0, histogram, MD_NO_SUM));
+    double busy = 1024.0 * sim->backend->info.multiprocessors * md_comm_size(sim->comm); // atoms; 0 on the CPU
+    histogram->shares = (int)fmin(1 + busy / fmax((double)sim->atom_count, 1), MOST_SHARES);
+    MD_TRY(md_plan_map(sim, rdf_count, histogram->shares * MD_OWNED, 0, histogram, MD_NO_SUM));
     MD_TRY(md_plan_map(sim, rdf_gather, histogram->slots, 0, histogram, MD_NO_SUM));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(histogram->totals, histogram->slots)));
     return md_plan_map(sim, rdf_normalise, histogram->pairs * MD_RDF_PARTS, 0, histogram, MD_NO_SUM);

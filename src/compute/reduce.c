@@ -40,10 +40,12 @@ static MdStatus reduce_batch(MdSim *sim, const Reduce *reduce, int first, MdRedu
         MdReduceProgram one = {job->rule};
         job->batch = (MdBatch){first, 1};
         MD_TRY(md_value_plan_program(sim, &reduce->values[first], &one.program));
-        MD_TRY(md_plan_map(sim, reduce_program, MD_OWNED, 0, &one, reduction));
+        size_t bytes = offsetof(MdReduceProgram, program.code) + (size_t)one.program.count * sizeof(MdOperand);
+        MD_TRY(md_plan_atom_op(sim, md_op_id_reduce_program, &one, bytes, job->rule.group, MD_USES_reduce_program,
+                               reduction));
     } else {
         MD_TRY(md_values_plan(sim, reduce->values, end, first, MD_PER_ATOM, &job->batch, NULL));
-        MD_TRY(md_plan_map(sim, reduce_atoms, MD_OWNED, 0, job, reduction));
+        MD_TRY(md_plan_atoms(sim, reduce_atoms, job->rule.group, job, reduction));
     }
     return plain_sum ? MD_OK : md_plan_scalar(sim, reduce_result, job);
 }

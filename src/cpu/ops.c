@@ -75,7 +75,7 @@ MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     if (md_halted(s, s->ticket))
         return MD_OK;
     double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0};
-    MdMoveTest test;
+    MdMoveTest test = {0};
     md_move_test_set(&test, &pass->check, s->box);
     start_sums(&pass->reduction, sum);
     for (int first = 0, end = 0; first < s->count; first = end) {

@@ -6,6 +6,6 @@ MdStatus md_domain_flip(MdSim *sim) {
     MdFlip flip;
     if (!md_box_flip(&sim->box, sim->flip_beyond, &flip))
         return MD_OK;
-    MD_TRY(md_device_copy(sim, sim->backend->view.box, &sim->box, sizeof sim->box));
+    MD_TRY(md_device_upload(sim, sim->backend->view.box, &sim->box, sizeof sim->box));
     return md_device_map(sim, follow_flip, &flip, sim->backend->view.count);
 }

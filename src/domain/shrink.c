@@ -30,7 +30,7 @@ MdStatus md_domain_shrink_wrap(MdSim *sim) {
     MD_TRY(b->ops->map(b, md_op_id_extent, &(MdExtent){sim->box.triclinic}, b->view.count, &reduction));
     MD_TRY(md_device_copy(sim, extent, reduction.into, sizeof extent));
     MD_TRY(fit_box(sim, extent));
-    return md_device_copy(sim, b->view.box, &sim->box, sizeof sim->box);
+    return md_device_upload(sim, b->view.box, &sim->box, sizeof sim->box);
 }
 
 MdStatus md_domain_fit_box(MdSim *sim) {

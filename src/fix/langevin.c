@@ -10,19 +10,17 @@ typedef struct {
     double *scale;
     MdLangevinForce force;
     double *sums;
+    bool has_sums; // of this step already
     bool restored; // from a restart file, with no run since
 } Langevin;
 
 // WORK is the sum of POWER * dt over the steps so far.
 enum { WORK, POWER, NOISE_ROUNDS, STATE_COUNT };
 
-// The forces are stored, so that another run or a restart can open with them. Unless `stores`, that happens only if the
-// host looks at this step, and they are drawn a second time.
-static MdStatus add_new_forces(MdSim *sim, Langevin *self, bool stores) {
+static MdStatus describe(MdSim *sim, Langevin *self, MdLangevin *langevin) {
     const MdUnits *units = sim->units;
     MdCoupling *coupling = &self->coupling;
-    uint32_t group = coupling->fix.source.group;
-    MdLangevin langevin = {
+    *langevin = (MdLangevin){
         md_noise_key(sim, &self->noise),
         .friction = 1 / (self->damp * units->ftm2v),
         .variance = 24 * units->boltzmann / (sim->dt * units->mvv2e * units->ftm2v),
@@ -32,11 +30,32 @@ static MdStatus add_new_forces(MdSim *sim, Langevin *self, bool stores) {
         .force = self->force.force,
         .negative = "the target temperature of fix langevin is negative or not a number",
     };
-    MD_TRY(md_coupling_target(sim, coupling, MD_PER_ATOM, &langevin.target));
-    MD_TRY(md_coupling_bias(sim, coupling, &langevin.bias));
-    if (langevin.target.kind == MD_OPERAND_CONSTANT && langevin.target.constant > 0 && !self->scale)
-        langevin.width = sqrt(langevin.variance * langevin.friction * langevin.target.constant);
-    if (self->zero)
+    MD_TRY(md_coupling_target(sim, coupling, MD_PER_ATOM, &langevin->target));
+    MD_TRY(md_coupling_bias(sim, coupling, &langevin->bias));
+    if (langevin->target.kind == MD_OPERAND_CONSTANT && langevin->target.constant > 0 && !self->scale)
+        langevin->width = sqrt(langevin->variance * langevin->friction * langevin->target.constant);
+    return MD_OK;
+}
+
+// If the noise depends on nothing that a step changes, `zero` sums it ahead of the forces, where no atom has to wait.
+static MdStatus pre_neighbor(MdSim *sim, MdFix *fix) {
+    Langevin *self = (Langevin *)fix;
+    MdLangevin langevin;
+    self->has_sums = self->zero && self->coupling.start.kind != MD_VALUE_VARIABLE && !self->coupling.temperature.id &&
+                     !(fix->source.group & sim->groups.dynamic) && sim->lost == MD_LOST_ERROR;
+    if (!self->has_sums)
+        return MD_OK;
+    MD_TRY(describe(sim, self, &langevin));
+    return md_plan_atoms(sim, langevin_noise, fix->source.group, &langevin, MD_SUM(self->sums, 4));
+}
+
+// The forces are stored, so that another run or a restart can open with them. Unless `stores`, that happens only if the
+// host looks at this step, and they are drawn a second time.
+static MdStatus add_new_forces(MdSim *sim, Langevin *self, bool stores) {
+    uint32_t group = self->coupling.fix.source.group;
+    MdLangevin langevin;
+    MD_TRY(describe(sim, self, &langevin));
+    if (self->zero && !self->has_sums)
         MD_TRY(md_plan_atoms(sim, langevin_noise, group, &langevin, MD_SUM(self->sums, 4)));
     MD_TRY(md_plan_atoms(sim, langevin, group, &langevin, stores ? MD_NO_SUM : MD_FOR_THE_HOST));
     if (stores)
@@ -60,7 +79,7 @@ static MdStatus setup(MdSim *sim, MdFix *fix) {
     MD_TRY(md_noise_begin(sim, &self->noise, &resumed));
     if (self->restored && sim->step == sim->run.start) // only `run start` carries the tally across a restart
         MD_TRY(md_plan_write(sim, fix->state + WORK, (double[2]){0, 0}, 2 * sizeof(double)));
-    self->restored = false;
+    self->restored = self->has_sums = false;
     if (!resumed || !noisy)
         return add_new_forces(sim, self, true);
     return md_plan_atoms(sim, langevin_apply, fix->source.group, &self->force, MD_NO_SUM);
@@ -141,7 +160,10 @@ MD_FIX_STYLE(langevin) = {
     "langevin",
     sizeof(Langevin),
     create,
-    .hook = {[MD_SETUP] = setup, [MD_POST_FORCE] = post_force, [MD_END_OF_STEP] = end_of_step},
+    .hook = {[MD_SETUP] = setup,
+             [MD_PRE_NEIGHBOR] = pre_neighbor,
+             [MD_POST_FORCE] = post_force,
+             [MD_END_OF_STEP] = end_of_step},
     .restore = restore,
     MD_COUPLING,
 };

@@ -207,31 +207,48 @@ MD_INLINE double md_program_input(const MdProgram *program, const MdOperand *inp
     return md_program_noise(input->kind, (uint32_t)input->at, program->step, md_ids(s)[i], (uint32_t)input->field);
 }
 
-// `a` is as for md_atom_operand. The top of the stack stays in registers, and an input that is added, subtracted or
-// multiplied at once never reaches the stack.
+MD_INLINE bool md_is_arithmetic(int code) {
+    return code >= MD_DO_ADD && code <= MD_DO_DIVIDE;
+}
+
+// As md_apply, but short.
+MD_INLINE MdOutcome md_arithmetic(int code, MdOutcome a, MdOutcome b) {
+    a.fault = a.fault                                ? a.fault
+              : b.fault                              ? b.fault
+              : code == MD_DO_DIVIDE && b.value == 0 ? MD_MATH_DIVIDE
+                                                     : MD_MATH_OK;
+    if (code == MD_DO_DIVIDE)
+        a.value /= b.value;
+    else
+        a.value = code == MD_DO_MULTIPLY ? a.value * b.value : a.value + (code == MD_DO_ADD ? b.value : -b.value);
+    return a;
+}
+
+// `a` is as for md_atom_operand. The top of the stack stays in registers, and an input that enters a sum, a product or
+// a quotient at once never reaches the stack.
 MD_INLINE double md_program_run(const MdProgram *program, const MdView *s, int i, bool per_atom, const MdAtom *a) {
-    MdOutcome below[MD_PROGRAM_DEPTH], top = {0, MD_MATH_OK};
+    MdOutcome below[MD_PROGRAM_DEPTH + 1], top = {0, MD_MATH_OK};
     for (int k = 0, depth = 0, count = program->count; k < count; k++) {
-        const MdOperand *instruction = &program->code[k];
-        int code = instruction->kind, arguments = md_opcode_arguments(code);
-        if (arguments) {
+        const MdOperand instruction = program->code[k];
+        int code = instruction.kind, next = k + 1 < count ? program->code[k + 1].kind : 0;
+        if (code < MD_DO_NEGATE) {
+            MdOutcome input = {instruction.constant, MD_MATH_OK};
+            if (code != MD_OPERAND_CONSTANT)
+                input.value =
+                    per_atom ? md_program_input(program, &instruction, s, i, a) : md_operand(&instruction, s, i);
+            below[depth] = top;
+            top = md_is_arithmetic(next) ? md_arithmetic(next, top, input) : input;
+            k += md_is_arithmetic(next);
+            depth += !md_is_arithmetic(next);
+        } else if (md_is_arithmetic(code)) {
+            top = md_arithmetic(code, below[--depth], top);
+        } else {
             MdOutcome argument[3] = {top, top, top};
-            if (arguments == 3)
+            if (code == MD_DO_CHOOSE)
                 argument[1] = below[--depth];
-            if (arguments >= 2)
+            if (code >= MD_DO_ADD)
                 argument[0] = below[--depth];
             top = md_apply(code, argument);
-            continue;
-        }
-        double value = per_atom ? md_program_input(program, instruction, s, i, a) : md_operand(instruction, s, i);
-        int next = k + 1 < count ? instruction[1].kind : 0;
-        if (next >= MD_DO_ADD && next <= MD_DO_MULTIPLY) {
-            top.value = next == MD_DO_MULTIPLY ? top.value * value : top.value + (next == MD_DO_ADD ? value : -value);
-            k++;
-        } else {
-            below[depth++] = top;
-            top.value = value;
-            top.fault = MD_MATH_OK;
         }
     }
     if (top.fault)

@@ -25,7 +25,8 @@ MD_INLINE double md_moved_limit(const MdBox *now, const MdBox *then, double skin
 typedef struct {
     double skin;
     // If positive, the radius of the lists: a changing box then costs only its strain over that distance, and atoms
-    // count as moving only against the box. Else the test is LAMMPS's, whose allowance shrinks with the size of the box.
+    // count as moving only against the box. Else the test is LAMMPS's, whose allowance shrinks with the size of the
+    // box.
     double radius;
     bool box_changes;
 } MdCheck;
@@ -46,7 +47,8 @@ MD_INLINE void md_move_test_set(MdMoveTest *test, const MdCheck *check, const Md
         skin = fmax(skin - md_affine_strain(&map) * check->radius, 0.0);
         test->since_rebuild = map;
     }
-    test->limit = check->box_changes && !test->follows_box ? md_moved_limit(&boxes[0], &boxes[1], skin) : 0.25 * skin * skin;
+    test->limit =
+        check->box_changes && !test->follows_box ? md_moved_limit(&boxes[0], &boxes[1], skin) : 0.25 * skin * skin;
 }
 
 // A position that is not finite has moved, so that the rebuild reports it.

@@ -40,11 +40,15 @@ MD_INLINE bool md_nearby_visit(const MdNearby *nearby, const MdView *s, MdWalk *
 // Runs the statement that follows, which must not `break`, for each neighbour of atom i from index `least` on, with
 // the MdWalk w. Finding the near atoms of a batch before visiting any overlaps a GPU's loads and keeps its lanes
 // together.
-#define MD_FOR_NEARBY(w, nearby, s, i, least)                                                                          \
+#define MD_FOR_NEARBY(w, nearby, s, i, least) MD_FOR_SOME_NEARBY(w, nearby, s, i, least, true)
+// The same, but only in the spans for which `wanted` holds.
+#define MD_FOR_SOME_NEARBY(w, nearby, s, i, least, wanted)                                                             \
     for (MdWalk w = md_walk_begin(s, i); md_walk_next_span(s, &w);)                                                    \
-        for (int batch = md_max(w.span.first, least); batch < w.span.first + w.span.count; batch += MD_NEARBY_BATCH)   \
-            for (uint32_t near = md_nearby_scan(nearby, s, &w, batch); near; near &= near - 1)                         \
-                if (md_nearby_visit(nearby, s, &w, batch + md_lowest_bit(near)))
+        if (wanted)                                                                                                    \
+            for (int batch = md_max(w.span.first, least); batch < w.span.first + w.span.count;                         \
+                 batch += MD_NEARBY_BATCH)                                                                             \
+                for (uint32_t near = md_nearby_scan(nearby, s, &w, batch); near; near &= near - 1)                     \
+                    if (md_nearby_visit(nearby, s, &w, batch + md_lowest_bit(near)))
 
 // Zeroes atom i's values, and tells whether it is in the group.
 MD_INLINE bool md_nearby_begin(const MdNearby *nearby, const MdView *s, int i) {

@@ -75,6 +75,8 @@ MD_INLINE double md_atom_operand(const MdOperand *operand, const MdView *s, int 
     double x[3];
     if (operand->kind != MD_OPERAND_ATTRIBUTE)
         return md_operand(operand, s, i);
+    if (a && operand->field == MD_ATTRIBUTE_POSITION) // the commonest
+        return md_component(a->x, operand->at);
     switch (operand->field) {
     case MD_ATTRIBUTE_ID:
         return (double)md_ids(s)[i];
@@ -85,7 +87,7 @@ MD_INLINE double md_atom_operand(const MdOperand *operand, const MdView *s, int 
     case MD_ATTRIBUTE_IN_GROUP:
         return md_masks(s)[i] >> operand->at & 1;
     case MD_ATTRIBUTE_POSITION:
-        return a ? md_component(a->x, operand->at) : md_reals(s, MD_X, operand->at)[i];
+        return md_reals(s, MD_X, operand->at)[i];
     case MD_ATTRIBUTE_VELOCITY:
         return a ? md_component(a->v, operand->at) : md_reals(s, MD_V, operand->at)[i];
     case MD_ATTRIBUTE_FORCE:

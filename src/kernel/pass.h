@@ -22,7 +22,7 @@ typedef struct {
     MdReduction reduction; // of the last atom operation
     unsigned uses;
     bool forces_expire; // nothing will read the forces that it leaves
-    bool checks;        // it ends with the test of kernel/moved.h, and has no sums and no scalar operations
+    bool checks;        // it ends with the test of kernel/moved.h, and has no scalar operations
     int check_ticket;   // at which that halts, counted from the launch's own
     MdCheck check;
     int bytes;         // of all parameters, each rounded up to 8

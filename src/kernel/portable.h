@@ -17,6 +17,7 @@
 #endif
 
 #define MD_UNUSED __attribute__((unused))
+#define MD_SELDOM(condition) __builtin_expect(condition, 0)
 
 MD_INLINE int md_min(int a, int b) {
     return a < b ? a : b;
@@ -49,11 +50,10 @@ MD_INLINE double md_reciprocal_d(double x) {
 
 // exp(x) for the growth in one step: nearly always x is so small that a few terms give every digit.
 MD_INLINE double md_exp_near_zero(double x) {
-    if (!(fabs(x) < 1.0 / 64))
-        return exp(x);
     double x2 = x * x, low = 1.0 / 2 + 1.0 / 6 * x, middle = 1.0 / 24 + 1.0 / 120 * x,
            high = 1.0 / 720 + 1.0 / 5040 * x;
-    return 1 + (x + x2 * low + x2 * x2 * (middle + x2 * high));
+    double series = 1 + fma(x2 * x2, fma(x2, high, middle), fma(x2, low, x));
+    return MD_SELDOM(!(fabs(x) < 1.0 / 64)) ? exp(x) : series;
 }
 
 // v[d], for a d that is not a constant: indexing would move v out of a GPU's registers.

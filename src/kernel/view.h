@@ -115,13 +115,15 @@ MD_INLINE int *md_types(const MdView *s) {
 }
 
 MD_INLINE void md_get3(const MdView *s, int field, int i, double value[3]) {
+    const double *first = md_reals(s, field, 0) + i;
     for (int d = 0; d < 3; d++)
-        value[d] = md_reals(s, field, d)[i];
+        value[d] = first[d * s->stride];
 }
 
 MD_INLINE void md_set3(const MdView *s, int field, int i, const double value[3]) {
-    for (int d = 0; d < 3; d++)
-        md_reals(s, field, d)[i] = value[d];
+    double *first = md_reals(s, field, 0) + i;
+    for (int64_t d = 0, stride = s->stride; d < 3; d++)
+        first[d * stride] = value[d];
 }
 
 // Atom i's position x with its image counts undone.

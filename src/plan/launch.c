@@ -23,7 +23,7 @@ MdStatus md_launch_combine(MdSim *sim, const MdReduction *reduction) {
     MD_TRY(md_device_copy(sim, values, reduction->into, bytes));
     MD_TRY(md_device_wait(sim, -1));
     MD_TRY(md_comm_reduce(sim->comm, values, reduction->count, reduction->maximum ? MD_COMM_MAX : MD_COMM_SUM));
-    return md_device_copy(sim, reduction->into, values, bytes);
+    return md_device_upload(sim, reduction->into, values, bytes);
 }
 
 MdStatus md_launch_finish_halo(MdSim *sim) {
@@ -149,7 +149,7 @@ static void add_check(MdSim *sim, MdPass *pass, void *positions) {
 
 static bool may_check(const MdSim *sim, const MdPass *pass) {
     const MdPlan *plan = sim->plan;
-    return !has_last_stage(pass) && next_is(plan, plan->next, MD_ITEM_NEIGHBOR) &&
+    return pass->ops == pass->atom_ops && next_is(plan, plan->next, MD_ITEM_NEIGHBOR) &&
            md_rebuild_decide(sim, &plan->items[plan->next]) == MD_CHECK_LISTS;
 }
 
@@ -191,7 +191,7 @@ MdStatus md_launch_map(MdSim *sim) {
     MdBackend *b = sim->backend;
     const MdItem *item = &plan->items[plan->next++];
     MdReduction reduction = reduction_of(item);
-    int count = item->op.count == MD_OWNED ? b->view.count : item->op.count;
+    int count = item->op.count < 0 ? item->op.count / MD_OWNED * b->view.count : item->op.count;
     MD_TRY(md_launch_end_persistent(sim));
     MD_TRY(md_meter_begin(&plan->meter, b, MD_KERNEL_MAP, 1, 0, 0));
     MD_TRY(b->ops->map(b, item->op.id, plan->params + item->op.offset, count, &reduction));

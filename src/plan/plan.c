@@ -168,7 +168,6 @@ MdStatus md_plan_sync(MdSim *sim) {
     md_plan_keep_reports(sim);
     MD_TRY(md_queue_tally_at_stall(sim));
     MD_TRY(md_queue_drain(sim));
-    MD_TRY(md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double)));
     MD_TRY(md_device_wait(sim, -1));
     if (sim->box_changes && worked)
         memcpy(&sim->box, globals->mirror + md_globals_slot(sim, sim->backend->view.box), sizeof sim->box);

@@ -23,7 +23,7 @@ void md_plan_free(MdSim *sim);
 // In place of a reduction: the operation runs only on steps when the host, or a reader of some fix's output, looks.
 #define MD_FOR_THE_HOST ((MdReduction){.optional = true})
 #define MD_NO_SUM ((MdReduction){0})
-enum { MD_OWNED = -1 }; // as a count: the atoms that the rank owns when the operation runs
+enum { MD_OWNED = -1 }; // as a count, or a multiple of it: the atoms that the rank owns when the operation runs
 
 #define MD_OP_WITH(name, params) md_op_id_##name, (const MdParams_##name *){params}, sizeof(MdParams_##name)
 // A reduction covers all ranks, and its result is there for the next operation.

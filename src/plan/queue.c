@@ -87,6 +87,8 @@ static MdStatus rebuild(MdSim *sim, MdItem *item) {
     // The next rebuild is expected after about as many steps. Going too far costs the persistent kernel next to
     // nothing.
     plan->horizon = item->step + interval + 1 + (md_launch_persists(sim) ? 2 + interval / 2 : 0);
+    if (sim->run.minimizes) // the host waits after each evaluation anyway
+        plan->horizon = INT64_MAX;
     item->neighbor.positions = sim->backend->view.field[MD_X];
     return MD_OK;
 }
@@ -145,8 +147,15 @@ static bool enough_planned(const MdSim *sim) {
            steps * (double)sim->atom_count / md_comm_size(sim->comm) >= sim->backend->atom_steps_ahead;
 }
 
-// Launches the items before `end`. With `all` it then waits to learn that none has halted. Without, it returns where it
-// would have to wait, unless enough is planned beyond that point: the host so plans while the device works.
+static MdStatus fetch_globals(MdSim *sim) {
+    MdGlobals *globals = &sim->globals;
+    MD_TRY(md_launch_end_persistent(sim));
+    return md_device_copy(sim, globals->mirror, globals->device, (size_t)globals->used * sizeof(double));
+}
+
+// Launches the items before `end`. With `all` it then fetches the global values, and learns whether any has halted.
+// Without, it returns where it would have to wait, unless enough is planned beyond that point: the host so plans while
+// the device works.
 static MdStatus launch_until(MdSim *sim, int end, bool all) {
     MdPlan *plan = sim->plan;
     MD_TRY(md_fields_send_table(sim));
@@ -155,6 +164,8 @@ static MdStatus launch_until(MdSim *sim, int end, bool all) {
         MD_ASSERT(plan->next <= end && end <= plan->count);
         if (!at_end && !all && needs_outcome(sim, &plan->items[plan->next]) && !enough_planned(sim))
             break; // before anything that depends on the rank's own meter
+        if (at_end && all)
+            MD_TRY(fetch_globals(sim));
         if ((at_end && (all || plan->next - plan->settled >= MOST_ITEMS)) || md_meter_full(&plan->meter) ||
             (md_comm_size(sim->comm) == 1 && md_device_halt(sim)))
             MD_TRY(confirm(sim, &halted));

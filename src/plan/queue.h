@@ -94,7 +94,7 @@ void md_queue_place_scalar(MdPlan *plan);
 // As md_plan_tally, before the host waits.
 MdStatus md_queue_tally_at_stall(MdSim *sim);
 
-// Launches every item, deals with halts, and empties the queue. The device may still be working on return.
+// Launches every item, deals with halts, empties the queue, and brings the mirror of the global values up to date.
 MdStatus md_queue_drain(MdSim *sim);
 // Once a step: if enough is planned, launches some of it. The last forces stay, so they can still be asked to tally.
 MdStatus md_queue_advance(MdSim *sim);

@@ -51,7 +51,8 @@ static double best_skin(const MdSim *sim, double interval) {
         return fmin(now + notch, sim->plan->skin.widest);
     double least = cost_with(sim, now, interval) * (1 - LEAST_GAIN), widest = fmin(sim->plan->skin.widest, 3 * now);
     for (int k = 0; sim->neighbor.skin + k * notch <= widest; k++) {
-        double skin = sim->neighbor.skin + k * notch, cost = 2 * skin >= now ? cost_with(sim, skin, interval) : INFINITY;
+        double skin = sim->neighbor.skin + k * notch,
+               cost = 2 * skin >= now ? cost_with(sim, skin, interval) : INFINITY;
         best = cost < least ? skin : best;
         least = fmin(least, cost);
     }
@@ -65,7 +66,8 @@ static MdStatus take_stock(MdSim *sim) {
     MdListInfo list;
     MD_TRY(b->ops->list_info(b, &list));
     // Lists that would take over an eighth of a device's memory stay as they are.
-    double worst[] = {2 * list.is_general + !b->offers_persistent, b->has_own_memory ? 8 * list.bytes / (double)b->info.memory : 0};
+    double worst[] = {2 * list.is_general + !b->offers_persistent,
+                      b->has_own_memory ? 8 * list.bytes / (double)b->info.memory : 0};
     MD_TRY(md_comm_reduce(sim->comm, &list.pairs, 1, MD_COMM_SUM));
     MD_TRY(md_comm_reduce(sim->comm, worst, 2, MD_COMM_MAX));
     skin->neighbours = list.pairs / fmax((double)sim->atom_count, 1);
@@ -96,7 +98,8 @@ MdStatus md_skin_rebuild(MdSim *sim, MdRebuildOrder order, int64_t step) {
     skin->since = step;
     skin->rebuilds = 0;
     skin->sample = md_min(2 * skin->sample, LARGEST_SAMPLE);
-    if (getenv("MDRUN_X") && best != now) printf("MARKS %ld %g nb %g\n", step, best, skin->neighbours);
+    if (getenv("MDRUN_X") && best != now)
+        printf("MARKS %ld %g nb %g\n", step, best, skin->neighbours);
     if (best == now)
         return md_rebuild(sim, order, false);
     MD_TRY(rebuild_with(sim, best, order));

@@ -1,5 +1,5 @@
-// Widening the skin. Under `neigh_modify check yes` that changes no force, but it changes when atoms are wrapped and how
-// many rebuilds there are. So only a long run does it.
+// Widening the skin. Under `neigh_modify check yes` that changes no force, but it changes when atoms are wrapped and
+// how many rebuilds there are. So only a long run does it.
 //
 // The choice follows from how often the lists have been rebuilt and how long they are, never from a clock. All that is
 // known but the skin itself is forgotten at each rebuild afresh, so a run goes on bit for bit from a restart file.

@@ -1,8 +1,8 @@
 #include "run/summary.h"
 
-#include "plan/skin.h"
 #include "base/log.h"
 #include "comm/comm.h"
+#include "plan/skin.h"
 #include "run/cores.h"
 #include "run/report.h"
 
@@ -93,7 +93,8 @@ static void print_neighbors(const MdSim *sim, const MdRunStats *stats) {
     else
         md_log(sim->log, "Dangerous builds not checked\n");
     if (md_skin_chosen(sim) > 0)
-        md_log(sim->log, "Skin chosen for speed = %g (--skin script keeps %g, and rebuilds when LAMMPS does)\n", md_skin_chosen(sim), sim->neighbor.skin);
+        md_log(sim->log, "Skin chosen for speed = %g (--skin script keeps %g, and rebuilds when LAMMPS does)\n",
+               md_skin_chosen(sim), sim->neighbor.skin);
 }
 
 static void print_kernel(const MdSim *sim, const MdKernelStats *kernel) {

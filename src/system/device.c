@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_SHARED = 128 }; // values in one entry of the shared block
+enum { LARGEST_SHARED = 256 }; // values in one entry of the shared block
 
 MdStatus md_buffer_reserve(MdSim *sim, MdBuffer *buffer, size_t bytes) {
     if (buffer->data && bytes <= buffer->bytes)
@@ -20,7 +20,7 @@ MdStatus md_buffer_reserve(MdSim *sim, MdBuffer *buffer, size_t bytes) {
 
 MdStatus md_buffer_upload(MdSim *sim, MdBuffer *buffer, const void *data, size_t bytes) {
     MD_TRY(md_buffer_reserve(sim, buffer, bytes));
-    return md_device_copy(sim, buffer->data, data, bytes);
+    return md_device_upload(sim, buffer->data, data, bytes);
 }
 
 void md_buffer_free(MdSim *sim, MdBuffer *buffer) {
@@ -33,12 +33,18 @@ MdStatus md_device_copy(MdSim *sim, void *to, const void *from, size_t bytes) {
     return sim->backend->ops->copy(sim->backend, to, from, bytes);
 }
 
+MdStatus md_device_upload(MdSim *sim, void *to, const void *from, size_t bytes) {
+    const MdBackendOps *ops = sim->backend->ops;
+    return (ops->upload ? ops->upload : ops->copy)(sim->backend, to, from, bytes);
+}
+
 MdStatus md_device_start(MdSim *sim) {
     MdBackend *b = sim->backend;
     MdGlobals *globals = &sim->globals;
     b->view = (MdView){0};
     size_t bytes = MD_GLOBAL_SLOTS * sizeof(double);
     MD_TRY(b->ops->allocate(b, MD_DEVICE_MEMORY, bytes, (void **)&globals->device));
+    b->globals = globals->device;
     MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, bytes, (void **)&globals->mirror));
     MD_TRY(b->ops->allocate(b, MD_DEVICE_MEMORY, sizeof(MdSignal), (void **)&b->view.signal));
     MD_TRY(b->ops->allocate(b, MD_PINNED_MEMORY, sizeof(MdAlarm), (void **)&b->view.alarm));
@@ -66,10 +72,10 @@ MdStatus md_globals_new(MdSim *sim, size_t count, double **values) {
         if (vacant == count) {
             int first = slot + 1 - (int)count;
             memset(globals->taken + first, true, count);
-            globals->used = md_max(globals->used, slot + 1);
+            sim->backend->globals_used = globals->used = md_max(globals->used, slot + 1);
             memset(globals->mirror + first, 0, count * sizeof(double));
             *values = globals->device + first;
-            return md_device_copy(sim, *values, zeros, count * sizeof(double));
+            return md_device_upload(sim, *values, zeros, count * sizeof(double));
         }
     }
     return sim->backend->ops->allocate(sim->backend, MD_DEVICE_MEMORY, count * sizeof(double), (void **)values);
@@ -106,7 +112,7 @@ MdStatus md_device_send_settings(MdSim *sim) {
     b->view.inverse_mass = b->view.mass + entries;
     b->view.root_mass = b->view.inverse_mass + entries;
     b->view.types = sim->types;
-    return md_device_copy(sim, b->view.box, &sim->box, sizeof sim->box);
+    return md_device_upload(sim, b->view.box, &sim->box, sizeof sim->box);
 }
 
 uint64_t md_device_halt(const MdSim *sim) {

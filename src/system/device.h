@@ -43,6 +43,8 @@ MdStatus md_device_send_settings(MdSim *sim);
 
 // These act at once, so only the planner and what it calls may use them. Everything else uses plan/plan.h.
 MdStatus md_device_copy(MdSim *sim, void *to, const void *from, size_t bytes);
+// The same from host memory that is not pinned. It need not wait for the device.
+MdStatus md_device_upload(MdSim *sim, void *to, const void *from, size_t bytes);
 #define md_device_map(sim, name, params, count)                                                                        \
     (sim)->backend->ops->map((sim)->backend, md_op_id_##name, (const MdParams_##name *){params}, count,                \
                              &(MdReduction){0})

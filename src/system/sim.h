@@ -79,7 +79,7 @@ typedef struct {
     MdStopFlag *stop;
     struct MdChannels *channels;
     struct MdReport *report; // NULL if this rank writes none
-    bool keeps_skin; // --skin script
+    bool keeps_skin;         // --skin script
     bool warned_of_pictures;
 } MdJob;
 

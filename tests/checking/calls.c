@@ -190,7 +190,7 @@ static MdStatus check_order(const MdPass *pass, int earlier, int later) {
 static MdStatus check_pass(const MdPass *pass, bool checks) {
     int bytes = 0;
     MD_ASSERT(pass->atom_ops <= pass->ops && pass->ops <= MD_PASS_OPS);
-    MD_ASSERT(!checks || (!pass->reduction.count && pass->ops == pass->atom_ops && pass->uses & MD_READ_X));
+    MD_ASSERT(!checks || (pass->ops == pass->atom_ops && pass->uses & MD_READ_X));
     for (int k = 0; k < pass->ops; k++) {
         const Operation *operation = &md_checking_ops[pass->op[k].id];
         MD_ASSERT(k < pass->atom_ops ? operation->body.on_atom != NULL : operation->body.on_values != NULL);

@@ -54,7 +54,7 @@ static MdStatus run_atom_ops(Device *device, const MdPass *pass, const Share *sh
     const MdView *s = &device->cpu->view;
     MdView stored = *s;
     double discarded[MD_MAX_SUMS] = {0};
-    MdMoveTest test;
+    MdMoveTest test = {0};
     md_move_test_set(&test, &pass->check, s->box);
     bool moved =
         pass->checks && share->part != MD_INTERIOR && device->settings.moved >> device->counts.tests++ % 64 & 1;

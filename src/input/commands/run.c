@@ -85,7 +85,7 @@ MD_COMMAND(run) {
                                         .stop = request.stop >= 0 ? request.stop : last,
                                         .continues = may_continue && script->undisturbed,
                                         .is_long = total >= MD_LONG_RUN,
-.brief = !request.post && (!request.every || steps < left),
+                                        .brief = !request.post && (!request.every || steps < left),
                                     }));
         script->undisturbed = true;
         MD_TRY(md_plan_end_command(sim));

@@ -8,21 +8,22 @@ MD_INLINE double md_largest_component(const double v[3]) {
     return fmax(fabs(v[0]), fmax(fabs(v[1]), fabs(v[2])));
 }
 
-// Fields of three columns.
+// Added fields of three columns, or both MD_V.
 typedef struct {
     int a, b;
 } MdVectorFields;
 
 // f.f, f.a, f.b and a.a
-MD_MAP_OP(force_products, MdVectorFields) {
-    double f[3], a[3], b[3];
-    md_get3(s, MD_F, i, f);
-    md_get3(s, p->a, i, a);
-    md_get3(s, p->b, i, b);
-    sum[0] += md_dot(f, f);
-    sum[1] += md_dot(f, a);
-    sum[2] += md_dot(f, b);
-    sum[3] += md_dot(a, a);
+MD_ATOM_OP(force_products, MdVectorFields, MD_READ_V | MD_READ_F | MD_SUMS) {
+    double first[3] = {a->v[0], a->v[1], a->v[2]}, second[3] = {a->v[0], a->v[1], a->v[2]};
+    if (p->a != MD_V) {
+        md_get3(s, p->a, a->i, first);
+        md_get3(s, p->b, a->i, second);
+    }
+    sum[0] += md_dot(a->f, a->f);
+    sum[1] += md_dot(a->f, first);
+    sum[2] += md_dot(a->f, second);
+    sum[3] += md_dot(first, first);
 }
 
 typedef struct {
@@ -58,23 +59,31 @@ MD_MAP_OP(start_line, MdStartLine) {
 typedef struct {
     int direction, origin;
     double alpha;
+    const double *largest; // if not NULL, alpha is less where this component would else move by more than `dmax`
+    double dmax;
     MdBox start;     // the box at the origin
     uint32_t dilate; // these atoms keep their fractional coordinates from that box to the present one
 } MdAlongLine;
 
-MD_MAP_OP(along_line, MdAlongLine) {
+MD_INLINE double md_line_reach(double dmax, double largest) {
+    return dmax / fmax(largest, 0.0);
+}
+
+MD_ATOM_OP(along_line, MdAlongLine, MD_WRITE_X, MD_READS_BOX, MD_READS(p->largest)) {
     double x[3], periods[3], shift[3], fraction[3];
+    double alpha = p->largest ? fmin(p->alpha, md_line_reach(p->dmax, *p->largest)) : p->alpha;
     for (int d = 0; d < 3; d++) // rebuilds since may have wrapped the atom
-        periods[d] = md_reals(s, p->origin, 3 + d)[i] - md_ints(s, MD_IMAGE, d)[i];
+        periods[d] = md_reals(s, p->origin, 3 + d)[a->i] - md_ints(s, MD_IMAGE, d)[a->i];
     md_box_vector(&p->start, periods[0], periods[1], periods[2], shift);
     for (int d = 0; d < 3; d++)
-        x[d] = md_reals(s, p->origin, d)[i] + shift[d];
-    if (md_masks(s)[i] & p->dilate) {
+        x[d] = md_reals(s, p->origin, d)[a->i] + shift[d];
+    if (a->mask & p->dilate) {
         md_box_fraction(&p->start, x, fraction);
         md_box_point(s->box, fraction, x);
     }
-    for (int d = 0; d < s->box->dimension; d++)
-        md_reals(s, MD_X, d)[i] = x[d] + p->alpha * md_reals(s, p->direction, d)[i];
+    for (int d = 0; d < 3; d++)
+        if (d < s->box->dimension)
+            a->x[d] = x[d] + alpha * md_reals(s, p->direction, d)[a->i];
 }
 
 // v = keep * (v + kick * f / m) + steer * f, with no component beyond `limit`.

@@ -19,7 +19,7 @@ typedef struct {
 } MdMotionJob;
 
 MD_INLINE double md_motion_centre(const MdMotion *motion, int d) {
-    return motion->mass > 0 ? motion->moment[d] / motion->mass : 0;
+    return motion->mass > 0 ? motion->moment[d] * md_reciprocal_d(motion->mass) : 0;
 }
 
 MD_INLINE void md_motion_arm(const MdMotion *motion, const MdView *s, const MdAtom *a, double arm[3]) {

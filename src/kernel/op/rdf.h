@@ -15,6 +15,7 @@ typedef struct {
     MdNearby nearby;
     const MdRdfPair *pair;
     int pairs, bins, slots, copies;
+    int shares;     // into which the rows of cells around an atom are divided, to keep a GPU busy
     double *counts; // copy c of a slot is at c * slots + slot
     double *totals; // of each slot
     double *array;  // rows of r, then g and the coordination of each pair
@@ -37,13 +38,16 @@ MD_INLINE void md_rdf_add(const MdRdf *p, const MdView *s, const MdWalk *w, int 
     }
 }
 
+// For each share of each atom.
 MD_MAP_OP(rdf_count, MdRdf) {
-    if (!(md_masks(s)[i] & p->nearby.group))
+    int atom = i % s->count, share = i / s->count, spans = 0;
+    if (!(md_masks(s)[atom] & p->nearby.group))
         return;
-    int type = md_types(s)[i];
+    int type = md_types(s)[atom];
     double *counts = p->counts + (int64_t)(i % p->copies) * p->slots, per_length = 1 / (p->nearby.cutoff / p->bins);
-    md_atomic_add(counts + p->pairs * p->bins + type - 1, 1);
-    MD_FOR_NEARBY (w, &p->nearby, s, i, i) {
+    if (share == 0)
+        md_atomic_add(counts + p->pairs * p->bins + type - 1, 1);
+    MD_FOR_SOME_NEARBY(w, &p->nearby, s, atom, atom, spans++ % p->shares == share) {
         int other = md_types(s)[w.j];
         if (md_masks(s)[w.j] & p->nearby.group)
             md_rdf_add(p, s, &w, type, other, per_length, counts);

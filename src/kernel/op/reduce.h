@@ -37,12 +37,19 @@ MD_INLINE double md_reduce_add(const MdReduceRule *rule, double sum, double valu
     return rule->sign != 0 ? fmax(sum, rule->sign * term) : sum + term;
 }
 
-MD_MAP_OP(reduce_atoms, MdReduce) {
-    if (!md_reduce_selects(&p->rule, s, i))
+MD_OUTLINE double md_reduce_value(const MdOperand *value, const MdView *s, const MdAtom *a) {
+    return md_atom_operand(value, s, a->i, a);
+}
+
+enum { MD_READ_ALL = MD_READ_X | MD_READ_V | MD_READ_F };
+
+MD_ATOM_OP(reduce_atoms, MdReduce, MD_READ_ALL | MD_SUMS, MD_READS_REGION(p->rule.region),
+           MD_READS_OPERANDS(p->batch.value, p->batch.count), MD_READS_BOX) {
+    if (p->rule.region.nodes && !md_in_region(&p->rule.region, a->x))
         return;
     for (int k = 0; k < MD_BATCH; k++)
         if (k < p->batch.count)
-            sum[k] = md_reduce_add(&p->rule, sum[k], md_operand_or_attribute(&p->batch.value[k], s, i));
+            sum[k] = md_reduce_add(&p->rule, sum[k], md_reduce_value(&p->batch.value[k], s, a));
     sum[MD_BATCH] += 1;
 }
 
@@ -52,10 +59,11 @@ typedef struct {
 } MdReduceProgram;
 
 // As a batch of one atom-style variable, whose values are never stored.
-MD_MAP_OP(reduce_program, MdReduceProgram) {
-    if (!md_reduce_selects(&p->rule, s, i))
+MD_ATOM_OP(reduce_program, MdReduceProgram, MD_READ_ALL | MD_SUMS, MD_READS_REGION(p->rule.region),
+           MD_READS_OPERANDS(p->program.code, p->program.count), MD_READS_BOX) {
+    if (p->rule.region.nodes && !md_in_region(&p->rule.region, a->x))
         return;
-    sum[0] = md_reduce_add(&p->rule, sum[0], md_program_run(&p->program, s, i, true, NULL));
+    sum[0] = md_reduce_add(&p->rule, sum[0], md_program_run(&p->program, s, a->i, true, a));
     sum[MD_BATCH] += 1;
 }
 

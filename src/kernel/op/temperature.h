@@ -14,26 +14,29 @@ enum { MD_NO_BIAS = -1 };
 // As a component of a bias: none of the velocity is thermal, whatever it becomes.
 #define MD_NOT_THERMAL ((double)NAN)
 
-MD_INLINE double md_bias(const MdView *s, int bias, int d, int i) {
+MD_INLINE void md_bias(const MdView *s, int bias, int i, double value[3]) {
+    for (int d = 0; d < 3; d++)
+        value[d] = (MD_NO_BIAS - bias) >> d & 1 ? MD_NOT_THERMAL : 0;
     if (bias >= 0)
-        return md_reals(s, bias, d)[i];
-    return (MD_NO_BIAS - bias) >> d & 1 ? MD_NOT_THERMAL : 0;
+        md_get3(s, bias, i, value);
 }
 
-// Splits an atom's velocity into flow + thermal. False if no component can be thermal.
-MD_INLINE bool md_split_velocity(const MdView *s, int bias, const MdAtom *a, double flow[3], double thermal[3]) {
-    bool counts = bias == MD_NO_BIAS;
+// Splits an atom's velocity into flow + thermal. Returns a bit for each component that can be thermal.
+MD_INLINE unsigned md_split_velocity(const MdView *s, int bias, const MdAtom *a, double flow[3], double thermal[3]) {
+    unsigned axes = 0;
     for (int d = 0; d < 3; d++) {
         flow[d] = 0;
         thermal[d] = a->v[d];
     }
-    for (int d = 0; d < 3 && bias != MD_NO_BIAS; d++) {
-        double stored = md_bias(s, bias, d, a->i);
-        counts |= !isnan(stored);
-        flow[d] = isnan(stored) ? a->v[d] : stored;
+    if (bias == MD_NO_BIAS)
+        return 7;
+    md_bias(s, bias, a->i, flow);
+    for (int d = 0; d < 3; d++) {
+        axes |= (unsigned)!isnan(flow[d]) << d;
+        flow[d] = isnan(flow[d]) ? a->v[d] : flow[d];
         thermal[d] -= flow[d];
     }
-    return counts;
+    return axes;
 }
 
 // Adds m v v in the order xx, yy, zz, xy, xz, yz.
@@ -60,7 +63,7 @@ typedef struct {
 
 MD_ATOM_OP(kinetic, MdKinetic, MD_READ_V | MD_SUMS) {
     double flow[3], thermal[3];
-    sum[6] += md_split_velocity(s, p->bias, a, flow, thermal);
+    sum[6] += md_split_velocity(s, p->bias, a, flow, thermal) != 0;
     md_add_kinetic(p->mvv2e * s->mass[a->type], thermal, sum);
 }
 
@@ -82,7 +85,7 @@ MD_SCALAR_OP(temperature, MdTemperature, MD_WRITES(p->reading), MD_READS(p->atom
     if (dof < 0 && atoms > 0)
         md_fault(s, p->negative, 0);
     p->reading->dof = dof;
-    p->reading->temperature = dof > 0 ? twice / (dof * p->boltzmann) : 0;
+    p->reading->temperature = dof > 0 ? twice * md_reciprocal_d(dof * p->boltzmann) : 0;
 }
 
 typedef struct {
@@ -107,9 +110,8 @@ typedef struct {
 } MdRegionBias;
 
 MD_ATOM_OP(region_bias, MdRegionBias, MD_READ_X, MD_READS_REGION(p->region)) {
-    double bias = md_in_region(&p->region, a->x) ? 0 : MD_NOT_THERMAL;
-    for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[a->i] = bias;
+    double bias = md_in_region(&p->region, a->x) ? 0 : MD_NOT_THERMAL, all[3] = {bias, bias, bias};
+    md_set3(s, p->bias, a->i, all);
 }
 
 typedef struct {
@@ -163,7 +165,8 @@ MD_ATOM_OP(deform_bias, MdDeformBias, MD_READ_X, MD_READS_BOX, MD_READS_MANY(p->
     if (p->rate)
         md_box_stream(s->box, p->rate, apart, stream);
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[a->i] = p->rate ? stream[d] + p->rate[6 + d] : 0;
+        stream[d] += p->rate ? p->rate[6 + d] : 0;
+    md_set3(s, p->bias, a->i, stream);
 }
 
 #endif

@@ -86,10 +86,12 @@ MD_INLINE double md_langevin_friction(const MdLangevin *p, const MdView *s, cons
     return p->friction * s->mass[a->type] * (p->scale ? p->scale[a->type] : 1);
 }
 
-MD_INLINE void md_langevin_noise(const MdLangevin *p, const MdView *s, const MdAtom *a, double noise[3]) {
+// Only along the axes that are thermal.
+MD_INLINE void md_langevin_noise(const MdLangevin *p, const MdView *s, const MdAtom *a, unsigned axes,
+                                 double noise[3]) {
     double uniform[4], width = p->width * s->root_mass[a->type];
     int64_t id = md_ids(s)[a->i];
-    if (p->width == 0) {
+    if (MD_SELDOM(p->width == 0)) {
         double target = md_operand(&p->target, s, a->i);
         width = sqrt(p->variance * md_langevin_friction(p, s, a) * target);
         if (!(target >= 0))
@@ -97,15 +99,14 @@ MD_INLINE void md_langevin_noise(const MdLangevin *p, const MdView *s, const MdA
     }
     md_philox_uniform(p->noise.seed, p->noise.step, id, p->noise.round, uniform);
     for (int d = 0; d < 3; d++)
-        noise[d] = d < p->dimension ? width * (uniform[d] - 0.5) : 0;
-    for (int d = 0; d < 3 && p->bias != MD_NO_BIAS; d++)
-        noise[d] = isnan(md_bias(s, p->bias, d, a->i)) ? 0 : noise[d];
+        noise[d] = d < p->dimension && axes >> d & 1 ? width * (uniform[d] - 0.5) : 0;
 }
 
 // The sums are the random force, then the atoms.
 MD_ATOM_OP(langevin_noise, MdLangevin, MD_SUMS, MD_READS_LANGEVIN) {
-    double noise[3];
-    md_langevin_noise(p, s, a, noise);
+    double noise[3], bias[3];
+    md_bias(s, p->bias, a->i, bias);
+    md_langevin_noise(p, s, a, !isnan(bias[0]) + 2 * !isnan(bias[1]) + 4 * !isnan(bias[2]), noise);
     for (int d = 0; d < 3; d++)
         sum[d] += noise[d];
     sum[3] += 1;
@@ -114,8 +115,7 @@ MD_ATOM_OP(langevin_noise, MdLangevin, MD_SUMS, MD_READS_LANGEVIN) {
 // Adds the force to the atom's, or if it has a field stores it there instead.
 MD_ATOM_OP(langevin, MdLangevin, MD_READ_V | MD_WRITE_F, MD_READS_LANGEVIN, MD_READS_MANY(p->sums, 4)) {
     double flow[3], thermal[3], force[3], friction = md_langevin_friction(p, s, a);
-    md_langevin_noise(p, s, a, force);
-    md_split_velocity(s, p->bias, a, flow, thermal);
+    md_langevin_noise(p, s, a, md_split_velocity(s, p->bias, a, flow, thermal), force);
     for (int d = 0; d < 3; d++)
         force[d] -= friction * thermal[d];
     for (int d = 0; d < 3 && p->sums; d++)

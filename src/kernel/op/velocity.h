@@ -15,8 +15,10 @@ MD_ATOM_OP(hold_velocity, MdOldVelocity, MD_READ_V) {
 }
 
 MD_ATOM_OP(add_old_velocity, MdOldVelocity, MD_WRITE_V) {
+    double biases[3];
+    md_bias(s, p->bias, a->i, biases);
     for (int d = 0; d < 3; d++) {
-        double bias = md_bias(s, p->bias, d, a->i);
+        double bias = biases[d];
         double kept = p->sums || isnan(bias) ? md_reals(s, p->old, d)[a->i] : bias;
         a->v[d] = (p->replaces && isnan(bias) ? 0 : a->v[d]) + kept;
     }

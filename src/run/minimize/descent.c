@@ -18,8 +18,9 @@ typedef struct {
     double box_direction[MD_BOX_PARTS], old_box_force[MD_BOX_PARTS];
     MdBox box; // at the origin
     Point origin;
-    double largest; // component of the direction
-    double reach;   // the alpha at which an atom has moved by dmax, or the box by its vmax
+    bool is_measured; // else the next two are not known yet
+    double largest;   // component of the direction
+    double reach;     // the alpha at which an atom has moved by dmax, or the box by its vmax
 } Line;
 
 MdStatus md_descent_prepare(MdSearch *search) {
@@ -38,6 +39,14 @@ static double force_along(const Line *line) {
     return line->search->products.fa + md_box_dot(line->search->box_force, line->box_direction);
 }
 
+static MdStatus measure(Line *line) {
+    MdSearch *search = line->search;
+    MD_TRY(md_plan_read(search->sim, &line->largest, search->sums + MD_LARGEST_SUM, sizeof line->largest));
+    line->reach = md_line_reach(search->settings->dmax, line->largest);
+    line->is_measured = true;
+    return MD_OK;
+}
+
 // The new direction is the force plus beta times the old one, or the force alone if that would lead uphill.
 static MdStatus start_line(Line *line, double beta) {
     MdSearch *search = line->search;
@@ -46,10 +55,12 @@ static MdStatus start_line(Line *line, double beta) {
         beta = 0;
     line->origin = (Point){0, search->energy, (force_squared(search) + beta * force_along(line)) / search->per};
     MdStartLine start = {search->field[DIRECTION], search->field[OLD_FORCE], search->field[ORIGIN], beta};
-    MD_TRY(md_plan_map(sim, start_line, MD_OWNED, 0, &start, MD_MAXIMUM(search->sums, 1)));
-    MD_TRY(md_plan_read(sim, &line->largest, search->sums, sizeof line->largest));
+    MD_TRY(md_plan_map(sim, start_line, MD_OWNED, 0, &start, MD_MAXIMUM(search->sums + MD_LARGEST_SUM, 1)));
     line->box = sim->box;
-    line->reach = search->settings->dmax / fmax(line->largest, 0);
+    line->is_measured = false;
+    line->reach = INFINITY;
+    if (search->relax || search->settings->line == MD_LINE_FORCEZERO) // the others need not wait
+        MD_TRY(measure(line));
     for (int k = 0; k < MD_BOX_PARTS && search->relax; k++) {
         line->old_box_force[k] = search->box_force[k];
         line->box_direction[k] = search->box_force[k] + beta * line->box_direction[k];
@@ -60,22 +71,32 @@ static MdStatus start_line(Line *line, double beta) {
     return MD_OK;
 }
 
-static MdStatus move_to(const Line *line, double alpha, Point *point) {
+// On a line that is not measured yet, the device stops at its reach.
+static MdStatus move_to(Line *line, double alpha, Point *point) {
     MdSearch *search = line->search;
     MdSim *sim = search->sim;
-    MdAlongLine move = {search->field[DIRECTION], search->field[ORIGIN], alpha, line->box};
+    MdAlongLine move = {search->field[DIRECTION],
+                        search->field[ORIGIN],
+                        alpha,
+                        line->is_measured ? NULL : search->sums + MD_LARGEST_SUM,
+                        search->settings->dmax,
+                        line->box};
     if (search->relax) {
         MdBox box = sim->box;
         MD_TRY(md_box_relax_move(search->relax, alpha, line->box_direction, &move.start, &box, &move.dilate));
         MD_TRY(md_plan_scalar(sim, set_box, &box));
     }
-    MD_TRY(md_plan_map(sim, along_line, MD_OWNED, MD_WRITE_X, &move, MD_NO_SUM));
+    MD_TRY(md_plan_atoms(sim, along_line, MD_GROUP_ALL, &move, MD_NO_SUM));
     MD_TRY(md_search_evaluate(search));
+    if (!line->is_measured) {
+        MD_TRY(measure(line));
+        search->alpha = alpha = fmin(alpha, line->reach);
+    }
     *point = (Point){alpha, search->energy, force_along(line) / search->per};
     return MD_OK;
 }
 
-static MdStatus give_up(const Line *line, const char *why) {
+static MdStatus give_up(Line *line, const char *why) {
     Point origin;
     line->search->stop = why;
     return move_to(line, 0, &origin);
@@ -90,16 +111,16 @@ static double secant_zero(const Point *before, const Point *now) {
 
 // Halves the step until the energy falls by 0.4 of what the first slope promises (Armijo's rule). The quadratic search
 // also tries the zero of the slope, which stays accurate when differences of energy no longer are.
-static MdStatus backtrack(const Line *line, bool quadratic) {
-    const double least_slope = 1e-28, longest = fmin(1, line->reach);
+static MdStatus backtrack(Line *line, bool quadratic) {
+    const double least_slope = 1e-28;
     MdSearch *search = line->search;
     Point before = line->origin, now;
-    for (search->alpha = longest;; before = now) {
+    for (search->alpha = fmin(1, line->reach);; before = now) {
         MD_TRY(move_to(line, search->alpha, &now));
         if (quadratic && (fabs(now.slope) < least_slope || fabs(now.slope - before.slope) < least_slope))
             return give_up(line, "quadratic factors are zero");
         double zero = quadratic ? secant_zero(&before, &now) : 0;
-        if (zero > 0 && zero < longest) {
+        if (zero > 0 && zero < fmin(1, line->reach)) {
             Point guess;
             MD_TRY(move_to(line, zero, &guess));
             if (guess.energy - line->origin.energy < ENERGY_NOISE)
@@ -116,7 +137,7 @@ static MdStatus backtrack(const Line *line, bool quadratic) {
 }
 
 // Walks on, by the secant of the slope, until the slope is a tenth of the first. Overshooting shortens the stride.
-static MdStatus find_zero_slope(const Line *line) {
+static MdStatus find_zero_slope(Line *line) {
     MdSearch *search = line->search;
     Point before = line->origin, now;
     double stride = 0.1 * fabs(before.energy) / before.slope;

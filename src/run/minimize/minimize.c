@@ -14,8 +14,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { SUMS = sizeof(MdProducts) / sizeof(double) };
-
 static const struct {
     const char *name;
     MdStatus (*prepare)(MdSearch *search), (*iterate)(MdSearch *search);
@@ -67,7 +65,7 @@ static MdStatus set_up(MdSearch *search) {
     neighbor->once = false;
     md_log(sim->log, "Setting up %s style minimization ...\n", methods[search->settings->style].name);
     MD_TRY(md_box_relax_find(sim, &search->relax));
-    MD_TRY(md_globals_new(sim, SUMS, &search->sums));
+    MD_TRY(md_globals_new(sim, MD_SEARCH_SUMS, &search->sums));
     MD_TRY(methods[search->settings->style].prepare(search));
     MD_TRY(md_run_prepare(sim));
     if (sim->dry)
@@ -148,7 +146,7 @@ MdStatus md_minimize(MdSim *sim, const MdMinLimits *limits) {
     sim->dt = dt;
     if (status == MD_OK || sim->dry) // else run/recover.h ends it
         sim->run.active = sim->box_changes = false;
-    md_globals_free(sim, search.sums, SUMS);
+    md_globals_free(sim, search.sums, MD_SEARCH_SUMS);
     for (int k = 0; k < MD_SEARCH_FIELDS; k++)
         if (search.field[k])
             md_field_remove(sim, search.field[k]);

@@ -4,7 +4,7 @@
 #include "run/stop.h"
 
 static MdStatus plan_products(MdSearch *search) {
-    return md_plan_map(search->sim, force_products, MD_OWNED, 0, &search->measured, MD_SUM(search->sums, 4));
+    return md_plan_atoms(search->sim, force_products, MD_GROUP_ALL, &search->measured, MD_SUM(search->sums, 4));
 }
 
 MdStatus md_search_measure(MdSearch *search) {
@@ -20,8 +20,8 @@ MdStatus md_search_refresh(MdSearch *search) {
     MD_TRY(md_plan_neighbor(sim));
     MD_TRY(md_plan_forces(sim));
     MD_TRY(md_fixes_call(sim, MD_MIN_POST_FORCE));
-    MD_TRY(md_source_update(sim, energy, MD_SCALAR));
     MD_TRY(plan_products(search));
+    MD_TRY(md_source_update(sim, energy, MD_SCALAR));
     if (search->relax)
         MD_TRY(md_box_relax_evaluate(sim, search->relax, &box_energy, search->box_force));
     MD_TRY(md_plan_read(sim, &search->energy, energy->scalar, sizeof search->energy));

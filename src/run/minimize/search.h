@@ -7,6 +7,7 @@
 #include "run/minimize/minimize.h"
 
 enum { MD_SEARCH_FIELDS = 3 };
+enum { MD_LARGEST_SUM = 4, MD_SEARCH_SUMS }; // after the products comes the largest component of a direction
 
 #define MD_MAX_ITERATIONS "max iterations"
 #define MD_ENERGY_TOLERANCE "energy tolerance"

@@ -13,7 +13,7 @@ typedef struct {
     const MdListRule *rule;
     int *neighbors;
     double scale;
-    bool always_check; // the search knows nothing of exclusions, nor of the radii of many types
+    bool many_radii; // more than the search can tell apart
 
     const MdTile *tile;
     int cells[3]; // of the tile with its shell
@@ -103,6 +103,26 @@ static void set_radii(Lister *l) {
         }
 }
 
+// Does for the candidates of the atom in this slot what the search does with few types.
+static int narrow(const Lister *l, int slot, uint16_t *entries, int count, float *closest) {
+    const double *radius2 = l->rule->radius2 + (ptrdiff_t)l->type[slot] * l->rule->types;
+    const float *x = l->x[0], *y = l->x[1], *z = l->x[2], *type = l->type;
+    float least = INFINITY, margin = l->margin;
+    double scale2 = l->scale * l->scale;
+    int kept = 0;
+    for (int k = 0; k < count; k++) {
+        int other = entries[k] / MD_ENTRY_SCALE;
+        float dx = x[slot] - x[other], dy = y[slot] - y[other], dz = z[slot] - z[other];
+        float reach2 = (float)(radius2[(int)type[other]] * scale2),
+              excess = dx * dx + dy * dy + dz * dz - reach2 - margin;
+        least = fabsf(excess) < least ? fabsf(excess) : least;
+        entries[kept] = entries[k];
+        kept += excess < 0;
+    }
+    *closest = least;
+    return kept;
+}
+
 // Keeps the candidates that are neighbours of atom i in double. Returns their number.
 static int check(const Lister *l, int i, uint16_t *entries, int count) {
     const MdView *s = &l->b->view;
@@ -129,7 +149,9 @@ static void list_atom(Lister *l, int i, int slot) {
     l->x[0][slot] = (float)MD_FAR; // so that it does not find itself
     int count = l->unit->search(&l->search, x, entries, &closest);
     l->x[0][slot] = x[0];
-    if (l->always_check || closest <= 2 * l->margin)
+    if (l->many_radii)
+        count = narrow(l, slot, entries, count, &closest);
+    if (l->rule->exclusions || closest <= 2 * l->margin)
         count = check(l, i, entries, count);
     memset(entries + count, 0, 2 * MD_MOST_LANES * sizeof *entries);
     l->neighbors[i] = count;
@@ -169,7 +191,7 @@ MdStatus md_tiles_list(MdBackend *b, MdTiles *tiles, const MdVectorUnit *unit, c
     Lister l = {.b = b, .tiles = tiles, .unit = unit, .rule = rule, .neighbors = neighbors};
     l.scale = ldexp(1, -ilogb(rule->radius));
     l.search.typed = rule->radius2 && rule->types <= unit->lanes;
-    l.always_check = rule->exclusions || (rule->radius2 && !l.search.typed);
+    l.many_radii = rule->radius2 && !l.search.typed;
     tiles->entry_count = 0;
     for (size_t t = 0; t < tiles->count; t++) {
         const MdTile *tile = l.tile = (const MdTile *)tiles->tiles.data + t;

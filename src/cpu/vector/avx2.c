@@ -16,11 +16,11 @@ MD_INLINE __m256 load_halves(const void *low, const void *high) {
     return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_load_ps(low)), _mm_load_ps(high), 1);
 }
 
-MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out[4]) {
-    __m256 a = load_halves(md_slot(stage, entries[0]), md_slot(stage, entries[4]));
-    __m256 b = load_halves(md_slot(stage, entries[1]), md_slot(stage, entries[5]));
-    __m256 c = load_halves(md_slot(stage, entries[2]), md_slot(stage, entries[6]));
-    __m256 d = load_halves(md_slot(stage, entries[3]), md_slot(stage, entries[7]));
+MD_INLINE void transpose_f(const float *const *from, Vector_f out[4]) {
+    __m256 a = load_halves(from[0], from[4]);
+    __m256 b = load_halves(from[1], from[5]);
+    __m256 c = load_halves(from[2], from[6]);
+    __m256 d = load_halves(from[3], from[7]);
     __m256 ab_xy = _mm256_shuffle_ps(a, b, 0x44), ab_zt = _mm256_shuffle_ps(a, b, 0xee);
     __m256 cd_xy = _mm256_shuffle_ps(c, d, 0x44), cd_zt = _mm256_shuffle_ps(c, d, 0xee);
     out[0] = _mm256_shuffle_ps(ab_xy, cd_xy, 0x88);
@@ -29,11 +29,11 @@ MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out
     out[3] = _mm256_shuffle_ps(ab_zt, cd_zt, 0xdd);
 }
 
-MD_INLINE void fetch_d(const double *stage, const uint16_t *entries, Vector_d out[4]) {
+MD_INLINE void transpose_d(const double *const *from, Vector_d out[4]) {
 #pragma GCC unroll 2
     for (int k = 0; k < 4; k += 2) {
-        __m256d a = (__m256d)load_halves(md_slot(stage, entries[0]) + k, md_slot(stage, entries[2]) + k);
-        __m256d b = (__m256d)load_halves(md_slot(stage, entries[1]) + k, md_slot(stage, entries[3]) + k);
+        __m256d a = (__m256d)load_halves(from[0] + k, from[2] + k);
+        __m256d b = (__m256d)load_halves(from[1] + k, from[3] + k);
         out[k] = _mm256_unpacklo_pd(a, b);
         out[k + 1] = _mm256_unpackhi_pd(a, b);
     }

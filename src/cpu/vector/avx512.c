@@ -12,19 +12,15 @@ typedef __m512d Vector_d;
 #define lesser_f _mm512_min_ps
 #define lesser_d _mm512_min_pd
 
-MD_INLINE __m512 load_quarters(const void *a, const void *b, const void *c, const void *d) {
-    __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(_mm_load_ps(a)), _mm_load_ps(b), 1);
-    return _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_load_ps(c), 2), _mm_load_ps(d), 3);
+// From every fourth address.
+MD_INLINE __m512 load_quarters(const float *const *from) {
+    __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(_mm_load_ps(from[0])), _mm_load_ps(from[4]), 1);
+    return _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_load_ps(from[8]), 2), _mm_load_ps(from[12]), 3);
 }
 
-MD_INLINE __m512 load_slots(const float *stage, const uint16_t *entries) {
-    return load_quarters(md_slot(stage, entries[0]), md_slot(stage, entries[4]), md_slot(stage, entries[8]),
-                         md_slot(stage, entries[12]));
-}
-
-MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out[4]) {
-    __m512 a = load_slots(stage, entries), b = load_slots(stage, entries + 1);
-    __m512 c = load_slots(stage, entries + 2), d = load_slots(stage, entries + 3);
+MD_INLINE void transpose_f(const float *const *from, Vector_f out[4]) {
+    __m512 a = load_quarters(from), b = load_quarters(from + 1);
+    __m512 c = load_quarters(from + 2), d = load_quarters(from + 3);
     __m512 ab_xy = _mm512_shuffle_ps(a, b, 0x44), ab_zt = _mm512_shuffle_ps(a, b, 0xee);
     __m512 cd_xy = _mm512_shuffle_ps(c, d, 0x44), cd_zt = _mm512_shuffle_ps(c, d, 0xee);
     out[0] = _mm512_shuffle_ps(ab_xy, cd_xy, 0x88);
@@ -33,14 +29,13 @@ MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out
     out[3] = _mm512_shuffle_ps(ab_zt, cd_zt, 0xdd);
 }
 
-MD_INLINE __m512d load_two_slots(const double *stage, uint16_t low, uint16_t high) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(md_slot(stage, low))),
-                              _mm256_load_pd(md_slot(stage, high)), 1);
+MD_INLINE __m512d load_halves(const double *low, const double *high) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(low)), _mm256_load_pd(high), 1);
 }
 
-MD_INLINE void fetch_d(const double *stage, const uint16_t *entries, Vector_d out[4]) {
-    __m512d a = load_two_slots(stage, entries[0], entries[2]), b = load_two_slots(stage, entries[1], entries[3]);
-    __m512d c = load_two_slots(stage, entries[4], entries[6]), d = load_two_slots(stage, entries[5], entries[7]);
+MD_INLINE void transpose_d(const double *const *from, Vector_d out[4]) {
+    __m512d a = load_halves(from[0], from[2]), b = load_halves(from[1], from[3]);
+    __m512d c = load_halves(from[4], from[6]), d = load_halves(from[5], from[7]);
     __m512d ab_xz = _mm512_unpacklo_pd(a, b), ab_yt = _mm512_unpackhi_pd(a, b);
     __m512d cd_xz = _mm512_unpacklo_pd(c, d), cd_yt = _mm512_unpackhi_pd(c, d);
     out[0] = _mm512_shuffle_f64x2(ab_xz, cd_xz, 0x88);

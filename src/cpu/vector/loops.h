@@ -2,7 +2,7 @@
 //
 //     fused(a, b, c)              a * b + c
 //     lesser(a, b)                a < b ? a : b
-//     fetch(stage, entries, out)  x, y, z and type of the slots that one vector of list entries names
+//     transpose(from, out)        out[k] = from[lane][k] in each lane, for k up to 3; the addresses are aligned to that
 //     pick(row, type)             row[type] in each lane
 //     add_up(a, b, c, d, out)     the sum over the lanes of each, as four doubles
 //

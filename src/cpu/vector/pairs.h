@@ -19,6 +19,37 @@ MD_INLINE Vector OF(load)(const Real *from) {
     return value;
 }
 
+// x, y, z and type of the slots that one vector of list entries names.
+MD_INLINE void OF(fetch)(const Real *stage, const uint16_t *entries, Vector out[4]) {
+    const Real *from[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        from[lane] = md_slot(stage, entries[lane]);
+    OF(transpose)(from, out);
+}
+
+// In each lane, the `width` values from base[width * index[lane]] on. The width is a multiple of 4.
+MD_INLINE void OF(gather)(const Real *base, const int *index, int width, Vector *out) {
+    for (int k = 0; k < width; k += 4) {
+        const Real *from[LANES];
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++)
+            from[lane] = base + (ptrdiff_t)index[lane] * width + k;
+        OF(transpose)(from, out + k);
+    }
+}
+
+// Keeps these integers in memory, from where they become addresses sooner than from a vector register.
+#define IN_MEMORY(values) __asm__("" : "+m"(values))
+
+// The coefficients of an atom's type with each lane's, for more types than a vector has lanes.
+MD_INLINE void OF(gather_by_type)(const MdSweep *pair, int width, Real own, Vector type, Vector *c) {
+    typedef int Indices __attribute__((vector_size(LANES * sizeof(int))));
+    Indices index = __builtin_convertvector(type, Indices);
+    IN_MEMORY(index);
+    OF(gather)((const Real *)pair->coeffs + (ptrdiff_t)own * pair->types * width, (const int *)&index, width, c);
+}
+
 // Doubles round as in LAMMPS.
 MD_INLINE Vector OF(square)(const Vector d[3]) {
     if (sizeof(Real) == sizeof(double))
@@ -35,7 +66,7 @@ MD_INLINE const uint16_t *OF(list_end)(const uint16_t *entries, int neighbors) {
 typedef Vector OF(Formula)(const Vector *c, const Real *table, Vector r2, const Real *own, const Vector *other,
                            Vector *energy);
 
-// ---- Forces alone, for no more types than a vector has lanes
+// ---- Forces alone
 
 static __attribute__((noinline)) void OF(fetch_first)(const Real *stage, const uint16_t *entries, Vector out[4]) {
     OF(fetch)(stage, entries, out);
@@ -45,14 +76,14 @@ MD_INLINE const uint16_t *OF(sum_forces)(OF(Formula) formula, int width, int inp
                                          int slot, int count, const int *neighbors, const uint16_t *entries,
                                          MdAtomSums *sums) {
     const Real *stage = work->stage, *staged_inputs = stage + 4 * work->slots, *table = work->pair->table;
-    int picks = typed ? width : 0;
+    bool many = typed && work->pair->types > LANES;
     // Fetching one vector ahead, even past the last list, shortens the chain that the processor has to wait on.
     Vector first[4];
     OF(fetch_first)(stage, entries, first);
     Vector next[4] = {first[0], first[1], first[2], first[3]};
     for (int a = 0; a < count; a++) {
         const Real *own = stage + 4 * (slot + a), *own_inputs = staged_inputs + 4 * (slot + a);
-        const Vector *few = (const Vector *)work->few + (typed ? (int)own[3] * MD_MAX_COEFFS : 0);
+        const Vector *few = (const Vector *)work->few + (typed && !many ? (int)own[3] * MD_MAX_COEFFS : 0);
         Vector x[3] = {OF(spread)(own[0]), OF(spread)(own[1]), OF(spread)(own[2])}, f[3] = {0};
         for (const uint16_t *end = OF(list_end)(entries, neighbors[a]); entries < end;) {
             Vector d[3] = {x[0] - next[0], x[1] - next[1], x[2] - next[2]}, r2 = OF(square)(d), type = next[3];
@@ -60,9 +91,13 @@ MD_INLINE const uint16_t *OF(sum_forces)(OF(Formula) formula, int width, int inp
             if (inputs)
                 OF(fetch)(staged_inputs, entries, other);
             OF(fetch)(stage, entries += LANES, next);
-            UNROLLED
-            for (int k = 0; k < picks; k++)
-                picked[k] = OF(pick)(few + k, type);
+            if (many) {
+                OF(gather_by_type)(work->pair, width, own[3], type, picked);
+            } else if (typed) {
+                UNROLLED
+                for (int k = 0; k < width; k++)
+                    picked[k] = OF(pick)(few + k, type);
+            }
             const Vector *c = typed ? picked : few;
             OF(Mask) inside = r2 < c[0];
             Vector force =
@@ -88,15 +123,6 @@ typedef struct {
 typedef void OF(Evaluator)(OF(Pairs) * first, OF(Pairs) * end, const Vector *uniform, const Real *table,
                            const Real *own);
 
-// For more types than a vector has lanes.
-static void OF(gather)(const MdPairWork *work, int own, Vector type, Vector *c) {
-    int width = work->width;
-    const Real *row = (const Real *)work->pair->coeffs + (size_t)own * (size_t)(work->pair->types * width);
-    for (int lane = 0; lane < LANES; lane++)
-        for (int k = 0; k < width; k++)
-            c[k][lane] = row[(int)type[lane] * width + k];
-}
-
 MD_INLINE void OF(fill_batch)(const MdPairWork *work, bool typed, bool many, bool inputs, const Real *own,
                               const uint16_t *entries, OF(Pairs) * first, OF(Pairs) * end) {
     const Real *stage = work->stage, *staged_inputs = stage + 4 * work->slots;
@@ -113,7 +139,7 @@ MD_INLINE void OF(fill_batch)(const MdPairWork *work, bool typed, bool many, boo
         if (inputs)
             OF(fetch)(staged_inputs, entries, p->other);
         if (many)
-            OF(gather)(work, (int)own[3], next[3], p->c);
+            OF(gather_by_type)(work->pair, width, own[3], next[3], p->c);
         UNROLLED
         for (int k = 0; k < MD_MAX_COEFFS; k++) {
             if (!typed || many || (k && k % 4 == 0 && k == width)) // which is a multiple of 4
@@ -186,12 +212,38 @@ MD_INLINE void OF(copy_lane)(Real *to, const Vector *from, int count, int lane) 
         to[k] = ((const Real(*)[LANES])from)[k][lane];
 }
 
+// The formula of kernel/pair/table.h, whose loads the compiler would make one number at a time.
+MD_INLINE Vector OF(look_up)(const Vector *c, const Real *table, Vector r2, Vector *energy) {
+    Real in[LANES], past[LANES];
+    int piece[LANES];
+    memcpy(in, &r2, sizeof r2);
+    for (int lane = 0; lane < LANES; lane++) {
+        OF(MdCoeffs_table) coeffs;
+        OF(copy_lane)((Real *)&coeffs, c, sizeof coeffs / sizeof(Real), lane);
+        piece[lane] = MD_TABLE_PIECE(OF(md_cubics_find), &coeffs, in[lane], &past[lane]);
+    }
+    IN_MEMORY(piece);
+    Vector t = OF(load)(past), cubic[2][4];
+    UNROLLED
+    for (int which = 0; which < 2; which++) {
+        const Real *from[LANES];
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++)
+            from[lane] = table + 4 * (ptrdiff_t)OF(md_cubics_index)(piece[lane], which);
+        OF(transpose)(from, cubic[which]);
+    }
+    *energy = MD_CUBIC_AT(OF(fused), cubic[MD_CUBIC_ENERGY], t);
+    return MD_CUBIC_AT(OF(fused), cubic[MD_CUBIC_FORCE], t);
+}
+
 #define WIDTH(name) ((int)(sizeof(OF(MdCoeffs_##name)) / sizeof(Real)))
 
 // The compiler turns the loop over lanes back into one pass of vector instructions.
 #define DEFINE_FORMULA(name)                                                                                           \
     MD_INLINE Vector OF(formula_##name)(const Vector *c, const Real *table, Vector r2, const Real *own,                \
                                         const Vector *other, Vector *energy) {                                         \
+        if (MD_PAIR_##name == MD_PAIR_table)                                                                           \
+            return OF(look_up)(c, table, r2, energy);                                                                  \
         Real in[LANES], forces[LANES], energies[MD_ENERGIES][LANES];                                                   \
         memcpy(in, &r2, sizeof r2);                                                                                    \
         for (int lane = 0; lane < LANES; lane++) {                                                                     \
@@ -246,7 +298,7 @@ static MdPairLoop *OF(prepare)(MdPairWork *work) {
                 few[i][k][j] = j < pair->types ? coeffs[(i * pair->types + j) * width + k] : 0;
     }
     MdPairLoop *own = loops[pair->formula][typed];
-    return own && !many && !work->tallies ? own : OF(sum_batches);
+    return own && !work->tallies ? own : OF(sum_batches);
 }
 
 #undef LIST_LOOPS
@@ -255,5 +307,6 @@ static MdPairLoop *OF(prepare)(MdPairWork *work) {
 #undef DEFINE_LOOP
 #undef DEFINE_FORMULA
 #undef WIDTH
+#undef IN_MEMORY
 #undef LANES
 #undef Vector

@@ -24,17 +24,16 @@ MD_INLINE Vector_d lesser_d(Vector_d a, Vector_d b) {
     return (Vector_d)((less & (__typeof__(less))a) | (~less & (__typeof__(less))b));
 }
 
-MD_INLINE void fetch_f(const float *stage, const uint16_t *entries, Vector_f out[4]) {
+MD_INLINE void transpose_f(const float *const *from, Vector_f out[4]) {
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
-        out[k] = (Vector_f){md_slot(stage, entries[0])[k], md_slot(stage, entries[1])[k], md_slot(stage, entries[2])[k],
-                            md_slot(stage, entries[3])[k]};
+        out[k] = (Vector_f){from[0][k], from[1][k], from[2][k], from[3][k]};
 }
 
-MD_INLINE void fetch_d(const double *stage, const uint16_t *entries, Vector_d out[4]) {
+MD_INLINE void transpose_d(const double *const *from, Vector_d out[4]) {
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++)
-        out[k] = (Vector_d){md_slot(stage, entries[0])[k], md_slot(stage, entries[1])[k]};
+        out[k] = (Vector_d){from[0][k], from[1][k]};
 }
 
 MD_INLINE Vector_f pick_f(const Vector_f *row, Vector_f type) {

@@ -48,6 +48,7 @@ static MdStatus close_cpu(MdBackend *b) {
                            tiles->entries,     tiles->stage,       tiles->cell_slots};
     for (int k = 0; k < MD_COUNT(arrays); k++)
         free(arrays[k].data);
+    md_flat_free(&cpu->flat);
     free(cpu);
     return MD_OK;
 }

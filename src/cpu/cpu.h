@@ -15,6 +15,8 @@ typedef struct {
     MdTiles tiles;
     MdCpuArray entries;
     MdGeneralList general;
+    bool is_flat; // neither of those lists is in use
+    MdFlatList flat;
     MdCpuArray neighbors; // how many each atom has, in either list
     double events[MD_EVENTS];
 } MdCpu;

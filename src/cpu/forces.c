@@ -1,4 +1,5 @@
-// Neighbour lists and pair forces: by tiles, or over the general list if some cell fits no tile.
+// Neighbour lists and pair forces: over the flat list if atoms have few neighbours, else by tiles, or over the general
+// list if some cell fits no tile.
 #include "cpu/cpu.h"
 
 #include <stdio.h>
@@ -22,6 +23,9 @@ MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox
     MdCpu *cpu = (MdCpu *)b;
     if (b->view.signal->fault != MD_NO_FAULT)
         return MD_OK;
+    cpu->is_flat = md_flat_suits(&b->view, rule);
+    if (cpu->is_flat)
+        return md_flat_list(b, &cpu->flat, cpu->unit, rule);
     MD_TRY(md_cpu_reserve(b, &cpu->neighbors, (size_t)b->view.count * sizeof(int)));
     MD_TRY(md_tiles_choose(b, &cpu->tiles, rule->radius, &cpu->tiled));
     return cpu->tiled ? md_tiles_list(b, &cpu->tiles, cpu->unit, rule, cpu->neighbors.data) : list_general(cpu, rule);
@@ -29,6 +33,12 @@ MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox
 
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
     const MdCpu *cpu = (MdCpu *)b;
+    if (cpu->is_flat) {
+        info->pairs = md_flat_neighbors(&cpu->flat, &b->view);
+        info->bytes = (double)cpu->flat.count * 3 * sizeof(int);
+        snprintf(info->layout, sizeof info->layout, "flat list, %s vectors", cpu->unit->name);
+        return MD_OK;
+    }
     info->pairs = 0;
     info->is_general = !cpu->tiled;
     for (int i = 0; i < b->view.count; i++)
@@ -99,12 +109,19 @@ MdStatus md_cpu_forces(MdBackend *b, const MdForceJob *job) {
     work.pair = job->sweep;
     work.stage = cpu->tiles.stage.data;
     work.tallies = job->use.totals != NULL;
-    MdPairLoop *loop = cpu->unit->precision[b->precision].prepare(&work);
+    const MdVectorLoops *loops = &cpu->unit->precision[b->precision];
+    MdPairLoop *loop = loops->prepare(&work);
     MdView *s = &b->view;
+    if (cpu->is_flat) {
+        size_t values = md_flat_slots(&cpu->flat, s) * (work.tallies ? 12 : 4);
+        MD_TRY(md_cpu_reserve(b, &cpu->flat.sums, values * (job->sweep->is_mixed ? sizeof(float) : sizeof(double))));
+    }
     const MdView first = *s;
     for (int step = 0; step < job->steps && !md_halted(s, s->ticket); step++) {
         Evaluation e = {cpu, job};
-        if (cpu->tiled)
+        if (cpu->is_flat)
+            loops->flat_forces(&work, &cpu->flat, &job->use, s, e.totals);
+        else if (cpu->tiled)
             evaluate_tiles(&e, loop, &work);
         else
             evaluate_general(&e);

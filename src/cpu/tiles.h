@@ -3,7 +3,7 @@
 #ifndef MD_CPU_TILES_H
 #define MD_CPU_TILES_H
 
-#include "cpu/array.h"
+#include "cpu/flat.h"
 
 enum {
     MD_MOST_LANES = 16,
@@ -88,16 +88,22 @@ typedef struct {
     MdPairLoop *(*prepare)(MdPairWork *work); // from `pair` and `tallies`
     // Fills the slots, with positions relative to the centre.
     void (*stage)(const MdPairWork *work, const MdView *s, const MdRun *runs, int count, const double centre[3]);
+    // A whole sweep, up to md_sweep_store.
+    void (*flat_forces)(const MdPairWork *work, const MdFlatList *list, const MdSweepUse *use, const MdView *s,
+                        double totals[MD_TOTALS]);
 } MdVectorLoops;
 
-typedef struct {
+struct MdVectorUnit {
     const char *name;
     int lanes; // of floats
     // Writes the entries of the slots within the radius of x, and up to a vector of rubbish after them. Returns their
     // number, and how close any squared distance came to the squared radius.
     int (*search)(const MdListSearch *search, const float x[3], uint16_t *entries, float *closest);
+    // Adds candidates to the list. False if it has stopped at an atom for lack of room.
+    bool (*search_flat)(MdFlatSearch *search, MdFlatList *list);
+    void (*stage_flat)(const MdFlatList *list, const MdView *s, double scale);
     MdVectorLoops precision[2];
-} MdVectorUnit;
+};
 
 extern const MdVectorUnit md_vector_portable, md_vector_avx2, md_vector_avx512;
 

@@ -35,10 +35,29 @@ VECTOR_FUNCTION(sin)
 
 enum { FLOAT_LANES = sizeof(Vector_f) / sizeof(float) };
 
+typedef double Position __attribute__((vector_size(4 * sizeof(double))));
+
+static void stage_flat(const MdFlatList *list, const MdView *s, double scale) {
+    const double *x = md_reals(s, MD_X, 0), *y = x + s->stride, *z = y + s->stride;
+    const MdImage *images = list->images.data;
+    Position *stage = list->stage.data;
+    int atoms = s->count + s->ghosts;
+    for (int i = 0; i < atoms; i++)
+        stage[i] = (Position){x[i], y[i], z[i], 0} * scale;
+    const MdBox box = *s->box;
+    for (int k = 0; k < list->image_count; k++) {
+        double shift[3];
+        md_box_vector(&box, images[k].shift[0], images[k].shift[1], images[k].shift[2], shift);
+        stage[atoms + k] = stage[images[k].atom] + (Position){shift[0], shift[1], shift[2], 0} * scale;
+    }
+}
+
 #define Real float
 #define OF(name) name##_f
 #include "cpu/vector/pairs.h"
 #include "cpu/vector/stage.h"
+// After those:
+#include "cpu/vector/flat_pairs.h"
 #undef Real
 #undef OF
 
@@ -46,6 +65,8 @@ enum { FLOAT_LANES = sizeof(Vector_f) / sizeof(float) };
 #define OF(name) name##_d
 #include "cpu/vector/pairs.h" // NOLINT(readability-duplicate-include)
 #include "cpu/vector/stage.h" // NOLINT(readability-duplicate-include)
+// After those:
+#include "cpu/vector/flat_pairs.h" // NOLINT(readability-duplicate-include)
 #undef Real
 #undef OF
 
@@ -77,8 +98,49 @@ static int search(const MdListSearch *s, const float x[3], uint16_t *entries, fl
     return s->typed ? search_rows(s, x, entries, closest, true) : search_rows(s, x, entries, closest, false);
 }
 
+static bool search_flat(MdFlatSearch *search, MdFlatList *list) {
+    typedef uint16_t Entries __attribute__((vector_size(FLOAT_LANES * sizeof(uint16_t))));
+    const MdFlatSearch s = *search;
+    int *first = list->first.data, *second = list->second.data, i = s.atom;
+    size_t count = list->count, room = list->room;
+    typedef int Ints __attribute__((vector_size(sizeof(Vector_f))));
+    Ints lanes;
+    UNROLLED
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        lanes[lane] = lane;
+    for (; i < s.end; i++) {
+        int j = s.start[md_max(s.cell[i] - s.reach, s.lo) - s.lo] + s.offset;
+        int end = s.start[md_min(s.cell[i] + s.reach + 1, s.hi) - s.lo] + s.offset;
+        j = md_max(j, s.only_later ? i + 1 : 0);
+        if (count + (size_t)md_max(end - j, 0) + FLOAT_LANES > room)
+            break;
+        do {
+            Vector_f excess = spread_f(-s.radius2);
+            UNROLLED
+            for (int c = 0; c < 3; c++) {
+                Vector_f d = spread_f(s.x[c][i]) - s.shift[c] - load_f(s.x[c] + j);
+                excess = fused_f(d, d, excess);
+            }
+            Entries found = {0};
+            uint16_t *past = append((uint16_t *)&found, (Vector_f)((Mask_f)excess & (lanes < end - j)), 0);
+            Ints own = i + (Ints){0}, others = j + __builtin_convertvector(found / MD_ENTRY_SCALE, Ints);
+            memcpy(first + count, &own, sizeof own);
+            memcpy(second + count, &others, sizeof others);
+            count += (size_t)(past - (uint16_t *)&found);
+        } while ((j += FLOAT_LANES) < end);
+    }
+    search->atom = i;
+    list->count = count;
+    return i >= s.end;
+}
+
 #define MD_VECTOR_UNIT(name)                                                                                           \
     const MdVectorUnit md_vector_##name = {                                                                            \
-        #name, FLOAT_LANES, search, {[MD_MIXED] = {prepare_f, stage_f}, [MD_DOUBLE] = {prepare_d, stage_d}}}
+        #name,                                                                                                         \
+        FLOAT_LANES,                                                                                                   \
+        search,                                                                                                        \
+        search_flat,                                                                                                   \
+        stage_flat,                                                                                                    \
+        {[MD_MIXED] = {prepare_f, stage_f, flat_forces_f}, [MD_DOUBLE] = {prepare_d, stage_d, flat_forces_d}}}
 
 #endif

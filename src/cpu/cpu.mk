@@ -14,7 +14,8 @@ VECTOR_LOOPS += -fopenmp-simd -fno-trapping-math
 CPU := $(BUILD)/src/cpu
 $(CPU)/%.o: OBJECT_CFLAGS = $(SCALAR_LOOPS)
 $(CPU)/forces.o: OBJECT_CFLAGS = -O2 $(SCALAR_LOOPS)
-$(CPU)/list.o $(CPU)/flat.o $(addprefix $(CPU)/vector/,portable.o avx2.o avx512.o): OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(INSTRUCTIONS)
+$(CPU)/flat.o: OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(if $(SCALAR_LOOPS),-fno-tree-slp-vectorize)
+$(CPU)/list.o $(addprefix $(CPU)/vector/,portable.o avx2.o avx512.o): OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(INSTRUCTIONS)
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
   $(CPU)/vector/avx2.o: INSTRUCTIONS = -mavx2 -mfma
   $(CPU)/vector/avx512.o: INSTRUCTIONS = -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512

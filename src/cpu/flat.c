@@ -127,7 +127,7 @@ static MdStatus search_span(Lister *l, const int *own, const MdSpan *span, const
     search->hi = end;
     size_t before = l->list->count;
     while (!l->unit->search_flat(search, l->list))
-        MD_TRY(reserve_pairs(l, l->list->room + l->list->room / 4 + (size_t)span->count + 2 * MD_MOST_LANES));
+        MD_TRY(reserve_pairs(l, l->list->room + l->list->room / 4 + MD_MOST_LANES * MD_MOST_LANES));
     return shifted && l->list->count > before ? add_images(l, before, span->shift) : MD_OK;
 }
 

@@ -81,6 +81,14 @@ MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
     return entries + __builtin_popcount(set);
 }
 
+MD_INLINE size_t list_lanes(int *to, Vector_f excess, int first) {
+    unsigned set = (unsigned)_mm256_movemask_ps(excess);
+    __m256i entries = _mm256_cvtepu16_epi32(_mm_load_si128((const __m128i *)packed_lanes[set]));
+    _Static_assert(MD_ENTRY_SCALE == 2, "one shift undoes it");
+    _mm256_storeu_si256((__m256i *)to, _mm256_add_epi32(_mm256_srli_epi32(entries, 1), _mm256_set1_epi32(first)));
+    return (size_t)__builtin_popcount(set);
+}
+
 #include "cpu/vector/loops.h"
 
 MD_VECTOR_UNIT(avx2);

@@ -78,6 +78,14 @@ MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
     return entries + __builtin_popcount(set);
 }
 
+MD_INLINE size_t list_lanes(int *to, Vector_f excess, int first) {
+    __mmask16 set = _mm512_movepi32_mask((__m512i)excess);
+    __m512i lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    __m512i all = _mm512_add_epi32(lanes, _mm512_set1_epi32(first));
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(all, set, all));
+    return (size_t)__builtin_popcount(set);
+}
+
 #include "cpu/vector/loops.h"
 
 MD_VECTOR_UNIT(avx512);

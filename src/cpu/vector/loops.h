@@ -7,7 +7,8 @@
 //     add_up(a, b, c, d, out)     the sum over the lanes of each, as four doubles
 //
 // each with _f and _d, and append(entries, excess, first), which writes the entries of slots first, first + 1, ...
-// for the lanes where `excess` is negative and returns their end.
+// for the lanes where `excess` is negative and returns their end. list_lanes(to, excess, first) writes those
+// numbers themselves, as ints, and counts them. Both may write a whole vector.
 #ifndef MD_CPU_VECTOR_LOOPS_H
 #define MD_CPU_VECTOR_LOOPS_H
 
@@ -98,36 +99,40 @@ static int search(const MdListSearch *s, const float x[3], uint16_t *entries, fl
     return s->typed ? search_rows(s, x, entries, closest, true) : search_rows(s, x, entries, closest, false);
 }
 
+// The lanes are consecutive atoms of the row, which share nearly all of their few candidates.
 static bool search_flat(MdFlatSearch *search, MdFlatList *list) {
-    typedef uint16_t Entries __attribute__((vector_size(FLOAT_LANES * sizeof(uint16_t))));
+    typedef int Ints __attribute__((vector_size(sizeof(Vector_f))));
     const MdFlatSearch s = *search;
     int *first = list->first.data, *second = list->second.data, i = s.atom;
-    size_t count = list->count, room = list->room;
-    typedef int Ints __attribute__((vector_size(sizeof(Vector_f))));
+    size_t count = list->count;
     Ints lanes;
     UNROLLED
     for (int lane = 0; lane < FLOAT_LANES; lane++)
         lanes[lane] = lane;
-    for (; i < s.end; i++) {
+    for (; i < s.end; i += FLOAT_LANES) {
+        int last = md_min(i + FLOAT_LANES, s.end) - 1;
         int j = s.start[md_max(s.cell[i] - s.reach, s.lo) - s.lo] + s.offset;
-        int end = s.start[md_min(s.cell[i] + s.reach + 1, s.hi) - s.lo] + s.offset;
+        int end = s.start[md_min(s.cell[last] + s.reach + 1, s.hi) - s.lo] + s.offset;
         j = md_max(j, s.only_later ? i + 1 : 0);
-        if (count + (size_t)md_max(end - j, 0) + FLOAT_LANES > room)
+        if (count + (size_t)md_max(end - j, 0) * FLOAT_LANES > list->room)
             break;
-        do {
-            Vector_f excess = spread_f(-s.radius2);
+        Vector_f own[3], start = spread_f(-s.radius2);
+        UNROLLED
+        for (int c = 0; c < 3; c++)
+            own[c] = load_f(s.x[c] + i) - s.shift[c];
+        // Each lane takes only atoms after this one. Lanes past the row take none.
+        Ints unused = i + lanes > last, after = s.only_later ? i + lanes : -1 + (Ints){0}, other = j + (Ints){0};
+        after = (after & ~unused) | (INT32_MAX & unused);
+        for (; j < end; j++, other += 1) {
+            Vector_f excess = start;
             UNROLLED
             for (int c = 0; c < 3; c++) {
-                Vector_f d = spread_f(s.x[c][i]) - s.shift[c] - load_f(s.x[c] + j);
+                Vector_f d = own[c] - s.x[c][j];
                 excess = fused_f(d, d, excess);
             }
-            Entries found = {0};
-            uint16_t *past = append((uint16_t *)&found, (Vector_f)((Mask_f)excess & (lanes < end - j)), 0);
-            Ints own = i + (Ints){0}, others = j + __builtin_convertvector(found / MD_ENTRY_SCALE, Ints);
-            memcpy(first + count, &own, sizeof own);
-            memcpy(second + count, &others, sizeof others);
-            count += (size_t)(past - (uint16_t *)&found);
-        } while ((j += FLOAT_LANES) < end);
+            memcpy(second + count, &other, sizeof other);
+            count += list_lanes(first + count, (Vector_f)((Ints)excess & (other > after)), i);
+        }
     }
     search->atom = i;
     list->count = count;

@@ -67,6 +67,16 @@ MD_INLINE uint16_t *append(uint16_t *entries, Vector_f excess, int first) {
     return entries;
 }
 
+MD_INLINE size_t list_lanes(int *to, Vector_f excess, int first) {
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 4; lane++) {
+        to[count] = first + lane;
+        count += excess[lane] < 0;
+    }
+    return count;
+}
+
 // Few x86 processors need this unit, so there it saves the compiler's time.
 #ifdef __x86_64__
 #define EACH_PAIR_WITH_LOOPS(X) X(lj_cut)

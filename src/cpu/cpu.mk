@@ -4,9 +4,10 @@ else
   # Loops over x, y and z must be unrolled, and not packed into vectors, for their arrays to live in registers.
   SCALAR_LOOPS := -fpeel-loops -fno-tree-vectorize
   VECTOR_LOOPS := -fpeel-loops -ftree-vectorize
-  # These passes take a quarter of the time to compile the pair loops, and gain them nothing.
+  # These passes take a quarter of the time to compile the pair loops, and gain them nothing. Do not add
+  # -fno-expensive-optimizations: it drops vzeroupper, and every return to SSE code then stalls.
   QUICKLY := -fno-tree-slp-vectorize -fno-tree-vrp -fno-thread-jumps -fno-tree-pre -fno-code-hoisting -fno-gcse \
-             -fno-rerun-cse-after-loop -fno-expensive-optimizations -fno-schedule-insns2
+             -fno-rerun-cse-after-loop -fno-schedule-insns2
 endif
 VECTOR_LOOPS += -fopenmp-simd -fno-trapping-math
 
@@ -14,8 +15,7 @@ VECTOR_LOOPS += -fopenmp-simd -fno-trapping-math
 CPU := $(BUILD)/src/cpu
 $(CPU)/%.o: OBJECT_CFLAGS = $(SCALAR_LOOPS)
 $(CPU)/forces.o: OBJECT_CFLAGS = -O2 $(SCALAR_LOOPS)
-$(CPU)/flat.o: OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(if $(SCALAR_LOOPS),-fno-tree-slp-vectorize)
-$(CPU)/list.o $(addprefix $(CPU)/vector/,portable.o avx2.o avx512.o): OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(INSTRUCTIONS)
+$(CPU)/list.o $(CPU)/flat.o $(addprefix $(CPU)/vector/,portable.o avx2.o avx512.o): OBJECT_CFLAGS = -O2 $(VECTOR_LOOPS) $(INSTRUCTIONS)
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
   $(CPU)/vector/avx2.o: INSTRUCTIONS = -mavx2 -mfma
   $(CPU)/vector/avx512.o: INSTRUCTIONS = -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512

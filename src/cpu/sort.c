@@ -43,6 +43,23 @@ static void move_fields(MdBackend *b, const int *order, int count) {
     s->box[1] = s->box[0];
 }
 
+// md_sort_key, with a short way for the many atoms that are inside the box and so need no wrapping.
+MD_INLINE int64_t sort_key(const MdSortJob *job, const MdView *s, int k) {
+    if (!job->wrap)
+        return md_sort_key(job, s, k);
+    double x[3], fraction[3];
+    int cell[3];
+    md_get3(s, MD_X, k, x);
+    md_box_fraction(s->box, x, fraction);
+    for (int d = 0; d < 3; d++) {
+        double at = (fraction[d] - s->grid.lo[d]) * s->grid.scale[d];
+        if (!(fraction[d] > 0 && fraction[d] < 1 && at >= 0 && at < s->grid.cells[d]))
+            return md_sort_key(job, s, k);
+        cell[d] = (int)at;
+    }
+    return md_grid_index(&s->grid, cell, false);
+}
+
 MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
     MdView *s = &b->view;
     MdCpu *cpu = (MdCpu *)b;
@@ -57,7 +74,7 @@ MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
 
     // Counted two places up, so that filling the cells leaves start[c] at the beginning of cell c.
     for (int k = 0; k < count; k++) {
-        keys[k] = md_sort_key(job, s, k);
+        keys[k] = sort_key(job, s, k);
         start[keys[k] + 2]++;
     }
     for (int c = 0; c < cells; c++)

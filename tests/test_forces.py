@@ -64,6 +64,13 @@ SHAPES = {
     "crowded": Shape((22, 22, 22), 6.5),
     "sheet": Shape((90, 70, 1), 3.0, "p f p"),
 }
+FEW_NEIGHBORS = {
+    "soft_mixture": Shape((11, 11, 11), 1.15, tilt=(0.3, -0.2, 0.4), types=33, filled=0.8),
+    "soft_far_away": Shape((9, 9, 9), 1.1, "p f p", origin=1e6, filled=0.8),
+    "soft_thread": Shape((600, 1, 2), 1.1, filled=0.7),
+    "soft_sheet": Shape((40, 30, 1), 1.5, tilt=(0.4, 0, 0), types=3),
+}
+SHAPES |= FEW_NEIGHBORS
 for name in "random1", "random3", "past_the_box", "too_many_for_a_tile", "many_types", "speck", "many_tiles":
     SHAPES[f"charged_{name}"] = replace(SHAPES[name], charged=True)
 
@@ -197,11 +204,21 @@ def test_all_pairs(mdrun, tmp_path, monkeypatch, ranks, unit, precision):
             assert np.all(abs(totals - sums[:, 3:].sum(0)) <= slack[:, 3:].sum(0)), name
 
 
+@pytest.mark.skipif(DEVICE != "cpu", reason="only the CPU has the flat list")
+@pytest.mark.parametrize("name", [*FEW_NEIGHBORS, "many_types", "slab"])
+def test_few_neighbors_take_the_flat_list(mdrun, tmp_path, name):
+    (tmp_path / f"{name}.data").write_text(system(name).data_file())
+    assert ("Lists: flat" in mdrun(system(name).script(name) + "run 1").out) == (name in FEW_NEIGHBORS)
+
+
 @pytest.mark.parametrize("precision", ["double", "mixed"])
 @pytest.mark.parametrize("unit", vector_units())
 @pytest.mark.parametrize("kinds", [1, 3, 19])
-def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, kinds, unit, precision):
-    """Lone pairs start a hair inside or outside the list radius and close in. Only the listed ones feel a force."""
+@pytest.mark.parametrize("style", ["lj/cut", "lj/cut/coul/cut"])
+def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, style, kinds, unit, precision):
+    """Lone pairs start a hair inside or outside the list radius and close in. Only the listed ones feel a force.
+
+    On the CPU the first style takes the flat list, and the second takes tiles."""
     monkeypatch.setenv("MDRUN_VECTORS", unit)
     rng = np.random.default_rng(1)
     centres = 8.0 * np.indices((5, 5, 5)).reshape(3, -1).T + rng.uniform(0, 0.5, (125, 3))
@@ -215,16 +232,17 @@ def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, kinds, un
         for side, kind in zip((-0.5, 0.5), pair, strict=True):
             number = len(atoms) + 1
             atoms.append(
-                "{} {} {:.17g} {:.17g} {:.17g}".format(number, kind + 1, *(centre + side * distance * direction))
+                "{} {} 0 {:.17g} {:.17g} {:.17g}".format(number, kind + 1, *(centre + side * distance * direction))
             )
             velocities.append("{} {} {} {}".format(number, *(-side * direction)))
     header = ["", f"{len(atoms)} atoms", f"{kinds} atom types", *(f"0 40 {axis}lo {axis}hi" for axis in "xyz")]
     (tmp_path / "pairs.data").write_text("\n".join([*header, "\nAtoms\n", *atoms, "\nVelocities\n", *velocities, ""]))
     mdrun(
         f"""
+        atom_style charge
         read_data pairs.data
         mass * 1
-        {lennard_jones(1, 1, cutoffs)}
+        {lennard_jones(1, 1, cutoffs, style)}
         neighbor {SKIN} bin
         neigh_modify every 100 check no
         fix move all nve
@@ -241,8 +259,9 @@ def test_lists_end_exactly_at_the_radius(mdrun, tmp_path, monkeypatch, kinds, un
 
 @pytest.mark.parametrize("unit", [1, 1e-10])
 @pytest.mark.parametrize("types", [2, 8, 19])
-def test_a_mixture_lists_each_pair_within_its_radius(mdrun, tmp_path, types, unit):
-    mixture = System(Shape((13, 12, 11), 2.5, types=types))
+@pytest.mark.parametrize("cutoff", [1.1, 2.5])
+def test_a_mixture_lists_each_pair_within_its_radius(mdrun, tmp_path, cutoff, types, unit):
+    mixture = System(Shape((13, 12, 11), cutoff, types=types))
     mixture.x, mixture.edges = unit * mixture.x, unit * mixture.edges
     (tmp_path / "mixture.data").write_text(mixture.data_file())
     run = mdrun(

@@ -85,13 +85,13 @@ def test_force_and_virial_follow_from_the_energy(mdrun, style):
 
 
 @pytest.mark.parametrize("precision", ["double", "mixed"])
-@pytest.mark.parametrize("both", [False, True])
+@pytest.mark.parametrize(("both", "density"), [(False, "0.8442"), (True, "0.8442"), (True, "0.15")])
 @pytest.mark.parametrize("unit", vector_units())
-def test_tallies_change_no_bit(mdrun, monkeypatch, unit, both, precision):
+def test_tallies_change_no_bit(mdrun, monkeypatch, unit, both, density, precision):
     """Thermo output on every step also keeps the steps from being fused."""
     monkeypatch.setenv("MDRUN_VECTORS", unit)
     script = "".join(
-        f"""clear{CRYSTAL}{WRITE_TABLE * (style == "table")}{choose(style, both)}
+        f"""clear{CRYSTAL.replace("0.8442", density)}{WRITE_TABLE * (style == "table")}{choose(style, both)}
         velocity all create 1.44 87287 loop geom
         fix move all nve
         thermo_style custom step temp pe press

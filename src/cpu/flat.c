@@ -6,19 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 64, MOST_NEIGHBORS = 20 };
+enum { SAMPLES = 64, MOST_NEIGHBORS = 16 }; // beyond which tiles are quicker
 
 // The atoms in the cells within reach of atom i, without itself.
-static int count_around(const MdView *s, int i) {
+static double count_around(const MdView *s, int i) {
     const int *reach = s->grid.reach;
     double position[3], fraction[3];
-    int c[3], count = -1;
+    double count = -1;
+    int c[3];
     md_get3(s, MD_X, i, position);
     md_box_fraction(s->box, position, fraction);
     md_grid_cell(&s->grid, fraction, false, c);
     for (int z = c[2] - reach[2]; z <= c[2] + reach[2]; z++)
         for (int y = c[1] - reach[1]; y <= c[1] + reach[1]; y++)
-            for (int x = c[0] - reach[0]; x <= c[0] + reach[0] && count < INT32_MAX / 2;)
+            for (int x = c[0] - reach[0]; x <= c[0] + reach[0];)
                 count += md_grid_span(&s->grid, &x, c[0] + reach[0] + 1, y, z).count;
     return count;
 }
@@ -30,10 +31,12 @@ bool md_flat_suits(const MdView *s, const MdListRule *rule) {
     double volume = md_box_volume(s->box), around = 0, r = rule->radius;
     for (int d = 0; d < s->box->dimension; d++)
         volume *= (2 * s->grid.reach[d] + 1) / s->grid.scale[d];
-    for (int64_t k = 0; k < SAMPLES; k++)
-        around += count_around(s, (int)((2 * k + 1) * s->count / (2 * SAMPLES)));
     double ball = M_PI * r * r * (s->box->dimension == 3 ? 4 * r / 3 : 1);
-    return around / SAMPLES * fmax(ball / volume, 1.0 / 8) <= MOST_NEIGHBORS; // wide cells cost their candidates
+    int samples = md_min(SAMPLES, s->count);
+    double most = MOST_NEIGHBORS * samples * fmin(volume / ball, 8); // wide cells cost their candidates
+    for (int64_t k = 0; k < samples && around <= most; k++)
+        around += count_around(s, (int)((2 * k + 1) * s->count / samples / 2));
+    return around <= most;
 }
 
 typedef struct {

@@ -59,6 +59,30 @@ pair_coeff 2 2 0.5 0.88 2.2
 """
 
 
+def tabulated(cells: Cells) -> str:
+    return f"""{melt(cells)}
+pair_write 1 1 2000 r 0.6 2.5 lj.table LJ
+pair_style table spline 2000
+pair_coeff 1 1 lj.table LJ 2.5
+"""
+
+
+def wca(cells: Cells, density: float, sigmas: list[float]) -> str:
+    lines = [crystal(cells, density=density, types=len(sigmas)), "pair_style lj/cut 1"]
+    for kind, sigma in enumerate(sigmas, 1):
+        lines.append(f"set group all type/fraction {kind} {1 / kind} {1000 + kind}")
+        lines.append(f"pair_coeff {kind} {kind} 1.0 {sigma} {sigma * 2 ** (1 / 6)}")
+    return "\n".join([*lines, "pair_modify shift yes mix arithmetic", "velocity all create 1.0 87287 loop geom"])
+
+
+def wca_mixture(cells: Cells) -> str:
+    return wca(cells, DENSITY, [0.85 + 0.2 * k / 31 for k in range(32)])
+
+
+def dilute_wca(cells: Cells) -> str:
+    return wca(cells, 0.2, [1.0])
+
+
 def slab(cells: Cells) -> str:
     x, y, z = cells
     return f"""
@@ -194,6 +218,13 @@ def cpu_cases(size: dict[str, Workload]) -> Iterator[Case]:
     lammps = replace(mixed, lammps=True)
     yield Case("cpu-mixed", "x LAMMPS OPT", (mixed, lammps), relative_rate, least=3)
     yield Case("cpu-double", "x LAMMPS OPT", (replace(mixed, precision="double"), lammps), relative_rate, least=1)
+    soft = replace(mixed, settings=f"{CHECK}\n{NVE}", slowdown=0.3)
+    for name, workload in [
+        ("cpu-wca-mixture", replace(soft, system=wca_mixture)),
+        ("cpu-wca-dilute", replace(soft, system=dilute_wca)),
+        ("cpu-table", replace(mixed, system=tabulated)),
+    ]:
+        yield Case(name, "x LAMMPS OPT", (workload, replace(workload, lammps=True)), relative_rate, least=2)
     yield Case("cpu-2-ranks", "x one rank", (replace(large, ranks=2), large), relative_rate, least=1.7)
 
 

@@ -107,21 +107,21 @@ static MdStatus add_images(Lister *l, size_t from, const int shift[3]) {
 }
 
 // Pairs the atoms of a row, whose cells start at `own`, with the span of cells from `corner` to `end` along x.
-static MdStatus search_span(Lister *l, const int *own, const MdSpan *span, const int corner[3], int end) {
+static MdStatus search_span(Lister *l, const int *own, MdSpan span, const int corner[3], int end) {
     const MdView *s = &l->b->view;
     const MdGrid *grid = &s->grid;
     MdFlatSearch *search = &l->search;
-    bool ghosts = span->first >= s->count, shifted = span->shift[0] || span->shift[1] || span->shift[2];
+    bool ghosts = span.first >= s->count, shifted = span.shift[0] || span.shift[1] || span.shift[2];
     search->only_later = !ghosts && !shifted;
     search->atom = own[md_min(md_max(corner[0] - search->reach, 0), grid->cells[0])];
     search->end = own[md_min(md_max(end + search->reach, 0), grid->cells[0])];
-    if (search->only_later && span->first + span->count <= search->atom)
+    if (search->only_later && span.first + span.count <= search->atom)
         return MD_OK;
     int stored[3];
     double shift[3];
-    md_box_vector(s->box, span->shift[0], span->shift[1], span->shift[2], shift);
+    md_box_vector(s->box, span.shift[0], span.shift[1], span.shift[2], shift);
     for (int d = 0; d < 3; d++) {
-        stored[d] = corner[d] - span->shift[d] * grid->cells[d];
+        stored[d] = corner[d] - span.shift[d] * grid->cells[d];
         search->shift[d] = (float)(shift[d] * l->scale);
     }
     search->start = (ghosts ? grid->ghost_start : grid->start) + md_grid_index(grid, stored, ghosts);
@@ -131,7 +131,9 @@ static MdStatus search_span(Lister *l, const int *own, const MdSpan *span, const
     size_t before = l->list->count;
     while (!l->unit->search_flat(search, l->list))
         MD_TRY(reserve_pairs(l, l->list->room + l->list->room / 4 + MD_MOST_LANES * MD_MOST_LANES));
-    return shifted && l->list->count > before ? add_images(l, before, span->shift) : MD_OK;
+    return shifted && l->list->count > before
+               ? add_images(l, before, (int[]){span.shift[0], span.shift[1], span.shift[2]})
+               : MD_OK;
 }
 
 static MdStatus search_row(Lister *l, int y, int z) {
@@ -148,7 +150,7 @@ static MdStatus search_row(Lister *l, int y, int z) {
                 int corner[3] = {x, other_y, other_z};
                 MdSpan span = md_grid_span(grid, &x, end, other_y, other_z);
                 if (span.count)
-                    MD_TRY(search_span(l, own, &span, corner, x));
+                    MD_TRY(search_span(l, own, span, corner, x));
             }
     return MD_OK;
 }

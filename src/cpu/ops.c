@@ -14,9 +14,6 @@ static void store_sums(const MdReduction *reduction, const double sum[MD_MAX_SUM
         reduction->into[k] = sum[k];
 }
 
-// A pass takes a block of atoms through one operation after another, while the block stays in the nearest cache.
-enum { BLOCK = 256 };
-
 MD_INLINE void load_atom(const MdView *s, int i, unsigned uses, MdAtom *a) {
     for (int d = 0; d < 3; d++) {
         a->x[d] = uses & MD_READ_X ? md_reals(s, MD_X, d)[i] : NAN;
@@ -59,19 +56,15 @@ MD_EACH_ATOM_OP(DEFINE_BLOCK)
 static void (*const blocks[MD_OP_COUNT])(const void *, const MdView *, uint32_t, int, int,
                                          double *) = {MD_EACH_ATOM_OP(LIST_BLOCK)};
 
-static bool any_moved(const MdView *s, int first, int end, const MdMoveTest *test) {
-    bool moved = false;
-    for (int i = first; i < end; i++) {
-        double x[3], built[3];
-        md_get3(s, MD_X, i, x);
-        md_get3(s, MD_X_BUILT, i, built);
-        moved |= md_fails_move_test(test, x, built);
-    }
-    return moved;
+static void run_block(const MdVectorUnit *unit, const MdPassOp *op, const MdView *s, int first, int end, double *sum) {
+    bool drifts = op->id == MD_OP_kick_drift, kicks = drifts || op->id == MD_OP_kick;
+    if (!kicks || !unit->kick(op->params, s, op->group, first, end, drifts))
+        blocks[op->id](op->params, s, op->group, first, end, sum);
 }
 
 MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     const MdView *s = &b->view;
+    const MdVectorUnit *unit = ((MdCpu *)b)->unit;
     if (md_halted(s, s->ticket))
         return MD_OK;
     double sum[MD_MAX_SUMS], discarded[MD_MAX_SUMS] = {0};
@@ -79,11 +72,10 @@ MdStatus md_cpu_pass(MdBackend *b, const MdPass *pass) {
     md_move_test_set(&test, &pass->check, s->box);
     start_sums(&pass->reduction, sum);
     for (int first = 0, end = 0; first < s->count; first = end) {
-        end = first + md_min(BLOCK, s->count - first);
+        end = first + md_min(MD_PASS_BLOCK, s->count - first);
         for (int k = 0; k < pass->atom_ops; k++)
-            blocks[pass->op[k].id](pass->op[k].params, s, pass->op[k].group, first, end,
-                                   k == pass->atom_ops - 1 ? sum : discarded);
-        if (pass->checks && any_moved(s, first, end, &test))
+            run_block(unit, &pass->op[k], s, first, end, k == pass->atom_ops - 1 ? sum : discarded);
+        if (pass->checks && unit->any_moved(s, first, end, &test))
             md_halt(s, s->ticket + (uint64_t)pass->check_ticket, MD_HALT_MOVED, pass->check.box_changes);
     }
     store_sums(&pass->reduction, sum);

@@ -93,6 +93,9 @@ typedef struct {
                         double totals[MD_TOTALS]);
 } MdVectorLoops;
 
+// A pass takes a block of atoms through one operation after another, while the block stays in the nearest cache.
+enum { MD_PASS_BLOCK = 256 };
+
 struct MdVectorUnit {
     const char *name;
     int lanes; // of floats
@@ -102,6 +105,9 @@ struct MdVectorUnit {
     // Adds candidates to the list. False if it has stopped at an atom for lack of room.
     bool (*search_flat)(MdFlatSearch *search, MdFlatList *list);
     void (*stage_flat)(const MdFlatList *list, const MdView *s, double scale);
+    // The operation `kick` or `kick_drift`. False, with nothing done, unless all these atoms are in the group.
+    bool (*kick)(const void *params, const MdView *s, uint32_t group, int first, int end, bool drifts);
+    bool (*any_moved)(const MdView *s, int first, int end, const MdMoveTest *test);
     MdVectorLoops precision[2];
 };
 

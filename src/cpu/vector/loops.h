@@ -13,6 +13,7 @@
 #define MD_CPU_VECTOR_LOOPS_H
 
 #include "cpu/tiles.h"
+#include "cpu/vector/verlet.h"
 #include "kernel/pair.h"
 
 #include <string.h>
@@ -146,6 +147,8 @@ static bool search_flat(MdFlatSearch *search, MdFlatList *list) {
         search,                                                                                                        \
         search_flat,                                                                                                   \
         stage_flat,                                                                                                    \
+        kick,                                                                                                          \
+        any_moved,                                                                                                     \
         {[MD_MIXED] = {prepare_f, stage_f, flat_forces_f}, [MD_DOUBLE] = {prepare_d, stage_d, flat_forces_d}}}
 
 #endif

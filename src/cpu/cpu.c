@@ -131,7 +131,7 @@ MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend) {
     cpu->base = (MdBackend){.ops = &ops,
                             .info.name = "CPU",
                             .atom_steps_ahead = 2e6,
-                            .costs = {30, 300, 6, 1e4, 1},
+                            .costs = {15, 80, 4, 1e4, 1},
                             .precision = precision};
     cpu->unit = unit;
     *backend = &cpu->base;

@@ -44,9 +44,11 @@ static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) persistent_verle
         return worker.take_force(loop.sums, moment, step, false);
     };
 #pragma unroll 1
-    for (const MdStage *stage = p.all.stage; stage < p.all.stage + p.stages; stage++)
-        if (!worker.run_forces(*stage, p.all.piece<MdForceStage>(stage->piece).verlet, evaluate))
+    for (const MdStage *stage = p.all.stage; stage < p.all.stage + p.stages; stage++) {
+        const MdVerletSteps &verlet = p.all.piece<MdForceStage>(stage->piece).verlet;
+        if (!worker.run_forces(*stage, verlet, verlet.steps, evaluate))
             break;
+    }
     worker.finish();
 #endif
 }

@@ -6,11 +6,6 @@
 #include "pass.cuh"
 #include "persistent.cuh"
 #include "sweep.cuh"
-#ifndef MARK
-#define MARK(x)
-#define MARK_START()
-#define MARK_END(x)
-#endif
 
 // Before CUDA 13 some targets take only 4 kB of parameters.
 constexpr bool MD_LARGE_PARAMETERS = CUDART_VERSION >= 13000;
@@ -20,12 +15,13 @@ constexpr int MD_MOST_MIRRORED = MD_LARGE_PARAMETERS ? 24 : 8, MD_MOST_POINTERS 
 constexpr int MD_MIRROR_SLOTS = 384, MD_BOX_SLOTS = 2 * sizeof(MdBox) / sizeof(double);
 
 enum : uint8_t {
-    MD_STAGE_FORCES = 1,    // else a pass
-    MD_STAGE_MAXIMUM = 2,   // its reduction is one
-    MD_STAGE_CHECKS = 4,    // it ends with a test of the distances
-    MD_STAGE_MEETS = 8,     // a pass that follows such a test, and so begins with the barrier
-    MD_STAGE_LEADS = 16,    // the leader has a part in it
-    MD_STAGE_PUBLISHES = 32 // which a later stage awaits
+    MD_STAGE_FORCES = 1,     // which come before its operations. If it has none, its piece is an MdForceStage
+    MD_STAGE_MAXIMUM = 2,    // its reduction is one
+    MD_STAGE_CHECKS = 4,     // it ends with a test of the distances
+    MD_STAGE_MEETS = 8,      // a pass that follows such a test, and so begins with the barrier
+    MD_STAGE_LEADS = 16,     // the leader has a part in it
+    MD_STAGE_PUBLISHES = 32, // which a later stage awaits
+    MD_STAGE_NEW_BOX = 64    // the box may have changed, so it awaits the leader before anything else
 };
 
 // A *moment* numbers a stage, or one Verlet step of it. Moments rise through all launches.
@@ -129,6 +125,14 @@ struct MdRowLoops {
 struct alignas(16) MdFormulaLoops {
     MdRowLoops<float> narrow;
     MdRowLoops<double> wide;
+
+    template <typename Real>
+    __device__ __forceinline__ const MdRowLoops<Real> &in() const {
+        if constexpr (sizeof(Real) == sizeof(float))
+            return narrow;
+        else
+            return wide;
+    }
 };
 
 #ifdef __CUDACC_RDC__
@@ -137,5 +141,5 @@ extern __shared__ MdRowSetting md_row_setting;
 #endif
 
 // The kernel that runs any stages, and that for forces and Verlet steps alone, or NULL if the formula has none.
-const void *md_persistent_kernel();
+const void *md_persistent_kernel(bool is_wide);
 const void *md_persistent_verlet_kernel(const MdSweep &sweep);

@@ -10,7 +10,7 @@ static __shared__ union {
 } mirror;
 static __shared__ MdMoveTest move_test;
 static __shared__ double by_warp[2][MOST_WARPS][MD_MAX_SUMS]; // used in turn, so that one barrier does for each sum
-static __shared__ MdFormulaLoops loops;
+static __shared__ const void *loops[2]; // each an MdRowLoop: without tallies, or NULL, and with them
 __shared__ MdRowSetting md_row_setting;
 
 // Their addresses lead to the copy of the global values, if there is one. A barrier must follow.
@@ -20,6 +20,7 @@ static __device__ __forceinline__ void load_stages(const MdPersistentJob &p, con
     globals.copy_words(own.pool, p.all.pool, p.pool_bytes, copy);
 }
 
+template <typename Real>
 struct FullWorker : Worker {
     int turn; // of by_warp
 
@@ -27,12 +28,19 @@ struct FullWorker : Worker {
         return reinterpret_cast<const MdBox *>(mirror.value);
     }
 
+    __device__ __forceinline__ void choose_loops(const MdRowLoops<Real> &all) const {
+        bool typed = p.pairing.coeff_bytes;
+        loops[false] = reinterpret_cast<const void *>(all.plain[typed || !all.plain[false]]);
+        loops[true] = reinterpret_cast<const void *>(all.tallying[typed || !all.tallying[false]]);
+    }
+
     __device__ __forceinline__ void load() const {
         load_stages(p, {nullptr, 0}, nullptr);
         md_copy_words(&md_row_setting, &p.pairing.coefficients, sizeof p.pairing.coefficients);
         md_row_setting.base = Shell<float>{p}.slots().base;
         md_row_setting.slots = p.pairing.tiles.slots;
-        md_copy_words(&loops, md_formula_loops + (p.has_forces ? p.pairing.sweep.formula : 0), sizeof loops);
+        if (p.has_forces && threadIdx.x == blockDim.x - 2)
+            choose_loops(md_formula_loops[p.pairing.sweep.formula].in<Real>());
 #pragma unroll 1
         for (int slot = threadIdx.x; slot < p.slots; slot += blockDim.x)
             mirror.value[slot] = *p.source_of(slot);
@@ -51,7 +59,8 @@ struct FullWorker : Worker {
     }
 
     // The slot after the last has a packet too, so that there is always one to wait for.
-    __device__ __forceinline__ void await_leader(uint64_t moment) const {
+    __device__ __forceinline__ void await_leader(const MdStage &stage) const {
+        uint64_t moment = p.moment + stage.awaits - 1;
         md_sync_block();
 #pragma unroll 1
         for (int first = first_thread + p.first_published(); first <= p.slots; first += blockDim.x) {
@@ -63,10 +72,9 @@ struct FullWorker : Worker {
             if (slot <= p.slots)
                 mirror.value[slot] = md_packet_value(packet);
         }
-        if (p.fences)
+        if (MD_SELDOM(p.fences))
             __threadfence();
         md_sync_block();
-        MARK('A');
     }
 
     // In the last warps, which have the least else to do. A barrier must follow.
@@ -77,40 +85,37 @@ struct FullWorker : Worker {
             md_move_test_set(&move_test, &p.check, boxes());
     }
 
-    // Once the warps have left their results in by_warp: after forces all, else those that hold atoms.
+    // Once the warps have left their results in by_warp: after forces alone all, else those that hold atoms.
     __device__ __forceinline__ void send_sums(const MdStage &stage, int number) {
-        int k = threadIdx.x, warps = !stage.sums                  ? 0
-                                     : stage.has(MD_STAGE_FORCES) ? blockDim.x / MD_WARP
-                                                                  : (atoms + MD_WARP - 1) / MD_WARP;
-        if (p.fences)
+        int warps = stage.ops ? (atoms + MD_WARP - 1) / MD_WARP : blockDim.x / MD_WARP;
+        if (MD_SELDOM(p.fences))
             __threadfence();
         md_sync_block();
-        if (k < md_max(stage.sums, 1))
-            md_send(p.sums_of(number, k) + blockIdx.x,
-                    md_packet(md_reduce_rows(by_warp[turn], warps, k, stage.has(MD_STAGE_MAXIMUM)),
-                              p.moment + stage.moment));
-        __syncwarp();
+        if (first_thread == 0) {
+            int k = md_min(threadIdx.x, MD_MAX_SUMS - 1);
+            bool maximum = stage.has(MD_STAGE_MAXIMUM);
+            double result = md_reduction_identity(maximum);
+#pragma unroll 1
+            for (int warp = 0; warp < warps; warp += 2)
+                result =
+                    md_merge(maximum, result,
+                             md_merge(maximum, by_warp[turn][warp][k],
+                                      warp + 1 < warps ? by_warp[turn][warp + 1][k] : md_reduction_identity(maximum)));
+            md_send(p.sums_of(number, k) + blockIdx.x, md_packet(result, p.moment + stage.moment),
+                    threadIdx.x < md_max(stage.sums, 1));
+        }
         turn = !turn;
-        MARK('u');
     }
 
     __device__ __forceinline__ double *own_results() const {
         return by_warp[turn][first_thread / MD_WARP];
     }
 
-    template <typename Loop>
-    __device__ __forceinline__ Loop choose(const Loop (&variants)[2]) const {
-        Loop uniform = variants[false], typed = variants[true];
-        return uniform && !p.pairing.coeff_bytes ? uniform : typed;
-    }
-
     // `use` is NULL to tally nothing. False after a halt.
-    template <typename Real>
-    __device__ __forceinline__ bool evaluate(const MdRowLoops<Real> &variants, const MdSweepUse *use, int moment,
-                                             int step) {
-        MdRowLoop<Real, false> plain = choose(variants.plain);
+    __device__ __forceinline__ bool evaluate(const MdSweepUse *use, int moment, int step) {
+        auto plain = reinterpret_cast<MdRowLoop<Real, false>>(loops[false]);
         MdRowWalk walk = exchange<Real>(moment);
-        if (!use && plain) {
+        if (__builtin_expect(!use && (sizeof(Real) == sizeof(float) || plain), true)) {
             MdPairSums<Real, false> sums = {};
             if (turns > 0)
                 sums = plain(lane.row[0], lane.row[1], walk);
@@ -118,7 +123,7 @@ struct FullWorker : Worker {
         }
         MdPairSums<Real, true> sums = {};
         if (turns > 0)
-            sums = choose(variants.tallying)(lane.row[0], lane.row[1], walk);
+            sums = reinterpret_cast<MdRowLoop<Real, true>>(loops[true])(lane.row[0], lane.row[1], walk);
         if (!take_force(sums, moment, step, use && use->keeps_forces))
             return false;
         if (use) {
@@ -136,71 +141,74 @@ struct FullWorker : Worker {
         md_apply_ops(op, stage.atom_ops, own.pool, own.view, held(), stage.sums, stage.has(MD_STAGE_MAXIMUM),
                      own_results());
         __syncwarp();
-        MARK('o');
     }
 
-    // False after a halt.
-    __device__ __forceinline__ bool run(int number) {
-        const MdStage stage = own.stage[number];
-        bool follows_box = stage.awaits && p.check.box_changes;
+    // False after a halt. The stage comes from the kernel's parameters, so the compiler knows that lanes branch
+    // together.
+    __device__ __forceinline__ bool run(const MdStage &stage, int number) {
         md_enter(stage);
-        MARK('|');
-        if (stage.has(MD_STAGE_MEETS)) {
-            arrive();
-            if (wait(stage.moment))
-                return false;
+        if (MD_SELDOM(stage.has(MD_STAGE_MEETS | MD_STAGE_NEW_BOX))) {
+            if (stage.has(MD_STAGE_MEETS)) {
+                arrive();
+                if (wait(stage.moment))
+                    return false;
+            }
+            if (stage.has(MD_STAGE_NEW_BOX)) {
+                await_leader(stage);
+                follow_box();
+                if (stage.has(MD_STAGE_FORCES))
+                    md_sync_block();
+            }
         }
-        if (stage.awaits)
-            await_leader(p.moment + stage.awaits - 1);
-        if (follows_box)
-            follow_box();
-        if (!stage.has(MD_STAGE_FORCES) && holds())
-            run_pass(stage);
-        if (follows_box)
-            md_sync_block();
         if (stage.has(MD_STAGE_FORCES)) {
-            const MdForceStage &forces = own.piece<MdForceStage>(stage.piece);
-            const MdSweepUse *use = stage.sums ? &forces.use : nullptr;
-            auto in_precision = [&](int moment, int step) {
-                return p.is_wide ? evaluate(loops.wide, use, moment, step) : evaluate(loops.narrow, use, moment, step);
-            };
-            if (!run_forces(stage, forces.verlet, in_precision))
+            const MdForceStage &forces = p.all.piece<MdForceStage>(stage.ops ? 0 : stage.piece);
+            const MdSweepUse *use = !stage.ops && stage.sums ? &own.piece<MdForceStage>(stage.piece).use : nullptr;
+            if (!run_forces(stage, forces.verlet, stage.ops ? 0 : forces.verlet.steps,
+                            [&](int moment, int step) { return evaluate(use, moment, step); }))
                 return false;
-        } else if (stage.has(MD_STAGE_CHECKS) && holds()) {
-            halt_if(held().has_moved(move_test), own.view, s.ticket + stage.ticket, stage.moment);
         }
+        if (stage.awaits && !stage.has(MD_STAGE_NEW_BOX))
+            await_leader(stage);
+        if (stage.atom_ops && holds())
+            run_pass(stage);
+        if (MD_SELDOM(stage.has(MD_STAGE_NEW_BOX)))
+            md_sync_block();
+        if (stage.has(MD_STAGE_CHECKS) && (stage.ops || !stage.has(MD_STAGE_FORCES)) && holds())
+            halt_if(held().has_moved(move_test), own.view, s.ticket + stage.ticket, stage.moment);
         if (stage.has(MD_STAGE_LEADS))
             send_sums(stage, number);
         return true;
     }
 };
 
+template <typename Real>
 static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) persist(MD_CONSTANT MdPersistentJob p) {
 #if __CUDA_ARCH__ >= 700 // which spares compiling it for GPUs that never run it
     md_await_previous();
-    MARK_START();
     if (blockIdx.x == gridDim.x - 1) {
         double *copy = reinterpret_cast<double *>(memory);
         load_stages(p, p.globals, copy);
         p.globals.load(copy);
         if (!md_any_in_block(md_halted(&p.all.view, p.all.view.ticket)) && lead(p, own, copy, mirror.source))
             p.globals.store(copy);
-        MARK_END(1);
         return;
     }
-    FullWorker worker = {{p}};
-    if (!worker.start(p.is_wide, [&] { worker.load(); }))
+    FullWorker<Real> worker = {{p}};
+    if (!worker.start(sizeof(Real) == sizeof(double), [&] { worker.load(); }))
         return;
     worker.point_to_mirror();
-    MARK('s');
+    MdStage next = p.all.stage[0];
 #pragma unroll 1
-    for (int number = 0; number < p.stages && worker.run(number); number++)
-        ;
+    for (int number = 0; number < p.stages; number++) {
+        const MdStage stage = next;
+        next = p.all.stage[md_min(number + 1, MD_MOST_STAGES - 1)];
+        if (!worker.run(stage, number))
+            break;
+    }
     worker.finish();
-    MARK_END(0);
 #endif
 }
 
-const void *md_persistent_kernel() {
-    return reinterpret_cast<const void *>(persist);
+const void *md_persistent_kernel(bool is_wide) {
+    return reinterpret_cast<const void *>(is_wide ? persist<double> : persist<float>);
 }

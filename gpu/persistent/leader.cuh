@@ -71,10 +71,8 @@ static __device__ __forceinline__ bool lead(const MdPersistentJob &p, const MdSt
         if (__any_sync(MD_ALL_LANES, md_any_in_block(halted)))
             break;
         has_led = true;
-        MARK('c');
         md_run_waves(&all.piece<MdPackedOp>(stage.piece) + stage.atom_ops, stage.ops - stage.atom_ops, all.pool,
                      all.view);
-        MARK('x');
         if (!stage.has(MD_STAGE_PUBLISHES))
             continue;
         if (p.fences) {
@@ -85,7 +83,6 @@ static __device__ __forceinline__ bool lead(const MdPersistentJob &p, const MdSt
         for (int slot = threadIdx.x + p.first_published(); slot <= p.slots; slot += blockDim.x)
             md_send(p.published + slot, md_packet(slot < p.slots ? *sources[slot] : 0, moment));
         md_sync_block();
-        MARK('P');
     }
     return has_led;
 }

@@ -58,7 +58,7 @@ MdStatus md_persistent_offer(MdGpu *gpu, const MdListRule &rule, double extent) 
     host->shared_bytes = job.held_at + md_persistent_shared(0, 0, gpu->layout.atoms);
     MdLaunch launch = shape_of(gpu);
     int resident = 0;
-    MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(), &resident));
+    MD_TRY(md_gpu_resident(gpu, launch, md_persistent_kernel(job.is_wide), &resident));
     b->offers_persistent = launch.blocks <= resident;
     MD_TRY(md_gpu_reserve(gpu, &host->board, 1, &job.board));
     MD_TRY(md_gpu_reserve(gpu, &host->published, MD_MIRROR_SLOTS + 1, &job.published));
@@ -78,7 +78,8 @@ MdStatus md_gpu_end_persistent(MdBackend *b) {
     MdStatus status = md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &job.positions);
     if (status == MD_OK)
         status = md_gpu_launch_untyped(gpu, shape_of(gpu),
-                                       host->verlet_kernel ? host->verlet_kernel : md_persistent_kernel(), arguments);
+                                       host->verlet_kernel ? host->verlet_kernel : md_persistent_kernel(job.is_wide),
+                                       arguments);
     job.moment += host->moments;
     job.stages = 0;
     return status;
@@ -190,6 +191,7 @@ static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, b
     if (!stage.has(MD_STAGE_FORCES) && job.stages && job.all.stage[job.stages - 1].has(MD_STAGE_CHECKS))
         stage.flags |= MD_STAGE_MEETS;
     if (awaits) {
+        stage.flags |= job.check.box_changes && (!stage.has(MD_STAGE_FORCES) || !stage.ops) ? MD_STAGE_NEW_BOX : 0;
         job.all.stage[host->last_leading].flags |= MD_STAGE_PUBLISHES;
         stage.awaits = job.all.stage[host->last_leading].moment + 1;
         host->unawaited_count = 0;
@@ -201,13 +203,14 @@ static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, b
     host->leads |= stage.has(MD_STAGE_LEADS);
     if (stage.has(MD_STAGE_LEADS))
         host->last_leading = job.stages;
-    if (stage.has(MD_STAGE_LEADS) || !stage.has(MD_STAGE_FORCES))
+    if (stage.has(MD_STAGE_LEADS) || !stage.has(MD_STAGE_FORCES) || stage.ops)
         host->verlet_kernel = nullptr;
     host->moments += moments;
     job.all.stage[job.stages++] = stage;
 }
 
-static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
+// With `joins` it becomes part of the last stage, if that is still there.
+static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks, bool joins) {
     MdPersistentHost *host = gpu->persistent;
     MdPersistentJob &job = host->job;
     MdPackedOp op[MD_PASS_OPS];
@@ -229,9 +232,13 @@ static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
             leads |= given.range[n].writes;
     }
     MdStage stage = {};
+    if (joins && job.stages) {
+        stage = job.all.stage[--job.stages];
+        host->moments--;
+    }
     stage.piece = pooled(host, OUTLINE, op, pass.ops * sizeof *op);
     stage.ticket = pass.check_ticket;
-    stage.flags = (checks ? MD_STAGE_CHECKS : 0) | (leads ? MD_STAGE_LEADS : 0);
+    stage.flags |= (checks ? MD_STAGE_CHECKS : 0) | (leads ? MD_STAGE_LEADS : 0);
     stage.atom_ops = pass.atom_ops;
     stage.ops = pass.ops;
     add_stage(gpu, stage, pass.reduction, awaits, 1);
@@ -242,7 +249,7 @@ static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks) {
 }
 
 MdStatus md_persistent_add_pass(MdGpu *gpu, const MdPass &pass) {
-    return add_pass(gpu, pass, pass.checks);
+    return add_pass(gpu, pass, pass.checks, false);
 }
 
 static MdStatus add_sweep(MdGpu *gpu, const MdForceJob &given, const MdVerletSteps &verlet) {
@@ -276,7 +283,7 @@ MdStatus md_persistent_add_forces(MdGpu *gpu, const MdForceJob &job) {
     int step = 0;
     for (; step < job.steps && status == MD_OK; step++, s.ticket += job.tickets, s.step++)
         if ((status = add_sweep(gpu, job, verlet)) == MD_OK)
-            status = add_pass(gpu, *job.then, job.checks >> step & 1);
+            status = add_pass(gpu, *job.then, job.checks >> step & 1, !job.use.totals);
     s.ticket -= step * job.tickets;
     s.step -= step;
     return status;

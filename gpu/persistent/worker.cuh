@@ -124,7 +124,6 @@ struct Worker {
         }
         lane.start_own_rows(lanes_log2);
         shell.receive(wanted, first_thread, stamp);
-        MARK('r');
         arrive();
         return {lane.first, static_cast<uint16_t>(lane.offset), static_cast<int16_t>(lane.own_rows(lanes_log2)),
                 static_cast<int16_t>(turns), static_cast<int16_t>(MD_SHEET << lanes_log2)};
@@ -139,7 +138,6 @@ struct Worker {
         for (int d = 0; d < 3 && summed >= 0 && !keeps_forces; d++)
             held(summed).f[d][summed % MD_WARP] = f[d];
         bool is_finite = sums.is_finite();
-        MARK('p');
         if (wait(moment))
             return false;
         if (__builtin_expect(summed >= 0 && !is_finite, false))
@@ -164,8 +162,8 @@ struct Worker {
 
     // One evaluation, or Verlet steps. evaluate(moment, step) gives the atoms their forces. False after a halt.
     template <typename Evaluate>
-    __device__ __forceinline__ bool run_forces(const MdStage &stage, const MdVerletSteps &verlet, Evaluate evaluate) {
-        const int steps = verlet.steps;
+    __device__ __forceinline__ bool run_forces(const MdStage &stage, const MdVerletSteps &verlet, int steps,
+                                               Evaluate evaluate) {
         int step = 0;
 #pragma unroll 1
         do {

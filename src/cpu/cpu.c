@@ -128,11 +128,8 @@ MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend) {
     MD_TRY(choose_unit(&unit));
     MdCpu *cpu = NULL;
     MD_TRY(MD_NEW(cpu, 1));
-    cpu->base = (MdBackend){.ops = &ops,
-                            .info.name = "CPU",
-                            .atom_steps_ahead = 2e6,
-                            .costs = {15, 80, 4, 1e4, 1},
-                            .precision = precision};
+    cpu->base = (MdBackend){
+        .ops = &ops, .info.name = "CPU", .atom_steps_ahead = 2e6, .costs = {15, 80, 4, 1e4, 1}, .precision = precision};
     cpu->unit = unit;
     *backend = &cpu->base;
     return MD_OK;

@@ -20,10 +20,11 @@ MD_INLINE MdAffine md_affine_between(const MdBox *old, const MdBox *now) {
     }
     if (!old->triclinic)
         return map;
-    double ly = md_box_length(old, 1), lz = md_box_length(old, 2), yz = old->tilt[MD_YZ];
-    map.shear[MD_XY] = (now->tilt[MD_XY] - map.stretch[0] * old->tilt[MD_XY]) / ly;
-    map.shear[MD_XZ] = (now->tilt[MD_XZ] - map.stretch[0] * old->tilt[MD_XZ] - map.shear[MD_XY] * yz) / lz;
-    map.shear[MD_YZ] = (now->tilt[MD_YZ] - map.stretch[1] * yz) / lz;
+    double per_ly = md_reciprocal_d(md_box_length(old, 1)), per_lz = md_reciprocal_d(md_box_length(old, 2)),
+           yz = old->tilt[MD_YZ];
+    map.shear[MD_XY] = (now->tilt[MD_XY] - map.stretch[0] * old->tilt[MD_XY]) * per_ly;
+    map.shear[MD_XZ] = (now->tilt[MD_XZ] - map.stretch[0] * old->tilt[MD_XZ] - map.shear[MD_XY] * yz) * per_lz;
+    map.shear[MD_YZ] = (now->tilt[MD_YZ] - map.stretch[1] * yz) * per_lz;
     return map;
 }
 

@@ -7,6 +7,9 @@
 //
 //     digits = 1    bin    0   1   2   3   4   5   6   7   8   9   10  11  12  13
 //                   piece | 0 | 1 |   2   |   3   |       4       |       5       |
+//
+// Tables often have a kink at the cutoff, so a *mirrored* function grows its pieces from both ends towards the middle.
+// Those of its second half are numbered backwards from the first piece, and so is their argument from the end.
 #ifndef MD_KERNEL_CUBICS_H
 #define MD_KERNEL_CUBICS_H
 
@@ -39,23 +42,26 @@ MD_INLINE float md_bits_float(uint32_t bits) {
 }
 
 // A function's *layout* is one float, which spares a pair of types a second load of coefficients. Its exponent is
-// `digits`, and its fraction is the number of the function's first piece in the array.
-MD_INLINE float md_cubics_layout(int first, int digits) {
-    return md_bits_float((uint32_t)(MD_EXPONENT_BIAS + digits) << MD_FRACTION_BITS | (uint32_t)first);
+// `digits`, its fraction is the number of the function's first piece in the array, and it is negative if mirrored.
+MD_INLINE float md_cubics_layout(int first, int digits, bool mirrored) {
+    float layout = md_bits_float((uint32_t)(MD_EXPONENT_BIAS + digits) << MD_FRACTION_BITS | (uint32_t)first);
+    return mirrored ? -layout : layout;
 }
 
-// Returns the piece that holds `at`, which must not lie past the last one. *t is the bins since the start of that
-// piece, or NaN before the first. With a layout of 0, `at` must be 0.
-MD_INLINE int md_cubics_find_f(float layout, float at, float *t) {
-    uint32_t first = md_float_bits(layout) & MD_FRACTION_MASK, origin = md_float_bits(layout) - first;
+// Returns the piece that holds `at`, which must not lie past `end`. *t is the bins since the start of that piece, or
+// NaN before the first. With a layout of 0, `at` must be 0.
+MD_INLINE int md_cubics_find_f(float layout, float at, float end, float *t) {
+    const float whole = 1 << MD_FRACTION_BITS; // adding it rounds off the fraction
+    uint32_t first = md_float_bits(layout) & MD_FRACTION_MASK, origin = md_float_bits(fabsf(layout)) - first;
     uint32_t dropped = (MD_EXPONENT_BIAS + MD_FRACTION_BITS - (origin >> MD_FRACTION_BITS)) % 32;
-    uint32_t bits = md_float_bits(MD_GREATER(at, 0.0F) + md_bits_float(origin));
-    float past = at - (md_bits_float(bits & UINT32_MAX << dropped) - md_bits_float(origin));
+    float left = (layout < 0 ? end + whole - whole : INFINITY) - at, near = MD_GREATER(MD_LESSER(at, left), 0.0F);
+    uint32_t bits = md_float_bits(near + md_bits_float(origin)), number = (bits >> dropped) - (origin >> dropped);
+    float past = near - (md_bits_float(bits & UINT32_MAX << dropped) - md_bits_float(origin));
     *t = at < 0 ? NAN : past;
-    return (int)((bits >> dropped) + (first - (origin >> dropped)));
+    return (int)(first + (left < at ? ~number : number));
 }
 
-MD_INLINE int md_cubics_find_d(double layout, double at, double *t) {
+MD_INLINE int md_cubics_find_d(double layout, double at, MD_UNUSED double end, double *t) {
     int bin = (int)MD_GREATER(at, 0.0);
     double past = at - bin;
     *t = at < 0 ? (double)NAN : past;

@@ -43,28 +43,43 @@ static bool is_close(const MdTabulated *function, int which, int first, int widt
     return true;
 }
 
-// Returns the number of pieces, or 0 if one of them is not close enough.
-static int fit(const MdTabulated *function, int digits, MdCubics *pieces) {
-    int count = 0;
-    for (int first = 0; first < function->count; count++) {
-        int width = md_min(1 << (count >> digits), function->count - first);
-        pieces[count] = function->bins[first];
-        for (int which = 0; which < 2 && width > 1; which++) {
-            interpolate(function, which, first, width, pieces[count].cubic[which]);
-            if (!is_close(function, which, first, width, pieces[count].cubic[which]))
-                return 0;
-        }
-        first += width;
-    }
-    return count;
+// The same cubic in width - t.
+static void mirror(double cubic[4], int width) {
+    for (int pass = 0; pass < 3; pass++) // Horner's shift
+        for (int k = 2; k >= pass; k--)
+            cubic[k] += width * cubic[k + 1];
+    cubic[1] = -cubic[1];
+    cubic[3] = -cubic[3];
 }
 
-int md_refit(const MdTabulated *function, MdCubics *pieces, int room) {
-    int digits = 0, count = 0;
-    while (!(count = fit(function, digits, pieces)))
+// Covers so many bins from one end. False if a piece is not close enough.
+static bool fit(const MdTabulated *function, int digits, int bins, bool from_end, MdCubics *pieces) {
+    for (int count = 0, done = 0; done < bins; count++) {
+        int width = md_min(1 << (count >> digits), bins - done),
+            first = from_end ? function->count - done - width : done;
+        MdCubics *piece = &pieces[from_end ? ~count : count];
+        *piece = function->bins[first];
+        for (int which = 0; which < 2; which++) {
+            if (width > 1)
+                interpolate(function, which, first, width, piece->cubic[which]);
+            if (width > 1 && !is_close(function, which, first, width, piece->cubic[which]))
+                return false;
+            if (from_end)
+                mirror(piece->cubic[which], width);
+        }
+        done += width;
+        if (!from_end)
+            piece[1] = md_cubics_after(&function->bins[done - 1]);
+    }
+    return true;
+}
+
+int md_refit(const MdTabulated *function, bool mirrored, MdCubics *pieces, int room) {
+    int digits = 0, reach = mirrored ? md_min(function->count / 2 + 1, function->count) : function->count;
+    for (int k = 0; k < room; k++)
+        pieces[k] = md_cubics_after(&function->bins[function->count - 1]);
+    while (!fit(function, digits, reach, false, pieces) || (mirrored && !fit(function, digits, reach, true, pieces)))
         digits++;
-    while (count < room)
-        pieces[count++] = md_cubics_after(&function->bins[function->count - 1]);
     return digits;
 }
 

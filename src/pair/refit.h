@@ -2,6 +2,8 @@
 #ifndef MD_PAIR_REFIT_H
 #define MD_PAIR_REFIT_H
 
+#include <stdbool.h>
+
 typedef struct {
     double cubic[2][4]; // by MD_CUBIC_FORCE and MD_CUBIC_ENERGY, in the bins since the start of the piece
 } MdCubics;
@@ -12,10 +14,15 @@ typedef struct {
     double start; // the argument at the start of the first bin, in bins
 } MdTabulated;
 
-// Fills `room` pieces, which are no fewer than the bins; those past the end have the value at the end. Returns the
-// fewest digits with which both cubics stay within 1e-5 of the largest magnitude that they have within 10% of the
-// argument. At worst each bin stays a piece.
-int md_refit(const MdTabulated *function, MdCubics *pieces, int room);
+// How many pieces before the first a mirrored function may take.
+static inline int md_refit_margin(int bins) {
+    return bins / 2 + 2;
+}
+
+// Fills `room` pieces, which are more than the bins, and if `mirrored` the margin before them. Returns the fewest
+// digits with which both cubics stay within 1e-5 of the largest magnitude that they have within 10% of the argument. At
+// worst each bin stays a piece.
+int md_refit(const MdTabulated *function, bool mirrored, MdCubics *pieces, int room);
 
 // A piece that keeps the value with which this one ends.
 MdCubics md_cubics_after(const MdCubics *bin);

@@ -59,13 +59,13 @@ typedef struct MdPairStyle MdPairStyle;
 typedef struct {
     MdForceTerm base;
     const MdPairStyle *style;
-    char *settings;       // its words in pair_style
-    MdPairEntry defaults; // the parameters among them
-    int option[2];        // for the style's own settings
-    MdPairEntry *entries; // by md_pair_index; NULL until the first pair_coeff
-    MdCubics *bins;       // of all its tables
-    MdCubics *refitted;   // as many, in mixed precision
-    int bin_count;
+    char *settings;        // its words in pair_style
+    MdPairEntry defaults;  // the parameters among them
+    int option[2];         // for the style's own settings
+    MdPairEntry *entries;  // by md_pair_index; NULL until the first pair_coeff
+    MdCubics *bins;        // of all its tables
+    MdCubics *refitted;    // as many, in mixed precision
+    int bin_count, points; // the first includes margins
     MdMixRule mix;
     bool shift, tail, idle; // idle: pair_modify compute no
     MdBuffer device_coeffs, device_table;

@@ -151,21 +151,27 @@ static MdStatus add_table(const MdSim *sim, MdPairTerm *term, const MdTableSecti
     choose_bins(term, file->inner, p);
     // Rounding may put a pair at the cutoff this many bins past the last.
     double spare = ceil(8 * FLT_EPSILON * p[CUTOFF] * p[CUTOFF] / p[STEP]);
-    if (term->bin_count + p[BINS] > MD_MOST_TABLE_POINTS || !(spare <= MD_MOST_TABLE_POINTS))
+    if (term->points + p[BINS] > MD_MOST_TABLE_POINTS || !(spare <= MD_MOST_TABLE_POINTS))
         return md_fail("%s: the tables together pass the limit of %d points", args->command, MD_MOST_TABLE_POINTS);
-    int first = term->bin_count, count = (int)p[BINS], room = count + (int)spare, digits = 0;
+    // The bins must end at the cutoff, and floats must be able to tell how many there are.
+    bool mirrored = sim->precision == MD_MIXED && term->option[JOIN] != BITMAP && spare <= 1 && p[BINS] > 16;
+    int count = (int)p[BINS], margin = mirrored ? md_refit_margin(count) : 0, room = count + (int)spare, digits = 0;
+    int first = term->bin_count + margin;
     MD_TRY(MD_RESIZE(term->bins, first + room));
     MdCubics *bins = term->bins + first;
+    memset(bins - margin, 0, (size_t)margin * sizeof *bins);
     MD_TRY(fill_bins(term, file, p, bins));
     for (int k = count; k < room; k++)
         bins[k] = md_cubics_after(&bins[count - 1]);
     if (sim->precision == MD_MIXED) {
         MD_TRY(MD_RESIZE(term->refitted, first + room));
-        digits = md_refit(&(MdTabulated){bins, count, p[START] / p[STEP]}, term->refitted + first, room);
+        memset(term->refitted + first - margin, 0, (size_t)margin * sizeof *bins);
+        digits = md_refit(&(MdTabulated){bins, count, p[START] / p[STEP]}, mirrored, term->refitted + first, room);
     }
-    p[LAYOUT] = md_cubics_layout(first, digits);
+    p[LAYOUT] = md_cubics_layout(first, digits, mirrored);
     p[TYPICAL_ENERGY] = typical_energy(file);
-    term->bin_count += room;
+    term->bin_count = first + room;
+    term->points += room;
     return MD_OK;
 }
 

@@ -127,7 +127,7 @@ MD_INLINE void md_piston_take_reference(MdPiston *piston, const MdBox *box) {
 MD_INLINE void md_piston_aim(const MdBarostat *p, const MdBox *box) {
     MdPiston *piston = p->piston;
     double hydrostatic = piston->hydrostatic = md_mean_of_axes(p->goal.target, p->goal.parts), excess[3][3];
-    if (!p->deviatoric)
+    if (!MD_SELDOM(p->deviatoric))
         return;
     if (p->resets)
         md_piston_take_reference(piston, box);
@@ -143,7 +143,7 @@ MD_INLINE void md_piston_push(const MdBarostat *p, const MdBox *box, double rate
     double felt[MD_BOX_PARTS], h[3][3], deviation[3][3] = {{0}}, mtk = 0;
     double volume = md_box_volume(box), hydrostatic = piston->hydrostatic;
     md_felt_pressure(&p->goal, felt);
-    if (p->deviatoric) {
+    if (MD_SELDOM(p->deviatoric)) {
         md_box_matrix(box, h);
         md_congruent(h, piston->sigma, deviation);
     }
@@ -173,7 +173,7 @@ MD_INLINE void md_piston_shear(const MdBarostat *p, const double *rate, const do
                                double tilt[3]) {
     const double *shear = rate + 3;
     unsigned tilts = p->goal.parts >> 3;
-    if (!tilts)
+    if (!MD_SELDOM(tilts != 0))
         return;
     double x4 = sqrt(sqrt(growth[0])), x8 = sqrt(x4), y4 = sqrt(sqrt(growth[1])), time = 0.5 * p->half_dt;
     for (int turn = 0; turn < 2; turn++) {
@@ -207,11 +207,13 @@ MD_INLINE void md_piston_move(const MdBarostat *p, const MdView *s, const double
         md_piston_shear(p, rate, growth, md_box_length(&old, 1), md_box_length(&old, 2), box->tilt);
         piston->half_step[half] = md_affine_between(&old, box);
     }
+    bool too_tilted = false;
     for (int k = 0; k < MD_BOX_PARTS; k++) {
         piston->strain[k] = strain[k];
-        if (k >= 3 && fabs(box->tilt[k - 3]) > 1.5 * md_box_length(box, md_part_axis(k)))
-            md_fault(s, p->too_tilted, 0);
+        too_tilted |= k >= 3 && fabs(box->tilt[k - 3]) > 1.5 * md_box_length(box, md_part_axis(k));
     }
+    if (MD_SELDOM(too_tilted))
+        md_fault(s, p->too_tilted, 0);
 }
 
 MD_SCALAR_OP(barostat, MdBarostat, MD_WRITES(p->piston), MD_READS_GOAL(p->goal), MD_READS(p->tracked),

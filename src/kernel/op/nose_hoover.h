@@ -4,7 +4,8 @@
 
 #include "kernel/op/barostat.h"
 
-enum { MD_MAX_LINKS = 20 };
+// The usual length has code of its own, in which the chain stays in registers.
+enum { MD_MAX_LINKS = 20, MD_USUAL_LINKS = 3 };
 
 typedef struct {
     double position, velocity, acceleration;
@@ -27,7 +28,8 @@ MD_INLINE double md_link_acceleration(double driving_mass, double driving_veloci
     return fma(driving_mass * driving_velocity, driving_velocity, -kT) * md_reciprocal_d(mass);
 }
 
-MD_INLINE double md_chain_advance_links(MdChain *chain, const MdChainRule *rule, int links, double kinetic) {
+// Half a step, given twice the kinetic energy of what the chain acts on. Returns the factor for its velocities.
+MD_INLINE double md_chain_advance(MdChain *chain, const MdChainRule *rule, int links, double kinetic) {
     MdChainLink link[MD_MAX_LINKS];
     double damping[MD_MAX_LINKS], total = 1;
     double first_mass = chain->first_mass, mass = chain->mass, kT = chain->kT, target = chain->target;
@@ -52,13 +54,6 @@ MD_INLINE double md_chain_advance_links(MdChain *chain, const MdChainRule *rule,
     for (int j = 0; j <= last; j++)
         chain->link[j] = link[j];
     return total;
-}
-
-// Half a step, given twice the kinetic energy of what the chain acts on. Returns the factor for its velocities.
-// The default length has code of its own, in which the chain stays in registers.
-MD_INLINE double md_chain_advance(MdChain *chain, const MdChainRule *rule, double kinetic) {
-    return rule->links == 3 ? md_chain_advance_links(chain, rule, 3, kinetic)
-                            : md_chain_advance_links(chain, rule, rule->links, kinetic);
 }
 
 // All that fix nvt, npt or nph remembers.
@@ -89,8 +84,7 @@ MD_INLINE void md_chains_aim(const MdChains *p, double dof) {
 }
 
 // Half a step for each chain. The box's meets a new target temperature only in the closing half.
-MD_SCALAR_OP(box_chain, MdChains, MD_WRITES_PART(p->state->box), MD_WRITES_PART(p->state->piston.rate),
-             MD_READS_PART(p->state->piston.mass)) {
+MD_INLINE void md_box_chain(const MdChains *p, int links) {
     MdChain *chain = &p->state->box;
     MdPiston *piston = &p->state->piston;
     double rate[MD_BOX_PARTS], kinetic = 0;
@@ -98,28 +92,52 @@ MD_SCALAR_OP(box_chain, MdChains, MD_WRITES_PART(p->state->box), MD_WRITES_PART(
         rate[k] = piston->rate[k];
         kinetic += piston->mass[k] * rate[k] * rate[k];
     }
-    if (p->atoms.links && !p->opening && p->kT != chain->kT) {
-        chain->target *= p->kT / chain->kT;
+    if (MD_SELDOM(p->atoms.links && !p->opening && p->kT != chain->kT)) {
+        chain->target *= p->kT * md_reciprocal_d(chain->kT);
         chain->kT = p->kT;
     }
-    double factor = md_chain_advance(chain, &p->box, kinetic);
+    double factor = md_chain_advance(chain, &p->box, links, kinetic);
     for (int k = 0; k < MD_BOX_PARTS; k++)
         piston->rate[k] = factor * rate[k];
 }
 
-MD_SCALAR_OP(atom_chain, MdChains, MD_READS(p->from), MD_WRITES_PART(p->state->atoms),
-             MD_WRITES_PART(p->state->reading), MD_WRITES_PART(p->state->factor[p->opening])) {
+MD_INLINE void md_atom_chain(const MdChains *p, int links) {
     MdNoseHoover *state = p->state;
     MdReading reading = *p->from;
-    if (p->atoms.links) {
-        md_chains_aim(p, reading.dof);
-        double factor = md_chain_advance(&state->atoms, &p->atoms, reading.dof * p->boltzmann * reading.temperature);
-        state->factor[p->opening] = factor;
-        reading.temperature *= factor * factor;
-        for (int k = 0; k < 6; k++)
-            reading.tensor[k] *= factor * factor;
-    }
     state->reading = reading;
+    if (!links)
+        return;
+    md_chains_aim(p, reading.dof);
+    double factor = md_chain_advance(&state->atoms, &p->atoms, links, reading.dof * p->boltzmann * reading.temperature);
+    state->factor[p->opening] = factor;
+    state->reading.temperature *= factor * factor;
+    for (int k = 0; k < 6; k++)
+        reading.tensor[k] = state->reading.tensor[k] * (factor * factor);
+    for (int k = 0; k < 6; k++)
+        state->reading.tensor[k] = reading.tensor[k];
+}
+
+MD_OUTLINE void md_unusual_chain(const MdChains *p, bool of_box) {
+    if (of_box)
+        md_box_chain(p, p->box.links);
+    else
+        md_atom_chain(p, p->atoms.links);
+}
+
+MD_SCALAR_OP(box_chain, MdChains, MD_WRITES_PART(p->state->box), MD_WRITES_PART(p->state->piston.rate),
+             MD_READS_PART(p->state->piston.mass)) {
+    if (p->box.links == MD_USUAL_LINKS)
+        md_box_chain(p, MD_USUAL_LINKS);
+    else
+        md_unusual_chain(p, true);
+}
+
+MD_SCALAR_OP(atom_chain, MdChains, MD_READS(p->from), MD_WRITES_PART(p->state->atoms),
+             MD_WRITES_PART(p->state->reading), MD_WRITES_PART(p->state->factor[p->opening])) {
+    if (p->atoms.links == MD_USUAL_LINKS)
+        md_atom_chain(p, MD_USUAL_LINKS);
+    else
+        md_unusual_chain(p, false);
 }
 
 // ---- Before a run

@@ -1,7 +1,8 @@
 // Cubics over equal bins of r^2 from inner2 on (kernel/cubics.h). All pairs beyond the cutoff read the same piece. A
 // pair that is closer than the table starts gives NaN, which ends the run.
 #define MD_TABLE_PIECE(find, c, r2, t)                                                                                 \
-    find((c)->layout, (MD_LESSER(r2, (c)->cutsq) - (c)->inner2) * (c)->bins_per_r2, t)
+    find((c)->layout, (MD_LESSER(r2, (c)->cutsq) - (c)->inner2) * (c)->bins_per_r2,                                    \
+         ((c)->cutsq - (c)->inner2) * (c)->bins_per_r2, t)
 
 MD_PAIR(table, inner2, bins_per_r2, layout) {
     md_real t, cubic[4];

@@ -57,6 +57,8 @@ static bool fails(const char *kind, const void *caller) {
     for (int k = backtrace(chain, 64); k-- > 0;)
         if (module_of(chain[k]) == program)
             site = site * 1000003 + (unsigned long)((char *)chain[k] - program);
+    for (const char *letter = kind; site && *letter; letter++) // one call of HDF5 may both close and write
+        site = site * 1000003 + (unsigned long)*letter;
     if (sites >= 0)
         dprintf(sites, "%s %lx\n", kind, site);
     inside = false;

@@ -1,6 +1,7 @@
 #include "system/atoms.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "comm/comm.h"
 #include "system/sim.h"
 
@@ -51,10 +52,6 @@ int md_compare_ids(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static int by_id(const void *a, const void *b, void *ids) {
-    return md_compare_ids((const int64_t *)ids + *(const int *)a, (const int64_t *)ids + *(const int *)b);
-}
-
 MdStatus md_atoms_sort_by_id(MdSim *sim) {
     MdView *host = &sim->atoms.host;
     bool sorted = true;
@@ -66,7 +63,7 @@ MdStatus md_atoms_sort_by_id(MdSim *sim) {
     MD_TRY(MD_NEW(order, host->count));
     for (int i = 0; i < host->count; i++)
         order[i] = i;
-    qsort_r(order, (size_t)host->count, sizeof *order, by_id, md_ids(host));
+    MD_TRY(md_sort_by_keys((const uint64_t *)md_ids(host), order, host->count));
     return md_atoms_select(sim, order, host->count);
 }
 

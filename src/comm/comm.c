@@ -104,6 +104,13 @@ int md_comm_node_rank(const MdComm *comm) {
     return comm->node_rank;
 }
 
+int md_comm_node_size(const MdComm *comm) {
+    int size = 1;
+    if (comm->size > 1)
+        MPI_Group_size(comm->node_mates, &size);
+    return size;
+}
+
 bool md_comm_on_this_node(const MdComm *comm, int other) {
     int there = MPI_UNDEFINED;
     MPI_Group_translate_ranks(comm->everyone, 1, &other, comm->node_mates, &there);

@@ -24,8 +24,9 @@ typedef struct MdComm MdComm; // comm/open.h
 
 int md_comm_rank(const MdComm *comm);
 int md_comm_size(const MdComm *comm);
-// This rank's position among those that share its node.
+// This rank's position among those that share its node, and their number.
 int md_comm_node_rank(const MdComm *comm);
+int md_comm_node_size(const MdComm *comm);
 bool md_comm_on_this_node(const MdComm *comm, int other);
 
 // Whether messages may be in CUDA device memory. Before version 5, Open MPI tells only how it was built, not whether

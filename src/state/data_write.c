@@ -1,22 +1,25 @@
 // write_data. Atoms appear in order of ID, so the file is the same on any number of ranks.
+#include "base/conversion.h"
 #include "base/file.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "comm/comm.h"
 #include "io/replace.h"
+#include "io/sink.h"
 #include "pair/pair.h"
 #include "state/data.h"
 #include "system/atom_style.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <float.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { BATCH_ATOMS = 1 << 16 }; // that rank 0 holds at once
 
@@ -24,7 +27,8 @@ typedef struct {
     MdSim *sim;
     const char *path;
     MdReplacement replacement;
-    gzFile file; // on rank 0
+    MdSink *sink; // on rank 0, which has the descriptor too
+    int descriptor;
     int charge, molecule;
 } Writer;
 
@@ -34,22 +38,27 @@ typedef struct {
     double molecule, charge, vector[3];
 } Row;
 
-static MdStatus check_writes(const Writer *writer, int code) {
-    return code == Z_OK ? MD_OK : md_fail("Cannot write %s: %s", writer->path, strerror(errno));
+static MdStatus name_failure(const Writer *writer, MdStatus status) {
+    return status == MD_OK ? MD_OK : md_fail_within("Cannot write %s", writer->path);
+}
+
+static MdStatus check_call(const Writer *writer, int result) {
+    return result >= 0 ? MD_OK : md_fail("Cannot write %s: %s", writer->path, strerror(errno));
 }
 
 static void print_exact(const Writer *writer, double value, const char *after) {
     char text[MD_EXACT_TEXT];
-    gzprintf(writer->file, "%s%s", md_format_exact(text, value), after);
+    md_sink_print(writer->sink, "%s%s", md_format_exact(text, value), after);
 }
 
 static void write_header(const Writer *writer) {
     static const char *const bounds[] = {" xlo xhi\n", " ylo yhi\n", " zlo zhi\n"};
     const MdSim *sim = writer->sim;
     // Readers recognise this title. The version is that of the LAMMPS whose format this is.
-    gzprintf(writer->file, "LAMMPS data file via write_data, version 22 Jul 2025, timestep = %" PRId64 ", units = %s\n",
-             sim->step, sim->units->name);
-    gzprintf(writer->file, "\n%" PRId64 " atoms\n%d atom types\n\n", sim->atom_count, sim->types);
+    md_sink_print(writer->sink,
+                  "LAMMPS data file via write_data, version 22 Jul 2025, timestep = %" PRId64 ", units = %s\n",
+                  sim->step, sim->units->name);
+    md_sink_print(writer->sink, "\n%" PRId64 " atoms\n%d atom types\n\n", sim->atom_count, sim->types);
     for (int d = 0; d < 3; d++) {
         print_exact(writer, sim->box.lo[d], " ");
         print_exact(writer, sim->box.hi[d], bounds[d]);
@@ -65,9 +74,9 @@ static void write_masses(const Writer *writer) {
             md_warn(sim->log, "write_data: type %d has no mass yet, so the file has no Masses section", type);
             return;
         }
-    gzputs(writer->file, "\nMasses\n\n");
+    md_sink_print(writer->sink, "\nMasses\n\n");
     for (int type = 1; type <= sim->types; type++) {
-        gzprintf(writer->file, "%d ", type);
+        md_sink_print(writer->sink, "%d ", type);
         print_exact(writer, sim->mass[type], "\n");
     }
 }
@@ -76,17 +85,17 @@ static void write_masses(const Writer *writer) {
 static MdStatus write_pair(const Writer *writer, int i, int j, bool all_pairs, bool *rounded) {
     MD_SCOPED char *values = NULL;
     MD_TRY(md_pair_describe_types(writer->sim, i, j, all_pairs, &values));
-    gzprintf(writer->file, "%d", i);
+    md_sink_print(writer->sink, "%d", i);
     if (all_pairs)
-        gzprintf(writer->file, " %d", j);
+        md_sink_print(writer->sink, " %d", j);
     char *rest = NULL, text[32];
     for (char *word = strtok_r(values, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         double value = strtod(word, NULL);
         snprintf(text, sizeof text, "%g", value);
         *rounded |= fabs(strtod(text, NULL) - value) > 1e-14 * fabs(value);
-        gzprintf(writer->file, " %s", text);
+        md_sink_print(writer->sink, " %s", text);
     }
-    gzputc(writer->file, '\n');
+    md_sink_print(writer->sink, "\n");
     return MD_OK;
 }
 
@@ -96,7 +105,7 @@ static MdStatus write_coeffs(const Writer *writer, bool all_pairs) {
     bool rounded = false;
     if (!style)
         return MD_OK;
-    gzprintf(writer->file, "\n%s Coeffs # %s\n\n", all_pairs ? "PairIJ" : "Pair", style);
+    md_sink_print(writer->sink, "\n%s Coeffs # %s\n\n", all_pairs ? "PairIJ" : "Pair", style);
     for (int i = 1; i <= types; i++)
         for (int j = i; j <= (all_pairs ? types : i); j++)
             MD_TRY(write_pair(writer, i, j, all_pairs, &rounded));
@@ -109,12 +118,18 @@ static MdStatus open_file(Writer *writer) {
     bool inherited = md_file_inherited(writer->path) >= 0;
     if (!inherited)
         MD_TRY(md_replace_begin(&writer->replacement, writer->path));
-    int descriptor = md_file_open(inherited ? writer->path : writer->replacement.draft, O_WRONLY);
-    MD_TRY(check_writes(writer, descriptor < 0 ? Z_ERRNO : Z_OK));
-    writer->file = gzdopen(descriptor, fnmatch("*.gz", writer->path, 0) == 0 ? "wb" : "wbT");
-    if (!writer->file)
-        close(descriptor);
-    return check_writes(writer, writer->file ? Z_OK : Z_MEM_ERROR);
+    writer->descriptor = md_file_open(inherited ? writer->path : writer->replacement.draft, O_WRONLY);
+    MD_TRY(check_call(writer, writer->descriptor));
+    int level = fnmatch("*.gz", writer->path, 0) == 0 ? MD_SINK_USUAL_LEVEL : MD_SINK_PLAIN;
+    return md_sink_new(writer->descriptor, level, &writer->sink);
+}
+
+static MdStatus close_file(Writer *writer) {
+    MD_TRY(name_failure(writer, md_sink_flush(writer->sink)));
+    int result = close(writer->descriptor);
+    writer->descriptor = -1;
+    MD_TRY(check_call(writer, result));
+    return md_replace_commit(&writer->replacement);
 }
 
 static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
@@ -137,24 +152,62 @@ static Row row_of(const Writer *writer, int field, int i) {
     return row;
 }
 
-static void print_row(const Writer *writer, int field, const Row *row) {
-    gzFile file = writer->file;
-    gzprintf(file, "%" PRId64, row->id);
-    if (field == MD_X && writer->molecule >= 0)
-        gzprintf(file, " %.0f", row->molecule);
-    if (field == MD_X)
-        gzprintf(file, writer->charge >= 0 ? " %d %.17g" : " %d", row->type, row->charge);
-    gzprintf(file, field == MD_X ? " %.17g %.17g %.17g %d %d %d\n" : " %.17g %.17g %.17g\n", row->vector[0],
-             row->vector[1], row->vector[2], row->image[0], row->image[1], row->image[2]);
+typedef struct {
+    const Writer *writer;
+    int field;
+    const Row *rows;
+    const int *order;
+} Batch;
+
+// These two put a space after the number.
+static char *put_integer(char *to, int64_t value) {
+    to = md_print_integer(to, &(const MdConversion){'d', .precision = -1}, value);
+    *to = ' ';
+    return to + 1;
 }
 
-static MdStatus print_rows(const Writer *writer, int field, Row *rows, int64_t count) {
-    int code = Z_OK;
-    qsort(rows, (size_t)count, sizeof *rows, md_compare_ids);
-    for (int64_t k = 0; k < count; k++)
-        print_row(writer, field, &rows[k]);
-    gzerror(writer->file, &code);
-    return check_writes(writer, code);
+static char *put_real(char *to, char letter, int precision, double value) {
+    to = md_print_real(to, &(const MdConversion){letter, .precision = precision}, value);
+    *to = ' ';
+    return to + 1;
+}
+
+static char *print_row(char *to, const void *context, int line) {
+    const Batch *batch = context;
+    const Row *row = &batch->rows[batch->order[line]];
+    bool is_atom = batch->field == MD_X;
+    to = put_integer(to, row->id);
+    if (is_atom && batch->writer->molecule >= 0)
+        to = put_real(to, 'f', 0, row->molecule);
+    if (is_atom)
+        to = put_integer(to, row->type);
+    if (is_atom && batch->writer->charge >= 0)
+        to = put_real(to, 'g', DBL_DECIMAL_DIG, row->charge);
+    for (int d = 0; d < 3; d++)
+        to = put_real(to, 'g', DBL_DECIMAL_DIG, row->vector[d]);
+    for (int d = 0; d < 3 && is_atom; d++)
+        to = put_integer(to, row->image[d]);
+    to[-1] = '\n';
+    return to;
+}
+
+static MdStatus print_rows(const Writer *writer, int field, const Row *rows, int count) {
+    enum { USUAL_BYTES = 70, MOST_NUMBERS = 10 };
+    MD_SCOPED uint64_t *ids = NULL;
+    MD_SCOPED int *order = NULL;
+    MD_TRY(MD_NEW(ids, count));
+    MD_TRY(MD_NEW(order, count));
+    for (int k = 0; k < count; k++) {
+        ids[k] = (uint64_t)rows[k].id;
+        order[k] = k;
+    }
+    MD_TRY(md_sort_by_keys(ids, order, count));
+    Batch batch = {writer, field, rows, order};
+    MdSinkLines lines = {count, USUAL_BYTES, (size_t)MOST_NUMBERS * MD_CONVERSION_ROOM, print_row, &batch};
+    MD_TRY(name_failure(writer, md_sink_write_lines(writer->sink, &lines, md_sink_threads(writer->sim->comm, false))));
+    // A hint to start on the disk now, since the end of the command waits for it.
+    sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return MD_OK;
 }
 
 // A section with the vectors of MD_X or MD_V. In each round, all ranks send their atoms below the lowest ID at which
@@ -166,18 +219,18 @@ static MdStatus write_atoms(const Writer *writer, int field) {
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(mine, part));
     MD_TRY(MD_NEW(counts, md_comm_size(writer->sim->comm)));
-    if (writer->file && field == MD_X)
-        gzprintf(writer->file, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
-    else if (writer->file)
-        gzputs(writer->file, "\nVelocities\n\n");
+    if (writer->sink && field == MD_X)
+        md_sink_print(writer->sink, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
+    else if (writer->sink)
+        md_sink_print(writer->sink, "\nVelocities\n\n");
     for (int64_t bound = 0, arrived = 0; bound < INT64_MAX;) {
         bound = host->count - next > part ? md_ids(host)[next + part] : INT64_MAX;
         MD_TRY(md_comm_reduce_long(writer->sim->comm, &bound, 1, MD_COMM_MIN));
         for (counts[0] = 0; next < host->count && md_ids(host)[next] < bound; next++)
             mine[counts[0]++] = row_of(writer, field, next);
         MD_TRY(md_comm_route(writer->sim->comm, mine, counts, sizeof *mine, (void **)&all, &arrived));
-        if (writer->file)
-            MD_TRY(print_rows(writer, field, all, arrived));
+        if (writer->sink)
+            MD_TRY(print_rows(writer, field, all, (int)arrived));
     }
     return MD_OK;
 }
@@ -190,20 +243,18 @@ static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
         MD_TRY(write_atoms(writer, MD_X));
         MD_TRY(write_atoms(writer, MD_V));
     }
-    if (writer->file) {
-        int code = gzclose(writer->file);
-        writer->file = NULL;
-        MD_TRY(check_writes(writer, code));
-        MD_TRY(md_replace_commit(&writer->replacement));
-    }
+    if (writer->sink)
+        MD_TRY(close_file(writer));
     return md_comm_agree(writer->sim->comm);
 }
 
 MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs) {
-    Writer writer = {sim, path, .charge = md_field_find(sim, "q"), .molecule = md_field_find(sim, "molecule")};
+    Writer writer = {sim, path, .descriptor = -1, .charge = md_field_find(sim, "q"),
+                     .molecule = md_field_find(sim, "molecule")};
     MdStatus status = write_file(&writer, coeffs);
-    if (writer.file)
-        gzclose(writer.file);
+    md_sink_free(writer.sink);
+    if (writer.descriptor >= 0)
+        close(writer.descriptor);
     md_replace_end(&writer.replacement);
     return status;
 }

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 18, DEFAULT_LEVEL = 6 };
-
 // * stands for the step, and % for the rank that writes.
 static MdStatus set_path(MdDumpStream *file, const MdDump *dump, int64_t step) {
     const char *name = dump->path, *star = strchr(name, '*');
@@ -23,13 +21,16 @@ static MdStatus set_path(MdDumpStream *file, const MdDump *dump, int64_t step) {
     return MD_OK;
 }
 
+static int level_of(const MdDumpStream *file, const MdDump *dump) {
+    if (fnmatch("*.gz", file->path, 0) != 0)
+        return MD_SINK_PLAIN;
+    return dump->compression < 0 ? MD_SINK_USUAL_LEVEL : dump->compression;
+}
+
 MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t step) {
-    if (file->gz)
+    if (file->sink)
         return MD_OK;
     MD_TRY(set_path(file, dump, step));
-    char mode[] = "wT"; // T is zlib's word for no compression
-    if (fnmatch("*.gz", file->path, 0) == 0)
-        mode[1] = (char)('0' + (dump->compression < 0 ? DEFAULT_LEVEL : dump->compression));
     file->inherited = md_file_inherited(file->path) >= 0;
     if (dump->append && !file->inherited)
         MD_TRY(md_text_dump_repair(dump->log, file->path, file->framing));
@@ -38,12 +39,10 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
         return md_fail("Cannot open the dump file %s: %s", file->path, strerror(errno));
     file->frames = 0;
     file->whole = lseek(file->descriptor, 0, SEEK_END);
-    if (!(file->gz = gzdopen(file->descriptor, mode))) {
-        close(file->descriptor);
-        return md_fail("Out of host memory: cannot open the dump file %s", file->path);
-    }
-    gzbuffer(file->gz, BUFFER_BYTES);
-    return MD_OK;
+    if (md_sink_new(file->descriptor, level_of(file, dump), &file->sink) == MD_OK)
+        return MD_OK;
+    close(file->descriptor);
+    return md_fail_within("Cannot open the dump file %s", file->path);
 }
 
 MdStatus md_dump_stream_begin_frame(MdDumpStream *file, const MdDump *dump, int64_t step) {
@@ -64,26 +63,36 @@ static MdStatus remove_oldest(MdDumpStream *file, const MdDump *dump, int64_t st
     return MD_OK;
 }
 
-static MdStatus write_failure(const MdDumpStream *file, int64_t step, const char *cause) {
-    return md_fail("Cannot write step %" PRId64 " to the dump file %s: %s", step, file->path, cause);
+static MdStatus cannot_write(const MdDumpStream *file, int64_t step) {
+    return md_fail_within("Cannot write step %" PRId64 " to the dump file %s", step, file->path);
+}
+
+MdStatus md_dump_stream_write(MdDumpStream *file, const MdSinkLines *lines, int64_t step) {
+    return md_sink_write_lines(file->sink, lines, file->threads) == MD_OK ? MD_OK : cannot_write(file, step);
+}
+
+// Gives what `close` does.
+static int release(MdDumpStream *file) {
+    md_sink_free(file->sink);
+    file->sink = NULL;
+    return close(file->descriptor);
 }
 
 MdStatus md_dump_stream_close(MdDumpStream *file) {
-    if (!file->gz)
+    if (!file->sink)
         return MD_OK;
-    int failure = md_file_sync(file->descriptor) ? 0 : errno;
-    if (gzclose(file->gz) != Z_OK && !failure)
-        failure = errno ? errno : EIO;
-    file->gz = NULL;
-    return failure ? md_fail("Cannot write the dump file %s: %s", file->path, strerror(failure)) : MD_OK;
+    MdStatus status = file->frames ? MD_OK : md_sink_flush(file->sink); // an empty file is not a gzip file
+    if (status == MD_OK && !md_file_sync(file->descriptor))
+        status = md_fail("%s", strerror(errno));
+    if (release(file) != 0)
+        status = md_fail("%s", strerror(errno));
+    return status == MD_OK ? MD_OK : md_fail_within("Cannot write the dump file %s", file->path);
 }
 
 MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_t step) {
     // Each frame is a gzip member of its own, so the file is whole after every frame.
-    if (gzflush(file->gz, Z_FINISH) != Z_OK) {
-        const char *message = gzerror(file->gz, &(int){0}), *after_name = strstr(message, ": ");
-        return write_failure(file, step, after_name ? after_name + 2 : message);
-    }
+    if (md_sink_flush(file->sink) != MD_OK)
+        return cannot_write(file, step);
     file->in_frame = false;
     file->frames++;
     file->whole = lseek(file->descriptor, 0, SEEK_CUR);
@@ -94,8 +103,8 @@ MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_
 }
 
 void md_dump_stream_free(MdDumpStream *file) {
-    if (file->gz)
-        gzclose(file->gz);
+    if (file->sink)
+        release(file);
     if (file->in_frame && !file->inherited && truncate(file->path, file->whole) != 0)
         md_error_set("Cannot cut the unfinished frame off %s: %s", file->path, strerror(errno));
     free(file->kept_steps);

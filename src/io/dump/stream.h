@@ -4,15 +4,17 @@
 
 #include "io/dump/dump.h"
 #include "io/dump/text_repair.h"
+#include "io/sink.h"
 
-#include <zlib.h>
+#include <sys/types.h>
 
 typedef struct {
     int pad;  // digits of the step in a name
     int keep; // how many of the newest files, if positive
     MdFraming framing;
+    int threads;
 
-    gzFile gz; // NULL while closed
+    MdSink *sink; // NULL while closed
     int descriptor;
     char *path;
     int64_t frames;
@@ -25,8 +27,9 @@ typedef struct {
 
 // Does nothing if it is open.
 MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t step);
-// Between these two, print to file->gz.
+// After the first, print the header to file->sink.
 MdStatus md_dump_stream_begin_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
+MdStatus md_dump_stream_write(MdDumpStream *file, const MdSinkLines *lines, int64_t step);
 MdStatus md_dump_stream_end_frame(MdDumpStream *file, const MdDump *dump, int64_t step);
 // Reports a loss that only fsync or close tells of. Does nothing if it is closed.
 MdStatus md_dump_stream_close(MdDumpStream *file);

@@ -1,4 +1,5 @@
 // Dump styles atom, custom and xyz.
+#include "base/conversion.h"
 #include "base/format.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -15,7 +16,10 @@ typedef enum { REAL, INTEGER, ELEMENT, KINDS } Kind;
 typedef struct {
     Kind kind;
     char *title, *given_format; // from dump_modify, or NULL
-    char *format;               // for this run, with what follows the value
+
+    // For this run
+    MdConversion conversion;
+    char *before, *after; // the value, up to the next column's text
 } Column;
 
 typedef struct {
@@ -27,56 +31,77 @@ typedef struct {
     char *line_format, *kind_format[KINDS];
     bool unscaled, images, no_header, shows_time, shows_units;
     const char *units;
+    size_t usual_line_bytes, most_line_bytes;
 } Text;
 
 // ---- Writing
 
-static void print_box(gzFile stream, const MdDumpFrame *frame) {
+static void print_box(MdSink *sink, const MdDumpFrame *frame) {
     const MdBox *box = &frame->box;
     double below[3] = {0}, above[3] = {0};
     md_tilted_bounds(box->tilt, below, above);
-    gzprintf(stream, "ITEM: BOX BOUNDS%s %.2s %.2s %.2s\n", box->triclinic ? " xy xz yz" : "", frame->boundary[0],
-             frame->boundary[1], frame->boundary[2]);
+    md_sink_print(sink, "ITEM: BOX BOUNDS%s %.2s %.2s %.2s\n", box->triclinic ? " xy xz yz" : "", frame->boundary[0],
+                  frame->boundary[1], frame->boundary[2]);
     for (int d = 0; d < 3; d++) {
-        gzprintf(stream, "%.16e %.16e", box->lo[d] + below[d], box->hi[d] + above[d]);
+        md_sink_print(sink, "%.16e %.16e", box->lo[d] + below[d], box->hi[d] + above[d]);
         if (box->triclinic)
-            gzprintf(stream, " %.16e", box->tilt[d]);
-        gzputc(stream, '\n');
+            md_sink_print(sink, " %.16e", box->tilt[d]);
+        md_sink_print(sink, "\n");
     }
 }
 
 static void print_header(const Text *text, const MdDumpFrame *frame) {
-    gzFile stream = text->file.gz;
+    MdSink *sink = text->file.sink;
     if (text->shows_units && !text->file.frames)
-        gzprintf(stream, "ITEM: UNITS\n%s\n", text->units);
+        md_sink_print(sink, "ITEM: UNITS\n%s\n", text->units);
     if (text->shows_time)
-        gzprintf(stream, "ITEM: TIME\n%.16g\n", frame->time);
-    gzprintf(stream, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64 "\n", frame->step, frame->atoms);
-    print_box(stream, frame);
-    gzputs(stream, "ITEM: ATOMS");
+        md_sink_print(sink, "ITEM: TIME\n%.16g\n", frame->time);
+    md_sink_print(sink, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64 "\n", frame->step, frame->atoms);
+    print_box(sink, frame);
+    md_sink_print(sink, "ITEM: ATOMS");
     for (int c = 0; c < text->dump.column_count; c++)
-        gzprintf(stream, " %s", text->columns[c].title ? text->columns[c].title : text->dump.columns[c].text);
-    gzputc(stream, '\n');
+        md_sink_print(sink, " %s", text->columns[c].title ? text->columns[c].title : text->dump.columns[c].text);
+    md_sink_print(sink, "\n");
 }
 
 static void print_xyz_header(const Text *text, const MdDumpFrame *frame) {
-    gzprintf(text->file.gz, "%" PRId64 "\n Atoms. Timestep: %" PRId64, frame->atoms, frame->step);
-    gzprintf(text->file.gz, text->shows_time ? " Time: %.6f\n" : "\n", frame->time);
+    md_sink_print(text->file.sink, "%" PRId64 "\n Atoms. Timestep: %" PRId64, frame->atoms, frame->step);
+    md_sink_print(text->file.sink, text->shows_time ? " Time: %.6f\n" : "\n", frame->time);
 }
 
-static void print_row(const Text *text, const double *values) {
+typedef struct {
+    const Text *text;
+    const MdRows *rows;
+} Table;
+
+static char *append(char *to, const char *text) {
+    while (*text)
+        *to++ = *text++;
+    return to;
+}
+
+static char *print_row(char *to, const void *context, int row) {
+    enum { ROWS_AHEAD = 8 }; // sorted rows are scattered in memory
+    const Table *table = context;
+    const Text *text = table->text;
+    const double *values = md_row(table->rows, row) + 1;
+    const double *later = md_row(table->rows, row + md_min(ROWS_AHEAD, table->rows->count - 1 - row));
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + table->rows->width - 1);
     for (int c = 0; c < text->dump.column_count; c++) {
         const Column *column = &text->columns[c];
+        to = append(to, column->before);
         if (column->kind == REAL)
-            gzprintf(text->file.gz, column->format, values[c]);
+            to = md_print_real(to, &column->conversion, values[c]);
         else if (column->kind == INTEGER)
-            gzprintf(text->file.gz, column->format, (int64_t)values[c]);
+            to = md_print_integer(to, &column->conversion, (int64_t)values[c]);
         else
-            gzprintf(text->file.gz, column->format, text->elements[(int)values[c]]);
+            to = md_print_word(to, &column->conversion, text->elements[(int)values[c]]);
+        to = append(to, column->after);
     }
+    return to;
 }
 
-// A stream remembers its first failure, which the end of the frame reports.
 static MdStatus write_piece(MdDump *dump, const MdPiece *piece) {
     Text *text = (Text *)dump;
     if (piece->first == 0) {
@@ -84,8 +109,9 @@ static MdStatus write_piece(MdDump *dump, const MdPiece *piece) {
         if (!text->no_header)
             (dump->style == &md_dump_xyz ? print_xyz_header : print_header)(text, &piece->frame);
     }
-    for (int k = 0; k < piece->rows.count; k++)
-        print_row(text, md_row(&piece->rows, k) + 1);
+    Table table = {text, &piece->rows};
+    MdSinkLines lines = {piece->rows.count, text->usual_line_bytes, text->most_line_bytes, print_row, &table};
+    MD_TRY(md_dump_stream_write(&text->file, &lines, piece->frame.step));
     return md_piece_ends_frame(piece) ? md_dump_stream_end_frame(&text->file, dump, piece->frame.step) : MD_OK;
 }
 
@@ -114,6 +140,38 @@ static MdStatus take_part(const char **line, bool by_words, bool last, char **pa
     return md_text_set(part, "%.*s", (int)(end - start), start);
 }
 
+// Makes one % of each pair.
+static void unescape(char *text) {
+    for (const char *from = text; (*text++ = *from); from++)
+        from += *from == '%';
+}
+
+static MdStatus split_format(Column *column, const char *given, const char *separator) {
+    MD_SCOPED char *format = NULL;
+    MD_TRY(set_format(&format, given, column->kind));
+    const char *start = md_format_next_conversion(format), *end = md_conversion_parse(start, &column->conversion);
+    MD_TRY(md_text_set(&column->before, "%.*s", (int)(start - format), format));
+    MD_TRY(md_text_set(&column->after, "%s%s", end, separator));
+    unescape(column->before);
+    unescape(column->after);
+    return MD_OK;
+}
+
+static void measure_line(Text *text) {
+    size_t longest_element = 0;
+    for (int type = 1; type <= text->types; type++)
+        if (strlen(text->elements[type]) > longest_element)
+            longest_element = strlen(text->elements[type]);
+    text->usual_line_bytes = text->most_line_bytes = 0;
+    for (const Column *column = text->columns; column < text->columns + text->dump.column_count; column++) {
+        enum { USUAL_WIDTH = 7 };
+        size_t words = strlen(column->before) + strlen(column->after) + (column->kind == ELEMENT ? longest_element : 0);
+        int digits = md_max(column->conversion.width, column->conversion.precision);
+        text->usual_line_bytes += words + (size_t)md_max(digits, USUAL_WIDTH);
+        text->most_line_bytes += words + MD_CONVERSION_ROOM;
+    }
+}
+
 static MdStatus settle_formats(Text *text) {
     static const char *const defaults[KINDS] = {"%g", "%d", "%s"};
     const char *line = text->line_format;
@@ -125,9 +183,10 @@ static MdStatus settle_formats(Text *text) {
         if (line)
             MD_TRY(take_part(&line, by_words, last, &part));
         const char *format = column->given_format ? column->given_format : text->kind_format[column->kind];
-        MD_TRY(set_format(&column->format, format ? format : part ? part : defaults[column->kind], column->kind));
-        MD_TRY(md_text_set(&column->format, "%s%s", column->format, last ? "\n" : by_words || !line ? " " : ""));
+        const char *separator = last ? "\n" : by_words || !line ? " " : "";
+        MD_TRY(split_format(column, format ? format : part ? part : defaults[column->kind], separator));
     }
+    measure_line(text);
     return MD_OK;
 }
 
@@ -135,6 +194,7 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
     Text *text = (Text *)dump;
     text->units = sim->units->name;
     text->file.framing = text->no_header ? MD_LINES_ONLY : dump->style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
+    text->file.threads = md_sink_threads(sim->comm, sim->run.active);
     MD_TRY(settle_formats(text));
     if (md_comm_rank(sim->comm) == 0 && !sim->dry && !strchr(dump->path, '*'))
         MD_TRY(md_dump_stream_open(&text->file, dump, sim->step));
@@ -215,7 +275,7 @@ static MdStatus create_custom(MdSim *sim, MdDump *dump, MdArgs *args) {
 // ---- dump_modify
 
 static MdStatus text_arg(MdArgs *args, const char *what, char **text) {
-    enum { LONGEST = 65536 }; // within the buffer of the stream
+    enum { LONGEST = 65536 };
     const char *word = NULL;
     MD_TRY(md_args_word(args, what, &word));
     if (strlen(word) > LONGEST)
@@ -316,7 +376,8 @@ static void destroy(MdDump *dump) {
     for (int c = 0; c < text->column_count; c++) {
         free(text->columns[c].title);
         free(text->columns[c].given_format);
-        free(text->columns[c].format);
+        free(text->columns[c].before);
+        free(text->columns[c].after);
     }
     for (int type = 1; type <= text->types; type++)
         free(text->elements[type]);

@@ -1,5 +1,6 @@
 #include "io/output.h"
 
+#include "base/clock.h"
 #include "io/writer.h"
 #include "plan/plan.h"
 
@@ -16,13 +17,25 @@ void md_output_delete(MdSim *sim, MdOutput *output) {
     output->destroy(sim, output);
 }
 
+// A clock that stops while time is counted elsewhere.
+double md_output_begin_wait(const MdSim *sim) {
+    const MdTraffic *traffic = md_comm_traffic(sim->comm);
+    return md_clock() - sim->writer->waited - traffic->wait_seconds - traffic->exchange_seconds;
+}
+
+void md_output_end_wait(const MdSim *sim, double began) {
+    sim->writer->waited += md_output_begin_wait(sim) - began;
+}
+
 MdStatus md_outputs_begin(MdSim *sim) {
     for (MdOutput *output = sim->outputs; output; output = output->next) {
         output->written = -1;
         if (output->begin)
             MD_TRY(output->begin(sim, output));
     }
-    return md_outputs_write(sim, false);
+    MD_TRY(md_outputs_write(sim, false));
+    sim->writer->waited = 0;
+    return MD_OK;
 }
 
 void md_outputs_announce(MdSim *sim) {
@@ -48,11 +61,19 @@ MdStatus md_outputs_before_forces(MdSim *sim) {
     return MD_OK;
 }
 
+static MdStatus write_blocking(MdSim *sim, MdOutput *output) {
+    MD_TRY(md_plan_sync(sim));
+    double began = md_output_begin_wait(sim);
+    MD_TRY(output->write(sim, output));
+    md_output_end_wait(sim, began);
+    return MD_OK;
+}
+
 MdStatus md_outputs_write(MdSim *sim, bool last_step) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->written != sim->step && (output->due == sim->step || (last_step && output->at_end))) {
             output->written = sim->step;
-            MD_TRY(output->write(sim, output));
+            MD_TRY(output->blocks ? write_blocking(sim, output) : output->write(sim, output));
             MD_TRY(md_comm_agree(sim->comm)); // if a file has failed, all ranks stop on this step
         }
     return MD_OK;

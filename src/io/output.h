@@ -11,6 +11,7 @@ struct MdOutput {
     MdOutput *next;
     int64_t due;     // the next step to write on; `begin` and `write` set it. INT64_MAX for never
     bool rebuilds;   // its steps rebuild the lists as the start of a run would
+    bool blocks;     // the run stands still during all of `write`
     bool at_end;     // also writes on the last step of a run, planned or not
     int64_t written; // the step of the last write in this run, or -1
     MdStatus (*begin)(MdSim *sim, MdOutput *output);         // after set-up; `write` follows if that step is due
@@ -30,6 +31,11 @@ static inline int64_t md_next_multiple(int64_t step, int64_t every) {
 void md_output_add(MdSim *sim, MdOutput *output);
 void md_output_delete(MdSim *sim, MdOutput *output);
 
+// The time between these two, less communication, counts as waiting for output. The device should be idle.
+double md_output_begin_wait(const MdSim *sim);
+void md_output_end_wait(const MdSim *sim, double began);
+
+// Waiting for output counts from its end.
 MdStatus md_outputs_begin(MdSim *sim);
 // Before the step's md_plan_neighbor.
 void md_outputs_announce(MdSim *sim);

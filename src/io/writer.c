@@ -1,5 +1,6 @@
 #include "io/writer.h"
 
+#include "base/clock.h"
 #include "base/locale.h"
 
 #include <signal.h>
@@ -51,6 +52,13 @@ static MdStatus start(MdWriter *writer) {
     return MD_OK;
 }
 
+// On the main thread, with the lock held.
+static void wait_for_change(MdWriter *writer) {
+    double began = md_clock();
+    pthread_cond_wait(&writer->changed, &writer->lock);
+    writer->waited += md_clock() - began;
+}
+
 MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket) {
     if (start(writer) != MD_OK) {
         job->release(job);
@@ -58,7 +66,7 @@ MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket) 
     }
     pthread_mutex_lock(&writer->lock);
     while (writer->held_bytes > MOST_HELD_BYTES || writer->submitted - writer->done >= MOST_JOBS)
-        pthread_cond_wait(&writer->changed, &writer->lock);
+        wait_for_change(writer);
     job->next = NULL;
     *(writer->first ? &writer->last->next : &writer->first) = job;
     writer->last = job;
@@ -72,11 +80,18 @@ MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket) 
 MdStatus md_writer_wait_for(MdWriter *writer, uint64_t ticket) {
     pthread_mutex_lock(&writer->lock);
     while (writer->done < (writer->error.message[0] ? writer->submitted : ticket))
-        pthread_cond_wait(&writer->changed, &writer->lock);
+        wait_for_change(writer);
     MdStatus status = writer->error.message[0] ? md_fail("%s", writer->error.message) : MD_OK;
     writer->error.message[0] = '\0';
     pthread_mutex_unlock(&writer->lock);
     return status;
+}
+
+uint64_t md_writer_done(MdWriter *writer) {
+    pthread_mutex_lock(&writer->lock);
+    uint64_t done = writer->done;
+    pthread_mutex_unlock(&writer->lock);
+    return done;
 }
 
 MdStatus md_writer_finish(MdWriter *writer) {
@@ -85,6 +100,8 @@ MdStatus md_writer_finish(MdWriter *writer) {
     pthread_mutex_lock(&writer->lock);
     writer->ending = true;
     pthread_cond_broadcast(&writer->changed);
+    while (writer->done < writer->submitted)
+        wait_for_change(writer);
     pthread_mutex_unlock(&writer->lock);
     pthread_join(writer->thread, NULL);
     writer->started = writer->ending = false;

@@ -28,6 +28,7 @@ typedef struct MdWriter {
     size_t held_bytes;
     uint64_t submitted, done;
     MdError error;
+    double waited; // seconds for which the main thread has stood still for output, in this run
 } MdWriter;
 
 #define MD_IDLE_WRITER ((MdWriter){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER})
@@ -36,6 +37,8 @@ typedef struct MdWriter {
 MdStatus md_writer_submit(MdWriter *writer, MdWriterJob *job, uint64_t *ticket);
 // Waits until the job with this ticket is over; 0 is no job.
 MdStatus md_writer_wait_for(MdWriter *writer, uint64_t ticket);
+// How many jobs are over, which are those with tickets up to that number.
+uint64_t md_writer_done(MdWriter *writer);
 // Waits for all jobs, and ends the thread.
 MdStatus md_writer_finish(MdWriter *writer);
 

@@ -18,6 +18,7 @@ static const char *const stat_keys[MD_STATS] = {
     [MD_STAT_PAIR] = "pair_seconds",
     [MD_STAT_NEIGH] = "neigh_seconds",
     [MD_STAT_COMM] = "comm_seconds",
+    [MD_STAT_OUTPUT] = "output_seconds",
     [MD_STAT_MODIFY] = "modify_seconds",
     [MD_STAT_OTHER] = "other_seconds",
     [MD_STAT_COMPUTE] = "compute_seconds",

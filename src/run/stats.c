@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "io/writer.h"
 #include "run/cores.h"
 
 static const struct {
@@ -18,11 +19,13 @@ typedef struct {
     MdKernelUse kernel[MD_KERNELS];
 } RankStats;
 
-static RankStats measure_rank(const MdBackend *b, const MdPlanCounts *counts, double seconds) {
+static RankStats measure_rank(const MdSim *sim, const MdPlanCounts *counts, double seconds) {
+    const MdBackend *b = sim->backend;
     RankStats rank = {.of = {
                           [MD_STAT_LOOP] = seconds,
                           [MD_STAT_CPU] = counts->cpu_seconds,
                           [MD_STAT_COMM] = counts->traffic.exchange_seconds + counts->traffic.wait_seconds,
+                          [MD_STAT_OUTPUT] = sim->writer->waited,
                           [MD_STAT_EXCHANGE] = counts->traffic.exchange_seconds,
                           [MD_STAT_WAITING] = counts->traffic.wait_seconds,
                           [MD_STAT_BYTES_SENT] = counts->traffic.bytes,
@@ -38,7 +41,8 @@ static RankStats measure_rank(const MdBackend *b, const MdPlanCounts *counts, do
         rank.of[MD_STAT_COMPUTE] += counts->kernel[k].seconds;
     }
     // A GPU computes while its host communicates, so the sections can add up to more than the loop.
-    rank.of[MD_STAT_OTHER] = fmax(0, seconds - rank.of[MD_STAT_COMPUTE] - rank.of[MD_STAT_COMM]);
+    rank.of[MD_STAT_OTHER] =
+        fmax(0, seconds - rank.of[MD_STAT_COMPUTE] - rank.of[MD_STAT_COMM] - rank.of[MD_STAT_OUTPUT]);
     return rank;
 }
 
@@ -81,7 +85,7 @@ static MdKernelStats mean_kernel(const MdSim *sim, const RankStats *ranks, MdKer
 MdStatus md_stats_gather(MdSim *sim, double seconds, MdRunStats *stats) {
     MdPlanCounts counts;
     MD_TRY(md_plan_counts(sim, &counts));
-    RankStats mine = measure_rank(sim->backend, &counts, seconds);
+    RankStats mine = measure_rank(sim, &counts, seconds);
     MD_SCOPED RankStats *ranks = NULL;
     MD_TRY(MD_NEW(ranks, md_comm_size(sim->comm)));
     MD_TRY(md_comm_gather_all(sim->comm, &mine, sizeof mine, ranks));

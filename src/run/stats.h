@@ -10,6 +10,7 @@ typedef enum {
     MD_STAT_PAIR,
     MD_STAT_NEIGH,
     MD_STAT_COMM,
+    MD_STAT_OUTPUT,
     MD_STAT_MODIFY,
     MD_STAT_OTHER,
     MD_STAT_COMPUTE,

@@ -2,6 +2,10 @@
 
 #include "base/log.h"
 #include "comm/comm.h"
+#include "base/cpus.h"
+#include "base/log.h"
+#include "comm/comm.h"
+#include "io/sink.h"
 #include "plan/skin.h"
 #include "run/cores.h"
 #include "run/report.h"
@@ -50,10 +54,19 @@ static void print_breakdown(const MdSim *sim, const MdRunStats *stats) {
     print_section(sim, stats, "Pair", MD_STAT_PAIR);
     print_section(sim, stats, "Neigh", MD_STAT_NEIGH);
     print_section(sim, stats, "Comm", MD_STAT_COMM);
+    print_section(sim, stats, "Output", MD_STAT_OUTPUT);
     print_section(sim, stats, "Modify", MD_STAT_MODIFY);
     double other = stats->of[MD_STAT_OTHER].mean;
     md_log(sim->log, "Other   |            | %-10.4g |            |       |%6.2f\n\n", other,
            percent(other, stats->seconds));
+}
+
+// The commonest cause of slow dumps is one that the user has not asked for.
+static void print_output_advice(const MdSim *sim, const MdRunStats *stats) {
+    double waited = stats->of[MD_STAT_OUTPUT].most;
+    if (waited > 1 && waited > 0.1 * stats->seconds && md_cpus_are_bound() && md_sink_threads(sim->comm, true) == 1)
+        md_log(sim->log, "Output has one thread, since rank 0 is bound to few cores. "
+                         "Try mpirun --bind-to none, or srun --cpus-per-task.\n\n");
 }
 
 static void print_rank_row(const MdSim *sim, const MdRunStats *stats, const char *title, MdStat stat) {
@@ -136,6 +149,7 @@ static MdStatus print_loop_time(MdSim *sim, double seconds, MdRunStats *stats) {
 
 static MdStatus print_details(const MdSim *sim, const MdRunStats *stats) {
     print_breakdown(sim, stats);
+    print_output_advice(sim, stats);
     if (md_comm_size(sim->comm) > 1)
         print_ranks(sim, stats);
     print_neighbors(sim, stats);

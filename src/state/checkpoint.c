@@ -91,6 +91,7 @@ MdStatus md_checkpoint_on_next_step(MdSim *sim) {
     MD_TRY(MD_NEW(checkpoint, 1));
     checkpoint->output = (MdOutput){.due = sim->step + 1,
                                     .rebuilds = true,
+                                    .blocks = true,
                                     .written = -1,
                                     .before_forces = md_restart_keep_velocities,
                                     .write = write_in_run,

@@ -94,6 +94,7 @@ MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char 
     schedule->interval = *interval;
     schedule->output = (MdOutput){.due = INT64_MAX,
                                   .rebuilds = true,
+                                  .blocks = true,
                                   .begin = choose_next,
                                   .before_forces = md_restart_keep_velocities,
                                   .write = write_file,

@@ -27,6 +27,14 @@ static inline bool md_piece_ends_frame(const MdPiece *piece) {
     return piece->first + piece->rows.count == piece->frame.atoms;
 }
 
+// Pinned memory for the rows of one frame.
+typedef struct {
+    MdBuffer pinned;
+    uint64_t ticket; // of the last job that reads it
+} MdFrameBuffer;
+
+enum { MD_MOST_FRAME_BUFFERS = 16 };
+
 typedef struct MdDump MdDump;
 
 // A style without `write` is skipped, with all its arguments.
@@ -84,7 +92,8 @@ struct MdDump {
 
     // Of gather.c
     bool has_gathered; // in this run
-    MdBuffer staged, pinned;
+    MdBuffer staged;
+    MdFrameBuffer buffers[MD_MOST_FRAME_BUFFERS];
     double *survey;
     uint64_t ticket; // of its last job
     bool in_frame;   // the writer has begun a frame, and not ended it

@@ -1,7 +1,8 @@
 // Takes a frame from the device to the writer thread.
 //
 // On one rank the main thread only starts the copy of the packed rows; atoms with consecutive IDs are packed in order,
-// and otherwise the writer sorts. Several ranks each sort their own rows and send them to rank 0 in bounded pieces.
+// and otherwise the writer sorts. A frame that comes while the writer is busy takes another buffer, up to a limit.
+// Several ranks each sort their own rows and send them to rank 0 in bounded pieces.
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "expr/region.h"
@@ -15,12 +16,13 @@
 
 enum { ATOMS, LARGEST_ID, MINUS_SMALLEST_ID, ROWS_TAKEN, SURVEY_VALUES };
 enum { MOST_PIECE_BYTES = 32 << 20, LEAST_SHARE = 256 };
+enum { MOST_QUEUED_BYTES = 128 << 20, BUFFERS_FOR_BURSTS = 3 };
 
 typedef struct {
     MdWriterJob base;
     MdDump *dump;
     MdPiece piece;
-    MdBackend *copier; // if the rows are the dump's pinned ones, on their way; else they are the job's own
+    MdBackend *copier; // if the rows are in a buffer of the dump, on their way; else they are the job's own
     bool in_order;
     double observed[];
 } Job;
@@ -109,9 +111,40 @@ static MdStatus pack(MdSim *sim, MdDump *dump, const MdDumpRows *choice, bool by
         memcpy(some.column, operands + first, (size_t)some.columns * sizeof(MdOperand));
         MD_TRY(md_plan_map(sim, dump_pack, MD_OWNED, 0, &some, MD_NO_SUM));
     }
-    dump->pinned.kind = MD_PINNED_MEMORY;
-    MD_TRY(md_plan_sync(sim));
-    return md_buffer_reserve(sim, &dump->pinned, bytes_of(rows));
+    return md_plan_sync(sim);
+}
+
+static MdStatus reserve(MdSim *sim, MdFrameBuffer *buffer, size_t bytes) {
+    buffer->pinned.kind = MD_PINNED_MEMORY;
+    return md_buffer_reserve(sim, &buffer->pinned, bytes);
+}
+
+// Takes the first buffer that the writer is done with, or else waits for the one that it will be done with first.
+static MdStatus take_buffer(MdSim *sim, MdDump *dump, size_t bytes, MdFrameBuffer **taken) {
+    int allowed = md_max(1, md_min(MD_MOST_FRAME_BUFFERS, (int)(MOST_QUEUED_BYTES / (bytes + 1))));
+    // Steps that a variable chooses often come in bursts. Pinning memory takes about as long as writing a frame, so
+    // it would not help if it were left until a frame has to wait.
+    if (!dump->ticket && dump->interval.next.kind == MD_VALUE_VARIABLE)
+        for (int k = 0; k < md_min(allowed, BUFFERS_FOR_BURSTS); k++)
+            MD_TRY(reserve(sim, &dump->buffers[k], bytes));
+    uint64_t done = md_writer_done(sim->writer);
+    *taken = dump->buffers;
+    for (int k = 1; k < allowed && (*taken)->ticket > done; k++)
+        if (dump->buffers[k].ticket < (*taken)->ticket)
+            *taken = &dump->buffers[k];
+    MD_TRY(md_writer_wait_for(sim->writer, (*taken)->ticket));
+    return reserve(sim, *taken, bytes);
+}
+
+static MdStatus hand_over(MdSim *sim, MdDump *dump, MdPiece *piece, bool in_order) {
+    MdBackend *b = sim->backend;
+    MdFrameBuffer *buffer = NULL;
+    MD_TRY(take_buffer(sim, dump, bytes_of(&piece->rows), &buffer));
+    piece->rows.values = buffer->pinned.data;
+    MD_TRY(b->ops->copy_aside(b, piece->rows.values, dump->staged.data, bytes_of(&piece->rows), MD_EVENT_OUTPUT));
+    MdStatus status = submit(sim, dump, piece, b, in_order);
+    buffer->ticket = dump->ticket;
+    return status;
 }
 
 // Each rank offers `share` more rows. The next piece ends at the earliest of their last keys, or with all rows.
@@ -151,6 +184,8 @@ static MdStatus send_in_pieces(const MdSim *sim, MdDump *dump, const MdRows *min
 
 static MdStatus merge_ranks(MdSim *sim, MdDump *dump, const int *rows_taken, const MdPiece *piece) {
     MdRows mine = piece->rows;
+    MD_TRY(reserve(sim, dump->buffers, bytes_of(&mine)));
+    mine.values = dump->buffers->pinned.data;
     MD_TRY(md_plan_read(sim, &mine.count, rows_taken, sizeof mine.count));
     MD_TRY(md_device_copy(sim, mine.values, dump->staged.data, bytes_of(&mine)));
     MdStatus status = md_rows_sort(&mine) == MD_OK ? send_in_pieces(sim, dump, &mine, *piece) : MD_ERROR;
@@ -180,17 +215,18 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
         .rows = {NULL, (int)fmin(survey[ATOMS], b->view.count), 1 + columns, dump->sort},
     };
     memcpy(piece.frame.boundary, sim->boundary, sizeof sim->boundary);
-    MD_TRY(md_writer_wait_for(sim->writer, alone ? dump->ticket : 0));
+    if (alone && dump->ticket > md_writer_done(sim->writer)) // the last frame may not have left dump->staged yet
+        MD_TRY(b->ops->wait(b, MD_EVENT_OUTPUT));
     MD_TRY(pack(sim, dump, &choice, by_id, operands, &piece.rows));
-    piece.rows.values = dump->pinned.data;
-    if (!alone)
-        return merge_ranks(sim, dump, choice.rows_taken, &piece);
-    MD_TRY(b->ops->copy_aside(b, dump->pinned.data, dump->staged.data, bytes_of(&piece.rows), MD_EVENT_OUTPUT));
-    return submit(sim, dump, &piece, b, by_id);
+    double began = md_output_begin_wait(sim);
+    MD_TRY(alone ? hand_over(sim, dump, &piece, by_id) : merge_ranks(sim, dump, choice.rows_taken, &piece));
+    md_output_end_wait(sim, began);
+    return MD_OK;
 }
 
 void md_dump_free_buffers(MdSim *sim, MdDump *dump) {
     md_buffer_free(sim, &dump->staged);
-    md_buffer_free(sim, &dump->pinned);
+    for (int k = 0; k < MD_MOST_FRAME_BUFFERS; k++)
+        md_buffer_free(sim, &dump->buffers[k].pinned);
     md_globals_free(sim, dump->survey, SURVEY_VALUES);
 }

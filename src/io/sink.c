@@ -20,8 +20,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-// A few threads print as fast as one can write. Compressing is slow, so it is worth many threads, and small blocks.
-enum { MOST_THREADS = 64, MOST_PLAIN_THREADS = 8, SLOTS_PER_THREAD = 2 };
+// Plain text is soon limited by the one thread that writes. Compressing is slow: it is worth more, and smaller blocks.
+enum { MOST_THREADS = 64, MOST_PLAIN_THREADS = 16, SLOTS_PER_THREAD = 2 };
 enum { PLAIN_BLOCK_BYTES = 1 << 18, COMPRESSED_BLOCK_BYTES = 1 << 16 };
 
 typedef struct {

@@ -155,7 +155,7 @@ static Row row_of(const Writer *writer, int field, int i) {
 typedef struct {
     const Writer *writer;
     int field;
-    const Row *rows;
+    const Row *rows; // NULL for this rank's atoms, as they are stored
     const int *order;
 } Batch;
 
@@ -174,25 +174,34 @@ static char *put_real(char *to, char letter, int precision, double value) {
 
 static char *print_row(char *to, const void *context, int line) {
     const Batch *batch = context;
-    const Row *row = &batch->rows[batch->order[line]];
+    Row row = batch->rows ? batch->rows[batch->order[line]] : row_of(batch->writer, batch->field, line);
     bool is_atom = batch->field == MD_X;
-    to = put_integer(to, row->id);
+    to = put_integer(to, row.id);
     if (is_atom && batch->writer->molecule >= 0)
-        to = put_real(to, 'f', 0, row->molecule);
+        to = put_real(to, 'f', 0, row.molecule);
     if (is_atom)
-        to = put_integer(to, row->type);
+        to = put_integer(to, row.type);
     if (is_atom && batch->writer->charge >= 0)
-        to = put_real(to, 'g', DBL_DECIMAL_DIG, row->charge);
+        to = put_real(to, 'g', DBL_DECIMAL_DIG, row.charge);
     for (int d = 0; d < 3; d++)
-        to = put_real(to, 'g', DBL_DECIMAL_DIG, row->vector[d]);
+        to = put_real(to, 'g', DBL_DECIMAL_DIG, row.vector[d]);
     for (int d = 0; d < 3 && is_atom; d++)
-        to = put_integer(to, row->image[d]);
+        to = put_integer(to, row.image[d]);
     to[-1] = '\n';
     return to;
 }
 
-static MdStatus print_rows(const Writer *writer, int field, const Row *rows, int count) {
+static MdStatus print_batch(const Batch *batch, int count) {
     enum { USUAL_BYTES = 70, MOST_NUMBERS = 10 };
+    const Writer *writer = batch->writer;
+    MdSinkLines lines = {count, USUAL_BYTES, (size_t)MOST_NUMBERS * MD_CONVERSION_ROOM, print_row, batch};
+    MD_TRY(name_failure(writer, md_sink_write_lines(writer->sink, &lines, md_sink_threads(writer->sim->comm, false))));
+    // A hint to start on the disk now, since the end of the command waits for it.
+    sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return MD_OK;
+}
+
+static MdStatus print_rows(const Writer *writer, int field, const Row *rows, int count) {
     MD_SCOPED uint64_t *ids = NULL;
     MD_SCOPED int *order = NULL;
     MD_TRY(MD_NEW(ids, count));
@@ -202,27 +211,17 @@ static MdStatus print_rows(const Writer *writer, int field, const Row *rows, int
         order[k] = k;
     }
     MD_TRY(md_sort_by_keys(ids, order, count));
-    Batch batch = {writer, field, rows, order};
-    MdSinkLines lines = {count, USUAL_BYTES, (size_t)MOST_NUMBERS * MD_CONVERSION_ROOM, print_row, &batch};
-    MD_TRY(name_failure(writer, md_sink_write_lines(writer->sink, &lines, md_sink_threads(writer->sim->comm, false))));
-    // A hint to start on the disk now, since the end of the command waits for it.
-    sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    return MD_OK;
+    return print_batch(&(Batch){writer, field, rows, order}, count);
 }
 
-// A section with the vectors of MD_X or MD_V. In each round, all ranks send their atoms below the lowest ID at which
-// one of them has used up its part of a batch.
-static MdStatus write_atoms(const Writer *writer, int field) {
+// In each round, all ranks send their atoms below the lowest ID at which one of them has used up its part of a batch.
+static MdStatus merge_ranks(const Writer *writer, int field) {
     const MdView *host = &writer->sim->atoms.host;
     int part = BATCH_ATOMS / md_comm_size(writer->sim->comm) + 1, next = 0;
     MD_SCOPED Row *mine = NULL, *all = NULL;
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(mine, part));
     MD_TRY(MD_NEW(counts, md_comm_size(writer->sim->comm)));
-    if (writer->sink && field == MD_X)
-        md_sink_print(writer->sink, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
-    else if (writer->sink)
-        md_sink_print(writer->sink, "\nVelocities\n\n");
     for (int64_t bound = 0, arrived = 0; bound < INT64_MAX;) {
         bound = host->count - next > part ? md_ids(host)[next + part] : INT64_MAX;
         MD_TRY(md_comm_reduce_long(writer->sim->comm, &bound, 1, MD_COMM_MIN));
@@ -233,6 +232,17 @@ static MdStatus write_atoms(const Writer *writer, int field) {
             MD_TRY(print_rows(writer, field, all, (int)arrived));
     }
     return MD_OK;
+}
+
+// A section with the vectors of MD_X or MD_V.
+static MdStatus write_atoms(const Writer *writer, int field) {
+    if (writer->sink && field == MD_X)
+        md_sink_print(writer->sink, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
+    else if (writer->sink)
+        md_sink_print(writer->sink, "\nVelocities\n\n");
+    if (md_comm_size(writer->sim->comm) > 1)
+        return merge_ranks(writer, field);
+    return print_batch(&(Batch){writer, field}, writer->sim->atoms.host.count);
 }
 
 static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {

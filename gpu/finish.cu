@@ -91,8 +91,7 @@ MdStatus md_gpu_finish(MdGpu *gpu, const MdPartials &totals, const MdPartials &s
     job.partials[0] = totals;
     job.partials[1] = sums;
     md_pass_pack(gpu, *pass, pass->atom_ops, pass->ops, &job.scalars);
-    MdGlobalsCopy globals = {b.globals,
-                             has_scalars && b.globals_used <= MOST_COPIED && !getenv("NOCOPY") ? b.globals_used : 0};
-    bool rehearses = gpu->overlaps_launches && b.view.count > 50000 && stays_within(globals, *pass) && !getenv("NOREH");
+    MdGlobalsCopy globals = {b.globals, has_scalars && b.globals_used <= MOST_COPIED ? b.globals_used : 0};
+    bool rehearses = gpu->overlaps_launches && b.view.count > 50000 && stays_within(globals, *pass);
     return md_gpu_launch(gpu, {"updating global values", 1, THREADS}, finish, job, globals, rehearses);
 }

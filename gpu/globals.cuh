@@ -3,7 +3,7 @@
 #include "gpu.cuh"
 
 // The small global values lie in one block of memory (backend.h). Scalar operations wait for each value in turn, so
-// they work on a copy of that block in shared memory, if they are alone in using it.
+// they work on a copy of that block in shared memory.
 struct MdGlobalsCopy {
     double *original;
     int count; // 0 for no copy
@@ -19,6 +19,20 @@ struct MdGlobalsCopy {
 #pragma unroll 1
         for (int k = threadIdx.x; k < count; k += blockDim.x)
             original[k] = copy[k];
+    }
+
+    // For store_changes, which leaves alone what other blocks may have added to. It takes as much room again.
+    __device__ __forceinline__ void remember(double *copy) const {
+#pragma unroll 1
+        for (int k = threadIdx.x; k < count; k += blockDim.x)
+            copy[count + k] = copy[k];
+    }
+
+    __device__ __forceinline__ void store_changes(const double *copy) const {
+#pragma unroll 1
+        for (int k = threadIdx.x; k < count; k += blockDim.x)
+            if (__double_as_longlong(copy[k]) != __double_as_longlong(copy[count + k]))
+                original[k] = copy[k];
     }
 
     // As md_copy_words, but addresses in the original then lead to the copy. No other word looks like one: as a double

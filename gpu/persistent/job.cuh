@@ -73,7 +73,7 @@ struct MdPersistentJob {
     int stages, pool_bytes;
     int held_at; // where a worker's dynamic shared memory has its MdHeldAtoms
     bool is_wide, has_forces;
-    bool fences;           // some global value takes another way than through the mirror
+    bool fences;           // some global value passes between blocks by another way than the mirror
     MdGlobalsCopy globals; // the leader's
     MdCheck check;
     double per_grain; // see shell.cuh

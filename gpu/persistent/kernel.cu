@@ -189,8 +189,9 @@ static __global__ void __launch_bounds__(MD_PERSISTENT_THREADS) persist(MD_CONST
         double *copy = reinterpret_cast<double *>(memory);
         load_stages(p, p.globals, copy);
         p.globals.load(copy);
+        p.globals.remember(copy);
         if (!md_any_in_block(md_halted(&p.all.view, p.all.view.ticket)) && lead(p, own, copy, mirror.source))
-            p.globals.store(copy);
+            p.globals.store_changes(copy);
         return;
     }
     FullWorker<Real> worker = {{p}};

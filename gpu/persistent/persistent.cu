@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-constexpr int BUCKETS = 1280, MOST_UNAWAITED = 64;
+constexpr int BUCKETS = 1280, MOST_UNAWAITED = 64, MOST_SERVED = 512, MOST_DIRECT = 16;
 constexpr int OUTLINE = -1; // in place of an operation's number, for a piece that is not its parameters
 static_assert(BUCKETS > MD_POOL_BYTES / 8 && MD_POOL_BYTES >= MD_PASS_BYTES + sizeof(MdPackedOp) * (MD_PASS_OPS + 2));
 
@@ -14,16 +14,32 @@ struct Piece {
     uint16_t offset, bytes; // a bucket with no bytes is empty
 };
 
+// Past its capacity it counts as having everything.
+template <int CAPACITY>
+struct Ranges {
+    int count;
+    MdRange range[CAPACITY];
+
+    void add(const MdRange &added) {
+        if (count++ < CAPACITY)
+            range[count - 1] = added;
+    }
+
+    bool conflict(const MdRange *others, int other_count) const {
+        return other_count && (count > CAPACITY || md_ranges_conflict(others, other_count, range, count));
+    }
+};
+
 struct MdPersistentHost {
     MdPersistentJob job;
     const void *verlet_kernel; // NULL if the launch needs the full one
     int moments, shared_bytes;
-    double range;     // MdPersistentJob.range, in the units of the box
-    bool leads;       // some stage does
-    int last_leading; // stage
-    // What the leader has written since a stage last awaited it. Beyond the array, that counts as everything.
-    int unawaited_count;
-    MdRange unawaited[MOST_UNAWAITED];
+    double range;                     // MdPersistentJob.range, in the units of the box
+    bool leads;                       // some stage does
+    int last_leading;                 // stage
+    Ranges<MOST_UNAWAITED> unawaited; // what the leader has written since a stage last awaited it
+    Ranges<MOST_SERVED> served;       // what the leader uses, and what is in the mirror
+    Ranges<MOST_DIRECT> direct;       // what workers use where it is
     Piece pieces[BUCKETS];
     MdScratch board, positions, sums, published;
 };
@@ -72,8 +88,12 @@ MdStatus md_gpu_end_persistent(MdBackend *b) {
     void *arguments[] = {&job};
     if (!job.stages)
         return MD_OK;
-    bool copies = !job.fences && host->leads &&
-                  b->globals_used * sizeof(double) <= static_cast<size_t>(host->shared_bytes) && !getenv("NOCOPY");
+    const Ranges<MOST_DIRECT> &direct = host->direct;
+    job.fences = direct.count > MOST_DIRECT || host->served.conflict(direct.range, direct.count);
+    for (const MdRange *range = direct.range; range < direct.range + direct.count && !job.fences; range++)
+        job.fences = !range->writes && direct.conflict(range, 1); // additions do not disturb each other
+    bool copies =
+        !job.fences && host->leads && 2 * b->globals_used * sizeof(double) <= static_cast<size_t>(host->shared_bytes);
     job.globals = {b->globals, copies ? b->globals_used : 0};
     MdStatus status = md_gpu_reserve(gpu, &host->positions, 3 * b->view.stride, &job.positions);
     if (status == MD_OK)
@@ -90,11 +110,12 @@ static void begin(MdGpu *gpu) {
     MdPersistentJob &job = host->job;
     job.all.view = gpu->base.view;
     job.pairing.tiles = gpu->tiles;
-    host->leads = job.has_forces = job.fences = job.check.box_changes = false;
+    host->leads = job.has_forces = job.check.box_changes = false;
     job.mirrored[0] = {reinterpret_cast<const double *>(job.all.view.box), 0, MD_BOX_SLOTS};
     job.mirrored_count = 1;
     job.slots = MD_BOX_SLOTS;
-    job.pool_bytes = job.pointer_count = host->moments = host->unawaited_count = 0;
+    job.pool_bytes = job.pointer_count = host->moments = host->unawaited.count = host->served.count =
+        host->direct.count = 0;
     host->verlet_kernel = nullptr;
     memset(host->pieces, 0, sizeof host->pieces);
 }
@@ -153,12 +174,16 @@ static int mirror_slot(MdPersistentJob &job, const MdRange &range) {
 }
 
 // For an atom operation whose parameters have just entered the pool.
-static void mirror_reads(MdPersistentJob &job, const MdPassOp &op, int offset) {
+static void mirror_reads(MdPersistentHost *host, const MdPassOp &op, int offset) {
+    MdPersistentJob &job = host->job;
     for (const MdRange *range = op.range; range < op.range + op.ranges; range++) {
         if (range->pointer < 0) // the box
             continue;
         int slot = range->writes || job.pointer_count == MD_MOST_POINTERS ? -1 : mirror_slot(job, *range);
-        job.fences |= slot < 0;
+        if (slot < 0)
+            host->direct.add(*range);
+        else
+            host->served.add(*range);
         if (slot >= 0)
             job.pointer[job.pointer_count++] = {static_cast<uint16_t>(offset + range->pointer),
                                                 static_cast<uint16_t>(slot)};
@@ -166,18 +191,13 @@ static void mirror_reads(MdPersistentJob &job, const MdPassOp &op, int offset) {
 }
 
 static void note_write(MdPersistentHost *host, const MdRange &range) {
-    if (range.writes && host->unawaited_count++ < MOST_UNAWAITED)
-        host->unawaited[host->unawaited_count - 1] = range;
-}
-
-static bool needs_leader(const MdPersistentHost *host, const MdRange *ranges, int count) {
-    return count && (host->unawaited_count > MOST_UNAWAITED ||
-                     md_ranges_conflict(ranges, count, host->unawaited, host->unawaited_count));
+    if (range.writes)
+        host->unawaited.add(range);
 }
 
 static bool box_needs_leader(const MdGpu *gpu) {
     MdRange box = {reinterpret_cast<const char *>(gpu->base.view.box), sizeof(MdBox)};
-    return needs_leader(gpu->persistent, &box, 1);
+    return gpu->persistent->unawaited.conflict(&box, 1);
 }
 
 static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, bool awaits, int moments) {
@@ -194,11 +214,13 @@ static void add_stage(MdGpu *gpu, MdStage stage, const MdReduction &reduction, b
         stage.flags |= job.check.box_changes && (!stage.has(MD_STAGE_FORCES) || !stage.ops) ? MD_STAGE_NEW_BOX : 0;
         job.all.stage[host->last_leading].flags |= MD_STAGE_PUBLISHES;
         stage.awaits = job.all.stage[host->last_leading].moment + 1;
-        host->unawaited_count = 0;
+        host->unawaited.count = 0;
     }
     if (reduction.count) {
+        MdRange results = {reinterpret_cast<const char *>(reduction.into), reduction.count * 8, -1, true};
         stage.results = pooled(host, OUTLINE, &reduction.into, sizeof reduction.into);
-        note_write(host, {reinterpret_cast<const char *>(reduction.into), reduction.count * 8, -1, true});
+        host->unawaited.add(results);
+        host->served.add(results);
     }
     host->leads |= stage.has(MD_STAGE_LEADS);
     if (stage.has(MD_STAGE_LEADS))
@@ -223,11 +245,13 @@ static MdStatus add_pass(MdGpu *gpu, const MdPass &pass, bool checks, bool joins
         const MdPassOp &given = pass.op[order[k]];
         bool is_new = false;
         op[k].offset = pooled(host, given.id, given.params, given.bytes, &is_new);
+        for (int n = 0; n < given.ranges && is_new && k >= pass.atom_ops; n++)
+            host->served.add(given.range[n]);
         if (k >= pass.atom_ops)
             continue;
         if (is_new)
-            mirror_reads(job, given, op[k].offset);
-        awaits |= needs_leader(host, given.range, given.ranges);
+            mirror_reads(host, given, op[k].offset);
+        awaits |= host->unawaited.conflict(given.range, given.ranges);
         for (int n = 0; n < given.ranges; n++)
             leads |= given.range[n].writes;
     }

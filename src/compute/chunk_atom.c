@@ -48,7 +48,7 @@ static void start_over(MdSource *source) {
 MdStatus md_chunks_add(MdSim *sim, const MdChunks *chunks, MdChunkSums *job) {
     job->field = chunks->job.field;
     job->count = chunks->job.count;
-    return md_plan_map(sim, chunk_sums, MD_OWNED, 0, job, MD_NO_SUM);
+    return md_plan_atoms(sim, chunk_sums, job->group, job, MD_NO_SUM);
 }
 
 void md_chunks_check_volume(const MdSim *sim, MdChunks *chunks) {
@@ -139,7 +139,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     job->bins.follows_box = job->bins.reduced && md_sim_box_moves(sim); // as in LAMMPS
     if (chunks->assigned && (chunks->ids == MD_IDS_ONCE || (chunks->ids == MD_IDS_NFREQ && held)))
         return MD_OK;
-    MD_TRY(md_plan_map(sim, assign_chunks, MD_OWNED, 0, job, MD_NO_SUM));
+    MD_TRY(md_plan_atoms(sim, assign_chunks, MD_GROUP_ALL, job, MD_NO_SUM));
     if (chunks->ids == MD_IDS_ONCE) // a later error must not drop it from the queue
         MD_TRY(md_plan_sync(sim));
     chunks->assigned = true;

@@ -86,10 +86,20 @@ static void set_divisors(const MdUnits *units, const AveChunk *ave, MdChunkAvera
 }
 
 // With `norm all` once in a period, else for each sample.
-static MdStatus divide_sums(MdSim *sim, AveChunk *ave) {
+// Whether the samples of a period can be added up first and divided once.
+static bool divides_once(const AveChunk *ave, const MdChunks *chunks) {
+    bool constant = ave->norm == NORM_NONE;
+    for (int k = 0; k < ave->averaging.count && constant; k++) {
+        MdChunkDivisor divisor = column_of(ave, k)->divisor;
+        constant = divisor != MD_PER_FREEDOM &&
+                   (divisor != MD_PER_BIN_VOLUME || (chunks->job.bins.axes && !chunks->job.bins.reduced));
+    }
+    return constant || ave->norm == NORM_ALL;
+}
+
+static MdStatus divide_sums(MdSim *sim, AveChunk *ave, bool once) {
     MdAveraging *averaging = &ave->averaging;
     const MdSource *source = &averaging->fix.source;
-    bool once = ave->norm == NORM_ALL;
     int size = source->rows * averaging->count;
     MdChunkAverage job = {.labels = ave->labels.labels,
                           .atom_dof = ave->atom_dof,
@@ -155,11 +165,12 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     ave->labels.table = fix->source.array;
 
     int rows = fix->source.rows;
-    if (averaging->taken == 1 || ave->norm != NORM_ALL)
+    bool once = divides_once(ave, chunks);
+    if (averaging->taken == 1 || !once)
         MD_TRY(md_plan_map(sim, copy_values, rows * averaging->count, 0, &(MdCopyValues){ave->sums}, MD_NO_SUM));
     MD_TRY(add_sample(sim, ave, chunks));
-    if (md_averaging_ends(averaging) || ave->norm != NORM_ALL)
-        MD_TRY(divide_sums(sim, ave));
+    if (md_averaging_ends(averaging) || !once)
+        MD_TRY(divide_sums(sim, ave, once));
     if (!md_averaging_ends(averaging))
         return MD_OK;
     MD_TRY(md_plan_map(sim, chunk_properties, rows, 0, &ave->labels, MD_NO_SUM));

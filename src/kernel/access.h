@@ -23,7 +23,7 @@ typedef struct {
 // NULL is nothing.
 static inline void md_access_add(MdAccess *access, const void *first, size_t bytes, const void *pointer, bool writes) {
     int16_t offset = (int16_t)(pointer ? (const char *)pointer - (const char *)access->params : -1);
-    MdRange range = {(const char *)first, (int)bytes, offset, writes};
+    MdRange range = {(const char *)first, bytes < INT32_MAX ? (int)bytes : INT32_MAX, offset, writes};
     if (first && bytes)
         access->range[access->count++] = range;
 }

@@ -1,7 +1,5 @@
 #include "run/summary.h"
 
-#include "base/log.h"
-#include "comm/comm.h"
 #include "base/cpus.h"
 #include "base/log.h"
 #include "comm/comm.h"

@@ -19,32 +19,35 @@ typedef struct {
     int field;
 } MdAssignChunks;
 
-MD_INLINE bool md_chunk_number(const MdAssignChunks *p, const MdView *s, int i, double *number) {
+// `a` is as for md_atom_operand.
+MD_INLINE bool md_chunk_number(const MdAssignChunks *p, const MdView *s, int i, const MdAtom *a, double *number) {
     double x[3];
-    if (!md_atom_selected(p->group, &p->region, s, i))
+    for (int d = 0; d < 3; d++)
+        x[d] = a ? a->x[d] : md_reals(s, MD_X, d)[i];
+    if (!((a ? a->mask : md_masks(s)[i]) & p->group) || (p->region.nodes && !md_in_region(&p->region, x)))
         return false;
-    md_get3(s, MD_X, i, x);
-    *number = p->bins.axes ? md_bin_of(&p->bins, s->box, x) : trunc(md_operand_or_attribute(&p->number, s, i));
+    *number = p->bins.axes ? md_bin_of(&p->bins, s->box, x) : trunc(md_atom_operand(&p->number, s, i, a));
     return true;
 }
 
 MD_MAP_OP(largest_chunk_number, MdAssignChunks) {
     double number = 0;
-    if (md_chunk_number(p, s, i, &number))
+    if (md_chunk_number(p, s, i, NULL, &number))
         sum[0] = fmax(sum[0], number);
 }
 
 MD_MAP_OP(mark_chunk_numbers, MdAssignChunks) {
     double number = 0;
-    if (md_chunk_number(p, s, i, &number) && number >= 1 && number <= p->numbers)
+    if (md_chunk_number(p, s, i, NULL, &number) && number >= 1 && number <= p->numbers)
         md_table_add(p->ranks + (int)number - 1, 1);
 }
 
-MD_MAP_OP(assign_chunks, MdAssignChunks) {
+MD_ATOM_OP(assign_chunks, MdAssignChunks, MD_READ_ALL, MD_READS_BOX, MD_READS_REGION(p->region),
+           MD_READS_OPERAND(p->number), MD_READS_MANY(p->ranks, p->numbers)) {
     double number = 0;
-    bool selected = md_chunk_number(p, s, i, &number);
+    bool selected = md_chunk_number(p, s, a->i, a, &number);
     double chunk = !(number >= 1 && number <= p->numbers) ? 0 : p->ranks ? p->ranks[(int)number - 1] : number;
-    md_reals(s, p->field, 0)[i] = chunk >= 1 && chunk <= p->count ? chunk : selected && p->collects ? p->count : 0;
+    md_reals(s, p->field, 0)[a->i] = chunk >= 1 && chunk <= p->count ? chunk : selected && p->collects ? p->count : 0;
 }
 
 typedef enum { MD_CHUNK_PLAIN, MD_CHUNK_TIMES_MASS, MD_CHUNK_KINETIC } MdChunkTerm;
@@ -59,24 +62,18 @@ typedef struct {
     int columns;
 } MdChunkSums;
 
-MD_INLINE double md_thermal_speed_squared(const MdView *s, int bias, int i) {
-    MdAtom atom;
-    double flow[3], thermal[3];
-    atom.i = i;
-    md_get3(s, MD_V, i, atom.v);
-    md_split_velocity(s, bias, &atom, flow, thermal);
-    return md_dot(thermal, thermal);
-}
-
-MD_MAP_OP(chunk_sums, MdChunkSums) {
-    int chunk = (int)md_reals(s, p->field, 0)[i];
-    if (chunk < 1 || chunk > p->count || !(md_masks(s)[i] & p->group))
+MD_ATOM_OP(chunk_sums, MdChunkSums, MD_READ_ALL, MD_READS_BOX, MD_READS_OPERANDS(p->batch.value, p->batch.count),
+           MD_WRITES_MANY(p->sums, (int64_t)p->count * p->columns)) {
+    int chunk = (int)md_reals(s, p->field, 0)[a->i];
+    if (chunk < 1 || chunk > p->count)
         return;
     for (int k = 0; k < p->batch.count; k++) {
-        double value = md_operand_or_attribute(&p->batch.value[k], s, i);
-        if (p->term[k] == MD_CHUNK_KINETIC)
-            value = md_thermal_speed_squared(s, p->bias, i);
-        value *= p->term[k] == MD_CHUNK_PLAIN ? 1 : s->mass[md_types(s)[i]];
+        double value = md_atom_operand(&p->batch.value[k], s, a->i, a), flow[3], thermal[3];
+        if (p->term[k] == MD_CHUNK_KINETIC) {
+            md_split_velocity(s, p->bias, a, flow, thermal);
+            value = md_dot(thermal, thermal);
+        }
+        value *= p->term[k] == MD_CHUNK_PLAIN ? 1 : s->mass[a->type];
         md_table_add(p->sums + (int64_t)(chunk - 1) * p->columns + p->batch.first + k, value);
     }
 }

@@ -13,8 +13,7 @@ MD_MAP_OP(formula_vector, MdProgram) {
     p->into[i] = md_program_run(p, s, i, false, NULL);
 }
 
-MD_ATOM_OP(formula_atoms, MdProgram, MD_READ_X | MD_READ_V | MD_READ_F, MD_READS_OPERANDS(p->code, p->count),
-           MD_READS_BOX) {
+MD_ATOM_OP(formula_atoms, MdProgram, MD_READ_ALL, MD_READS_OPERANDS(p->code, p->count), MD_READS_BOX) {
     md_reals(s, p->field, 0)[a->i] = a->mask & p->group ? md_program_run(p, s, a->i, true, a) : 0;
 }
 

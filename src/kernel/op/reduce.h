@@ -41,8 +41,6 @@ MD_OUTLINE double md_reduce_value(const MdOperand *value, const MdView *s, const
     return md_atom_operand(value, s, a->i, a);
 }
 
-enum { MD_READ_ALL = MD_READ_X | MD_READ_V | MD_READ_F };
-
 MD_ATOM_OP(reduce_atoms, MdReduce, MD_READ_ALL | MD_SUMS, MD_READS_REGION(p->rule.region),
            MD_READS_OPERANDS(p->batch.value, p->batch.count), MD_READS_BOX) {
     if (p->rule.region.nodes && !md_in_region(&p->rule.region, a->x))

@@ -5,18 +5,23 @@
 
 __attribute__((weak)) __shared__ uint16_t md_steps_into_launch[MD_WARP]; // weak, for both sets have it
 
+enum Part { lean, roomy };
+constexpr bool OVER_TILES = MD_PART == lean;
+
 template <unsigned USES, bool SUMS, typename Params, void OP(const Params *, const MdView *, MdAtom *, double *)>
 static __device__ void apply(unsigned params, unsigned view, unsigned own, int i, int type, uint32_t mask,
                              unsigned results, int sums, bool maximum) {
-    MdHeldAtoms &held = *md_shared_pointer<MdHeldAtoms>(own);
+    constexpr int APART = OVER_TILES ? 1 : MD_WARP;
+    auto held = static_cast<double *>(__builtin_assume_aligned(
+        OVER_TILES ? __cvta_local_to_generic(own) : __cvta_shared_to_generic(own), OVER_TILES ? 16 : 8));
     double sum[MD_MAX_SUMS];
     for (double &value : sum)
         value = md_reduction_identity(maximum);
     MdAtom a;
     for (int d = 0; d < 3; d++) { // the compiler drops what is not read
-        a.x[d] = held.x[d][0];
-        a.v[d] = held.v[d][0];
-        a.f[d] = held.f[d][0];
+        a.x[d] = held[(MD_OWN_X + d) * APART];
+        a.v[d] = held[(MD_OWN_V + d) * APART];
+        a.f[d] = held[(MD_OWN_F + d) * APART];
     }
     a.i = i;
     a.type = type;
@@ -25,15 +30,15 @@ static __device__ void apply(unsigned params, unsigned view, unsigned own, int i
         OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view), &a, sum);
         for (int d = 0; d < 3; d++) {
             if (USES & MD_STORE_X)
-                held.x[d][0] = a.x[d];
+                held[(MD_OWN_X + d) * APART] = a.x[d];
             if (USES & MD_STORE_V)
-                held.v[d][0] = a.v[d];
+                held[(MD_OWN_V + d) * APART] = a.v[d];
             if (USES & MD_STORE_F)
-                held.f[d][0] = a.f[d];
+                held[(MD_OWN_F + d) * APART] = a.f[d];
         }
     }
     if (SUMS)
-        md_reduce_warp(sum, sums, maximum, md_shared_pointer<double>(results));
+        md_reduce_warp<OVER_TILES>(sum, sums, maximum, md_shared_pointer<double>(results));
 }
 
 #define FUNCTION(name, sums)                                                                                           \

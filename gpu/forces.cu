@@ -88,21 +88,17 @@ static Choice choose(const MdGpu *gpu, const MdSweep &sweep, MdTileMode mode) {
 // One launch, which takes the first of the job's steps or all.
 static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     MdBackend *b = &gpu->base;
-    const MdView &s = b->view;
     MdTileJob t;
     t.pairing.set(gpu, *job.sweep);
     t.use = job.use;
     t.part = job.part;
     t.verlet = MdVerletSteps(job);
-    t.x[0] = md_columns(s, s.field[MD_X]);
-    t.x[1] = md_columns(s, b->spare[MD_X]);
-    t.v = md_columns(s, s.field[MD_V]);
-    t.f = md_columns(s, s.field[MD_F]);
-    t.built = md_columns(s, s.field[MD_X_BUILT]);
+    md_pass_locate(gpu, b->spare[MD_X], &t.then);
+    t.x[0] = t.then.x;
+    t.x[1] = t.then.next_x;
     t.starts_early = !gpu->has_just_listed && !job.box_changes;
     t.has_pass = job.then && !t.verlet.steps;
     t.reads_velocities = job.then && job.then->uses & MD_READ_V;
-    t.then.ops.view = s;
     t.then.checks = job.checks & 1;
     t.then.sums = {};
 
@@ -117,9 +113,10 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
         choice = choose(gpu, *job.sweep, job.use.totals ? MD_TALLYING : MD_ONE_STEP);
     }
     MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
-    if (t.has_pass)
-        MD_TRY(
-            md_pass_prepare(gpu, *job.then, t.then.checks, b->spare[MD_X], gpu->tiles.slots, &choice.launch, &t.then));
+    if (t.has_pass) {
+        MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, choice.launch.blocks, &t.then));
+        t.then.uses |= job.then->forces_expire ? 0 : MD_STORE_F;
+    }
     void *arguments[] = {&t};
     MD_TRY(md_gpu_launch_untyped(gpu, choice.launch, choice.kernel, arguments));
     return job.part == MD_INTERIOR ? MD_OK : md_gpu_finish(gpu, t.totals, t.then.sums, t.has_pass ? job.then : nullptr);

@@ -13,12 +13,12 @@ struct MdTileJob {
     MdSweepUse use;
     MdForcePart part;
     MdVerletSteps verlet;
-    MdColumns x[2], v, f, built; // x[1] is the spare
+    MdColumns x[2]; // x[1] is the spare
     bool starts_early;
     bool has_pass, reads_velocities;
     MdPartials totals;
     unsigned *barrier;
-    MdAtomPass then; // its view and `checks` are always set
+    MdAtomPass then; // its columns, its view and `checks` are always set
 };
 
 // All give the same bits.

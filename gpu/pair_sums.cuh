@@ -31,6 +31,9 @@ struct MdPairLoop {
     static constexpr int INPUTS = Formula::INPUTS;
     // Double precision has enough to do for each pair without unrolling.
     static constexpr bool UNROLLS = sizeof(Real) == sizeof(float) || MD_HAS_ALL_VARIANTS<ID>;
+    // With two types an atom has the coefficients for both in registers, which halves the loads.
+    static constexpr bool SUITS_TWO_TYPES = TYPED && sizeof(Real) == sizeof(float) && MD_HAS_ALL_VARIANTS<ID>;
+    Coeffs of_type[2];
     const char *const by_type;
     const Real *const table;
     const int types;
@@ -45,9 +48,21 @@ struct MdPairLoop {
             sum = 0;
     }
 
+    template <bool TWO_TYPES>
+    __device__ __forceinline__ MdPoint<Real> begin(unsigned offset) {
+        MdPoint<Real> own = slots.template get<INPUTS>(slots.base + offset);
+        for (int k = 0; k < 2 && TWO_TYPES; k++)
+            of_type[k] = load(by_type + own.coeffs * 2 + k * sizeof(Coeffs));
+        return own;
+    }
+
+    template <bool TWO_TYPES>
     __device__ __forceinline__ void add(const MdPoint<Real> &own, const char *own_coeffs, unsigned address) {
         MdPoint<Real> other = slots.template get<INPUTS>(address);
-        const Coeffs c = TYPED ? load(own_coeffs + static_cast<unsigned>(other.coeffs)) : uniform;
+        Coeffs c = TYPED && !TWO_TYPES ? load(own_coeffs + static_cast<unsigned>(other.coeffs)) : uniform;
+        for (unsigned k = 0; k < sizeof c / sizeof(Real) && TWO_TYPES; k++)
+            reinterpret_cast<Real *>(&c)[k] =
+                other.coeffs ? reinterpret_cast<Real *>(&of_type[1])[k] : reinterpret_cast<Real *>(&of_type[0])[k];
         Real d[3] = {own.x - other.x, own.y - other.y, own.z - other.z}, energy[MD_ENERGIES] = {}, *f = sums.value;
         Real r2 = fma(d[0], d[0], fma(d[1], d[1], d[2] * d[2]));
         Real force = Formula::force(&c, table, r2, own.input, other.input, energy);
@@ -77,7 +92,7 @@ struct MdPairLoop {
     }
 
     // Takes the entries of `row`, has `refill` start the load of a later one, and adds the pairs.
-    template <typename Refill>
+    template <bool TWO_TYPES, typename Refill>
     __device__ __forceinline__ void add_row(const MdPoint<Real> &own, const uint4 &row, Refill refill) {
         const char *own_coeffs = by_type + own.coeffs * types;
         if constexpr (UNROLLS) {
@@ -88,43 +103,48 @@ struct MdPairLoop {
             refill();
 #pragma unroll
             for (int k = 0; k < MD_CLASSES; k++)
-                add(own, own_coeffs, address[k]);
+                add<TWO_TYPES>(own, own_coeffs, address[k]);
         } else {
             uint4 rest = row;
             refill();
 #pragma unroll 1
             for (int k = 0; k < MD_CLASSES; k += 2, rest = {rest.y, rest.z, rest.w}) {
-                add(own, own_coeffs, md_add_half(slots.base, rest.x, false));
-                add(own, own_coeffs, md_add_half(slots.base, rest.x, true));
+                add<TWO_TYPES>(own, own_coeffs, md_add_half(slots.base, rest.x, false));
+                add<TWO_TYPES>(own, own_coeffs, md_add_half(slots.base, rest.x, true));
             }
         }
     }
 
     // IN_PLACE, each of the two rows in flight has its own copy of the loop, and is refilled where it is.
-    template <bool IN_PLACE, bool KEPT>
+    template <bool IN_PLACE, bool TWO_TYPES, bool KEPT>
     __device__ __forceinline__ void add_rows(MdLaneAtom<KEPT> &atom, int lanes_log2) {
-        MdPoint<Real> own = slots.template get<INPUTS>(slots.base + atom.offset);
+        MdPoint<Real> own = begin<TWO_TYPES>(atom.offset);
         int step = MD_SHEET << lanes_log2, left = atom.own_rows(lanes_log2);
         const uint4 *ahead = atom.first + 2 * step;
 #pragma unroll 1
         for (; left > 0; left -= IN_PLACE ? 2 : 1, ahead += IN_PLACE ? 2 * step : step) {
-            add_row(own, atom.row[0], [&] {
+            add_row<TWO_TYPES>(own, atom.row[0], [&] {
                 if (!IN_PLACE)
                     atom.row[0] = atom.row[1];
                 md_load_row_if<KEPT>(left > 2, ahead, atom.row[IN_PLACE ? 0 : 1]);
             });
             if (IN_PLACE && left > 1)
-                add_row(own, atom.row[1], [&] { md_load_row_if<KEPT>(left > 3, ahead + step, atom.row[1]); });
+                add_row<TWO_TYPES>(own, atom.row[1],
+                                   [&] { md_load_row_if<KEPT>(left > 3, ahead + step, atom.row[1]); });
         }
     }
 
     // The whole warp takes the same number of rows.
+    template <bool TWO_TYPES = false>
     __device__ __forceinline__ void add_rows_together(uint4 row, uint4 next_row, MdRowWalk walk) {
-        MdPoint<Real> own = slots.template get<INPUTS>(slots.base + walk.own);
+        if constexpr (SUITS_TWO_TYPES && !TWO_TYPES)
+            if (types == 2)
+                return add_rows_together<true>(row, next_row, walk);
+        MdPoint<Real> own = begin<TWO_TYPES>(walk.own);
         const uint4 *ahead = walk.first + 2 * walk.step;
 #pragma unroll 1
         for (int turns = walk.turns, left = walk.left; turns > 0; turns--, left--, ahead += walk.step)
-            add_row(own, row, [&] {
+            add_row<TWO_TYPES>(own, row, [&] {
                 row = next_row;
                 md_load_row_if<true>(left > 2, ahead, next_row = md_dummy_row());
             });

@@ -1,4 +1,5 @@
 // Passes that follow no forces.
+#include "formulas.cuh"
 #include "passing.cuh"
 #include "persistent/persistent.cuh"
 
@@ -57,40 +58,50 @@ MdVerletSteps::MdVerletSteps(const MdForceJob &job) {
     memcpy(&verlet, closing.params, sizeof verlet);
 }
 
-MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, int most_atoms, MdLaunch *launch,
-                         MdAtomPass *job) {
-    constexpr int HELD = sizeof(MdHeldAtoms);
-    job->next_x = static_cast<double *>(next_x);
+void md_pass_locate(const MdGpu *gpu, void *next_x, MdAtomPass *job) {
+    const MdView &s = job->ops.view = gpu->base.view;
+    job->x = md_columns(s, s.field[MD_X]);
+    job->next_x = md_columns(s, next_x);
+    job->v = md_columns(s, s.field[MD_V]);
+    job->f = md_columns(s, s.field[MD_F]);
+    job->built = md_columns(s, s.field[MD_X_BUILT]);
+}
+
+MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, int blocks, MdAtomPass *job) {
     job->uses = pass.uses | (checks ? MD_READ_X : 0);
     job->checks = checks;
     job->check_ticket = pass.check_ticket;
     job->check = pass.check;
-    job->sum_bytes =
-        pass.reduction.count ? md_blocks(most_atoms, MD_WARP) * MD_MAX_SUMS * static_cast<int>(sizeof(double)) : 0;
-    launch->shared = md_max(launch->shared, job->sum_bytes + HELD);
-    job->warps = md_min(launch->threads / MD_WARP, (launch->shared - job->sum_bytes) / HELD);
     md_pass_pack(gpu, pass, 0, pass.atom_ops, &job->ops);
-    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, launch->blocks, &job->sums);
+    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, blocks, &job->sums);
 }
 
-// `heads` is NULL for runs of consecutive atoms.
-static __global__ void __launch_bounds__(1024) lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run) {
+// `heads` is NULL for runs of consecutive atoms. As in MdLaneAtom, only the first of the lanes that share an atom has
+// it.
+static __global__ void __launch_bounds__(1024)
+    lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run, int lanes_log2) {
     __shared__ MdTileHead head;
-    extern __shared__ double memory[];
     __shared__ MdTilePass pass;
     const MdView &s = job.ops.view;
     md_await_previous();
     bool halted = md_halted(&s, s.ticket);
     if (heads)
         md_load_head(heads, &head);
-    else if (threadIdx.x < MD_SEGMENTS)
-        head.segment[threadIdx.x] = {static_cast<int>(blockIdx.x * run),
-                                     static_cast<uint16_t>(threadIdx.x ? 0xffff : 0)};
-    if (!heads && threadIdx.x == 0)
-        head.atoms = md_min(run, s.count - static_cast<int>(blockIdx.x * run));
     pass.prepare(job);
-    if (!md_any_in_block(halted))
-        pass.run(job, head, memory);
+    if (md_any_in_block(halted))
+        return;
+    int atoms = heads ? head.atoms : md_min(run, s.count - static_cast<int>(blockIdx.x * run));
+#pragma unroll 1
+    for (int first = threadIdx.x / MD_WARP * MD_WARP >> lanes_log2; first < atoms; first += blockDim.x >> lanes_log2) {
+        int place = first + md_lane();
+        bool has_atom = place < atoms && md_lane() << lanes_log2 < MD_WARP;
+        pass.run<false>(job,
+                        !has_atom ? -1
+                        : heads   ? head.segment_of(place).atom(place)
+                                  : static_cast<int>(blockIdx.x * run) + place,
+                        nullptr);
+    }
+    pass.finish(job);
 }
 
 // Sums go by tiles, as they do after forces, and so have the same bits.
@@ -98,21 +109,20 @@ MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_
     const MdBackend &b = gpu->base;
     bool by_tiles = pass.reduction.count && b.has_lists && gpu->has_tiles;
     int even = md_blocks(b.view.count, BLOCKS * b.info.multiprocessors * MD_WARP) * MD_WARP;
-    int run = by_tiles               ? gpu->tiles.slots
-              : pass.reduction.count ? SUMMED_RUN
-                                     : md_min(md_max(even, THREADS / 2), LONGEST_RUN);
-    MdLaunch launch = {"updating the atoms", by_tiles ? md_tile_count(gpu->tiles) : md_blocks(b.view.count, run)};
-    launch.threads = md_min(md_blocks(b.view.count / launch.blocks, MD_WARP) * MD_WARP,
-                            launch.blocks > 2 * b.info.multiprocessors ? THREADS : 2 * THREADS);
-    launch.shared = launch.threads / MD_WARP * sizeof(MdHeldAtoms) +
-                    (pass.reduction.count ? MD_MAX_SLOTS / MD_WARP * MD_MAX_SUMS * sizeof(double) : 0);
-    launch.shared = md_min(launch.shared, gpu->shared_per_block - MD_TILE_STATIC_BYTES);
+    int run = pass.reduction.count ? SUMMED_RUN : md_min(md_max(even, THREADS / 2), LONGEST_RUN);
+    MdLaunch launch = {"updating the atoms", md_blocks(b.view.count, run), md_min(run, THREADS)};
+    if (by_tiles) {
+        launch.blocks = md_tile_count(gpu->tiles);
+        launch.threads = md_min(gpu->layout.threads, md_tile_threads(b.precision == MD_DOUBLE, MD_ONE_STEP));
+    }
     MdAtomPass job;
-    MD_TRY(md_pass_prepare(gpu, pass, checks, next_x, run, &launch, &job));
+    md_pass_locate(gpu, next_x, &job);
+    MD_TRY(md_pass_prepare(gpu, pass, checks, launch.blocks, &job));
     *sums = job.sums;
     if (!pass.atom_ops && !checks)
         return MD_OK;
-    return md_gpu_launch(gpu, launch, lone_pass, job, by_tiles ? gpu->tiles.head : nullptr, run);
+    return md_gpu_launch(gpu, launch, lone_pass, job, by_tiles ? gpu->tiles.head : nullptr, run,
+                         by_tiles ? gpu->layout.lanes_log2 : 0);
 }
 
 MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass) {

@@ -4,6 +4,7 @@
 #include "kernel/op/verlet.h"
 #include "ops.cuh"
 #include "reduce.cuh"
+#include "stage.cuh"
 
 struct alignas(16) MdPackedOp {
     const void *function;
@@ -30,21 +31,19 @@ void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, 
 void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed);
 
 struct MdAtomPass {
-    double *next_x; // receives the positions
+    MdColumns x, next_x, v, f, built;
     unsigned uses;
     bool checks;
     int check_ticket;
-    int warps;     // that take part
-    int sum_bytes; // of shared memory, before their MdHeldAtoms
     MdCheck check;
     MdPartials sums;
     MdPackedOps ops;
 };
 
-// For a launch whose blocks have up to `most_atoms` each. It gets more shared memory only if not even one warp would
-// fit.
-MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, int most_atoms, MdLaunch *launch,
-                         MdAtomPass *job);
+// The columns and the view, which a force kernel needs without a pass too.
+void md_pass_locate(const MdGpu *gpu, void *next_x, MdAtomPass *job);
+// The rest, for a launch of so many blocks.
+MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, int blocks, MdAtomPass *job);
 // The atom operations alone, as a kernel of their own.
 MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, MdPartials *sums);
 

@@ -39,20 +39,22 @@ __device__ __forceinline__ double md_over_warp(const double *value) {
     }
 }
 
-// Leaves the warp's results for the first `count` values in `results`.
+// Leaves the warp's results for the first `count` values in `results`, or with ADDS merges them with those there.
+template <bool ADDS = false>
 __device__ __forceinline__ void md_reduce_warp(const double (&sum)[MD_MAX_SUMS], int count, bool maximum,
                                                double *results) {
     constexpr int FIRST = 8, REST = MD_MAX_SUMS - FIRST;
     int lane = threadIdx.x % MD_WARP;
     __syncwarp();
     double first = maximum ? md_over_warp<FIRST, true>(sum) : md_over_warp<FIRST, false>(sum);
+    auto put = [&](double &result, double value) { result = ADDS ? md_merge(maximum, result, value) : value; };
     if (lane % (MD_WARP / FIRST) == 0)
-        results[lane / (MD_WARP / FIRST)] = first;
+        put(results[lane / (MD_WARP / FIRST)], first);
     if (count <= FIRST)
         return;
     double rest = maximum ? md_over_warp<REST, true>(sum + FIRST) : md_over_warp<REST, false>(sum + FIRST);
     if (lane % (MD_WARP / REST) == 0)
-        results[FIRST + lane / (MD_WARP / REST)] = rest;
+        put(results[FIRST + lane / (MD_WARP / REST)], rest);
 }
 
 // Value k over some rows of such results, in their order.

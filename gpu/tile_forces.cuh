@@ -1,5 +1,5 @@
 // The force kernel over tiled lists. A block stages its tile, runs the pair loop, and ends in the pass that follows.
-// If that is plain velocity Verlet, the lane that has an atom's sums integrates at once, and forces never reach memory.
+// The lane that has an atom's sums takes it through that at once. Plain velocity Verlet is written out.
 // If the device also holds all tiles at once, one launch runs many such steps with a barrier between them.
 #pragma once
 
@@ -15,8 +15,8 @@ struct MdVerletAtom {
     __device__ __forceinline__ void read(const MdTileJob &t, int step, int i) {
         for (int d = 0; d < 3; d++) {
             x[d] = __ldcg(t.x[step % 2].column[d] + i);
-            v[d] = __ldcs(t.v.column[d] + i);
-            built[d] = t.verlet.checks >> step & 1 ? __ldcs(t.built.column[d] + i) : 0;
+            v[d] = __ldcs(t.then.v.column[d] + i);
+            built[d] = t.verlet.checks >> step & 1 ? __ldcs(t.then.built.column[d] + i) : 0;
         }
     }
 
@@ -26,7 +26,7 @@ struct MdVerletAtom {
         if (t.verlet.group == 1 || __ldg(md_masks(&s) + i) & t.verlet.group)
             t.verlet.advance(uniform ? uniform : __ldg(s.inverse_mass + __ldg(md_types(&s) + i)), f, v, x);
         for (int d = 0; d < 3; d++) {
-            t.v.column[d][i] = v[d];
+            t.then.v.column[d][i] = v[d];
             t.x[1 - step % 2].column[d][i] = x[d];
         }
         if (t.verlet.checks >> step & 1 && md_moved(x, built, t.verlet.limit))
@@ -38,9 +38,9 @@ struct MdVerletAtom {
 __device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, int i) {
     for (int d = 0; d < 3; d++) {
         if (t.reads_velocities)
-            md_prefetch(t.v.column[d] + i);
+            md_prefetch(t.then.v.column[d] + i);
         if (t.then.checks)
-            md_prefetch(t.built.column[d] + i);
+            md_prefetch(t.then.built.column[d] + i);
     }
     if (t.has_pass) {
         md_prefetch(md_types(&t.then.ops.view) + i);
@@ -123,7 +123,10 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             if (!MANY && i >= 0)
                 md_prefetch_for_pass(t, i);
             Loop loop(p.coefficients, slots);
-            loop.template add_rows<MODE == MD_ONE_STEP && MD_HAS_ALL_VARIANTS<ID>>(atom, p.lanes_log2);
+            if (Loop::SUITS_TWO_TYPES && loop.types == 2)
+                loop.template add_rows<false, Loop::SUITS_TWO_TYPES>(atom, p.lanes_log2);
+            else
+                loop.template add_rows<MODE == MD_ONE_STEP && MD_HAS_ALL_VARIANTS<ID>, false>(atom, p.lanes_log2);
             if (!MANY) {
                 for (int d = 0; d < 3; d++) // which frees their registers during the loop
                     moving.x[d] = moving.v[d] = moving.built[d] = 0;
@@ -136,18 +139,22 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             loop.sums.get_force(p, f);
             if (__builtin_expect(i >= 0 && !loop.sums.is_finite(), false))
                 md_fault_at(&s, ticket, s.step + step, p.sweep.not_finite, md_ids(&s)[i]);
+            for (int d = 0; d < 3 && !MANY && i >= 0 && t.use.adds && !t.use.keeps_forces; d++)
+                f[d] += t.then.f.column[d][i];
             if (i >= 0 && integrates)
                 moving.advance(t, step, i, f);
-            else if (i >= 0 && !(TALLY && t.use.keeps_forces))
+            else if (i >= 0 && !t.has_pass && !(TALLY && t.use.keeps_forces))
                 for (int d = 0; d < 3; d++)
-                    t.f.column[d][i] = t.use.adds ? t.f.column[d][i] + f[d] : f[d];
+                    t.then.f.column[d][i] = f[d];
             if constexpr (TALLY) {
                 double share[MD_TOTALS];
                 loop.sums.get_shares(p, t.use, s, i, share);
                 total += md_over_warp<MD_TOTALS, false>(share);
             }
-            if (MANY)
+            if constexpr (MANY)
                 fetch();
+            else if (t.has_pass)
+                pass.run<true>(t.then, i, f);
         }
     }
     if constexpr (TALLY) {
@@ -157,8 +164,6 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
         md_write_record(by_warp, blockDim.x / MD_WARP, t.totals);
     }
     if constexpr (!MANY)
-        if (t.has_pass) {
-            md_sync_block();
-            pass.run(t.then, head, memory);
-        }
+        if (t.has_pass)
+            pass.finish(t.then);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "globals.cuh"
+#include "held.cuh"
 #include "mail.cuh"
 #include "pass.cuh"
 #include "persistent.cuh"

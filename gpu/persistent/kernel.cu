@@ -138,8 +138,11 @@ struct FullWorker : Worker {
 
     __device__ __forceinline__ void run_pass(const MdStage &stage) {
         const MdPackedOp *op = &own.piece<MdPackedOp>(stage.piece);
-        md_apply_ops(op, stage.atom_ops, own.pool, own.view, held(), stage.sums, stage.has(MD_STAGE_MAXIMUM),
-                     own_results());
+        const MdHeldAtoms &atom = held();
+        int lane = md_lane();
+        md_apply_ops(op, stage.atom_ops, own.pool, own.view,
+                     {md_shared_address(&atom.x[0][lane]), atom.i[lane], atom.type[lane], atom.mask[lane]}, stage.sums,
+                     stage.has(MD_STAGE_MAXIMUM), own_results());
         __syncwarp();
     }
 

@@ -73,8 +73,7 @@ struct Worker {
         lane.find(p.pairing.tiles, lanes_log2, head, first_atom, false);
         summed = lane.owned(lanes_log2) < 0 ? -1 : first_atom + static_cast<int>(md_lane());
         if (holds())
-            held().load(s, has_atom() ? head.segment_of(threadIdx.x).atom(threadIdx.x) : -1,
-                        MD_READ_X | MD_READ_V | MD_READ_F, s.field[MD_X_BUILT]);
+            held().load(s, has_atom() ? head.segment_of(threadIdx.x).atom(threadIdx.x) : -1);
         wanted = __shfl_sync(MD_ALL_LANES, head.wanted, 0);
         if (p.has_forces && is_wide)
             Shell<double>{p}.load_wanted(wanted);
@@ -89,7 +88,7 @@ struct Worker {
 
     __device__ __forceinline__ void finish() const {
         if (has_atom())
-            held().store(s, MD_STORES, md_reals(&s, MD_X, 0));
+            held().store(s);
     }
 
     __device__ __forceinline__ void arrive() {

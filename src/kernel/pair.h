@@ -20,7 +20,7 @@
 
 enum { MD_COULOMB = 1, MD_ENERGIES };
 
-// MD_MATH(exp)(x) is expf or exp.
+// MD_MATH(sin)(x) is sinf or sin.
 #define MD_MATH(function) MD_MATH_IN(function, MD_MATH_SUFFIX)
 #define MD_MATH_IN(function, suffix) MD_JOIN(function, suffix)
 #define MD_JOIN(a, b) a##b
@@ -44,12 +44,28 @@ MD_INLINE float md_reciprocal_f(float x) {
 #endif
 }
 
-// 1 / sqrt(x), to about two ulps.
+// 1 / sqrt(x) for a normal x, to about two ulps; and exp(x), which in floats is as exact as a rounded x allows.
+#define md_inverse_root(x) MD_REAL(md_inverse_root)(x)
+#define md_exp(x) MD_REAL(md_exp)(x)
+
 #ifdef __CUDA_ARCH__
-#define md_inverse_root(x) MD_MATH(rsqrt)(x)
+MD_INLINE float md_inverse_root_f(float x) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+MD_INLINE float md_exp_f(float x) {
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * (float)M_LOG2E));
+    return x;
+}
+
+#define md_inverse_root_d rsqrt
 #else
-#define md_inverse_root(x) (1 / MD_MATH(sqrt)(x))
+#define md_inverse_root_f(x) (1 / sqrtf(x))
+#define md_inverse_root_d(x) (1 / sqrt(x))
+#define md_exp_f expf
 #endif
+#define md_exp_d exp
 
 // The Lennard-Jones energy and r times its force, from 1 / r^6 and the coefficients force12 and force6.
 #define MD_LJ_ENERGY(c, inverse6)                                                                                      \

@@ -25,13 +25,14 @@ struct MdGpu {
     MdScratch totals, sums; // the records of a sweep, and of another reduction
     MdScratch barrier;
     MdScratch cell_counts, cell_start[2], keys, origins, sorted_ids, scan;
+    MdScratch sparse_sort, atom_cells[2];
 
     bool has_tiles;       // since the last sort
     bool has_just_listed; // in the last kernel
     MdListLayout layout;
     MdTiles tiles;
     MdGeneralList general;
-    MdScratch needs, heads, chunks, wanted, entries, lengths;
+    MdScratch needs, marks, occupied, heads, chunks, wanted, entries, lengths;
 
     const void *(*lean_functions)[2], *(*roomy_functions)[2]; // ops.cuh
     struct MdPersistentHost *persistent;

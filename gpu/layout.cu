@@ -1,7 +1,10 @@
 #include "layout.cuh"
+#include "occupied.cuh"
 #include "persistent/persistent.cuh"
 #include "slots.cuh"
 #include "tile_build.cuh"
+
+#include <string.h>
 
 constexpr int MOST_SHELL_CELLS = 4096;
 constexpr double MOST_EXTENT = 12; // list radii: floats further from the centre lose too many digits
@@ -12,29 +15,73 @@ constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMEN
 // The list build's share of that time, and the warps below which it slows in proportion.
 constexpr double BUILD_SHARE = 0.25, ENOUGH_BUILD_WARPS = 8;
 constexpr double PER_LAUNCH = 8000; // that the persistent kernel saves on each step
+// The same for the general list, whose threads also wait so long for each neighbour.
+constexpr double GENERAL_PER_NEIGHBOUR = 60, GENERAL_PER_ATOM = 400, GENERAL_LATENCY = 1400;
+
+// The density that a typical atom sees, over the mean.
+constexpr double PATCHY = 1.25, MOSTLY_EMPTY = 2;
+constexpr int MOST_COUNTS = 3; // of the occupied tiles, for one choice
 
 static double cell_volume(const MdGrid &grid, const MdBox &box) {
     return md_box_volume(&box) / (grid.scale[0] * grid.scale[1] * grid.scale[2]);
 }
 
-MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) {
-    const MdView &s = gpu->base.view;
-    int cells = md_grid_size(&s.grid, false), row = s.grid.cells[0];
-    int *start = static_cast<int *>(malloc((cells + 1) * sizeof(int)));
-    if (!start)
-        return md_fail_for_good("Out of host memory while choosing tiles");
-    MdStatus status = md_gpu_copy(&gpu->base, start, s.grid.start, (cells + 1) * sizeof(int));
-    // The occupancy of pieces of a row a few radii long, weighted by their atoms.
-    int pieces = md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / s.grid.scale[0] / (3 * radius))));
-    double weighted = 0;
-    for (int first = 0; first < cells && status == MD_OK; first += row)
+// Sums over pieces of rows: of their atoms times the occupancy of their cells, and times its square.
+struct Crowding {
+    double first, second;
+
+    void add(double atoms, double cells) {
+        first += atoms * atoms / cells;
+        second += atoms * atoms * atoms / (cells * cells);
+    }
+};
+
+static Crowding crowding_of_dense(const MdGrid &grid, const int *start, int pieces) {
+    int cells = md_grid_buckets(&grid, false), row = grid.cells[0];
+    Crowding crowding = {};
+    for (int first = 0; first < cells; first += row)
         for (int64_t k = 0; k < pieces; k++) {
             int64_t from = k * row / pieces, to = (k + 1) * row / pieces;
-            double atoms = start[first + to] - start[first + from];
-            weighted += atoms * atoms / static_cast<double>(to - from);
+            crowding.add(start[first + to] - start[first + from], static_cast<double>(to - from));
         }
-    free(start);
-    gpu->layout.density = weighted / md_max(s.count, 1) / cell_volume(s.grid, box);
+    return crowding;
+}
+
+static Crowding crowding_of_sparse(const MdGrid &grid, const int64_t *cell, int count, int pieces) {
+    int length = grid.cells[0] / pieces;
+    Crowding crowding = {};
+    for (int first = 0, end = 0; first < count; first = end) {
+        int64_t beyond = cell[first] - cell[first] % length + length;
+        while (end < count && cell[end] < beyond)
+            end++;
+        crowding.add(end - first, length);
+    }
+    return crowding;
+}
+
+// The occupancy of pieces of a row a few radii long, weighted by their atoms. If most of the box is empty it is
+// weighted by their pairs, so that a vapour does not hide how dense its liquid is.
+MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius) {
+    const MdView &s = gpu->base.view;
+    const MdGrid &grid = s.grid;
+    bool sparse = grid.bucket_bits;
+    const void *table = sparse ? static_cast<const void *>(grid.owned.cell) : grid.owned.start;
+    size_t bytes = sparse ? s.count * sizeof(int64_t) : (md_grid_buckets(&grid, false) + 1) * sizeof(int);
+    void *copy = malloc(bytes + 1);
+    if (!copy)
+        return md_fail_for_good("Out of host memory while choosing tiles");
+    MdStatus status = md_gpu_copy(&gpu->base, copy, table, bytes);
+    int row = grid.cells[0];
+    int pieces = md_max(1, static_cast<int>(fmin(row, md_box_width(&box, 0) * row / grid.scale[0] / (3 * radius))));
+    Crowding crowding = {};
+    if (status == MD_OK)
+        crowding = sparse ? crowding_of_sparse(grid, static_cast<int64_t *>(copy), s.count, pieces)
+                          : crowding_of_dense(grid, static_cast<int *>(copy), pieces);
+    free(copy);
+    double occupancy = crowding.first / md_max(s.count, 1);
+    if (occupancy * static_cast<double>(md_grid_size(&grid, false)) > MOSTLY_EMPTY * s.count)
+        occupancy = crowding.second / crowding.first;
+    gpu->layout.density = occupancy / cell_volume(grid, box);
     return status;
 }
 
@@ -85,6 +132,7 @@ static void count_chunks(const MdGrid &grid, MdTiles *tiles) {
     Shape shape(grid, tiles->count);
     int spans = md_max(shape.shell[0] / grid.cells[0], 1) + 2; // of a row, which breaks at the faces
     tiles->chunks = (tiles->slots / MD_WARP + shape.shell[1] * shape.shell[2] * spans + 1) / 2 * 2; // aligns the slots
+    tiles->chunks = md_max(tiles->chunks, MD_SEGMENTS);                                             // for a pack
 }
 
 // How many warps of the list build have room in a block; 0 if that or the force kernel does not fit.
@@ -114,14 +162,50 @@ bool md_layout_make_room(MdGpu *gpu, int atoms) {
 
 struct Candidate {
     int count[3];
-    int slots, threads, lanes, atoms;
+    int counted; // tiles that own atoms other than a stray; 0 if unknown
+    int blocks, slots, threads, lanes, atoms;
     bool persistent;
+    double full; // tiles that would hold all atoms
     double cycles;
 };
+
+static double all_tiles(const int count[3]) {
+    return static_cast<double>(count[0]) * count[1] * count[2];
+}
+
+// With room for atoms to spread. To skip a few tiles is not worth finding them.
+static int blocks_for(const MdGrid &grid, double tiles, double occupied) {
+    double roomy = ceil(1.125 * occupied) + 8;
+    return static_cast<int>(roomy < (grid.bucket_bits ? 1 : 0.875) * tiles ? roomy : tiles);
+}
+
+static void set_blocks(MdGpu *gpu, int blocks) {
+    MdListLayout &layout = gpu->layout;
+    gpu->tiles.blocks = blocks;
+    layout.skips_empty = gpu->base.view.grid.bucket_bits || blocks < all_tiles(gpu->tiles.count);
+    int sharing = md_blocks(blocks, gpu->base.info.multiprocessors);
+    layout.wide_threads = sharing <= 2 ? md_min(layout.threads, RESIDENT_THREADS / 2 / sharing) : 0;
+}
+
+static void fit_surface(MdListLayout *layout, double occupied, double full) {
+    layout->surface = fmax(occupied - full, 0) / cbrt(fmax(full * full, 1));
+}
+
+bool md_layout_add_blocks(MdGpu *gpu, int occupied) {
+    MdListLayout &layout = gpu->layout;
+    fit_surface(&layout, occupied - (layout.persistent ? layout.strays : layout.packs), layout.full);
+    int blocks = blocks_for(gpu->base.view.grid, all_tiles(gpu->tiles.count), occupied);
+    if (blocks > 2 * layout.chosen_blocks ||
+        (layout.persistent && sharing_of(gpu, blocks) != sharing_of(gpu, gpu->tiles.blocks)))
+        return false;
+    set_blocks(gpu, blocks);
+    return true;
+}
 
 // Estimates a step's time with this division; infinite if it is not possible.
 static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Candidate *c) {
     const MdView &s = gpu->base.view;
+    const MdListLayout &last = gpu->layout;
     Shape shape(s.grid, c->count);
     double per_cell = gpu->layout.density * cell_volume(s.grid, box);
     double own = per_cell * shape.own_cells(), staged = per_cell * shape.shell_cells();
@@ -135,18 +219,26 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     if (bytes > gpu->shared_per_block)
         return;
 
-    double tiles = static_cast<double>(c->count[0]) * c->count[1] * c->count[2];
-    double mean = per_cell * md_grid_size(&s.grid, false) / tiles, occupied = fmin(tiles, s.count / fmax(mean, 1));
-    double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
+    double tiles = all_tiles(c->count), mean = per_cell * static_cast<double>(md_grid_size(&s.grid, false)) / tiles;
+    double occupied = c->full = fmin(tiles, s.count / fmax(mean, 1));
+    if (last.patchy)
+        occupied = c->counted ? c->counted : fmin(tiles, c->full + last.surface * cbrt(c->full * c->full));
+    c->blocks = last.patchy ? blocks_for(s.grid, tiles, occupied + last.strays) : static_cast<int>(tiles);
     double most_own = own + 3 * sqrt(own);
-    double sharing = sharing_of(gpu, tiles);
+    double sharing = sharing_of(gpu, c->blocks);
     c->atoms = md_blocks(static_cast<int>(most_own + sqrt(own)), MD_WARP) * MD_WARP;
     c->persistent =
         gpu->cooperates && !(s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2]) && sharing <= 2 &&
         most_own * sharing <= MD_PERSISTENT_THREADS &&
         sharing * (md_persistent_shared(c->slots, slot_bytes(gpu, rule), c->atoms) + MD_PERSISTENT_STATIC_BYTES) <=
             gpu->shared_per_multiprocessor;
-    MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->slots};
+    if (last.patchy) {
+        occupied += c->persistent ? last.strays : last.packs; // the persistent kernel takes no packs
+        c->blocks = blocks_for(s.grid, tiles, occupied);
+        mean = s.count / fmax(occupied, 1);
+    }
+    double rounds = fmax(occupied, 1) / gpu->base.info.multiprocessors;
+    MdTiles capacity = {{c->count[0], c->count[1], c->count[2]}, c->blocks, c->slots};
     MdListLayout layout = gpu->layout;
     layout.shell_cells = static_cast<int>(shape.shell_cells());
     layout.persistent = c->persistent;
@@ -194,12 +286,58 @@ static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const 
     return best;
 }
 
-void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
+// Counts the occupied tiles of the best division. Since that changes the estimates for the others, it then tries the
+// next that seems best.
+static MdStatus count_occupied(MdGpu *gpu, const MdListRule &rule, const MdBox &box, Candidate *best) {
+    MdListLayout &layout = gpu->layout;
+    Candidate trial = *best;
+    layout.patchy = true;
+    for (int round = 0; round < MOST_COUNTS; round++) {
+        if (round) {
+            Candidate last = trial;
+            trial = best_candidate(gpu, rule, box);
+            if (trial.cycles == INFINITY || !memcmp(trial.count, last.count, sizeof last.count))
+                break;
+        }
+        MdOccupied occupied;
+        int found[MD_FOUND_KINDS];
+        MD_TRY(md_occupied_find(gpu, trial.count, true, 0, &occupied));
+        MD_TRY(md_gpu_copy(&gpu->base, found, occupied.count, sizeof found));
+        trial.counted = md_max(found[MD_FOUND_TILES], 1);
+        layout.strays = found[MD_FOUND_STRAYS];
+        layout.packs = md_occupied_blocks(found) - found[MD_FOUND_TILES];
+        rate(gpu, rule, box, &trial);
+        // A lattice with few atoms in each row only seems patchy.
+        if (!round && !gpu->base.view.grid.bucket_bits && trial.blocks == all_tiles(trial.count) &&
+            trial.counted < MOSTLY_EMPTY * trial.full) {
+            layout.patchy = false;
+            break;
+        }
+        fit_surface(&layout, trial.counted, trial.full);
+        *best = !round || trial.cycles < best->cycles ? trial : *best;
+    }
+    return MD_OK;
+}
+
+static double general_cycles(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
+    const MdDeviceInfo &device = gpu->base.info;
+    double neighbours = md_layout_neighbours(gpu, rule, box), warps = md_blocks(gpu->base.view.count, MD_WARP);
+    double per_warp = GENERAL_PER_NEIGHBOUR * (1 + device.single_to_double / 8.0) * neighbours + GENERAL_PER_ATOM;
+    return fmax(warps / device.multiprocessors * per_warp, GENERAL_LATENCY * neighbours) + 2 * PER_LAUNCH;
+}
+
+MdStatus md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box, bool may_wait) {
     const MdGrid &grid = gpu->base.view.grid;
     MdListLayout &layout = gpu->layout;
     double per_class = md_layout_neighbours(gpu, rule, box) / MD_CLASSES;
     layout.depth = static_cast<int>(per_class + 4 * sqrt(per_class)) + 3;
+    layout.patchy = grid.bucket_bits || (layout.patchy && !may_wait);
+    if (may_wait)
+        layout.surface = layout.strays = layout.packs = 0;
     Candidate best = best_candidate(gpu, rule, box);
+    double if_full = layout.density * cell_volume(grid, box) * static_cast<double>(md_grid_size(&grid, false));
+    if (may_wait && best.cycles < INFINITY && (layout.patchy || if_full > PATCHY * gpu->base.view.count))
+        MD_TRY(count_occupied(gpu, rule, box, &best));
     for (int d = 0; d < 3; d++) {
         layout.cells[d] = grid.cells[d];
         layout.reach[d] = grid.reach[d];
@@ -208,12 +346,15 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     layout.tiled = best.cycles < INFINITY && (2.0 * grid.reach[1] + 1) * (2.0 * grid.reach[2] + 1) <= MD_MAX_REACHED;
     for (int d = 0; d < 3; d++)
         layout.tiled &= !grid.wraps[d] || grid.reach[d] <= MD_MAX_PERIODS * grid.cells[d];
+    layout.prefers_general = layout.tiled && layout.patchy && general_cycles(gpu, rule, box) < best.cycles;
+    layout.tiled &= !layout.prefers_general;
     if (!layout.tiled)
-        return;
+        return MD_OK;
     layout.shell_cells = static_cast<int>(Shape(grid, best.count).shell_cells());
     layout.threads = best.threads;
-    int sharing = md_blocks(md_tile_count(gpu->tiles), gpu->base.info.multiprocessors);
-    layout.wide_threads = sharing <= 2 ? md_min(best.threads, RESIDENT_THREADS / 2 / sharing) : 0;
+    layout.full = best.full;
+    layout.chosen_blocks = best.blocks;
+    set_blocks(gpu, best.blocks);
     layout.lanes_log2 = best.lanes / 2;
     layout.persistent = best.persistent;
     layout.atoms = md_min(best.atoms, best.threads);
@@ -221,4 +362,5 @@ void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     // Each lane fetches two rows before it knows how many there are.
     gpu->tiles.rows = md_max(static_cast<int>(1.2 * per_class) + 2, 2 << layout.lanes_log2);
     layout.tiled = md_layout_fits(gpu, rule);
+    return MD_OK;
 }

@@ -7,7 +7,10 @@
 // From the sorted atoms. It waits for the device.
 MdStatus md_layout_measure_density(MdGpu *gpu, const MdBox &box, double radius);
 // Sets gpu->layout and the counts and capacities of gpu->tiles, or layout.tiled = false if no tile will do.
-void md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box);
+// If it may wait for the device, it counts the tiles that a patchy system occupies; else it goes by the last count.
+MdStatus md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box, bool may_wait);
+// Makes room for so many occupied tiles. False if they call for a new choice.
+bool md_layout_add_blocks(MdGpu *gpu, int occupied);
 // After a capacity has changed: sets tiles.chunks, and tells whether the kernels still fit the device.
 bool md_layout_fits(MdGpu *gpu, const MdListRule &rule);
 // The largest distance of a staged atom from its tile's centre.

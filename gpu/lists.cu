@@ -7,6 +7,7 @@
 #include <string.h>
 
 constexpr int THREADS = 128;
+constexpr int CHANCE_NEIGHBOURS = 12; // that some atom of a thin gas may have
 
 static __global__ void __launch_bounds__(THREADS) build_general(MD_CONSTANT MdListRule rule, MD_CONSTANT MdView s,
                                                                 MdGeneralList general, MdListNeeds *needs, bool halts) {
@@ -50,12 +51,24 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     return md_persistent_offer(gpu, rule, extent);
 }
 
+// For a density of at least `factor` times that of the last choice.
+static MdStatus choose_again(MdGpu *gpu, const MdListRule &rule, const MdBox &box, double factor) {
+    double assumed = gpu->layout.density;
+    MD_TRY(md_layout_measure_density(gpu, box, rule.radius));
+    gpu->layout.density = fmax(gpu->layout.density, factor * assumed);
+    return md_layout_choose(gpu, rule, box, true);
+}
+
 // How the layout grows follows from the trajectory alone, and starts afresh wherever a restart could.
 static MdStatus enlarge(MdGpu *gpu, const MdListRule &rule, const MdBox &box, const MdListNeeds &needs) {
     MdTiles &tiles = gpu->tiles;
+    bool condenses = gpu->layout.prefers_general && gpu->general.capacity &&
+                     needs.general > 2 * md_layout_neighbours(gpu, rule, box) + CHANCE_NEIGHBOURS;
     gpu->general.capacity = md_max(gpu->general.capacity, needs.general + needs.general / 8);
     if (!gpu->layout.tiled)
-        return MD_OK;
+        return condenses ? choose_again(gpu, rule, box, 1) : MD_OK;
+    if (needs.blocks && !md_layout_add_blocks(gpu, needs.blocks))
+        return choose_again(gpu, rule, box, 1);
     int roomy = md_min(needs.slots + needs.slots / 32 + MD_WARP, MD_MAX_SLOTS);
     tiles.slots = md_blocks(md_max(md_max(tiles.slots, needs.slots), roomy), MD_CLASSES) * MD_CLASSES;
     tiles.rows = md_max(tiles.rows, needs.rows + needs.rows / 16 + 1);
@@ -63,11 +76,7 @@ static MdStatus enlarge(MdGpu *gpu, const MdListRule &rule, const MdBox &box, co
     if (md_layout_fits(gpu, rule) && (!needs.atoms || md_layout_make_room(gpu, needs.atoms)))
         return MD_OK;
     // Somewhere it is denser than the tiles were made for. Smaller ones follow, and in the end the general list.
-    double assumed = gpu->layout.density;
-    MD_TRY(md_layout_measure_density(gpu, box, rule.radius));
-    gpu->layout.density = fmax(gpu->layout.density, 1.25 * assumed);
-    md_layout_choose(gpu, rule, box);
-    return MD_OK;
+    return choose_again(gpu, rule, box, 1.25);
 }
 
 MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, bool grow, bool afresh) {
@@ -80,8 +89,8 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
         gpu->general.capacity = 0;
     }
     if (afresh || memcmp(gpu->layout.cells, grid.cells, sizeof grid.cells) ||
-        memcmp(gpu->layout.reach, grid.reach, sizeof grid.reach))
-        md_layout_choose(gpu, *rule, *box);
+        memcmp(gpu->layout.reach, grid.reach, sizeof grid.reach) || (grid.bucket_bits && !gpu->layout.patchy))
+        MD_TRY(md_layout_choose(gpu, *rule, *box, grow));
     if (!grow)
         return build(gpu, *rule, *box, needs, true);
     for (;;) {
@@ -89,7 +98,7 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
         MD_CUDA(gpu, cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
         MD_TRY(build(gpu, *rule, *box, needs, false));
         MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
-        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.general)
+        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.blocks && !found.general)
             return MD_OK;
         MD_TRY(enlarge(gpu, *rule, *box, found));
     }
@@ -137,8 +146,11 @@ MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
     }
     info->bytes = static_cast<double>(found.rows_read * sizeof(uint4) + b->view.count * sizeof(uint16_t) +
                                       md_tile_count(tiles) * (sizeof(MdTileHead) + tiles.chunks * sizeof(MdChunk)));
+    char some[32] = "";
+    if (gpu->layout.skips_empty)
+        snprintf(some, sizeof some, "at most %d of ", tiles.blocks);
     snprintf(info->layout, sizeof info->layout,
-             "%d x %d x %d tiles of up to %d atoms staged, %d threads, %d for each atom", tiles.count[0],
+             "%s%d x %d x %d tiles of up to %d atoms staged, %d threads, %d for each atom", some, tiles.count[0],
              tiles.count[1], tiles.count[2], tiles.slots, gpu->layout.threads, 1 << gpu->layout.lanes_log2);
     return MD_OK;
 }

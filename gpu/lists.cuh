@@ -7,6 +7,8 @@
 // Shared memory serves eight such slots at once if they differ modulo 8, their *class*. So entry p of each row of the
 // tile's a-th atom is, as far as its neighbours allow, of class (p + a) mod 8: eight consecutive atoms then never
 // collide.
+//
+// Where much of the box is empty, only the tiles that own atoms get a block (occupied.cuh).
 #pragma once
 
 #include "kernel/general_list.h"
@@ -93,7 +95,8 @@ __device__ __forceinline__ void md_load_head(const MdTileHead *heads, MdTileHead
 }
 
 struct MdTiles {
-    int count[3];
+    int count[3];            // along each axis, the empty ones included
+    int blocks;              // one for each tile, or with MdListLayout.skips_empty a capacity for those that own atoms
     int slots, chunks, rows; // capacities: for each tile, each tile, each atom
     MdTileHead *head;
     MdChunk *chunk;
@@ -113,7 +116,7 @@ struct MdTiles {
 
 // The largest capacities that a build found too small; zero for those that sufficed.
 struct MdListNeeds {
-    int slots, rows, depth, general, atoms;
+    int slots, rows, depth, general, atoms, blocks;
     unsigned long long pairs, rows_read; // for md_gpu_list_info
 };
 
@@ -121,6 +124,14 @@ struct MdListNeeds {
 struct MdListLayout {
     bool tiled;
     double density; // of atoms, as a typical atom sees it
+    bool patchy;    // much of the box may be empty
+    // Its tiles are not all full. If `full` of them would hold its atoms, it is taken to occupy
+    // full + surface * full^(2/3), besides those of the strays.
+    double full, surface;
+    int strays, packs; // at the last count
+    bool skips_empty;
+    bool prefers_general; // tiles would fit, but hold too few atoms
+    int chosen_blocks;    // before any growth
     int cells[3], reach[3];
     int shell_cells;  // of the largest tile, its own included
     int depth;        // entries of one class that the build can hold for an atom
@@ -131,6 +142,7 @@ struct MdListLayout {
     int atoms;        // that a tile may then have: a multiple of 32
 };
 
+// The blocks that a kernel over tiles launches.
 inline int md_tile_count(const MdTiles &tiles) {
-    return tiles.count[0] * tiles.count[1] * tiles.count[2];
+    return tiles.blocks;
 }

@@ -20,6 +20,7 @@ struct Build {
     bool halts;
     MdListNeeds *needs;
     MdColumns x;
+    MdOccupied occupied; // NULLs if every tile has a block
 };
 
 // Dynamic shared memory, in the order of the constructor.
@@ -60,6 +61,31 @@ static __device__ __forceinline__ void report(const Build &build, const MdView &
     atomicMax(need, wanted);
     if (build.halts)
         md_halt(&s, s.ticket, MD_HALT_FULL, false);
+}
+
+// For one warp, of which lane k takes run k. A block that is left over gets a pack with no runs.
+static __device__ __noinline__ void build_pack(const Build &build, const MdView &s, int pack) {
+    const MdTiles &tiles = build.tiles;
+    const MdOccupied &occupied = build.occupied;
+    int lane = md_lane(), runs = md_max(md_min(occupied.count[MD_FOUND_RUNS] - pack * MD_SEGMENTS, MD_SEGMENTS), 0);
+    int first = lane < runs ? occupied.runs[pack * MD_SEGMENTS + lane] : 0;
+    int count = lane < runs ? occupied.run_length(first) : 0;
+    int before = md_inclusive_sum(count, MD_WARP) - count, atoms = __shfl_sync(MD_ALL_LANES, before, MD_WARP - 1);
+    if (MD_CLASSES + atoms > tiles.slots)
+        return report(build, s, &build.needs->slots, MD_CLASSES + atoms);
+    int sheet = __shfl_sync(MD_ALL_LANES, lane ? 0 : atomicAdd(occupied.sheets, (atoms + MD_SHEET - 1) / MD_SHEET), 0);
+    for (int place = lane; place < atoms; place += MD_WARP)
+        tiles.length[static_cast<unsigned>(sheet) * MD_SHEET + place] = 0;
+    if (lane < runs)
+        tiles.chunk[static_cast<int64_t>(blockIdx.x) * tiles.chunks + lane] =
+            MdChunk::of(first, MD_CLASSES + before, count, 0);
+    MdTileHead *head = tiles.head + blockIdx.x;
+    if (lane == 0)
+        *head = {atoms, runs, false, sheet};
+    __syncwarp();
+    if (lane < MD_SEGMENTS)
+        head->segment[lane] = {first, static_cast<uint16_t>(lane < md_max(runs, 1) ? before : 0xffff),
+                               static_cast<uint16_t>(MD_CLASSES + before)};
 }
 
 static __device__ __noinline__ bool examine(const Build &build, const MdView &s, MdChunk chunk, int i, int slot,
@@ -220,14 +246,26 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
     const MdTiles &tiles = build.tiles;
     int warp = threadIdx.x / MD_WARP, warps = blockDim.x / MD_WARP, lane = threadIdx.x % MD_WARP;
     Shared shared(memory, tiles, build.depth, warps);
-    Shell shell(s.grid, tiles);
+    MdBrick brick = MdBrick::nth(s.grid, tiles.count, blockIdx.x);
     md_await_previous();
     if (s.signal->fault != MD_NO_FAULT)
         return;
 
+    const int *found = build.occupied.count;
+    if (__builtin_expect(found != nullptr, false)) {
+        if (blockIdx.x == 0 && threadIdx.x == 0 && md_occupied_blocks(found) > gridDim.x)
+            report(build, s, &build.needs->blocks, md_occupied_blocks(found));
+        if (blockIdx.x >= found[MD_FOUND_TILES]) {
+            if (warp == 0)
+                build_pack(build, s, blockIdx.x - found[MD_FOUND_TILES]);
+            return;
+        }
+        brick = MdBrick::numbered(s.grid, tiles.count, build.occupied.tiles[blockIdx.x]);
+    }
+    Shell shell(s.grid, brick);
     assign_slots(s.grid, shell, shared.cell_slot);
     if (warp == 0)
-        describe_segments(s.grid, shell, shared.cell_slot, &head);
+        describe_segments(s.grid, shell, shared.cell_slot, build.occupied.sheets, &head);
     __syncthreads();
     int end = shared.cell_slot[shell.size[0] * shell.size[1] * shell.size[2]];
     if (head.atoms && end > tiles.slots) {
@@ -319,6 +357,8 @@ MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, double extent, MdLis
     build.halts = halts;
     build.needs = needs;
     build.x = md_columns(gpu->base.view, gpu->base.view.field[MD_X]);
+    if (gpu->layout.skips_empty)
+        MD_TRY(md_occupied_find(gpu, gpu->tiles.count, !gpu->layout.persistent, gpu->tiles.blocks, &build.occupied));
     int warps = choose_warps(gpu);
     MdLaunch launch = {"building neighbour lists", md_tile_count(gpu->tiles), warps * MD_WARP,
                        md_build_shared(gpu->tiles, gpu->layout, warps)};

@@ -1,7 +1,7 @@
 // Which atoms a tile stages and in which slots, and which slots a group of its atoms can reach. Part of tile_build.cu.
 #pragma once
 
-#include "gpu.cuh"
+#include "occupied.cuh"
 
 constexpr int OCTET_BYTES = MD_CLASSES * MD_SLOT_BYTES;
 
@@ -9,12 +9,10 @@ constexpr int OCTET_BYTES = MD_CLASSES * MD_SLOT_BYTES;
 struct Shell {
     int lo[3], size[3], own[3];
 
-    __device__ Shell(const MdGrid &grid, const MdTiles &tiles) {
-        for (int d = 0, rest = blockIdx.x; d < 3; rest /= tiles.count[d++]) {
-            int at = rest % tiles.count[d], fewest = grid.cells[d] / tiles.count[d],
-                larger = grid.cells[d] % tiles.count[d];
-            own[d] = fewest + (at < larger);
-            lo[d] = at * fewest + md_min(at, larger) - grid.reach[d];
+    __device__ Shell(const MdGrid &grid, const MdBrick &brick) {
+        for (int d = 0; d < 3; d++) {
+            own[d] = brick.size[d];
+            lo[d] = brick.lo[d] - grid.reach[d];
             size[d] = own[d] + 2 * grid.reach[d];
         }
     }
@@ -50,22 +48,23 @@ static __device__ __forceinline__ void assign_slots(const MdGrid &grid, const Sh
     __syncthreads();
 }
 
-// For the first warp.
+// For the first warp. `sheets` is that of MdOccupied, or NULL if every tile has a block.
 static __device__ __forceinline__ void describe_segments(const MdGrid &grid, const Shell &shell, const int *cell_slot,
-                                                         MdTileHead *head) {
+                                                         int *sheets, MdTileHead *head) {
     int segment = threadIdx.x, count = 0, first = 0, slot = 0, earlier = 0;
     bool exists = segment < shell.own[1] * shell.own[2];
     if (exists) {
         const int *own_cells = cell_slot + shell.segment_row(grid, segment) + grid.reach[0];
         int cell[3] = {shell.lo[0] + grid.reach[0], shell.lo[1] + grid.reach[1] + segment % shell.own[1],
                        shell.lo[2] + grid.reach[2] + segment / shell.own[1]};
-        first = grid.start[md_grid_index(&grid, cell, false)];
+        first = md_grid_before(&grid, md_grid_index(&grid, cell, false), false);
         slot = own_cells[0];
         // The atoms of earlier tiles: those left in this row, below in this plane, and in the planes before.
         int row[3] = {0, cell[1], cell[2]}, plane[3] = {0, 0, cell[2]};
-        earlier = first - (segment % shell.own[1] ? grid.start[md_grid_index(&grid, row, false)]
-                           : segment              ? grid.start[md_grid_index(&grid, plane, false)]
-                                                  : 0);
+        if (!sheets)
+            earlier = first - (segment % shell.own[1] ? grid.owned.start[md_grid_index(&grid, row, false)]
+                               : segment              ? grid.owned.start[md_grid_index(&grid, plane, false)]
+                                                      : 0);
         count = own_cells[shell.own[0]] - slot;
     }
     int through = md_inclusive_sum(count, MD_WARP);
@@ -75,7 +74,8 @@ static __device__ __forceinline__ void describe_segments(const MdGrid &grid, con
                                   static_cast<uint16_t>(slot)};
     if (segment == MD_WARP - 1) {
         head->atoms = through;
-        head->sheet = earlier / MD_SHEET + blockIdx.x; // each tile may leave one sheet partly empty
+        // Each tile may leave one sheet partly empty. Where its sheets lie changes no result.
+        head->sheet = sheets ? atomicAdd(sheets, (through + MD_SHEET - 1) / MD_SHEET) : earlier / MD_SHEET + blockIdx.x;
         head->chunks = head->boundary = head->wanted = 0;
         for (int d = 0; d < 3; d++)
             head->centre[d] = grid.lo[d] + (shell.lo[d] + 0.5 * shell.size[d]) / grid.scale[d];

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     double pairs;    // entries of the full lists, padding excluded
     double bytes;    // of list that one force evaluation reads
-    bool is_general; // no tile was large enough
+    bool is_general; // it is the general list
     char layout[128];
 } MdListInfo;
 

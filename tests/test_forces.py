@@ -27,6 +27,8 @@ class Shape:
     types: int = 1
     filled: float = 1
     vacuum: tuple = (1, 1, 1)  # the box is this many times longer
+    copies: int = 0  # of the atoms, at random places in the vacuum
+    vapour: int = 0  # atoms all over the box, half of them in pairs
     origin: float = 0
     seed: int = 0
     charged: bool = False
@@ -59,6 +61,19 @@ SHAPES = {
     "droplet": Shape((8, 8, 8), 2.5, vacuum=(9, 9, 9)),
     "speck": Shape((5, 5, 5), 2.5, vacuum=(3000, 3000, 3000)),
     "slab": Shape((18, 18, 8), 2.5, "p p f", vacuum=(1, 1, 6), types=2),
+    "drop_in_coarse_cells": Shape((9, 9, 9), 2.5, vacuum=(11, 11, 11)),
+    "drops": Shape((7, 8, 6), 2.5, vacuum=(90, 120, 150), copies=3, types=2),
+    "drop_in_vapour": Shape((10, 10, 10), 2.5, vacuum=(40, 40, 40), vapour=400),
+    "large_drop_in_vapour": Shape((30, 30, 30), 2.5, vacuum=(20, 20, 20), vapour=400),
+    "tilted_drops": Shape((8, 7, 6), 2.5, "p f p", (0.4, -0.3, 0.2), vacuum=(70, 80, 90), copies=2, vapour=40),
+    "wire_along_x": Shape((90, 4, 4), 2.5, vacuum=(1, 900, 900)),
+    "wire_along_z": Shape((4, 4, 90), 2.5, "f p p", vacuum=(900, 900, 1)),
+    "thin_wire": Shape((4, 2, 30), 2.5, vacuum=(2000, 1, 200)),
+    "film": Shape((2, 26, 26), 2.5, vacuum=(5000, 1, 1)),
+    "islands": Shape((20, 20, 1), 3.0, vacuum=(300, 400, 1), copies=2, vapour=100),
+    "thin_gas": Shape((2, 2, 2), 2.5, vacuum=(300, 300, 300), vapour=1400),
+    "thin_gas_in_a_plane": Shape((2, 2, 1), 2.5, "p f p", vacuum=(900, 900, 1), vapour=1400),
+    "too_many_cells": Shape((5, 5, 5), 2.5, "f f f", vacuum=(1e6, 1e6, 1e6)),
     "gas": Shape((40, 40, 40), 2.5, filled=0.01),
     "many_tiles": Shape((30, 26, 22), 2.5, tilt=(0.2, 0, -0.3), types=2),
     "crowded": Shape((22, 22, 22), 6.5),
@@ -71,7 +86,8 @@ FEW_NEIGHBORS = {
     "soft_sheet": Shape((40, 30, 1), 1.5, tilt=(0.4, 0, 0), types=3),
 }
 SHAPES |= FEW_NEIGHBORS
-for name in "random1", "random3", "past_the_box", "too_many_for_a_tile", "many_types", "speck", "many_tiles":
+CHARGED = "random1", "random3", "past_the_box", "too_many_for_a_tile", "many_types", "speck", "thin_gas", "many_tiles"
+for name in CHARGED:
     SHAPES[f"charged_{name}"] = replace(SHAPES[name], charged=True)
 
 
@@ -102,13 +118,19 @@ class System:
         sites = rng.permutation(sites)[: max(2, int(shape.filled * len(sites)))]
         scatter = rng.uniform(-0.12, 0.12, sites.shape) * (1, 1, shape.dimension == 3)
         fractions = (sites + 0.5 + scatter - 2.5 * self.periodic) / lengths % 1  # across the periodic faces
+        if shape.copies or shape.vapour:
+            places = rng.random((shape.copies + shape.vapour * 3 // 4, 3))
+            places[:, 2] = places[:, 2] if shape.dimension == 3 else 0
+            drops, lone = places[: shape.copies], fractions[0] + places[shape.copies :]
+            partners = lone[: shape.vapour // 4] + (1, 1, shape.dimension == 3) / lengths
+            fractions = np.concatenate([fractions, *(fractions + drop for drop in drops), lone, partners]) % 1
         self.x = self.corner + fractions @ self.edges
-        self.type = rng.integers(shape.types, size=len(sites))
+        self.type = rng.integers(shape.types, size=len(self.x))
 
         self.epsilon, self.sigma = by_types(rng, shape.types, 0.5, 1.5), by_types(rng, shape.types, 0.7, 0.9)
         self.cutoff = shape.cutoff * (by_types(rng, shape.types, 0.6, 1) if shape.types > 1 else np.ones((1, 1)))
-        self.charge = rng.uniform(-2, 2, len(sites)) * shape.charged
-        self.checked = np.arange(len(sites) if len(sites) <= MOST_SUMMED else 120)
+        self.charge = rng.uniform(-2, 2, len(self.x)) * shape.charged
+        self.checked = np.arange(len(self.x) if len(self.x) <= MOST_SUMMED else 120)
         self.sum_pairs()
 
     def pairs(self):

@@ -31,7 +31,8 @@ next n
 jump SELF again
 """
 
-# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, and streaming tiles.
+# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, streaming tiles,
+# and a sparse grid with strays.
 TOUR = """
 lattice fcc 0.8442
 region box block 0 5 0 5 0 5
@@ -73,6 +74,20 @@ pair_coeff * * 1.0 1.0
 neigh_modify every 2 check no
 fix move all nve
 run 3
+clear
+lattice fcc 0.8442
+region box block 0 900 0 900 0 900
+region drop block 0 6 0 6 0 6
+create_box 1 box
+create_atoms 1 region drop
+create_atoms 1 random 600 1 NULL
+mass * 1.0
+velocity all create 3.0 87287 loop geom
+pair_style lj/cut 2.5
+pair_coeff * * 1.0 1.0
+neigh_modify every 2 check no
+fix move all nvt temp 3 3 1
+run 3
 """
 
 
@@ -110,4 +125,4 @@ def test_compute_sanitizer(tmp_path, tool):
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
     run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "cells", 34], tmp_path, stdin=TOUR)
     assert run.status == 0, run.out[-3000:] + run.err
-    assert len(run.tables) == 4
+    assert len(run.tables) == 5

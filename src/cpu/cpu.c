@@ -43,9 +43,9 @@ MdStatus md_cpu_reserve(MdBackend *b, MdCpuArray *array, size_t bytes) {
 static MdStatus close_cpu(MdBackend *b) {
     MdCpu *cpu = (MdCpu *)b;
     MdTiles *tiles = &cpu->tiles;
-    MdCpuArray arrays[] = {cpu->cell_start[0], cpu->cell_start[1], cpu->keys,        cpu->order,
-                           cpu->entries,       cpu->neighbors,     tiles->tiles,     tiles->runs,
-                           tiles->entries,     tiles->stage,       tiles->cell_slots};
+    MdCpuArray arrays[] = {cpu->cell_start[0], cpu->cell_start[1], cpu->keys,          cpu->order,        cpu->entries,
+                           cpu->neighbors,     tiles->tiles,       tiles->runs,        tiles->entries,    tiles->stage,
+                           tiles->cell_slots,  tiles->occupied,    cpu->atom_cells[0], cpu->atom_cells[1]};
     for (int k = 0; k < MD_COUNT(arrays); k++)
         free(arrays[k].data);
     md_flat_free(&cpu->flat);

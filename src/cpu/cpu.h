@@ -9,9 +9,9 @@
 typedef struct {
     MdBackend base;
     const MdVectorUnit *unit;
-    MdCpuArray cell_start[2]; // owned atoms, ghosts
-    MdCpuArray keys, order;   // of a sort
-    bool tiled;               // else the list is the general one
+    MdCpuArray cell_start[2], atom_cells[2]; // the tables of owned atoms and of ghosts
+    MdCpuArray keys, order;                  // of a sort
+    bool tiled;                              // else the list is the general one
     MdTiles tiles;
     MdCpuArray entries;
     MdGeneralList general;

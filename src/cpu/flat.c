@@ -26,7 +26,7 @@ static double count_around(const MdView *s, int i) {
 
 // The density is that around a sample of the atoms, for they may fill only a part of the box.
 bool md_flat_suits(const MdView *s, const MdListRule *rule) {
-    if (rule->inputs || !s->count || !(rule->radius > 0))
+    if (rule->inputs || s->grid.bucket_bits || !s->count || !(rule->radius > 0))
         return false;
     double volume = md_box_volume(s->box), around = 0, r = rule->radius;
     for (int d = 0; d < s->box->dimension; d++)
@@ -124,7 +124,7 @@ static MdStatus search_span(Lister *l, const int *own, MdSpan span, const int co
         stored[d] = corner[d] - span.shift[d] * grid->cells[d];
         search->shift[d] = (float)(shift[d] * l->scale);
     }
-    search->start = (ghosts ? grid->ghost_start : grid->start) + md_grid_index(grid, stored, ghosts);
+    search->start = (ghosts ? grid->ghosts.start : grid->owned.start) + md_grid_index(grid, stored, ghosts);
     search->offset = ghosts ? grid->first_ghost : 0;
     search->lo = corner[0];
     search->hi = end;
@@ -138,7 +138,7 @@ static MdStatus search_span(Lister *l, const int *own, MdSpan span, const int co
 
 static MdStatus search_row(Lister *l, int y, int z) {
     const MdGrid *grid = &l->b->view.grid;
-    const int *reach = grid->reach, *own = grid->start + md_grid_index(grid, (int[]){0, y, z}, false);
+    const int *reach = grid->reach, *own = grid->owned.start + md_grid_index(grid, (int[]){0, y, z}, false);
     int first = own[0], last = own[grid->cells[0]] - 1, *cell = (int *)l->search.cell;
     if (last < first)
         return MD_OK;

@@ -1,4 +1,5 @@
-// A counting sort by cell, then by ID within each cell.
+// A counting sort by cell, then by ID within each cell. In a sparse grid, earlier rounds order the atoms by the low
+// digits of their cell's index, and the last by bucket.
 #include "cpu/cpu.h"
 
 #include <stdlib.h>
@@ -60,34 +61,63 @@ MD_INLINE int64_t sort_key(const MdSortJob *job, const MdView *s, int k) {
     return md_grid_index(&s->grid, cell, false);
 }
 
+// The part of a key that one round sorts by.
+typedef struct {
+    int low; // bit
+    int64_t mask;
+    int values;
+} Digit;
+
+// Copies the atoms in the order of a digit, and otherwise in their own. `start` has room for two more than its values,
+// and receives the first place of each.
+static void order_by_digit(const int64_t *keys, Digit digit, const int *from, int count, int *to, int *start) {
+    memset(start, 0, ((size_t)digit.values + 2) * sizeof(int));
+    // Counted two places up, so that filling leaves start[v] at the beginning of value v.
+    for (int k = 0; k < count; k++)
+        start[(keys[k] >> digit.low & digit.mask) + 2]++;
+    for (int v = 0; v < digit.values; v++)
+        start[v + 2] += start[v + 1];
+    for (int k = 0; k < count; k++)
+        to[start[(keys[from[k]] >> digit.low & digit.mask) + 1]++] = from[k];
+}
+
 MdStatus md_cpu_sort(MdBackend *b, const MdSortJob *job) {
+    enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
     MdView *s = &b->view;
     MdCpu *cpu = (MdCpu *)b;
-    int count = job->ghosts ? s->ghosts : s->count, cells = md_grid_size(&s->grid, job->ghosts);
-    size_t table_bytes = (size_t)(cells + 3) * sizeof(int);
-    MD_TRY(md_cpu_reserve(b, &cpu->keys, (size_t)(count + 1) * sizeof(int)));
-    MD_TRY(md_cpu_reserve(b, &cpu->order, (size_t)(count + 1) * sizeof(int)));
-    MD_TRY(md_cpu_reserve(b, &cpu->cell_start[job->ghosts], table_bytes));
-    int *keys = cpu->keys.data, *order = cpu->order.data;
-    int *start = memset(cpu->cell_start[job->ghosts].data, 0, table_bytes);
-    *(job->ghosts ? &s->grid.ghost_start : &s->grid.start) = start;
+    int count = job->ghosts ? s->ghosts : s->count, bits = s->grid.bucket_bits;
+    int buckets = md_grid_buckets(&s->grid, job->ghosts);
+    size_t room = (size_t)count + 1;
+    MD_TRY(md_cpu_reserve(b, &cpu->keys, room * sizeof(int64_t)));
+    MD_TRY(md_cpu_reserve(b, &cpu->order, 2 * room * sizeof(int)));
+    MD_TRY(md_cpu_reserve(b, &cpu->cell_start[job->ghosts], ((size_t)md_max(buckets, DIGIT_VALUES) + 3) * sizeof(int)));
+    MD_TRY(md_cpu_reserve(b, &cpu->atom_cells[job->ghosts], bits ? room * sizeof(int64_t) : 0));
+    int64_t *keys = cpu->keys.data, *cells = cpu->atom_cells[job->ghosts].data;
+    int *from = cpu->order.data, *order = from + room, *start = cpu->cell_start[job->ghosts].data;
+    *(job->ghosts ? &s->grid.ghosts : &s->grid.owned) = (MdCellTable){start, cells};
 
-    // Counted two places up, so that filling the cells leaves start[c] at the beginning of cell c.
     for (int k = 0; k < count; k++) {
         keys[k] = sort_key(job, s, k);
-        start[keys[k] + 2]++;
+        from[k] = k;
     }
-    for (int c = 0; c < cells; c++)
-        start[c + 2] += start[c + 1];
-    for (int k = 0; k < count; k++)
-        order[start[keys[k] + 1]++] = k;
-    for (int c = 0; c < cells; c++)
-        order_cell(order + start[c], start[c + 1] - start[c], md_ids(s) + (job->ghosts ? s->count : 0));
+    for (int low = 0; low < bits; low += DIGIT_BITS) {
+        order_by_digit(keys, (Digit){low, DIGIT_VALUES - 1, DIGIT_VALUES}, from, count, order, start);
+        memcpy(from, order, (size_t)count * sizeof(int));
+    }
+    order_by_digit(keys, (Digit){bits, INT64_MAX, buckets + 1}, from, count, order, start);
+    int kept = start[buckets];
+    for (int first = 0, end = 0; first < kept; first = end) {
+        while (end < kept && keys[order[end]] == keys[order[first]])
+            end++;
+        order_cell(order + first, end - first, md_ids(s) + (job->ghosts ? s->count : 0));
+    }
+    for (int k = 0; k < kept && bits; k++)
+        cells[k] = keys[order[k]];
 
     if (job->ghosts)
         for (int k = 0; k < count; k++)
             job->slots[order[k]] = s->count + k;
     else
-        move_fields(b, order, start[cells]);
+        move_fields(b, order, kept);
     return MD_OK;
 }

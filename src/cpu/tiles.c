@@ -1,9 +1,13 @@
-// Dividing the grid into tiles.
+// Dividing the grid into tiles. A sparse grid is too large to look through, so its blocks carry lists of their occupied
+// cells, and shrink to those.
 #include "cpu/tiles.h"
 
 // Edges, in list radii. Larger tiles stage fewer atoms twice, but leave a float fewer digits for a distance.
 static const double USUAL_EDGE = 4.5, SHORTEST_EDGE = 2, LONGEST_EDGE = 16;
-enum { USUAL_SLOTS = 8192 };
+enum {
+    USUAL_SLOTS = 8192,
+    THIN_GAS = 8 // atoms for each that has a neighbour in its row
+};
 
 typedef struct {
     MdBackend *b;
@@ -11,6 +15,16 @@ typedef struct {
     double cell_edge[3]; // in list radii
     bool fit;
 } Division;
+
+typedef struct {
+    int at[3];
+} Cell;
+
+// The occupied cells of a block, in any order. Only a sparse grid has them.
+typedef struct {
+    Cell *cell;
+    int count;
+} Occupied;
 
 static bool is_empty(const MdGrid *grid, const MdTile *tile) {
     for (int z = tile->lo[2]; z < tile->hi[2]; z++)
@@ -20,6 +34,30 @@ static bool is_empty(const MdGrid *grid, const MdTile *tile) {
                 return false;
         }
     return true;
+}
+
+static void shrink(MdTile *block, Occupied occupied) {
+    for (int d = 0; d < 3; d++) {
+        int least = block->hi[d], most = block->lo[d];
+        for (int k = 0; k < occupied.count; k++) {
+            least = md_min(least, occupied.cell[k].at[d]);
+            most = md_max(most, occupied.cell[k].at[d]);
+        }
+        block->lo[d] = least;
+        block->hi[d] = most + 1;
+    }
+}
+
+// Moves the cells below a cut to the front, and counts them.
+static int partition(Occupied occupied, int axis, int cut) {
+    int below = 0;
+    for (int k = 0; k < occupied.count; k++) {
+        Cell cell = occupied.cell[k];
+        occupied.cell[k] = occupied.cell[below];
+        occupied.cell[below] = cell;
+        below += cell.at[axis] < cut;
+    }
+    return below;
 }
 
 static MdStatus add_run(Division *division, MdRun run) {
@@ -79,9 +117,12 @@ static MdStatus keep(Division *division, MdTile *tile) {
 }
 
 // Keeps a block of cells as a tile, or cuts its longest edge and tries both parts.
-static MdStatus divide(Division *division, const MdTile *block) {
-    if (!division->fit || is_empty(&division->b->view.grid, block))
+static MdStatus divide(Division *division, MdTile *block, Occupied occupied) {
+    const MdGrid *grid = &division->b->view.grid;
+    if (!division->fit || (grid->bucket_bits ? !occupied.count : is_empty(grid, block)))
         return MD_OK;
+    if (grid->bucket_bits)
+        shrink(block, occupied);
     int axis = -1;
     double edge = 0;
     for (int d = 0; d < 3; d++) {
@@ -107,8 +148,25 @@ static MdStatus divide(Division *division, const MdTile *block) {
     int64_t parts = (int64_t)fmin(fmax(ceil(edge / USUAL_EDGE), 2), cells);
     MdTile below = *block, above = *block;
     below.hi[axis] = above.lo[axis] = block->lo[axis] + (int)(cells * (parts / 2) / parts);
-    MD_TRY(divide(division, &below));
-    return divide(division, &above);
+    int first_above = partition(occupied, axis, above.lo[axis]);
+    MD_TRY(divide(division, &below, (Occupied){occupied.cell, first_above}));
+    return divide(division, &above, (Occupied){occupied.cell + first_above, occupied.count - first_above});
+}
+
+// For a sparse grid: whether so few atoms have a neighbour in their row that most would get a tile of their own.
+static bool is_thin_gas(const MdView *s) {
+    const int64_t *cell = s->grid.owned.cell;
+    int accompanied = 0;
+    for (int i = 1; i < s->count; i++)
+        accompanied += cell[i] - cell[i - 1] <= s->grid.reach[0];
+    return accompanied < s->count / THIN_GAS;
+}
+
+static void list_occupied(const MdView *s, Occupied *occupied) {
+    const int64_t *cell = s->grid.owned.cell;
+    for (int i = 0; i < s->count; i++)
+        if (i == 0 || cell[i] != cell[i - 1])
+            md_grid_cell_of(&s->grid, i, occupied->cell[occupied->count++].at);
 }
 
 MdStatus md_tiles_choose(MdBackend *b, MdTiles *tiles, double radius, bool *fit) {
@@ -123,7 +181,13 @@ MdStatus md_tiles_choose(MdBackend *b, MdTiles *tiles, double radius, bool *fit)
         all.hi[d] = s->grid.cells[d];
     }
     tiles->count = tiles->run_count = 0;
-    MD_TRY(divide(&division, &all));
+    bool sparse = s->grid.bucket_bits;
+    MD_TRY(md_cpu_reserve(b, &tiles->occupied, (sparse ? (size_t)s->count + 1 : 1) * sizeof(Cell)));
+    Occupied occupied = {tiles->occupied.data, 0};
+    division.fit &= !(sparse && is_thin_gas(s));
+    if (sparse && division.fit)
+        list_occupied(s, &occupied);
+    MD_TRY(divide(&division, &all, occupied));
     *fit = division.fit;
     return MD_OK;
 }

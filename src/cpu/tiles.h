@@ -38,9 +38,11 @@ typedef struct {
     MdCpuArray entries; // the lists, in the order of tiles and their own runs, each padded to whole vectors
     size_t entry_count;
     MdCpuArray stage, cell_slots; // scratch for one tile
+    MdCpuArray occupied;          // scratch for dividing a sparse grid
 } MdTiles;
 
-// Divides the grid into tiles, as a function of the present state alone. Tells whether every cell fits one.
+// Divides the grid into tiles, as a function of the present state alone. Tells whether they will do: every cell must
+// fit one, and a thin gas is quicker without.
 MdStatus md_tiles_choose(MdBackend *b, MdTiles *tiles, double radius, bool *fit);
 // A point near the middle of a tile. It is a multiple of `length`, so that round coordinates stay round.
 void md_tile_centre(const MdView *s, const MdTile *tile, double length, double centre[3]);

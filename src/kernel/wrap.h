@@ -42,14 +42,14 @@ typedef struct {
     MdWrapRule rule;
 } MdSortJob;
 
-// The cell of the k-th atom of a sort; one past the last cell for an atom to drop.
-MD_INLINE int md_sort_key(const MdSortJob *job, const MdView *s, int k) {
+// The cell of the k-th atom of a sort. An atom to drop gets the first of a bucket past the last.
+MD_INLINE int64_t md_sort_key(const MdSortJob *job, const MdView *s, int k) {
     double x[3], fraction[3];
     int cell[3];
     if (job->wrap) {
         md_wrap_atom(&job->rule, s, k, fraction);
     } else if (!job->ghosts && !md_types(s)[k]) {
-        return md_grid_size(&s->grid, false);
+        return (int64_t)md_grid_buckets(&s->grid, false) << s->grid.bucket_bits;
     } else {
         md_get3(s, MD_X, job->ghosts ? s->count + k : k, x);
         md_box_fraction(s->box, x, fraction);

@@ -306,7 +306,7 @@ static MdStatus sort(MdBackend *b, const MdSortJob *job) {
     MD_TRY(check_table(&b->view));
     MD_TRY(append(device, LAUNCH_SORT, 0, &launch));
     launch->sort = *job;
-    *(job->ghosts ? &b->view.grid.ghost_start : &b->view.grid.start) = &table_to_come;
+    (job->ghosts ? &b->view.grid.ghosts : &b->view.grid.owned)->start = &table_to_come;
     b->offers_persistent = false;
     if (!job->ghosts)
         md_backend_swap_kept(b);

@@ -130,15 +130,19 @@ static MdStatus run_pass(Device *device, const MdPass *pass, const Share *share,
 // ---- Forces
 
 // The atoms of the cells that reach no cell of ghosts.
-static void mark_interior(const MdGrid *grid, bool *interior) {
-    for (int cell = 0; cell < md_grid_size(grid, false); cell++) {
-        bool inner = true;
-        for (int d = 0, rest = cell; d < 3; rest /= grid->cells[d++]) {
-            int at = rest % grid->cells[d];
-            inner &= !grid->pad[d] || (at >= grid->reach[d] && at < grid->cells[d] - grid->reach[d]);
+static void mark_interior(const MdGrid *grid, int count, bool *interior) {
+    int64_t cell = 0;
+    for (int i = 0; i < count; i++) {
+        if (grid->bucket_bits)
+            cell = grid->owned.cell[i];
+        while (md_grid_before(grid, cell + 1, false) <= i)
+            cell++;
+        int64_t rest = cell;
+        interior[i] = true;
+        for (int d = 0; d < 3; rest /= grid->cells[d++]) {
+            int64_t at = rest % grid->cells[d];
+            interior[i] &= !grid->pad[d] || (at >= grid->reach[d] && at < grid->cells[d] - grid->reach[d]);
         }
-        for (int i = grid->start[cell]; i < grid->start[cell + 1]; i++)
-            interior[i] = inner;
     }
 }
 
@@ -178,7 +182,7 @@ static MdStatus run_step(Device *device, const Launch *launch) {
     if (job->part != MD_ALL_ATOMS && !job->use.totals && !pass->reduction.count &&
         (launch->step.swaps || !(pass->uses & MD_STORE_X))) {
         MD_TRY(MD_NEW(interior, launch->view.count));
-        mark_interior(&device->cpu->view.grid, interior);
+        mark_interior(&device->cpu->view.grid, launch->view.count, interior);
     } else if (job->part == MD_INTERIOR) {
         return MD_OK;
     }
@@ -266,8 +270,8 @@ static void take_view(MdBackend *cpu, const Launch *launch) {
     MdGrid sorted = cpu->view.grid;
     cpu->view = launch->view;
     cpu->view.table = (MdField *)launch->view.device_table;
-    cpu->view.grid.start = sorted.start;
-    cpu->view.grid.ghost_start = sorted.ghost_start;
+    cpu->view.grid.owned = sorted.owned;
+    cpu->view.grid.ghosts = sorted.ghosts;
     memcpy(cpu->spare, launch->spare, sizeof cpu->spare);
     cpu->precision = launch->precision;
 }

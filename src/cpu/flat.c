@@ -1,6 +1,7 @@
 // Building the flat list. A search in float with a slightly larger radius finds the candidates, and each is then
 // tested in double, so the list is exact.
 #include "cpu/tiles.h"
+#include "kernel/walk.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static double count_around(const MdView *s, int i) {
 
 // The density is that around a sample of the atoms, for they may fill only a part of the box.
 bool md_flat_suits(const MdView *s, const MdListRule *rule) {
-    if (rule->inputs || s->grid.bucket_bits || !s->count || !(rule->radius > 0))
+    if (rule->inputs || !s->count || !(rule->radius > 0))
         return false;
     double volume = md_box_volume(s->box), around = 0, r = rule->radius;
     for (int d = 0; d < s->box->dimension; d++)
@@ -155,6 +156,72 @@ static MdStatus search_row(Lister *l, int y, int z) {
     return MD_OK;
 }
 
+static MdStatus add_pair(Lister *l, int i, int j) {
+    MdFlatList *list = l->list;
+    if (list->count == list->room)
+        MD_TRY(reserve_pairs(l, list->room + list->room / 4 + MD_MOST_LANES));
+    ((int *)list->first.data)[list->count] = i;
+    ((int *)list->second.data)[list->count++] = j;
+    return MD_OK;
+}
+
+static MdStatus search_by_walking(Lister *l, int i, double radius) {
+    const MdView *s = &l->b->view;
+    for (MdWalk w = md_walk_begin(s, i); md_walk_next(s, &w);) {
+        bool shifted = w.span.shift[0] || w.span.shift[1] || w.span.shift[2];
+        if (w.r2 > 1.001 * radius * radius || (w.j < i && !shifted))
+            continue;
+        MD_TRY(add_pair(l, i, w.j));
+        if (shifted)
+            MD_TRY(add_images(l, l->list->count - 1, w.span.shift));
+    }
+    return MD_OK;
+}
+
+// Whether atom i of a sparse grid reaches no face, and no rows but the adjacent ones.
+static bool is_inner(const MdGrid *grid, int i) {
+    int c[3];
+    md_grid_cell_of(grid, i, c);
+    bool inner = grid->reach[1] <= 1 && grid->reach[2] <= 1;
+    for (int d = 0; d < 3; d++)
+        inner &= c[d] >= grid->reach[d] && c[d] + grid->reach[d] < grid->cells[d];
+    return inner;
+}
+
+// A sparse grid has no table of cells, and its rows are too short for vectors. But from one inner atom to the next, the
+// first candidate in each of the five rows with later atoms only moves forward.
+static MdStatus search_sparse(Lister *l, double radius) {
+    const MdView *s = &l->b->view;
+    const int64_t *cell = s->grid.owned.cell;
+    const int *reach = s->grid.reach;
+    int next[5] = {0};
+    for (int i = 0; i < s->count; i++) {
+        if (!is_inner(&s->grid, i)) {
+            MD_TRY(search_by_walking(l, i, radius));
+            continue;
+        }
+        next[0] = i + 1;
+        for (int z = 0, *first = next; z <= reach[2]; z++)
+            for (int y = z ? -reach[1] : 0; y <= reach[1]; y++, first++) {
+                int64_t middle = cell[i] + md_grid_index(&s->grid, (int[]){0, y, z}, false);
+                while (*first < s->count && cell[*first] < middle - reach[0])
+                    ++*first;
+                for (int j = *first; j < s->count && cell[j] <= middle + reach[0]; j++)
+                    MD_TRY(add_pair(l, i, j));
+            }
+    }
+    return MD_OK;
+}
+
+static MdStatus search_dense(Lister *l, double radius) {
+    const MdGrid *grid = &l->b->view.grid;
+    MD_TRY(prepare_search(l, radius));
+    for (int z = 0; z < grid->cells[2]; z++)
+        for (int y = 0; y < grid->cells[1]; y++)
+            MD_TRY(search_row(l, y, z));
+    return MD_OK;
+}
+
 // Keeps the candidates that are neighbours in double.
 static void check(MdFlatList *list, const MdView *s, const MdListRule *rule) {
     const double(*x)[4] = list->stage.data;
@@ -184,10 +251,7 @@ MdStatus md_flat_list(MdBackend *b, MdFlatList *list, const MdVectorUnit *unit, 
     Lister l = {b, list, unit};
     list->count = 0;
     list->image_count = 0;
-    MD_TRY(prepare_search(&l, rule->radius));
-    for (int z = 0; z < s->grid.cells[2]; z++)
-        for (int y = 0; y < s->grid.cells[1]; y++)
-            MD_TRY(search_row(&l, y, z));
+    MD_TRY(s->grid.bucket_bits ? search_sparse(&l, rule->radius) : search_dense(&l, rule->radius));
     MD_TRY(reserve_pairs(&l, list->room > list->count + MD_MOST_LANES ? list->room : list->count + MD_MOST_LANES));
     MD_TRY(md_cpu_reserve(b, &list->kind, (list->count + MD_MOST_LANES) * sizeof(int)));
     MD_TRY(md_cpu_reserve(b, &list->stage, md_flat_slots(list, s) * 4 * sizeof(double)));

@@ -11,17 +11,15 @@ constexpr bool OVER_TILES = MD_PART == lean;
 template <unsigned USES, bool SUMS, typename Params, void OP(const Params *, const MdView *, MdAtom *, double *)>
 static __device__ void apply(unsigned params, unsigned view, unsigned own, int i, int type, uint32_t mask,
                              unsigned results, int sums, bool maximum) {
-    constexpr int APART = OVER_TILES ? 1 : MD_WARP;
-    auto held = static_cast<double *>(__builtin_assume_aligned(
-        OVER_TILES ? __cvta_local_to_generic(own) : __cvta_shared_to_generic(own), OVER_TILES ? 16 : 8));
+    double *held = md_shared_pointer<double>(own);
     double sum[MD_MAX_SUMS];
     for (double &value : sum)
         value = md_reduction_identity(maximum);
     MdAtom a;
     for (int d = 0; d < 3; d++) { // the compiler drops what is not read
-        a.x[d] = held[(MD_OWN_X + d) * APART];
-        a.v[d] = held[(MD_OWN_V + d) * APART];
-        a.f[d] = held[(MD_OWN_F + d) * APART];
+        a.x[d] = held[(MD_OWN_X + d) * MD_WARP];
+        a.v[d] = held[(MD_OWN_V + d) * MD_WARP];
+        a.f[d] = held[(MD_OWN_F + d) * MD_WARP];
     }
     a.i = i;
     a.type = type;
@@ -30,11 +28,11 @@ static __device__ void apply(unsigned params, unsigned view, unsigned own, int i
         OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view), &a, sum);
         for (int d = 0; d < 3; d++) {
             if (USES & MD_STORE_X)
-                held[(MD_OWN_X + d) * APART] = a.x[d];
+                held[(MD_OWN_X + d) * MD_WARP] = a.x[d];
             if (USES & MD_STORE_V)
-                held[(MD_OWN_V + d) * APART] = a.v[d];
+                held[(MD_OWN_V + d) * MD_WARP] = a.v[d];
             if (USES & MD_STORE_F)
-                held[(MD_OWN_F + d) * APART] = a.f[d];
+                held[(MD_OWN_F + d) * MD_WARP] = a.f[d];
         }
     }
     if (SUMS)

@@ -114,7 +114,7 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     }
     MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
     if (t.has_pass) {
-        MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, choice.launch.blocks, &t.then));
+        MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, &choice.launch, &t.then));
         t.then.uses |= job.then->forces_expire ? 0 : MD_STORE_F;
     }
     void *arguments[] = {&t};

@@ -29,6 +29,8 @@ struct MdGpu {
 
     bool has_tiles;       // since the last sort
     bool has_just_listed; // in the last kernel
+    bool has_counted;     // the entries of the present lists, into `found`
+    MdListNeeds found;
     MdListLayout layout;
     MdTiles tiles;
     MdGeneralList general;

@@ -137,7 +137,7 @@ static void count_chunks(const MdGrid &grid, MdTiles *tiles) {
 
 // How many warps of the list build have room in a block; 0 if that or the force kernel does not fit.
 static int build_warps(const MdGpu *gpu, const MdListRule &rule, const MdTiles &tiles, const MdListLayout &layout) {
-    int room = gpu->shared_per_block - MD_TILE_STATIC_BYTES, fixed = md_build_shared(tiles, layout, 0);
+    int room = gpu->shared_per_block - MD_TILE_OTHER_BYTES, fixed = md_build_shared(tiles, layout, 0);
     if (tiles.slots > MD_MAX_SLOTS ||
         tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)) > room)
         return 0;
@@ -215,7 +215,7 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
         shape.extent(s.grid, box) > MOST_EXTENT * rule.radius)
         return;
     c->slots = md_blocks(static_cast<int>(slots), MD_CLASSES) * MD_CLASSES;
-    int bytes = c->slots * slot_bytes(gpu, rule) + MD_TILE_STATIC_BYTES + 2048;
+    int bytes = c->slots * slot_bytes(gpu, rule) + MD_TILE_OTHER_BYTES + 2048;
     if (bytes > gpu->shared_per_block)
         return;
 
@@ -270,13 +270,18 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     c->cycles += c->persistent ? 0 : PER_LAUNCH;
 }
 
+// The least size of a tile that divides so many cells into fewer tiles.
+static int next_size(int cells, int size) {
+    return size < cells ? md_blocks(cells, md_blocks(cells, size) - 1) : cells + 1;
+}
+
 static Candidate best_candidate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box) {
     const int *cells = gpu->base.view.grid.cells;
     Candidate best = {};
     best.cycles = INFINITY;
-    for (int y = 1; y <= md_min(cells[1], MD_SEGMENTS); y++)
-        for (int z = 1; z <= cells[2] && y * z <= MD_SEGMENTS; z++)
-            for (int x = 1; x <= cells[0]; x++) {
+    for (int y = 1; y <= md_min(cells[1], MD_SEGMENTS); y = next_size(cells[1], y))
+        for (int z = 1; z <= cells[2] && y * z <= MD_SEGMENTS; z = next_size(cells[2], z))
+            for (int x = 1; x <= cells[0]; x = next_size(cells[0], x)) {
                 Candidate c = {{md_blocks(cells[0], x), md_blocks(cells[1], y), md_blocks(cells[2], z)}};
                 rate(gpu, rule, box, &c);
                 if (c.cycles == INFINITY)

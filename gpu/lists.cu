@@ -25,6 +25,7 @@ static __global__ void __launch_bounds__(THREADS) build_general(MD_CONSTANT MdLi
 
 static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdListNeeds *needs, bool halts) {
     const MdView &s = gpu->base.view;
+    gpu->has_counted = false;
     if (!gpu->layout.tiled) {
         MdGeneralList &general = gpu->general;
         general.atom_stride = 1;
@@ -49,6 +50,42 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
     MD_TRY(md_build_tiles(gpu, rule, extent, needs, halts));
     gpu->has_tiles = gpu->has_just_listed = true;
     return md_persistent_offer(gpu, rule, extent);
+}
+
+// One block for each tile, or for each THREADS atoms of the general list.
+static __global__ void __launch_bounds__(THREADS)
+    count_entries(MdTiles tiles, MdGeneralList general, bool tiled, int count, MdListNeeds *totals) {
+    md_await_previous();
+    if (!totals->sufficed())
+        return;
+    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? general.count[i] : 0;
+    for (int a = threadIdx.x; tiled && a < tiles.head[blockIdx.x].atoms; a += THREADS) {
+        unsigned place = static_cast<unsigned>(tiles.head[blockIdx.x].sheet) * MD_SHEET + a;
+        for (int r = 0; r < tiles.length[place]; r++, rows++) {
+            uint4 row = *tiles.row(r, place);
+            for (int k = 0; k < MD_CLASSES; k++)
+                pairs += md_row_slot(row, k) >= MD_CLASSES;
+        }
+    }
+    for (int distance = MD_WARP / 2; distance; distance /= 2) {
+        pairs += __shfl_xor_sync(MD_ALL_LANES, pairs, distance);
+        rows += __shfl_xor_sync(MD_ALL_LANES, rows, distance);
+    }
+    if (threadIdx.x % MD_WARP == 0) {
+        atomicAdd(&totals->pairs, pairs);
+        atomicAdd(&totals->rows_read, rows);
+    }
+}
+
+// Reads what the last build needs, and if `counts` and it has fitted, the size of its lists.
+static MdStatus inspect(MdGpu *gpu, MdListNeeds *needs, bool counts) {
+    int atoms = gpu->base.view.count,
+        blocks = gpu->layout.tiled ? md_tile_count(gpu->tiles) : md_blocks(atoms, THREADS);
+    if (counts)
+        MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, gpu->tiles, gpu->general,
+                             gpu->layout.tiled, atoms, needs));
+    gpu->has_counted = counts;
+    return md_gpu_copy(&gpu->base, &gpu->found, needs, sizeof gpu->found);
 }
 
 // For a density of at least `factor` times that of the last choice.
@@ -94,49 +131,25 @@ MdStatus md_gpu_list(MdBackend *b, const MdListRule *rule, const MdBox *box, boo
     if (!grow)
         return build(gpu, *rule, *box, needs, true);
     for (;;) {
-        MdListNeeds found;
         MD_CUDA(gpu, cudaMemsetAsync(needs, 0, sizeof *needs, gpu->stream), "building neighbour lists");
         MD_TRY(build(gpu, *rule, *box, needs, false));
-        MD_TRY(md_gpu_copy(b, &found, needs, sizeof found));
-        if (!found.slots && !found.rows && !found.depth && !found.atoms && !found.blocks && !found.general)
+        MD_TRY(inspect(gpu, needs, afresh)); // which spares a short run another wait at its end
+        if (gpu->found.sufficed())
             return MD_OK;
-        MD_TRY(enlarge(gpu, *rule, *box, found));
-    }
-}
-
-// One block for each tile, or for each THREADS atoms of the general list.
-static __global__ void __launch_bounds__(THREADS)
-    count_entries(MdTiles tiles, MdGeneralList general, bool tiled, int count, MdListNeeds *totals) {
-    md_await_previous();
-    int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? general.count[i] : 0;
-    for (int a = threadIdx.x; tiled && a < tiles.head[blockIdx.x].atoms; a += THREADS) {
-        unsigned place = static_cast<unsigned>(tiles.head[blockIdx.x].sheet) * MD_SHEET + a;
-        for (int r = 0; r < tiles.length[place]; r++, rows++) {
-            uint4 row = *tiles.row(r, place);
-            for (int k = 0; k < MD_CLASSES; k++)
-                pairs += md_row_slot(row, k) >= MD_CLASSES;
-        }
-    }
-    for (int distance = MD_WARP / 2; distance; distance /= 2) {
-        pairs += __shfl_xor_sync(MD_ALL_LANES, pairs, distance);
-        rows += __shfl_xor_sync(MD_ALL_LANES, rows, distance);
-    }
-    if (threadIdx.x % MD_WARP == 0) {
-        atomicAdd(&totals->pairs, pairs);
-        atomicAdd(&totals->rows_read, rows);
+        MD_TRY(enlarge(gpu, *rule, *box, gpu->found));
     }
 }
 
 MdStatus md_gpu_list_info(MdBackend *b, MdListInfo *info) {
     MdGpu *gpu = md_gpu(b);
     const MdTiles &tiles = gpu->tiles;
-    MdListNeeds *totals = nullptr, found;
-    MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
-    MD_CUDA(gpu, cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
-    int blocks = gpu->layout.tiled ? md_tile_count(tiles) : md_blocks(b->view.count, THREADS);
-    MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, tiles, gpu->general,
-                         gpu->layout.tiled, b->view.count, totals));
-    MD_TRY(md_gpu_copy(b, &found, totals, sizeof found));
+    const MdListNeeds &found = gpu->found;
+    if (!gpu->has_counted) {
+        MdListNeeds *totals = nullptr;
+        MD_TRY(md_gpu_reserve(gpu, &gpu->needs, 1, &totals));
+        MD_CUDA(gpu, cudaMemsetAsync(totals, 0, sizeof *totals, gpu->stream), "counting neighbours");
+        MD_TRY(inspect(gpu, totals, true));
+    }
     info->pairs = static_cast<double>(found.pairs);
     info->is_general = !gpu->layout.tiled;
     if (!gpu->layout.tiled) {

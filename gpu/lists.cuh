@@ -16,7 +16,7 @@
 constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
 constexpr int MD_CLASSES = 8; // also the entries of a row. The first slot of each class is a dummy, far away
 constexpr int MD_SHEET = 32;
-constexpr int MD_TILE_STATIC_BYTES = 8448; // of shared memory that a block takes besides its slots and chunks
+constexpr int MD_TILE_OTHER_BYTES = 11008; // of shared memory that a block takes besides its slots and chunks
 constexpr int MD_SEGMENTS = 16;            // rows of cells that a tile may own
 constexpr int MD_MAX_REACHED = 32;         // rows of cells that an atom may reach
 
@@ -118,6 +118,10 @@ struct MdTiles {
 struct MdListNeeds {
     int slots, rows, depth, general, atoms, blocks;
     unsigned long long pairs, rows_read; // for md_gpu_list_info
+
+    __host__ __device__ bool sufficed() const {
+        return !slots && !rows && !depth && !atoms && !blocks && !general;
+    }
 };
 
 // What the host has chosen, and from what.

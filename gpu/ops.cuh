@@ -1,11 +1,10 @@
 // Operations as device functions, which kernels call through pointers. So each is compiled once, no kernel has to know
-// them, and a large one takes no registers from the others. Their parameters, view and results are in shared memory.
+// them, and a large one takes no registers from the others. Their arguments are addresses in shared memory.
 #pragma once
 
 #include "gpu.cuh"
 
-// An atom on its way through a pass has its x, v and f in nine doubles. Over tiles they are in the thread's local
-// memory, for the tile fills shared memory. In the persistent kernel they are in shared memory, MD_WARP apart.
+// An atom on its way through a pass has its x, v and f in nine doubles, MD_WARP apart.
 enum { MD_OWN_X = 0, MD_OWN_V = 3, MD_OWN_F = 6, MD_OWN_VALUES = 9 };
 
 // `own` is the address of those. One that keeps its sums is for a whole warp, whose lanes outside the group have the

@@ -7,6 +7,10 @@
 
 constexpr int THREADS = 256, BLOCKS = 4;             // on a multiprocessor
 constexpr int SUMMED_RUN = 512, LONGEST_RUN = 32768; // of consecutive atoms that stand for a tile
+constexpr int RESIDENT_THREADS = THREADS * BLOCKS;
+constexpr int OTHER_SHARED = 3584; // of a block: what is static, and what the driver takes
+static_assert(MD_TILE_OTHER_BYTES + 1024 >=
+              OTHER_SHARED + sizeof(MdPassShared) + MD_WARP * MD_MAX_SUMS * sizeof(double) + MD_BENCH_BYTES);
 
 void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, int *order) {
     for (int k = 0; k < pass.ops; k++) {
@@ -67,13 +71,22 @@ void md_pass_locate(const MdGpu *gpu, void *next_x, MdAtomPass *job) {
     job->built = md_columns(s, s.field[MD_X_BUILT]);
 }
 
-MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, int blocks, MdAtomPass *job) {
+MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, MdLaunch *launch, MdAtomPass *job) {
     job->uses = pass.uses | (checks ? MD_READ_X : 0);
     job->checks = checks;
     job->check_ticket = pass.check_ticket;
     job->check = pass.check;
     md_pass_pack(gpu, pass, 0, pass.atom_ops, &job->ops);
-    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, blocks, &job->sums);
+    int warps = launch->threads / MD_WARP;
+    job->shared_at = md_blocks(launch->shared, alignof(MdPassShared)) * alignof(MdPassShared) * (launch->shared > 0);
+    job->sums_at = job->shared_at + offsetof(MdPassShared, ops.params) + job->ops.bytes + sizeof(uint4);
+    job->benches_at = job->sums_at + warps * MD_MAX_SUMS * sizeof(double);
+    int least = job->benches_at + MD_BENCH_BYTES + OTHER_SHARED;
+    int blocks = md_max(md_min(gpu->shared_per_multiprocessor / least, RESIDENT_THREADS / launch->threads), 1);
+    int spare = md_min(gpu->shared_per_multiprocessor / blocks, gpu->shared_per_block) - least;
+    job->benches = md_min(1 + md_max(spare, 0) / MD_BENCH_BYTES, warps);
+    launch->shared = job->benches_at + job->benches * MD_BENCH_BYTES;
+    return md_gpu_partials(gpu, &gpu->sums, pass.reduction, launch->blocks, &job->sums);
 }
 
 // `heads` is NULL for runs of consecutive atoms. As in MdLaneAtom, only the first of the lanes that share an atom has
@@ -81,13 +94,14 @@ MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, int blocks
 static __global__ void __launch_bounds__(1024)
     lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run, int lanes_log2) {
     __shared__ MdTileHead head;
-    __shared__ MdTilePass pass;
+    extern __shared__ uint4 memory[];
+    const MdTilePass pass = {job, reinterpret_cast<char *>(memory)};
     const MdView &s = job.ops.view;
     md_await_previous();
     bool halted = md_halted(&s, s.ticket);
     if (heads)
         md_load_head(heads, &head);
-    pass.prepare(job);
+    pass.prepare();
     if (md_any_in_block(halted))
         return;
     int atoms = heads ? head.atoms : md_min(run, s.count - static_cast<int>(blockIdx.x * run));
@@ -95,13 +109,12 @@ static __global__ void __launch_bounds__(1024)
     for (int first = threadIdx.x / MD_WARP * MD_WARP >> lanes_log2; first < atoms; first += blockDim.x >> lanes_log2) {
         int place = first + md_lane();
         bool has_atom = place < atoms && md_lane() << lanes_log2 < MD_WARP;
-        pass.run<false>(job,
-                        !has_atom ? -1
+        pass.run<false>(!has_atom ? -1
                         : heads   ? head.segment_of(place).atom(place)
                                   : static_cast<int>(blockIdx.x * run) + place,
                         nullptr);
     }
-    pass.finish(job);
+    pass.finish();
 }
 
 // Sums go by tiles, as they do after forces, and so have the same bits.
@@ -117,7 +130,7 @@ MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_
     }
     MdAtomPass job;
     md_pass_locate(gpu, next_x, &job);
-    MD_TRY(md_pass_prepare(gpu, pass, checks, launch.blocks, &job));
+    MD_TRY(md_pass_prepare(gpu, pass, checks, &launch, &job));
     *sums = job.sums;
     if (!pass.atom_ops && !checks)
         return MD_OK;

@@ -30,11 +30,21 @@ void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, 
 // The operations from `first` up to `end`.
 void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed);
 
+// What a block keeps of a pass in shared memory, besides sums and atoms (passing.cuh). It ends with the last parameter.
+struct MdPassShared {
+    MdMoveTest test;
+    int taken[MD_WARP]; // each bench
+    MdPackedOps ops;
+};
+
+constexpr int MD_BENCH_BYTES = MD_OWN_VALUES * MD_WARP * sizeof(double);
+
 struct MdAtomPass {
     MdColumns x, next_x, v, f, built;
     unsigned uses;
     bool checks;
     int check_ticket;
+    int shared_at, sums_at, benches_at, benches; // in dynamic shared memory
     MdCheck check;
     MdPartials sums;
     MdPackedOps ops;
@@ -42,8 +52,8 @@ struct MdAtomPass {
 
 // The columns and the view, which a force kernel needs without a pass too.
 void md_pass_locate(const MdGpu *gpu, void *next_x, MdAtomPass *job);
-// The rest, for a launch of so many blocks.
-MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, int blocks, MdAtomPass *job);
+// The rest. It adds to the launch's shared memory, as far as that leaves room for as many blocks as before.
+MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, MdLaunch *launch, MdAtomPass *job);
 // The atom operations alone, as a kernel of their own.
 MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_x, MdPartials *sums);
 

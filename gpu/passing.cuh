@@ -56,62 +56,105 @@ __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, co
     }
 }
 
-// What a block keeps in shared memory for the pass over its tile. Each warp takes the atoms whose forces it has just
-// summed, and adds up its own sums. A pass that follows no forces shares them out alike, and so gives the same bits.
+// The pass over a block's tile. Each warp takes the atoms whose forces it has just summed, and adds up its own sums. A
+// pass that follows no forces shares them out alike, and so gives the same bits.
+//
+// A tile may leave no room for the atoms of all warps, which then take turns at a few *benches*. Only for the time of
+// the operations does a warp need one.
 struct MdTilePass {
-    MdPackedOps ops;
-    MdMoveTest test;
-    double by_warp[MD_WARP][MD_MAX_SUMS];
+    const MdAtomPass &job;
+    char *memory; // the block's dynamic shared memory
 
-    // A barrier must follow.
-    __device__ __forceinline__ void prepare(const MdAtomPass &job) {
-        md_load_ops(&ops, job.ops);
-        if (md_lane() < MD_MAX_SUMS)
-            by_warp[threadIdx.x / MD_WARP][md_lane()] = md_reduction_identity(job.sums.reduction.maximum);
-        if (threadIdx.x == md_max(blockDim.x - 2 * MD_WARP, 0) && job.checks)
-            md_move_test_set(&test, &job.check, job.ops.view.box);
+    __device__ __forceinline__ MdPassShared &shared() const {
+        return *reinterpret_cast<MdPassShared *>(memory + job.shared_at);
     }
 
-    // For a whole warp; i is negative for no atom. With FORCES they are in f, and else in memory.
+    __device__ __forceinline__ auto by_warp() const {
+        return reinterpret_cast<double(*)[MD_MAX_SUMS]>(memory + job.sums_at);
+    }
+
+    // A barrier must follow.
+    __device__ __forceinline__ void prepare() const {
+        md_load_ops(&shared().ops, job.ops);
+        if (md_lane() < MD_MAX_SUMS)
+            by_warp()[threadIdx.x / MD_WARP][md_lane()] = md_reduction_identity(job.sums.reduction.maximum);
+        if (threadIdx.x < MD_WARP)
+            shared().taken[threadIdx.x] = false;
+        if (threadIdx.x == md_max(blockDim.x - 2 * MD_WARP, 0) && job.checks)
+            md_move_test_set(&shared().test, &job.check, job.ops.view.box);
+    }
+
+    // For a whole warp, as are the next two.
+    __device__ __forceinline__ int take_bench() const {
+        int warp = threadIdx.x / MD_WARP, bench = warp;
+        if (job.benches * MD_WARP >= blockDim.x)
+            return bench;
+        if (md_lane() == 0)
+            for (bench = warp % job.benches; atomicExch(&shared().taken[bench], true);)
+                bench = bench ? bench - 1 : job.benches - 1;
+        __threadfence_block();
+        return __shfl_sync(MD_ALL_LANES, bench, 0);
+    }
+
+    __device__ __forceinline__ void leave_bench(int bench) const {
+        if (job.benches * MD_WARP >= blockDim.x)
+            return;
+        __threadfence_block();
+        __syncwarp();
+        if (md_lane() == 0)
+            atomicExch(&shared().taken[bench], false);
+    }
+
+    // i is negative for no atom. With FORCES they are in f, and else in memory.
     template <bool FORCES>
-    __device__ __forceinline__ void run(const MdAtomPass &job, int i, const double f[3]) {
+    __device__ __forceinline__ void run(int i, const double f[3]) const {
         const MdView &s = job.ops.view;
-        enum { BUILT = MD_OWN_VALUES, VALUES = BUILT + 3 };
-        alignas(16) double own[VALUES];
-        MdOwnAtom atom = {static_cast<unsigned>(__cvta_generic_to_local(own)), i, 0, 0};
-        if (i >= 0) {
-            double value[VALUES];
-            atom.type = __ldg(md_types(&s) + i);
-            atom.mask = __ldg(md_masks(&s) + i);
-            for (int d = 0; d < 3; d++) {
-                value[MD_OWN_X + d] = job.uses & MD_READ_X ? __ldcg(job.x.column[d] + i) : 0;
-                value[MD_OWN_V + d] = job.uses & MD_READ_V ? __ldcg(job.v.column[d] + i) : 0;
-                value[MD_OWN_F + d] = FORCES ? f[d] : job.uses & MD_READ_F ? __ldcg(job.f.column[d] + i) : 0;
-                value[BUILT + d] = job.checks ? __ldcs(job.built.column[d] + i) : 0;
-            }
-            for (int k = 0; k < VALUES; k++)
-                own[k] = value[k];
-        }
-        asm volatile("" ::"l"(own) : "memory"); // the compiler cannot see that the calls have its address
+        const MdPackedOps &ops = shared().ops;
+        MdOwnAtom atom = {0, i, i < 0 ? 0 : __ldg(md_types(&s) + i), i < 0 ? 0 : __ldg(md_masks(&s) + i)};
+        double value[MD_OWN_VALUES], built[3];
+        auto load = [&](bool wanted, const MdColumns &columns, double *vector) {
+            for (int d = 0; d < 3; d++)
+                vector[d] = wanted && i >= 0 ? __ldcg(columns.column[d] + i) : 0;
+        };
+        load(job.uses & MD_READ_X, job.x, value + MD_OWN_X);
+        load(job.uses & MD_READ_V, job.v, value + MD_OWN_V);
+        load(!FORCES && job.uses & MD_READ_F, job.f, value + MD_OWN_F);
+        load(!FORCES && job.checks, job.built, built);
+        for (int d = 0; d < 3 && FORCES; d++)
+            value[MD_OWN_F + d] = f[d];
+        for (int k = 0; k < MD_OWN_F && FORCES; k++) // they arrive before it takes a bench
+            asm volatile("" : "+d"(value[k]));
+
+        int bench = take_bench();
+        double *own = reinterpret_cast<double *>(memory + job.benches_at + bench * MD_BENCH_BYTES) + md_lane();
+        atom.address = md_shared_address(own);
+        for (int k = 0; k < MD_OWN_VALUES; k++)
+            own[k * MD_WARP] = value[k];
         md_apply_ops(ops.op, job.ops.count, ops.params, ops.view, atom, job.sums.reduction.count,
-                     job.sums.reduction.maximum, by_warp[threadIdx.x / MD_WARP]);
+                     job.sums.reduction.maximum, by_warp()[threadIdx.x / MD_WARP]);
+        for (int k = 0; k < MD_OWN_VALUES; k++)
+            value[k] = own[k * MD_WARP];
+        leave_bench(bench);
+
+        if (FORCES) // later, for they would have filled registers
+            load(job.checks, job.built, built);
         if (i < 0)
             return;
         for (int d = 0; d < 3; d++) {
             if (job.uses & MD_STORE_X)
-                job.next_x.column[d][i] = own[MD_OWN_X + d];
+                job.next_x.column[d][i] = value[MD_OWN_X + d];
             if (job.uses & MD_STORE_V)
-                job.v.column[d][i] = own[MD_OWN_V + d];
+                job.v.column[d][i] = value[MD_OWN_V + d];
             if (job.uses & MD_STORE_F)
-                job.f.column[d][i] = own[MD_OWN_F + d];
+                job.f.column[d][i] = value[MD_OWN_F + d];
         }
-        if (job.checks && md_fails_move_test(&test, own + MD_OWN_X, own + BUILT))
+        if (job.checks && md_fails_move_test(&shared().test, value + MD_OWN_X, built))
             md_halt(&s, s.ticket + job.check_ticket, MD_HALT_MOVED, job.check.box_changes);
     }
 
     // For the whole block.
-    __device__ __forceinline__ void finish(const MdAtomPass &job) const {
+    __device__ __forceinline__ void finish() const {
         if (job.sums.reduction.count)
-            md_write_record(by_warp, blockDim.x / MD_WARP, job.sums);
+            md_write_record(by_warp(), blockDim.x / MD_WARP, job.sums);
     }
 };

@@ -71,10 +71,10 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
         barrier.start(t.barrier);
     if (!t.starts_early)
         md_load_tile(p.tiles, s.box, p.scale, &head, chunks, &frame);
-    __shared__ MdTilePass pass;
+    const MdTilePass pass = {t.then, reinterpret_cast<char *>(memory)};
     if constexpr (!MANY)
         if (t.has_pass)
-            pass.prepare(t.then);
+            pass.prepare();
     slots.put_dummies();
     __syncthreads();
     if (halted || t.part == (head.boundary ? MD_INTERIOR : MD_BOUNDARY))
@@ -154,7 +154,7 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             if constexpr (MANY)
                 fetch();
             else if (t.has_pass)
-                pass.run<true>(t.then, i, f);
+                pass.run<true>(i, f);
         }
     }
     if constexpr (TALLY) {
@@ -165,5 +165,5 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
     }
     if constexpr (!MANY)
         if (t.has_pass)
-            pass.finish(t.then);
+            pass.finish();
 }

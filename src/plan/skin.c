@@ -1,8 +1,6 @@
 #include "comm/comm.h"
 #include "plan/queue.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 enum { FIRST_SAMPLE = 3, LARGEST_SAMPLE = 96 }; // rebuilds
 static const double NOTCH = 0.02;               // of the cutoff
 static const double LEAST_GAIN = 0.015;         // of the time of a step, for which a change is worth its cost
@@ -98,8 +96,6 @@ MdStatus md_skin_rebuild(MdSim *sim, MdRebuildOrder order, int64_t step) {
     skin->since = step;
     skin->rebuilds = 0;
     skin->sample = md_min(2 * skin->sample, LARGEST_SAMPLE);
-    if (getenv("MDRUN_X") && best != now)
-        printf("MARKS %ld %g nb %g\n", step, best, skin->neighbours);
     if (best == now)
         return md_rebuild(sim, order, false);
     MD_TRY(rebuild_with(sim, best, order));

@@ -194,7 +194,7 @@ MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **ba
     gpu->base.has_own_memory = true;
     gpu->base.atom_steps_ahead = 1e9;
     gpu->base.atom_steps_per_timer = 2e7; // a timer stalls the GPU for some microseconds: 0.2% of the time of these
-    gpu->base.costs = {60, 260, 4, 2.6e7, 8000};
+    gpu->base.costs = {60, 260, 4, 3.6e7, 8000};
     gpu->base.precision = precision;
     gpu->base.moves_to_spare = true;
     if (start(gpu, device) != MD_OK) {

@@ -76,6 +76,8 @@ struct Choice {
 static Choice choose(const MdGpu *gpu, const MdSweep &sweep, MdTileMode mode) {
     const MdTiles &tiles = gpu->tiles;
     MdFormulaKernels kernels = md_formula_kernels(sweep);
+    if (mode == MD_PLAIN_STEP && !kernels.tiles[false][mode])
+        mode = MD_ONE_STEP;
     bool typed = !sweep.is_uniform || !kernels.tiles[false][mode];
     int threads = mode == MD_MANY_STEPS ? gpu->layout.wide_threads : gpu->layout.threads;
     int shared = tiles.slots * md_slot_bytes(!sweep.is_mixed, typed, sweep.inputs) +
@@ -110,13 +112,11 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
         *steps = job.steps;
         MD_TRY(md_gpu_reserve(gpu, &gpu->barrier, sizeof(uint4) / sizeof(unsigned), &t.barrier));
     } else {
-        choice = choose(gpu, *job.sweep, job.use.totals ? MD_TALLYING : MD_ONE_STEP);
+        choice = choose(gpu, *job.sweep, job.use.totals ? MD_TALLYING : t.has_pass ? MD_ONE_STEP : MD_PLAIN_STEP);
     }
     MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
-    if (t.has_pass) {
+    if (t.has_pass)
         MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, &choice.launch, &t.then));
-        t.then.uses |= job.then->forces_expire ? 0 : MD_STORE_F;
-    }
     void *arguments[] = {&t};
     MD_TRY(md_gpu_launch_untyped(gpu, choice.launch, choice.kernel, arguments));
     return job.part == MD_INTERIOR ? MD_OK : md_gpu_finish(gpu, t.totals, t.then.sums, t.has_pass ? job.then : nullptr);

@@ -10,9 +10,9 @@ constexpr bool IS_OWN = ID % MD_FORMULA_PARTS == MD_PART;
 template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
 static const void *tile_kernel() {
     constexpr bool NARROW = sizeof(Real) == sizeof(float);
-    constexpr bool COMMON =
-        TYPED ? MODE != MD_MANY_STEPS : NARROW && MODE == MD_ONE_STEP && !MdPairFormula<ID, Real>::INPUTS;
-    if constexpr (IS_OWN<ID> && (MD_HAS_ALL_VARIANTS<ID> || COMMON))
+    constexpr bool COMMON = TYPED ? MODE == MD_ONE_STEP || MODE == MD_TALLYING
+                                  : NARROW && MODE == MD_ONE_STEP && !MdPairFormula<ID, Real>::INPUTS;
+    if constexpr (IS_OWN<ID> && ((MD_HAS_ALL_VARIANTS<ID> && (NARROW || MODE != MD_PLAIN_STEP)) || COMMON))
         return reinterpret_cast<const void *>(md_tile_forces<ID, Real, TYPED, MODE>);
     else
         return nullptr;
@@ -21,6 +21,7 @@ static const void *tile_kernel() {
 template <MdPairId ID, typename Real, bool TYPED>
 static void list_kernels(MdFormulaKernels *kernels) {
     kernels->tiles[TYPED][MD_ONE_STEP] = tile_kernel<ID, Real, TYPED, MD_ONE_STEP>();
+    kernels->tiles[TYPED][MD_PLAIN_STEP] = tile_kernel<ID, Real, TYPED, MD_PLAIN_STEP>();
     kernels->tiles[TYPED][MD_MANY_STEPS] = tile_kernel<ID, Real, TYPED, MD_MANY_STEPS>();
     kernels->tiles[TYPED][MD_TALLYING] = tile_kernel<ID, Real, TYPED, MD_TALLYING>();
 }

@@ -24,6 +24,7 @@ struct MdTileJob {
 // All give the same bits.
 enum MdTileMode {
     MD_ONE_STEP,   // in few registers, so that many warps hide the wait for memory
+    MD_PLAIN_STEP, // the same without a pass, whose calls cost some 2 microseconds a launch even if they are not made
     MD_MANY_STEPS, // in as many as shorten one warp's path
     MD_TALLYING,
     MD_TILE_MODES

@@ -54,9 +54,10 @@ static MdStatus build(MdGpu *gpu, const MdListRule &rule, const MdBox &box, MdLi
 
 // One block for each tile, or for each THREADS atoms of the general list.
 static __global__ void __launch_bounds__(THREADS)
-    count_entries(MdTiles tiles, MdGeneralList general, bool tiled, int count, MdListNeeds *totals) {
+    count_entries(MdTiles tiles, MdGeneralList general, bool tiled, int count, const MdSignal *signal,
+                  MdListNeeds *totals) {
     md_await_previous();
-    if (!totals->sufficed())
+    if (!totals->sufficed() || signal->fault != MD_NO_FAULT) // the build has then left its work undone
         return;
     int i = blockIdx.x * THREADS + threadIdx.x, rows = 0, pairs = !tiled && i < count ? general.count[i] : 0;
     for (int a = threadIdx.x; tiled && a < tiles.head[blockIdx.x].atoms; a += THREADS) {
@@ -83,7 +84,7 @@ static MdStatus inspect(MdGpu *gpu, MdListNeeds *needs, bool counts) {
         blocks = gpu->layout.tiled ? md_tile_count(gpu->tiles) : md_blocks(atoms, THREADS);
     if (counts)
         MD_TRY(md_gpu_launch(gpu, {"counting neighbours", blocks, THREADS}, count_entries, gpu->tiles, gpu->general,
-                             gpu->layout.tiled, atoms, needs));
+                             gpu->layout.tiled, atoms, gpu->base.view.signal, needs));
     gpu->has_counted = counts;
     return md_gpu_copy(&gpu->base, &gpu->found, needs, sizeof gpu->found);
 }

@@ -16,9 +16,9 @@
 constexpr int MD_SLOT_BYTES = 16, MD_MAX_SLOTS = 65536 / MD_SLOT_BYTES;
 constexpr int MD_CLASSES = 8; // also the entries of a row. The first slot of each class is a dummy, far away
 constexpr int MD_SHEET = 32;
-constexpr int MD_TILE_OTHER_BYTES = 11008; // of shared memory that a block takes besides its slots and chunks
-constexpr int MD_SEGMENTS = 16;            // rows of cells that a tile may own
-constexpr int MD_MAX_REACHED = 32;         // rows of cells that an atom may reach
+constexpr int MD_TILE_OTHER_BYTES = 8704; // of shared memory that a block takes besides its slots and chunks
+constexpr int MD_SEGMENTS = 16;           // rows of cells that a tile may own
+constexpr int MD_MAX_REACHED = 32;        // rows of cells that an atom may reach
 
 // The slot that entry k of a row names.
 __device__ __forceinline__ unsigned md_row_slot(uint4 row, int k) {

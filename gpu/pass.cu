@@ -10,7 +10,7 @@ constexpr int SUMMED_RUN = 512, LONGEST_RUN = 32768; // of consecutive atoms tha
 constexpr int RESIDENT_THREADS = THREADS * BLOCKS;
 constexpr int OTHER_SHARED = 3584; // of a block: what is static, and what the driver takes
 static_assert(MD_TILE_OTHER_BYTES + 1024 >=
-              OTHER_SHARED + sizeof(MdPassShared) + MD_WARP * MD_MAX_SUMS * sizeof(double) + MD_BENCH_BYTES);
+              OTHER_SHARED + sizeof(MdPassShared) + MD_WARP * MD_MAX_SUMS * sizeof(double));
 
 void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, int *order) {
     for (int k = 0; k < pass.ops; k++) {
@@ -28,6 +28,8 @@ void md_pass_arrange(MdFunctions functions, const MdPass &pass, MdPackedOp *op, 
         op[k].place = k == pass.atom_ops || op[k - 1].ends_wave ? 0 : op[k - 1].place + 1;
         op[k].ends_wave = k + 1 == pass.ops || pass.op[order[k + 1]].wave != given.wave;
     }
+    for (int k = pass.atom_ops; k + 1 < pass.ops; k++) // one thread needs no barrier between its own
+        op[k].ends_wave &= op[k].place || !op[k + 1].ends_wave;
 }
 
 void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPackedOps *packed) {
@@ -77,22 +79,21 @@ MdStatus md_pass_prepare(MdGpu *gpu, const MdPass &pass, bool checks, MdLaunch *
     job->check_ticket = pass.check_ticket;
     job->check = pass.check;
     md_pass_pack(gpu, pass, 0, pass.atom_ops, &job->ops);
-    int warps = launch->threads / MD_WARP;
-    job->shared_at = md_blocks(launch->shared, alignof(MdPassShared)) * alignof(MdPassShared) * (launch->shared > 0);
-    job->sums_at = job->shared_at + offsetof(MdPassShared, ops.params) + job->ops.bytes + sizeof(uint4);
-    job->benches_at = job->sums_at + warps * MD_MAX_SUMS * sizeof(double);
-    int least = job->benches_at + MD_BENCH_BYTES + OTHER_SHARED;
-    int blocks = md_max(md_min(gpu->shared_per_multiprocessor / least, RESIDENT_THREADS / launch->threads), 1);
-    int spare = md_min(gpu->shared_per_multiprocessor / blocks, gpu->shared_per_block) - least;
-    job->benches = md_min(1 + md_max(spare, 0) / MD_BENCH_BYTES, warps);
-    launch->shared = job->benches_at + job->benches * MD_BENCH_BYTES;
+    int warps = launch->threads / MD_WARP,
+        kept = offsetof(MdPassShared, ops.params) + md_blocks(job->ops.bytes + 1, sizeof(uint4)) * sizeof(uint4);
+    int rest = kept + warps * MD_MAX_SUMS * sizeof(double), least = md_max(launch->shared, MD_WARP_ATOM_BYTES);
+    int blocks = md_max(
+        md_min(gpu->shared_per_multiprocessor / (least + rest + OTHER_SHARED), RESIDENT_THREADS / launch->threads), 1);
+    int room = md_min(gpu->shared_per_multiprocessor / blocks, gpu->shared_per_block) - rest - OTHER_SHARED;
+    job->warps = md_min(md_max(room, least) / MD_WARP_ATOM_BYTES, warps);
+    job->shared_at = md_blocks(md_max(least, job->warps * MD_WARP_ATOM_BYTES), sizeof(uint4)) * sizeof(uint4);
+    job->sums_at = job->shared_at + kept;
+    launch->shared = job->shared_at + rest;
     return md_gpu_partials(gpu, &gpu->sums, pass.reduction, launch->blocks, &job->sums);
 }
 
-// `heads` is NULL for runs of consecutive atoms. As in MdLaneAtom, only the first of the lanes that share an atom has
-// it.
-static __global__ void __launch_bounds__(1024)
-    lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run, int lanes_log2) {
+// `heads` is NULL for runs of consecutive atoms.
+static __global__ void __launch_bounds__(1024) lone_pass(MD_CONSTANT MdAtomPass job, const MdTileHead *heads, int run) {
     __shared__ MdTileHead head;
     extern __shared__ uint4 memory[];
     const MdTilePass pass = {job, reinterpret_cast<char *>(memory)};
@@ -104,17 +105,9 @@ static __global__ void __launch_bounds__(1024)
     pass.prepare();
     if (md_any_in_block(halted))
         return;
-    int atoms = heads ? head.atoms : md_min(run, s.count - static_cast<int>(blockIdx.x * run));
-#pragma unroll 1
-    for (int first = threadIdx.x / MD_WARP * MD_WARP >> lanes_log2; first < atoms; first += blockDim.x >> lanes_log2) {
-        int place = first + md_lane();
-        bool has_atom = place < atoms && md_lane() << lanes_log2 < MD_WARP;
-        pass.run<false>(!has_atom ? -1
-                        : heads   ? head.segment_of(place).atom(place)
-                                  : static_cast<int>(blockIdx.x * run) + place,
-                        nullptr);
-    }
-    pass.finish();
+    int first = blockIdx.x * run;
+    pass.run(heads ? head.atoms : md_min(run, s.count - first),
+             [&](int place) { return heads ? head.segment_of(place).atom(place) : first + place; });
 }
 
 // Sums go by tiles, as they do after forces, and so have the same bits.
@@ -134,8 +127,7 @@ MdStatus md_pass_launch(MdGpu *gpu, const MdPass &pass, bool checks, void *next_
     *sums = job.sums;
     if (!pass.atom_ops && !checks)
         return MD_OK;
-    return md_gpu_launch(gpu, launch, lone_pass, job, by_tiles ? gpu->tiles.head : nullptr, run,
-                         by_tiles ? gpu->layout.lanes_log2 : 0);
+    return md_gpu_launch(gpu, launch, lone_pass, job, by_tiles ? gpu->tiles.head : nullptr, run);
 }
 
 MdStatus md_gpu_pass(MdBackend *b, const MdPass *pass) {

@@ -33,18 +33,18 @@ void md_pass_pack(const MdGpu *gpu, const MdPass &pass, int first, int end, MdPa
 // What a block keeps of a pass in shared memory, besides sums and atoms (passing.cuh). It ends with the last parameter.
 struct MdPassShared {
     MdMoveTest test;
-    int taken[MD_WARP]; // each bench
     MdPackedOps ops;
 };
 
-constexpr int MD_BENCH_BYTES = MD_OWN_VALUES * MD_WARP * sizeof(double);
+constexpr int MD_WARP_ATOM_BYTES = MD_OWN_VALUES * MD_WARP * sizeof(double);
 
 struct MdAtomPass {
     MdColumns x, next_x, v, f, built;
     unsigned uses;
     bool checks;
     int check_ticket;
-    int shared_at, sums_at, benches_at, benches; // in dynamic shared memory
+    int warps;              // whose atoms fit into shared memory
+    int shared_at, sums_at; // in dynamic shared memory
     MdCheck check;
     MdPartials sums;
     MdPackedOps ops;

@@ -56,11 +56,8 @@ __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, co
     }
 }
 
-// The pass over a block's tile. Each warp takes the atoms whose forces it has just summed, and adds up its own sums. A
-// pass that follows no forces shares them out alike, and so gives the same bits.
-//
-// A tile may leave no room for the atoms of all warps, which then take turns at a few *benches*. Only for the time of
-// the operations does a warp need one.
+// The pass over a block's tile. Each warp takes every few sheets of atoms, and adds up its own sums. A pass that
+// follows no forces has as many warps, and so gives the same bits.
 struct MdTilePass {
     const MdAtomPass &job;
     char *memory; // the block's dynamic shared memory
@@ -78,39 +75,16 @@ struct MdTilePass {
         md_load_ops(&shared().ops, job.ops);
         if (md_lane() < MD_MAX_SUMS)
             by_warp()[threadIdx.x / MD_WARP][md_lane()] = md_reduction_identity(job.sums.reduction.maximum);
-        if (threadIdx.x < MD_WARP)
-            shared().taken[threadIdx.x] = false;
         if (threadIdx.x == md_max(blockDim.x - 2 * MD_WARP, 0) && job.checks)
             md_move_test_set(&shared().test, &job.check, job.ops.view.box);
     }
 
-    // For a whole warp, as are the next two.
-    __device__ __forceinline__ int take_bench() const {
-        int warp = threadIdx.x / MD_WARP, bench = warp;
-        if (job.benches * MD_WARP >= blockDim.x)
-            return bench;
-        if (md_lane() == 0)
-            for (bench = warp % job.benches; atomicExch(&shared().taken[bench], true);)
-                bench = bench ? bench - 1 : job.benches - 1;
-        __threadfence_block();
-        return __shfl_sync(MD_ALL_LANES, bench, 0);
-    }
-
-    __device__ __forceinline__ void leave_bench(int bench) const {
-        if (job.benches * MD_WARP >= blockDim.x)
-            return;
-        __threadfence_block();
-        __syncwarp();
-        if (md_lane() == 0)
-            atomicExch(&shared().taken[bench], false);
-    }
-
-    // i is negative for no atom. With FORCES they are in f, and else in memory.
-    template <bool FORCES>
-    __device__ __forceinline__ void run(int i, const double f[3]) const {
+    // For a whole warp, with `own` for the lane's values. i is negative for no atom.
+    __device__ __forceinline__ void take(int i, double *own) const {
         const MdView &s = job.ops.view;
         const MdPackedOps &ops = shared().ops;
-        MdOwnAtom atom = {0, i, i < 0 ? 0 : __ldg(md_types(&s) + i), i < 0 ? 0 : __ldg(md_masks(&s) + i)};
+        MdOwnAtom atom = {md_shared_address(own), i, i < 0 ? 0 : __ldg(md_types(&s) + i),
+                          i < 0 ? 0 : __ldg(md_masks(&s) + i)};
         double value[MD_OWN_VALUES], built[3];
         auto load = [&](bool wanted, const MdColumns &columns, double *vector) {
             for (int d = 0; d < 3; d++)
@@ -118,28 +92,16 @@ struct MdTilePass {
         };
         load(job.uses & MD_READ_X, job.x, value + MD_OWN_X);
         load(job.uses & MD_READ_V, job.v, value + MD_OWN_V);
-        load(!FORCES && job.uses & MD_READ_F, job.f, value + MD_OWN_F);
-        load(!FORCES && job.checks, job.built, built);
-        for (int d = 0; d < 3 && FORCES; d++)
-            value[MD_OWN_F + d] = f[d];
-        for (int k = 0; k < MD_OWN_F && FORCES; k++) // they arrive before it takes a bench
-            asm volatile("" : "+d"(value[k]));
-
-        int bench = take_bench();
-        double *own = reinterpret_cast<double *>(memory + job.benches_at + bench * MD_BENCH_BYTES) + md_lane();
-        atom.address = md_shared_address(own);
+        load(job.uses & MD_READ_F, job.f, value + MD_OWN_F);
+        load(job.checks, job.built, built);
         for (int k = 0; k < MD_OWN_VALUES; k++)
             own[k * MD_WARP] = value[k];
         md_apply_ops(ops.op, job.ops.count, ops.params, ops.view, atom, job.sums.reduction.count,
                      job.sums.reduction.maximum, by_warp()[threadIdx.x / MD_WARP]);
-        for (int k = 0; k < MD_OWN_VALUES; k++)
-            value[k] = own[k * MD_WARP];
-        leave_bench(bench);
-
-        if (FORCES) // later, for they would have filled registers
-            load(job.checks, job.built, built);
         if (i < 0)
             return;
+        for (int k = 0; k < MD_OWN_VALUES; k++)
+            value[k] = own[k * MD_WARP];
         for (int d = 0; d < 3; d++) {
             if (job.uses & MD_STORE_X)
                 job.next_x.column[d][i] = value[MD_OWN_X + d];
@@ -152,9 +114,22 @@ struct MdTilePass {
             md_halt(&s, s.ticket + job.check_ticket, MD_HALT_MOVED, job.check.box_changes);
     }
 
-    // For the whole block.
-    __device__ __forceinline__ void finish() const {
+    // For the whole block. It begins with a barrier, after which the atoms take the start of the memory, where the tile
+    // was staged. atom_at(place) finds one. Only if there is no room for all do the warps take turns.
+    template <typename AtomAt>
+    __device__ __forceinline__ void run(int atoms, AtomAt atom_at) const {
+        int warp = threadIdx.x / MD_WARP, warps = blockDim.x / MD_WARP;
+#pragma unroll 1
+        for (int first_warp = 0; first_warp < warps; first_warp += job.warps) {
+            md_sync_block();
+            if (warp < first_warp || warp >= first_warp + job.warps)
+                continue;
+            double *own = reinterpret_cast<double *>(memory + (warp - first_warp) * MD_WARP_ATOM_BYTES) + md_lane();
+#pragma unroll 1
+            for (int first = warp * MD_WARP; first < atoms; first += blockDim.x)
+                take(first + static_cast<int>(md_lane()) < atoms ? atom_at(first + md_lane()) : -1, own);
+        }
         if (job.sums.reduction.count)
-            md_write_record(by_warp(), blockDim.x / MD_WARP, job.sums);
+            md_write_record(by_warp(), warps, job.sums);
     }
 };

@@ -1,5 +1,5 @@
 // The force kernel over tiled lists. A block stages its tile, runs the pair loop, and ends in the pass that follows.
-// The lane that has an atom's sums takes it through that at once. Plain velocity Verlet is written out.
+// If that is plain velocity Verlet, the lane that has an atom's sums integrates at once, and forces never reach memory.
 // If the device also holds all tiles at once, one launch runs many such steps with a barrier between them.
 #pragma once
 
@@ -35,14 +35,14 @@ struct MdVerletAtom {
 };
 
 // What the pass will read of atom i comes to L2 while the pair loop runs.
-__device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, int i) {
+__device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, bool passes, int i) {
     for (int d = 0; d < 3; d++) {
         if (t.reads_velocities)
             md_prefetch(t.then.v.column[d] + i);
         if (t.then.checks)
             md_prefetch(t.then.built.column[d] + i);
     }
-    if (t.has_pass) {
+    if (passes && t.has_pass) {
         md_prefetch(md_types(&t.then.ops.view) + i);
         md_prefetch(md_masks(&t.then.ops.view) + i);
     }
@@ -51,7 +51,7 @@ __device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, int i) 
 template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
 __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double), MODE))
     md_tile_forces(MD_CONSTANT MdTileJob t) {
-    constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS;
+    constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS, PASSES = TALLY || MODE == MD_ONE_STEP;
     using Loop = MdPairLoop<ID, Real, TYPED, TALLY>;
     extern __shared__ uint4 memory[];
     __shared__ MdTileHead head;
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
     if (!t.starts_early)
         md_load_tile(p.tiles, s.box, p.scale, &head, chunks, &frame);
     const MdTilePass pass = {t.then, reinterpret_cast<char *>(memory)};
-    if constexpr (!MANY)
+    if constexpr (PASSES)
         if (t.has_pass)
             pass.prepare();
     slots.put_dummies();
@@ -121,12 +121,12 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             int i = atom.owned(p.lanes_log2);
             warp_first += blockDim.x >> p.lanes_log2;
             if (!MANY && i >= 0)
-                md_prefetch_for_pass(t, i);
+                md_prefetch_for_pass(t, PASSES, i);
             Loop loop(p.coefficients, slots);
             if (Loop::SUITS_TWO_TYPES && loop.types == 2)
                 loop.template add_rows<false, Loop::SUITS_TWO_TYPES>(atom, p.lanes_log2);
             else
-                loop.template add_rows<MODE == MD_ONE_STEP && MD_HAS_ALL_VARIANTS<ID>, false>(atom, p.lanes_log2);
+                loop.template add_rows<!TALLY && !MANY && MD_HAS_ALL_VARIANTS<ID>, false>(atom, p.lanes_log2);
             if (!MANY) {
                 for (int d = 0; d < 3; d++) // which frees their registers during the loop
                     moving.x[d] = moving.v[d] = moving.built[d] = 0;
@@ -139,22 +139,18 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             loop.sums.get_force(p, f);
             if (__builtin_expect(i >= 0 && !loop.sums.is_finite(), false))
                 md_fault_at(&s, ticket, s.step + step, p.sweep.not_finite, md_ids(&s)[i]);
-            for (int d = 0; d < 3 && !MANY && i >= 0 && t.use.adds && !t.use.keeps_forces; d++)
-                f[d] += t.then.f.column[d][i];
             if (i >= 0 && integrates)
                 moving.advance(t, step, i, f);
-            else if (i >= 0 && !t.has_pass && !(TALLY && t.use.keeps_forces))
+            else if (i >= 0 && !(TALLY && t.use.keeps_forces))
                 for (int d = 0; d < 3; d++)
-                    t.then.f.column[d][i] = f[d];
+                    t.then.f.column[d][i] = t.use.adds ? t.then.f.column[d][i] + f[d] : f[d];
             if constexpr (TALLY) {
                 double share[MD_TOTALS];
                 loop.sums.get_shares(p, t.use, s, i, share);
                 total += md_over_warp<MD_TOTALS, false>(share);
             }
-            if constexpr (MANY)
+            if (MANY)
                 fetch();
-            else if (t.has_pass)
-                pass.run<true>(i, f);
         }
     }
     if constexpr (TALLY) {
@@ -163,7 +159,7 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             by_warp[threadIdx.x / MD_WARP][threadIdx.x % MD_WARP * MD_TOTALS / MD_WARP] = total;
         md_write_record(by_warp, blockDim.x / MD_WARP, t.totals);
     }
-    if constexpr (!MANY)
+    if constexpr (PASSES)
         if (t.has_pass)
-            pass.finish();
+            pass.run(head.atoms, [&](int place) { return head.segment_of(place).atom(place); });
 }

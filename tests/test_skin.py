@@ -47,21 +47,22 @@ def test_no_pair_is_missed(mdrun, motion, ranks):
         """
     watch = "variable step equal step\nfix stop all halt 1 v_step >= 150 error continue\nthermo 1\n"
     dump = "dump 1 all custom 1 frames id x y z\ndump_modify 1 format float %.17g\n"
-    # A fix deform moves the box after the forces, so its frames would not be the ones that had this energy.
+    # A fix deform moves the box after the forces, so the frames of those steps are not the ones that had this energy.
     moves = MOTIONS[motion].replace("deform 1", "deform 2")
     run = mdrun(f"{LIQUID}{analyse}{THIN_SKIN}{moves}\n{watch}{dump}run 1000", ranks=ranks)
     assert chosen(run)[0] > 0.1
+    odd_steps = run.tables[0][2::2]
     again = mdrun(f"{LIQUID}{analyse}{THIN_SKIN}thermo 1\nrerun frames dump x y z")
-    np.testing.assert_allclose(run.tables[0][1::2], again.tables[0][1::2], rtol=1e-11)
+    np.testing.assert_allclose(odd_steps, again.tables[0][2::2], rtol=1e-11)
 
 
 def test_it_rebuilds_less_and_gives_the_same_numbers(mdrun):
     script = f"{LIQUID}{THIN_SKIN}fix move all nve\nthermo 100\nrun 1000"
     kept = mdrun(script, "--skin", "script")
-    kept_builds, kept_choice = builds(kept), chosen(kept)
+    kept_builds, kept_choice, kept_rows = builds(kept), chosen(kept), kept.tables[0][1:4]
     widened = mdrun(script)
     assert not kept_choice and builds(widened) < 0.75 * kept_builds
-    np.testing.assert_allclose(widened.tables[0][:3], kept.tables[0][:3], rtol=1e-9)
+    np.testing.assert_allclose(widened.tables[0][1:4], kept_rows, rtol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ static __device__ void apply(unsigned params, unsigned view, unsigned own, int i
     a.i = i;
     a.type = type;
     a.mask = mask;
-    if (!SUMS || mask) {
+    if (mask) {
         OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view), &a, sum);
         for (int d = 0; d < 3; d++) {
             if (USES & MD_STORE_X)

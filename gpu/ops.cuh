@@ -7,8 +7,10 @@
 // An atom on its way through a pass has its x, v and f in nine doubles, MD_WARP apart.
 enum { MD_OWN_X = 0, MD_OWN_V = 3, MD_OWN_F = 6, MD_OWN_VALUES = 9 };
 
-// `own` is the address of those. One that keeps its sums is for a whole warp, whose lanes outside the group have the
-// mask 0. It leaves so many in `results`, as md_reduce_warp does; over tiles it adds them to what is there.
+// Both kinds are called by whole warps: a lane that made such a call alone has been seen not to rejoin the others.
+//
+// `own` is the address of those nine, and lanes outside the group have the mask 0. One that keeps its sums leaves so
+// many in `results`, as md_reduce_warp does; over tiles it adds them to what is there.
 using MdAtomFunction = void (*)(unsigned params, unsigned view, unsigned own, int i, int type, uint32_t mask,
                                 unsigned results, int sums, bool maximum);
 using MdScalarFunction = void (*)(unsigned params, unsigned view);

@@ -33,7 +33,7 @@ __device__ __forceinline__ void md_apply_ops(const MdPackedOp *op, int count, co
     for (; count > 0; count--) {
         MdPackedOp now = next;
         next = *++op;
-        if (mask & now.group || (count == 1 && sums))
+        if (__any_sync(MD_ALL_LANES, mask & now.group) || (count == 1 && sums))
             reinterpret_cast<MdAtomFunction>(now.function)(
                 md_shared_address(params) + now.offset, md_shared_address(&s), atom.address, atom.i, atom.type,
                 mask & now.group ? mask : 0, md_shared_address(results), sums, maximum);
@@ -48,7 +48,7 @@ __device__ __forceinline__ void md_run_waves(const MdPackedOp *op, int count, co
     for (; count > 0; count--) {
         MdPackedOp now = next;
         next = *++op;
-        if (threadIdx.x == min(now.place, warps - 1) * MD_WARP)
+        if (threadIdx.x / MD_WARP == min(now.place, warps - 1))
             reinterpret_cast<MdScalarFunction>(now.function)(md_shared_address(params) + now.offset,
                                                              md_shared_address(&s));
         if (now.ends_wave)

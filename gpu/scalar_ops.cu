@@ -3,7 +3,9 @@
 
 template <typename Params, void OP(const Params *, const MdView *)>
 static __device__ void run(unsigned params, unsigned view) {
-    OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view));
+    if (md_lane() == 0)
+        OP(md_shared_pointer<const Params>(params), md_shared_pointer<const MdView>(view));
+    __syncwarp();
 }
 
 #define FUNCTIONS(name) {run<MdParams_##name, md_op_##name>},

@@ -48,15 +48,18 @@ static __global__ void __launch_bounds__(THREADS)
     __shared__ MdSignal deaf;
     const MdView &s = job.scalars.view;
     globals.copy_words(&own, &job, offsetof(Finish, scalars.params) + job.scalars.bytes, copy);
-    md_steps_into_launch[md_lane()] = 0;
-    deaf.fault = 0;
+    if (threadIdx.x < WARPS)
+        md_steps_into_launch[threadIdx.x] = 0;
+    if (threadIdx.x == 0)
+        deaf.fault = 0;
     md_sync_block();
 #pragma unroll 1
     for (bool in_earnest = !rehearses;; in_earnest = true) {
         if (in_earnest)
             md_await_previous();
         bool halted = in_earnest && md_halted(&s, s.ticket);
-        own.scalars.view.signal = in_earnest ? s.signal : &deaf;
+        if (threadIdx.x == 0)
+            own.scalars.view.signal = in_earnest ? s.signal : &deaf;
         globals.load(copy);
         if (md_any_in_block(halted))
             return;

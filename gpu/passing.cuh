@@ -14,7 +14,8 @@ __device__ __forceinline__ void md_copy_words(void *to, const void *from, int by
 // Likewise.
 __device__ __forceinline__ void md_load_ops(MdPackedOps *ops, const MdPackedOps &given) {
     md_copy_words(ops, &given, offsetof(MdPackedOps, params) + given.bytes);
-    md_steps_into_launch[md_lane()] = 0;
+    if (threadIdx.x < MD_WARP)
+        md_steps_into_launch[threadIdx.x] = 0;
 }
 
 // A lane's atom, as an MdAtomFunction takes it. The mask is 0 for none.

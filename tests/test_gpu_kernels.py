@@ -31,8 +31,8 @@ next n
 jump SELF again
 """
 
-# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, streaming tiles,
-# and a sparse grid with strays.
+# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, streaming tiles
+# with and without a pass, and a sparse grid with strays.
 TOUR = """
 lattice fcc 0.8442
 region box block 0 5 0 5 0 5
@@ -74,6 +74,9 @@ pair_coeff * * 1.0 1.0
 neigh_modify every 2 check no
 fix move all nve
 run 3
+unfix move
+fix move all nvt temp 3 3 1
+run 1
 clear
 lattice fcc 0.8442
 region box block 0 900 0 900 0 900
@@ -125,4 +128,4 @@ def test_compute_sanitizer(tmp_path, tool):
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
     run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "cells", 34], tmp_path, stdin=TOUR)
     assert run.status == 0, run.out[-3000:] + run.err
-    assert len(run.tables) == 5
+    assert len(run.tables) == 6

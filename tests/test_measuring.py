@@ -34,9 +34,19 @@ def test_bench_reports_a_failing_case_and_goes_on(tmp_path):
 def test_bench_variants_run(tmp_path):
     pytest.importorskip("matplotlib")
     cases = ["memory", "setup", "double", "check", "kob-andersen", "cutoff-5", "nvt-4k", "langevin-4k", "npt-4k"]
-    run = tool(tmp_path, "tools/bench.py", *cases, "thermo", "h5md", "rdf-msd", "green-kubo", *BRIEF, "--repeats", 1)
+    cases += ["thermo", "h5md", "rdf-msd", "green-kubo", "text-dump", "table", "droplet", "run-0", "minimize"]
+    run = tool(tmp_path, "tools/bench.py", *cases, *BRIEF, "--repeats", 1)
     assert run.status == 0, run.out + run.err
-    assert len(json.loads((tmp_path / "bench.json").read_text())) == 13
+    assert len(json.loads((tmp_path / "bench.json").read_text())) == len(cases)
+
+
+def test_production_is_the_geometric_mean_of_its_scripts(tmp_path):
+    pytest.importorskip("matplotlib")
+    scripts = ["couette", "glass", "indent", "interface", "kolmogorov", "sllod", "transport"]
+    run = tool(tmp_path, "tools/bench.py", "production-4k", *(f"{name}-4k" for name in scripts), *BRIEF, "--repeats", 1)
+    assert run.status == 0, run.out + run.err
+    whole, *parts = (case["figure"] for case in json.loads((tmp_path / "bench.json").read_text()))
+    assert len(parts) == 7 and whole == pytest.approx(np.prod(parts) ** (1 / 7))
 
 
 def test_drift_is_the_slope_of_the_energy(tmp_path, monkeypatch):

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times mdrun on the Lennard-Jones melt and its variants, and prints each figure beside its target for an H100."""
+"""Times mdrun on the melt and other workloads, and prints each figure beside its target for an H100."""
 
 import argparse
 import json
@@ -68,7 +68,7 @@ class Bench:
 
     def script(self, workload: Workload) -> str:
         runs = [WARM_UP_STEPS, *[self.steps(workload)] * self.options.repeats] if workload.period else [0]
-        lines = [workload.system(workload.cells), "neighbor 0.3 bin", workload.settings]
+        lines = [workload.system(workload.cells), workload.settings]
         return "\n".join(lines + [f"run {steps}" for steps in runs]) + "\n"
 
     def time_mdrun(self, workload: Workload) -> Timing:
@@ -81,14 +81,16 @@ class Bench:
         runs = output.report["runs"]
         last = runs[-1]
         traffic = sum(kernel["bytes_read"] + kernel["bytes_written"] for kernel in last["kernels"].values())
+        printed = re.search(r"^Seconds a call: (\S+)", output.log, re.M)
         return Timing(
             last["atoms"],
             last["steps"],
-            [run["atom_steps_per_second"] for run in runs[1:]],
+            [run["atom_steps_per_second"] for run in runs[-self.options.repeats :] if workload.period],
             output.wall_seconds,
             device=last["device"],
             listed_pairs=last["over_ranks"]["listed_pairs"]["mean"] * workload.ranks,
             bytes_per_atom=last["device_bytes_per_atom"],
+            call_seconds=float(printed[1]) if printed else 0,
             bytes_per_second=traffic * workload.ranks / last["seconds"],
         )
 

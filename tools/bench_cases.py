@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from statistics import median
+from statistics import geometric_mean, median
 
+from bench_production import SCRIPTS
 from engine import DENSITY, crystal
 
 Cells = tuple[int, int, int]
@@ -83,6 +84,34 @@ def dilute_wca(cells: Cells) -> str:
     return wca(cells, 0.2, [1.0])
 
 
+def droplet(cells: Cells) -> str:
+    edge = cells[0]
+    return f"""
+lattice fcc {DENSITY}
+region box block {-10 * edge} {10 * edge} {-10 * edge} {10 * edge} {-10 * edge} {10 * edge}
+region ball sphere 0 0 0 {0.6 * edge}
+create_box 1 box
+create_atoms 1 region ball
+mass * 1.0
+{lennard_jones(2.5)}velocity all scale 0.7"""
+
+
+def production(name: str) -> Callable[[Cells], str]:
+    return lambda cells: f"variable n index {cells[0]}\n{SCRIPTS[name]}"
+
+
+def timed(command: str, calls: int) -> str:
+    """Prints the seconds for each of the calls that a command makes, after some steps to melt the crystal."""
+    return f"""{NVE}
+run 200
+minimize 0 0 1 1
+variable start timer
+{command}
+variable end timer
+print "Seconds a call: $((v_end-v_start)/{calls})"
+"""
+
+
 def slab(cells: Cells) -> str:
     x, y, z = cells
     return f"""
@@ -133,6 +162,7 @@ class Timing:
     device: str = "LAMMPS"
     listed_pairs: float = 0
     bytes_per_atom: float = 0
+    call_seconds: float = 0  # what a script of `timed` prints
     bytes_per_second: float = 0  # the modelled traffic of all kernels over the loop time
 
     @property
@@ -152,6 +182,10 @@ class Case:
 
 def rate(timing: Timing) -> float:
     return timing.rate
+
+
+def microseconds(*timings: Timing) -> float:
+    return geometric_mean(1e6 * timing.atoms / timing.rate for timing in timings)
 
 
 def relative_rate(timing: Timing, base: Timing) -> float:
@@ -181,7 +215,7 @@ def variant_cases(size: dict[str, Workload]) -> Iterator[Case]:
     base = size["2m"]
     for name, workload, target in [
         ("double", replace(base, precision="double", slowdown=2.5), 2.2e9),
-        ("check", replace(base, settings=f"{CHECK}\n{NVE}", slowdown=1.5), 4.0e9),
+        ("check", replace(base, settings=f"{CHECK}\n{NVE}", slowdown=1.5), 2.048e12 / 410),
         ("kob-andersen", replace(base, system=kob_andersen, slowdown=2), 3.0e9),
     ]:
         yield Case(name, "atom-steps/s", (workload,), rate, least=target)
@@ -193,11 +227,34 @@ def variant_cases(size: dict[str, Workload]) -> Iterator[Case]:
 
 
 def ensemble_cases(size: dict[str, Workload]) -> Iterator[Case]:
-    for name, fixes in ENSEMBLES.items():
+    most_microseconds = {"nve": (4.5, 410), "langevin": (6.5, 435), "nvt": (10, 475), "npt": (17, 600)}
+    for name, fixes in {"nve": NVE, **ENSEMBLES}.items():
         small, large = (replace(size[key], settings=f"{CHECK}\n{fixes}", slowdown=2.5) for key in ("4k", "2m"))
-        steps, atom_steps = (40000, 2.2e9) if name == "npt" else (60000, 3.0e9)
+        steps, atom_steps = round(1e6 / most_microseconds[name][0]), 2.048e12 / most_microseconds[name][1]
         yield Case(f"{name}-4k", "steps/s", (small,), lambda timing: timing.rate / timing.atoms, least=steps)
         yield Case(f"{name}-2m", "atom-steps/s", (large,), rate, least=atom_steps)
+
+
+def production_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    systems = {name: production(name) for name in SCRIPTS}
+    for key, most in [("4k", 12.5), ("256k", 110)]:
+        jobs = {name: Workload(size[key].cells, system, "", 1000, slowdown=2) for name, system in systems.items()}
+        yield Case(f"production-{key}", "us a step", tuple(jobs.values()), microseconds, most=most)
+        for name, job in jobs.items():
+            yield Case(f"{name}-{key}", "us a step", (job,), microseconds)
+    dumping = f"{CHECK}\n{ENSEMBLES['nvt']}\ndump 1 all atom 100 frames.dump"
+    for name, workload, most in [
+        ("text-dump", replace(size["256k"], settings=dumping, period=2000, slowdown=2), 128),
+        ("table", replace(size["2m"], system=tabulated, slowdown=1.5), 585),
+        ("droplet", Workload(size["droplet"].cells, droplet, NVE, 1000, slowdown=3), 50),
+    ]:
+        yield Case(name, "us a step", (workload,), microseconds, most=most)
+    for name, commands, most in [
+        ("run-0", timed("run 0\n" * 500, 500), 120),
+        ("minimize", timed("minimize 0 0 500 500", 500), 25),
+    ]:
+        workload = replace(size["4k"], settings=commands, period=0)
+        yield Case(name, "us a call", (workload,), lambda timing: 1e6 * timing.call_seconds, most=most)
 
 
 def output_cases(size: dict[str, Workload]) -> Iterator[Case]:
@@ -259,6 +316,6 @@ def scaling_cases(size: dict[str, Workload], rank_counts: list[int]) -> Iterator
 
 def all_cases(rank_counts: list[int], edge: int | None) -> list[Case]:
     """With `edge`, every case has a box of that many cells instead of its own."""
-    size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293}.items()}
-    groups = [size_cases, variant_cases, ensemble_cases, output_cases, cpu_cases, shared_gpu_cases]
+    size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293, "droplet": 25}.items()}
+    groups = [size_cases, variant_cases, ensemble_cases, production_cases, output_cases, cpu_cases, shared_gpu_cases]
     return [*(case for group in groups for case in group(size)), *scaling_cases(size, rank_counts)]

@@ -37,8 +37,10 @@ struct FullWorker : Worker {
     __device__ __forceinline__ void load() const {
         load_stages(p, {nullptr, 0}, nullptr);
         md_copy_words(&md_row_setting, &p.pairing.coefficients, sizeof p.pairing.coefficients);
-        md_row_setting.base = Shell<float>{p}.slots().base;
-        md_row_setting.slots = p.pairing.tiles.slots;
+        if (threadIdx.x == 0) {
+            md_row_setting.base = Shell<float>{p}.slots().base;
+            md_row_setting.slots = p.pairing.tiles.slots;
+        }
         if (p.has_forces && threadIdx.x == blockDim.x - 2)
             choose_loops(md_formula_loops[p.pairing.sweep.formula].in<Real>());
 #pragma unroll 1

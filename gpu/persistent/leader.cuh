@@ -5,7 +5,8 @@
 #include "passing.cuh"
 
 static __device__ __forceinline__ void md_enter(const MdStage &stage) {
-    md_steps_into_launch[threadIdx.x / MD_WARP] = stage.step;
+    if (md_lane() == 0)
+        md_steps_into_launch[threadIdx.x / MD_WARP] = stage.step;
 }
 
 // One warp combines one accumulator, in a fixed order. False if the workers have halted before this moment.

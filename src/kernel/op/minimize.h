@@ -45,15 +45,19 @@ typedef struct {
 } MdStartLine;
 
 // direction = f + beta * direction. Gives the largest component of that.
-MD_MAP_OP(start_line, MdStartLine) {
+MD_ATOM_OP(start_line, MdStartLine, MD_READ_X | MD_READ_F | MD_SUMS) {
+    double direction[3], image[3];
+    md_get3(s, p->direction, a->i, direction);
     for (int d = 0; d < 3; d++) {
-        double f = md_reals(s, MD_F, d)[i], h = f + p->beta * md_reals(s, p->direction, d)[i];
-        md_reals(s, p->direction, d)[i] = h;
-        md_reals(s, p->old_force, d)[i] = f;
-        md_reals(s, p->origin, d)[i] = md_reals(s, MD_X, d)[i];
-        md_reals(s, p->origin, 3 + d)[i] = md_ints(s, MD_IMAGE, d)[i];
-        sum[0] = fmax(sum[0], fabs(h));
+        direction[d] = a->f[d] + p->beta * direction[d];
+        image[d] = md_ints(s, MD_IMAGE, d)[a->i];
     }
+    md_set3(s, p->direction, a->i, direction);
+    md_set3(s, p->old_force, a->i, a->f);
+    md_set3(s, p->origin, a->i, a->x);
+    for (int d = 0; d < 3; d++)
+        md_reals(s, p->origin, 3 + d)[a->i] = image[d];
+    sum[0] = fmax(sum[0], md_largest_component(direction));
 }
 
 typedef struct {

@@ -55,7 +55,7 @@ static MdStatus start_line(Line *line, double beta) {
         beta = 0;
     line->origin = (Point){0, search->energy, (force_squared(search) + beta * force_along(line)) / search->per};
     MdStartLine start = {search->field[DIRECTION], search->field[OLD_FORCE], search->field[ORIGIN], beta};
-    MD_TRY(md_plan_map(sim, start_line, MD_OWNED, 0, &start, MD_MAXIMUM(search->sums + MD_LARGEST_SUM, 1)));
+    MD_TRY(md_plan_atoms(sim, start_line, MD_GROUP_ALL, &start, MD_MAXIMUM(search->sums + MD_LARGEST_SUM, 1)));
     line->box = sim->box;
     line->is_measured = false;
     line->reach = INFINITY;

@@ -197,6 +197,13 @@ void md_comm_await_failure(MdComm *comm) {
     (void)cast(comm, &(MdBallot){comm->rank}); // it can only fail
 }
 
+MdStatus md_comm_agree_after(MdComm *comm, MdStatus status) {
+    if (status == MD_OK)
+        return md_comm_agree(comm);
+    md_comm_await_failure(comm);
+    return MD_ERROR;
+}
+
 static bool completes_within(MPI_Request *request, double seconds) {
     int done = 0;
     for (double end = md_clock() + seconds; !done && md_clock() < end; usleep(100))

@@ -49,6 +49,9 @@ void md_comm_end_exchange(MdComm *comm, double began);
 
 // Collective: fails if any rank has.
 MdStatus md_comm_agree(MdComm *comm);
+// The same after work that takes some ranks much longer than others, such as writing a file. A rank that has failed
+// passes that status, and waits for the others without a time limit.
+MdStatus md_comm_agree_after(MdComm *comm, MdStatus status);
 
 typedef enum {
     MD_FAILURE_SHARED, // all ranks hold the same error, and no message is under way

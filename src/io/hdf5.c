@@ -60,6 +60,19 @@ void md_hdf5_release(hid_t *id) {
     *id = H5I_INVALID_HID;
 }
 
+hid_t md_hdf5_access_without_locks(void) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    H5Pset_file_locking(access, false, true);
+#endif
+    return access;
+}
+
+MdStatus md_hdf5_open_to_read(const char *path, hid_t *file) {
+    MD_HDF5_SCOPED hid_t access = md_hdf5_access_without_locks();
+    return md_hdf5_check(*file = H5Fopen(path, H5F_ACC_RDONLY, access), "HDF5 cannot open it");
+}
+
 bool md_hdf5_has(hid_t file, const char *path) {
     return H5Oexists_by_name(file, path, H5P_DEFAULT) > 0;
 }

@@ -11,8 +11,8 @@
 // Before MPI_Init.
 void md_hdf5_keep_open(void);
 
-// A thread may take the lock again. So that no two wait for each other, only rank 0 of an instance takes it, and does
-// not wait for its writer thread meanwhile.
+// A thread may take the lock again. So that no two wait for each other, a thread that holds it neither communicates
+// nor waits for a writer thread.
 // The first returns true; the second gives the lock up if *held, and clears that.
 bool md_hdf5_lock(void);
 void md_hdf5_unlock(bool *held);
@@ -29,6 +29,11 @@ MdStatus md_hdf5_check(int64_t result, const char *format, ...) MD_PRINTF(2);
 void md_hdf5_release(hid_t *id);
 // Marks a local identifier that is released on every way out of its scope. Initialise it.
 #define MD_HDF5_SCOPED __attribute__((cleanup(md_hdf5_release)))
+
+// Properties with which a file is opened without HDF5's locks, which some file systems refuse. Release them.
+hid_t md_hdf5_access_without_locks(void);
+// Opens it so. The message does not name the file.
+MdStatus md_hdf5_open_to_read(const char *path, hid_t *file);
 
 // Whether there is an object at a path of any depth.
 bool md_hdf5_has(hid_t file, const char *path);

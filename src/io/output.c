@@ -75,6 +75,8 @@ MdStatus md_outputs_write(MdSim *sim, bool last_step) {
             output->written = sim->step;
             MD_TRY(output->blocks ? write_blocking(sim, output) : output->write(sim, output));
             MD_TRY(md_comm_agree(sim->comm)); // if a file has failed, all ranks stop on this step
+        } else if (output->idle) {
+            MD_TRY(output->idle(sim, output));
         }
     return MD_OK;
 }

@@ -17,6 +17,7 @@ struct MdOutput {
     MdStatus (*begin)(MdSim *sim, MdOutput *output);         // after set-up; `write` follows if that step is due
     MdStatus (*before_forces)(MdSim *sim, MdOutput *output); // on a step of dynamics that is due
     MdStatus (*write)(MdSim *sim, MdOutput *output);
+    MdStatus (*idle)(MdSim *sim, MdOutput *output);     // at the end of a step that is not due
     MdStatus (*schedule)(MdSim *sim, MdOutput *output); // makes the first of its steps after this one due
     MdStatus (*end)(MdSim *sim, MdOutput *output);
     void (*destroy)(MdSim *sim, MdOutput *output); // frees it

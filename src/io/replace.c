@@ -91,7 +91,8 @@ static MdStatus rename_draft(MdReplacement *replacement, const char *path) {
     if (rename(replacement->draft, path) != 0)
         return cannot_write(path);
     bool closed = close(replacement->descriptor) == 0;
-    MdStatus status = closed && sync_folder(dirname(replacement->draft)) ? MD_OK : cannot_write(path);
+    MdStatus status =
+        closed && (replacement->skips_sync || sync_folder(dirname(replacement->draft))) ? MD_OK : cannot_write(path);
     md_text_clear(&replacement->target);
     return status;
 }
@@ -122,15 +123,47 @@ static MdStatus rename_guarded(MdReplacement *replacement) {
 MdStatus md_replace_commit(MdReplacement *replacement) {
     if (!replacement->target)
         return MD_OK;
-    if (!md_file_sync(replacement->descriptor))
+    if (!replacement->skips_sync && !md_file_sync(replacement->descriptor))
         return cannot_write(replacement->target);
     return replacement->guard ? rename_guarded(replacement) : rename_draft(replacement, replacement->target);
+}
+
+MdStatus md_replace_staged_path(const char *path, const char *name, char **staged) {
+    MD_TRY(md_text_set(staged, "%s", path));
+    MD_TRY(follow_links(staged));
+    return md_text_set(staged, "%.*s%s", folder_length(*staged), *staged, name);
+}
+
+MdStatus md_replace_stage(MdReplacement *replacement, const char *name) {
+    MD_SCOPED char *staged = NULL;
+    if (!replacement->target)
+        return md_fail("Cannot write %s: it is not a regular file", replacement->draft);
+    MD_TRY(md_replace_staged_path(replacement->target, name, &staged));
+    copy_permissions(replacement->target, replacement->descriptor);
+    if (!md_file_sync(replacement->descriptor) || rename(replacement->draft, staged) != 0)
+        return cannot_write(replacement->target);
+    char *old = replacement->draft;
+    replacement->draft = staged;
+    staged = old;
+    return sync_folder(dirname(old)) ? MD_OK : cannot_write(replacement->target);
+}
+
+MdStatus md_replace_sync(const char *path) {
+    MD_SCOPED char *folder = NULL;
+    MD_TRY(md_replace_staged_path(path, ".", &folder));
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT ? MD_OK : cannot_write(path);
+    MdStatus status = md_file_sync(descriptor) && sync_folder(folder) ? MD_OK : cannot_write(path);
+    close(descriptor);
+    return status;
 }
 
 void md_replace_end(MdReplacement *replacement) {
     if (replacement->target) {
         close(replacement->descriptor);
-        unlink(replacement->draft);
+        if (!replacement->keeps_draft)
+            unlink(replacement->draft);
     }
     free(replacement->draft);
     free(replacement->target);

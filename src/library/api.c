@@ -2,6 +2,7 @@
 #include "base/locale.h"
 #include "base/memory.h"
 #include "expr/variable.h"
+#include "io/dump/dump.h"
 #include "io/hdf5.h"
 #include "library/instance.h"
 #include "run/recover.h"
@@ -130,7 +131,13 @@ MdrunStatus mdrun_main(Mdrun *instance, void (*ready)(Mdrun *instance), MdrunErr
     instance->phase = MD_FINISHED;
     if (md_instance_run_program(instance, ready) == MD_OK)
         return MDRUN_OK;
-    instance->damage = settle(instance, &instance->cause) == MDRUN_STRANDED ? MDRUN_STRANDED : MDRUN_BROKEN;
+    MdrunStatus status = settle(instance, &instance->cause);
+    if (status == MDRUN_FAILED) {
+        md_comm_resume(&instance->comm);
+        if (md_dumps_rescue(&instance->sim) != MD_OK)
+            status = agree(&instance->comm, NULL); // the first failure counts
+    }
+    instance->damage = status == MDRUN_STRANDED ? MDRUN_STRANDED : MDRUN_BROKEN;
     return pass_on(instance->damage, &instance->cause, error);
 }
 

@@ -20,18 +20,20 @@ typedef struct {
 } Checkpoint;
 
 // A name from the command line counts from the folder in which the job began, wherever `shell cd` has led.
-static MdStatus path_for(const MdJob *job, int64_t step, char **path) {
-    MD_SCOPED char *name = NULL, *here = getcwd(NULL, 0);
-    MD_TRY(md_path_of_one_file(&name, job->checkpoint ? job->checkpoint : "checkpoint.*.restart"));
-    MD_TRY(md_path_for_step(path, name, step));
-    bool moved = job->folder && name[0] != '/' && !(here && strcmp(here, job->folder) == 0);
-    return moved ? md_text_set(path, "%s/%s", job->folder, *path) : MD_OK;
+static MdStatus name_for(const MdJob *job, int64_t step, char **name, MdArchiveTarget *target) {
+    MD_SCOPED char *here = getcwd(NULL, 0);
+    MD_TRY(md_path_for_step(name, job->checkpoint ? job->checkpoint : "checkpoint.*.restart", step));
+    bool moved = job->folder && **name != '/' && !(here && strcmp(here, job->folder) == 0);
+    *target = (MdArchiveTarget){moved ? job->folder : NULL, *name};
+    return MD_OK;
 }
 
 static MdStatus try_writing(const MdJob *job) {
-    MD_SCOPED char *path = NULL;
+    MD_SCOPED char *name = NULL, *path = NULL;
+    MdArchiveTarget target;
     struct stat old;
-    MD_TRY(path_for(job, 0, &path));
+    MD_TRY(name_for(job, 0, &name, &target));
+    MD_TRY(md_shard_path(&path, name, MD_SHARD_BASE));
     if (!path[0] || (stat(path, &old) == 0 && !S_ISREG(old.st_mode)))
         return md_fail("'%s' is not the name of a file", path);
     MdReplacement trial = {.guard = &(MdReplaceGuard){0}};
@@ -50,26 +52,30 @@ MdStatus md_checkpoint_start(const MdSim *sim, const char *name) {
     return md_comm_broadcast(sim->comm, &job->id, sizeof job->id, 0);
 }
 
-static MdStatus write_one(MdSim *sim, const char *path, const char *heading, char **news) {
-    MdReplaceGuard guard = {md_lineage_supersedes, sim};
-    MdStatus status = md_restart_write_guarded(sim, path, &guard);
-    MD_SCOPED char *taken = guard.taken;
+static MdStatus write_one(MdSim *sim, MdArchiveTarget target, const char *heading, char **news) {
+    __attribute__((cleanup(md_set_name_free))) MdSetName name = {0};
+    MD_TRY(md_set_name_make(&name, target.folder, target.name));
+    target.guard = &(MdReplaceGuard){md_lineage_supersedes, sim};
+    MdStatus status = md_restart_write(sim, &target, true);
+    MD_SCOPED char *taken = target.guard->taken;
     MD_TRY(status);
     if (taken)
-        md_warn(sim->log, "%s belongs to another job, so the checkpoint goes to %s", path, taken);
-    return md_text_set(news, "%s%s %s\n", *news ? *news : "", heading, taken ? taken : path);
+        md_warn(sim->log, "%s belongs to another job, so the checkpoint goes to %s", name.base, taken);
+    return md_text_set(news, "%s%s %s\n", *news ? *news : "", heading, taken ? taken : name.base);
 }
 
 // The names of the restart command get a copy, since the script that continues looks for those.
 static MdStatus write_all(MdSim *sim, char **news) {
-    MD_SCOPED char *path = NULL;
-    MD_TRY(path_for(sim->job, sim->step, &path));
-    MD_TRY(write_one(sim, path, "Checkpoint:", news));
+    MD_SCOPED char *name = NULL;
+    MdArchiveTarget target;
+    MD_TRY(name_for(sim->job, sim->step, &name, &target));
+    MD_TRY(write_one(sim, target, "Checkpoint:", news));
     for (const MdOutput *output = sim->outputs; output; output = output->next) {
         MD_SCOPED char *copy = NULL;
-        MD_TRY(md_restart_next_path(sim, output, &copy));
-        if (copy && strcmp(copy, path) != 0 && !(sim->run.active && output->due == sim->step))
-            MD_TRY(write_one(sim, copy, "Also written as", news));
+        MdShardRule rule = {0};
+        MD_TRY(md_restart_next_path(sim, output, &copy, &rule));
+        if (copy && (target.folder || strcmp(copy, name) != 0) && !(sim->run.active && output->due == sim->step))
+            MD_TRY(write_one(sim, (MdArchiveTarget){NULL, copy, rule}, "Also written as", news));
     }
     return MD_OK;
 }

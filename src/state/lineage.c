@@ -29,7 +29,7 @@ MdStatus md_lineage_write(const MdSim *sim, MdArchive *archive) {
 MdStatus md_lineage_read(MdSim *sim, MdArchive *archive) {
     MdLineage *lineage = &sim->lineage;
     lineage->step = sim->step;
-    MD_TRY(md_text_set(&lineage->path, "%s", archive->path));
+    MD_TRY(md_text_set(&lineage->path, "%s", archive->name.base));
     if (archive->version == 1)
         return MD_OK;
     MD_TRY(md_archive_values(archive, "job", MD_ARCHIVE_LONG, 1, &lineage->job));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "io/shards.h"
 #include "kernel/portable.h"
 
 #include <dirent.h>
@@ -14,11 +15,6 @@ MdStatus md_path_for_step(char **path, const char *name, int64_t step) {
     const char *star = strchr(name, '*');
     return star ? md_text_set(path, "%.*s%" PRId64 "%s", (int)(star - name), name, step, star + 1)
                 : md_text_set(path, "%s", name);
-}
-
-MdStatus md_path_of_one_file(char **path, const char *name) {
-    const char *mark = strchr(name, '%');
-    return mark ? md_text_set(path, "%.*sbase%s", (int)(mark - name), name, mark + 1) : md_text_set(path, "%s", name);
 }
 
 // The step that * stands for if `file` matches `pattern`, else -1.
@@ -49,7 +45,9 @@ static MdStatus visit_if_matching(char *path, const char *name, MdPathVisitor *v
     return beside ? visit(path, -1, context) : MD_OK;
 }
 
-MdStatus md_path_each_match(const char *name, MdPathVisitor *visit, void *context) {
+MdStatus md_path_each_match(const char *pattern, MdPathVisitor *visit, void *context) {
+    MD_SCOPED char *name = NULL;
+    MD_TRY(md_shard_path(&name, pattern, MD_SHARD_BASE));
     const char *slash = strrchr(name, '/');
     int folder = slash ? (int)(slash + 1 - name) : 0;
     MD_SCOPED char *path = NULL;

@@ -8,13 +8,12 @@
 
 // These replace *path, which is NULL or from the heap. A name without * is taken as it is.
 MdStatus md_path_for_step(char **path, const char *name, int64_t step);
-// Collective: the existing file with the highest step.
+// Collective: the existing file with the highest step. A % stays, and matches "base".
 MdStatus md_path_latest(MdComm *comm, char **path, const char *name);
-// With % in the name of a restart, LAMMPS writes a file "base" and one for each rank. Here the first holds everything.
-MdStatus md_path_of_one_file(char **path, const char *name);
 
-// Visits the existing files that match a name with *. Those that an MdReplaceGuard has put beside one have the step -1.
+// Visits the existing files that match a name with *, in which % stands for "base". Those that an MdReplaceGuard has
+// put beside one have the step -1.
 typedef MdStatus MdPathVisitor(const char *path, int64_t step, void *context);
-MdStatus md_path_each_match(const char *name, MdPathVisitor *visit, void *context);
+MdStatus md_path_each_match(const char *pattern, MdPathVisitor *visit, void *context);
 
 #endif

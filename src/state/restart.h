@@ -4,7 +4,7 @@
 
 #include "expr/source.h"
 #include "io/interval.h"
-#include "io/replace.h"
+#include "state/archive.h"
 
 // A kept field that a restart from within a run has: the velocities at the time of that step's forces.
 #define MD_FORCE_VELOCITY "force_velocity"
@@ -12,16 +12,16 @@
 #define MD_SAVED_FIELD "saved "
 
 // `within_run` says that the file is to continue a run exactly.
-MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run);
-// As within a run. The guard acts on rank 0.
-MdStatus md_restart_write_guarded(MdSim *sim, const char *path, MdReplaceGuard *guard);
-MdStatus md_restart_read(MdSim *sim, const char *path);
+MdStatus md_restart_write(MdSim *sim, const MdArchiveTarget *target, bool within_run);
+// The name may have % for "base".
+MdStatus md_restart_read(MdSim *sim, const char *name);
 
 // Gives a fix or compute that has just been defined the state that a restart file held for its ID and style.
 MdStatus md_restart_restore(MdSim *sim, MdSource *source);
 
 // The restart command: one name with a * for the step, or two to use in turn. One rule of each kind can be in force.
-MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name);
+MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name,
+                             MdShardRule rule);
 void md_restart_cancel(MdSim *sim);
 
 #endif

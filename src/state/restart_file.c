@@ -1,4 +1,4 @@
-// The content of a restart file; docs/data-and-restarts.md lists it. A change here needs a new version in archive.c.
+// The content of a restart file; docs/data-and-restarts.md lists it. A change needs a new version in archive_array.h.
 #include "base/log.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -117,22 +117,14 @@ static MdStatus write_content(MdSim *sim, MdArchive *archive, bool within_run) {
     return md_saved_write(sim, archive);
 }
 
-static MdStatus write_file(MdSim *sim, const char *path, bool within_run, MdReplaceGuard *guard) {
+MdStatus md_restart_write(MdSim *sim, const MdArchiveTarget *target, bool within_run) {
     __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
     if (sim->dry)
         return MD_OK;
     MD_TRY(md_host_atoms(sim));
-    MD_TRY(md_archive_create(sim, &archive, path, guard));
+    MD_TRY(md_archive_create(sim, &archive, target));
     MD_TRY(write_content(sim, &archive, within_run));
     return md_archive_commit(&archive);
-}
-
-MdStatus md_restart_write(MdSim *sim, const char *path, bool within_run) {
-    return write_file(sim, path, within_run, NULL);
-}
-
-MdStatus md_restart_write_guarded(MdSim *sim, const char *path, MdReplaceGuard *guard) {
-    return write_file(sim, path, true, guard);
 }
 
 // ---- Reading
@@ -246,8 +238,8 @@ static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
     if (sim->atom_count < 0)
         return md_archive_damaged(archive, "atom_count");
     MD_TRY(md_capacity_check(sim, (double)sim->atom_count, "read_restart"));
-    int64_t share = sim->atom_count / md_comm_size(sim->comm) +
-                    (md_comm_rank(sim->comm) < sim->atom_count % md_comm_size(sim->comm));
+    int64_t share = 0;
+    MD_TRY(md_archive_share(archive, sim->atom_count, &share));
     MD_TRY(md_atoms_reserve(sim, share));
     host->count = (int)share;
     char *rest = NULL;
@@ -259,11 +251,11 @@ static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
     return md_domain_distribute(sim);
 }
 
-MdStatus md_restart_read(MdSim *sim, const char *path) {
+MdStatus md_restart_read(MdSim *sim, const char *name) {
     __attribute__((cleanup(md_archive_close))) MdArchive archive = {0};
-    md_log(sim->log, "Reading restart file %s ...\n", path);
+    md_log(sim->log, "Reading restart file %s ...\n", name);
     MD_TRY(md_edit_atoms(sim));
-    MD_TRY(md_archive_open(sim, &archive, path));
+    MD_TRY(md_archive_open(sim, &archive, name));
     sim->incomplete = "read_restart has failed";
     MD_TRY(read_names(sim, &archive));
     MD_TRY(read_box(sim, &archive));

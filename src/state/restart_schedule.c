@@ -13,6 +13,7 @@ typedef struct {
     Kind kind;
     MdInterval interval;
     char *name[2];
+    MdShardRule rule;
     int turn;
 } Schedule;
 
@@ -53,16 +54,19 @@ static MdStatus write_file(MdSim *sim, MdOutput *output) {
     Schedule *schedule = (Schedule *)output;
     MD_SCOPED char *path = NULL;
     MD_TRY(md_path_for_step(&path, schedule->name[schedule->turn], sim->step));
-    MD_TRY(md_restart_write(sim, path, true));
+    MD_TRY(md_restart_write(sim, &(MdArchiveTarget){NULL, path, schedule->rule}, true));
     schedule->turn ^= schedule->kind == ALTERNATING;
     MD_TRY(choose_next(sim, output));
     md_restart_drop_velocities(sim);
     return MD_OK;
 }
 
-MdStatus md_restart_next_path(const MdSim *sim, const MdOutput *output, char **path) {
+MdStatus md_restart_next_path(const MdSim *sim, const MdOutput *output, char **path, MdShardRule *rule) {
     const Schedule *schedule = (const Schedule *)output;
-    return output->write == write_file ? md_path_for_step(path, schedule->name[schedule->turn], sim->step) : MD_OK;
+    if (output->write != write_file)
+        return MD_OK;
+    *rule = schedule->rule;
+    return md_path_for_step(path, schedule->name[schedule->turn], sim->step);
 }
 
 static void destroy(MD_UNUSED MdSim *sim, MdOutput *output) {
@@ -85,12 +89,14 @@ void md_restart_cancel(MdSim *sim) {
     cancel(sim, ALTERNATING);
 }
 
-MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name) {
+MdStatus md_restart_schedule(MdSim *sim, const MdInterval *interval, const char *name, const char *other_name,
+                             MdShardRule rule) {
     Schedule *schedule = NULL;
     Kind kind = other_name ? ALTERNATING : NUMBERED;
     cancel(sim, kind);
     MD_TRY(MD_NEW(schedule, 1));
     schedule->kind = kind;
+    schedule->rule = rule;
     schedule->interval = *interval;
     schedule->output = (MdOutput){.due = INT64_MAX,
                                   .rebuilds = true,

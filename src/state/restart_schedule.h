@@ -12,7 +12,8 @@ void md_restart_drop_velocities(MdSim *sim);
 // Even if another restart file is due on this step.
 void md_restart_drop_velocities_now(MdSim *sim);
 
-// If the output is a rule of the restart command, replaces *path by the name that it would write on this step.
-MdStatus md_restart_next_path(const MdSim *sim, const MdOutput *output, char **path);
+// If the output is a rule of the restart command, replaces *path by the name that it would write on this step, and
+// sets *rule.
+MdStatus md_restart_next_path(const MdSim *sim, const MdOutput *output, char **path, MdShardRule *rule);
 
 #endif

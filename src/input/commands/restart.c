@@ -11,16 +11,16 @@
 static MdStatus take_name(MdArgs *args, char **name) {
     const char *word = NULL;
     MD_TRY(md_args_word(args, "the file", &word));
-    return md_path_of_one_file(name, word);
+    return md_text_set(name, "%s", word);
 }
 
-// They say how many files LAMMPS would spread the atoms over, and whether it would check the set-up first.
-static MdStatus skip_keywords(MdArgs *args) {
-    for (int files = 0; md_args_more(args);)
-        if (md_args_take(args, "nfile") || md_args_take(args, "fileper"))
-            MD_TRY(md_args_int(args, "the number of files or ranks", 1, INT32_MAX, &files));
-        else if (!md_args_take(args, "noinit"))
+// noinit tells LAMMPS not to check the set-up first.
+static MdStatus take_keywords(const MdSim *sim, MdArgs *args, const char *name, MdShardRule *rule) {
+    for (bool taken = false; md_args_more(args);) {
+        MD_TRY(md_shard_rule_take(sim->log, args, name, rule, &taken));
+        if (!taken && !md_args_take(args, "noinit"))
             return md_args_unknown(args);
+    }
     return MD_OK;
 }
 
@@ -28,11 +28,12 @@ MD_COMMAND(write_restart) {
     MD_SCOPED char *name = NULL, *path = NULL;
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(take_name(args, &name));
-    MD_TRY(skip_keywords(args));
+    MdShardRule rule = {0};
+    MD_TRY(take_keywords(sim, args, name, &rule));
     MD_TRY(md_path_for_step(&path, name, sim->step));
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_domain_fit_box(sim));
-    return md_restart_write(sim, path, false);
+    return md_restart_write(sim, &(MdArchiveTarget){NULL, path, rule}, false);
 }
 
 MD_COMMAND(read_restart) {
@@ -60,6 +61,7 @@ MD_COMMAND(restart) {
         MD_TRY(take_name(args, &other_name));
     else if (!strchr(name, '*'))
         MD_TRY(md_text_set(&name, "%s.*", name));
-    MD_TRY(skip_keywords(args));
-    return md_restart_schedule(sim, &interval, name, other_name);
+    MdShardRule rule = {0};
+    MD_TRY(take_keywords(sim, args, other_name && md_shards_named(other_name) ? other_name : name, &rule));
+    return md_restart_schedule(sim, &interval, name, other_name, rule);
 }

@@ -56,6 +56,22 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
     return MD_OK;
 }
 
+static MdStatus publish(MdSim *sim, MdDump *dump, bool waits) {
+    return dump->style->publish ? dump->style->publish(sim, dump, waits) : MD_OK;
+}
+
+// Asking whether all shards have a frame takes a reduction, so the gaps between the questions double.
+static MdStatus idle(MdSim *sim, MdOutput *output) {
+    enum { FIRST_GAP = 8 };
+    int64_t since = sim->step - ((MdDump *)output)->last_step;
+    return since >= FIRST_GAP && !(since & (since - 1)) ? publish(sim, (MdDump *)output, false) : MD_OK;
+}
+
+static MdStatus flush(MdSim *sim, MdOutput *output) {
+    MD_TRY(publish(sim, (MdDump *)output, true));
+    return md_comm_agree_after(sim->comm, md_writer_finish(sim->writer));
+}
+
 static MdStatus write_frame(MdSim *sim, MdDump *dump) {
     double skip = 0;
     if (dump->skip.kind)
@@ -66,7 +82,7 @@ static MdStatus write_frame(MdSim *sim, MdDump *dump) {
     bool is_first = !dump->survey;
     MD_TRY(md_dump_gather(sim, dump));
     // A file that cannot be written at all should stop the run now, and not at the next frame.
-    return md_writer_wait_for(sim->writer, is_first ? dump->ticket : 0);
+    return is_first ? flush(sim, &dump->output) : md_writer_wait_for(sim->writer, 0);
 }
 
 static MdStatus write_and_schedule(MdSim *sim, MdOutput *output) {
@@ -74,11 +90,6 @@ static MdStatus write_and_schedule(MdSim *sim, MdOutput *output) {
     if (dump->style->write && dump->last_step != sim->step)
         MD_TRY(write_frame(sim, dump));
     return schedule(sim, output);
-}
-
-static MdStatus end(MdSim *sim, MD_UNUSED MdOutput *output) {
-    MD_TRY(md_writer_finish(sim->writer));
-    return md_comm_agree(sim->comm);
 }
 
 static void destroy(MdSim *sim, MdOutput *output) {
@@ -95,11 +106,10 @@ static void destroy(MdSim *sim, MdOutput *output) {
     free(dump);
 }
 
-static MdStatus close_file(const MdSim *sim, MdDump *dump) {
-    MD_TRY(md_writer_finish(sim->writer));
-    if (dump->style->close && !dump->in_frame) // else `destroy` cuts that frame off
-        MD_TRY(dump->style->close(dump));
-    return md_comm_agree(sim->comm);
+static MdStatus close_file(MdSim *sim, MdDump *dump) {
+    MD_TRY(flush(sim, &dump->output));
+    bool closes = dump->style->close && !dump->in_frame; // else `destroy` cuts that frame off
+    return md_comm_agree_after(sim->comm, closes ? dump->style->close(dump) : MD_OK);
 }
 
 MdStatus md_dump_close(MdSim *sim, MdDump *dump) {
@@ -115,6 +125,23 @@ MdStatus md_dumps_close(MdSim *sim) {
             MD_TRY(md_dump_close(sim, (MdDump *)output));
     }
     return MD_OK;
+}
+
+MdStatus md_dumps_flush(MdSim *sim) {
+    for (MdOutput *output = sim->outputs; output; output = output->next)
+        if (output->destroy == destroy)
+            MD_TRY(publish(sim, (MdDump *)output, true));
+    return md_comm_agree_after(sim->comm, md_writer_finish(sim->writer));
+}
+
+// A command that has failed may have left a dump on some ranks only.
+MdStatus md_dumps_rescue(MdSim *sim) {
+    int64_t sets = 0;
+    bool same = false;
+    for (const MdOutput *output = sim->outputs; output; output = output->next)
+        sets += output->destroy == destroy && md_shards_named(((const MdDump *)output)->path);
+    MD_TRY(md_comm_compare(sim->comm, &sets, 1, &same));
+    return same && sets ? md_dumps_flush(sim) : MD_OK;
 }
 
 static MdDump *find(const MdSim *sim, const char *id) {
@@ -144,6 +171,11 @@ MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump) {
             return md_fail("dump %s writes %s already; undump it first", other->id, dump->path);
     }
     return MD_OK;
+}
+
+void md_dump_set_shards(const MdSim *sim, MdDump *dump, MdShards shards) {
+    dump->shards = shards;
+    dump->shard = md_shard_written_by(&shards, md_comm_rank(sim->comm));
 }
 
 MdStatus md_dump_add_columns(MdDump *dump, const char *words) {
@@ -184,8 +216,12 @@ static MdStatus add(MdSim *sim, const char *id, MdArgs *args, MdDump **added) {
     if (!dump)
         return MD_ERROR;
     *dump = (MdDump){.style = style, .log = sim->log, .group = group, .last_step = -1, .compression = -1};
-    dump->output =
-        (MdOutput){.begin = begin, .write = write_and_schedule, .schedule = catch_up, .end = end, .destroy = destroy};
+    dump->output = (MdOutput){.begin = begin,
+                              .write = write_and_schedule,
+                              .idle = idle,
+                              .schedule = catch_up,
+                              .end = flush,
+                              .destroy = destroy};
     md_output_add(sim, &dump->output);
     return md_text_set(&dump->id, "%s", id);
 }
@@ -196,6 +232,7 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args, const char *scrip
     MD_TRY(md_args_word(args, "the file", &path));
     MD_TRY(md_text_set(&dump->path, "%s", path));
     dump->script = script;
+    md_dump_set_shards(sim, dump, md_shards_for(sim->comm, path, (MdShardRule){0}));
     if (dump->style->write)
         return dump->style->create(sim, dump, args);
     if (!sim->job->warned_of_pictures)

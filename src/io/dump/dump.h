@@ -1,14 +1,16 @@
 // Dumps. On a dump's steps the device packs the chosen atoms into rows (gather.c), which reach the writer thread of
-// rank 0 in sorted pieces; there the dump's style turns them into a file (text.c, h5md.c).
+// each shard in sorted pieces; there the dump's style turns them into a file (text.c, h5md.c).
 #ifndef MD_IO_DUMP_DUMP_H
 #define MD_IO_DUMP_DUMP_H
 
 #include "io/dump/rows.h"
 #include "io/interval.h"
 #include "io/output.h"
+#include "io/shards.h"
 
 typedef struct {
-    int64_t step, atoms;
+    int64_t step;
+    int64_t atoms, all_atoms; // of this shard, and of all shards
     double time;
     MdBox box;
     char boundary[3][2];
@@ -49,6 +51,10 @@ typedef struct {
     MdStatus (*write)(MdDump *dump, const MdPiece *piece); // in the writer thread
     MdStatus (*close)(MdDump *dump);                       // reports a loss that only fsync or close tells of
     void (*destroy)(MdDump *dump);                         // the dump may be only partly made
+    // The others are collective, and may be NULL. The first comes before the ranks hand over a frame of so many atoms.
+    MdStatus (*before_frame)(MdSim *sim, MdDump *dump, int64_t atoms);
+    // Shows readers the last frame once all shards have it. Unless it `waits` for that, it may have to be called again.
+    MdStatus (*publish)(MdSim *sim, MdDump *dump, bool waits);
 } MdDumpStyle;
 
 extern const MdDumpStyle md_dump_atom, md_dump_custom, md_dump_xyz, md_dump_h5md;
@@ -82,6 +88,12 @@ struct MdDump {
     int threshold_count;
     int sort; // as MdRows.sort
 
+    // Into which files
+    MdShards shards;
+    int shard;             // the one that this rank writes, or -1
+    bool sorted, balanced; // with either, the shards hold equal parts of the sorted frame
+    bool shards_are_fixed; // their files are in use
+
     // What
     MdValue *columns;
     int column_count;
@@ -106,12 +118,17 @@ MdStatus md_dump_once(MdSim *sim, MdArgs *args, const char *script);
 // Collective. Closes its file and deletes it; the second does so for all dumps.
 MdStatus md_dump_close(MdSim *sim, MdDump *dump);
 MdStatus md_dumps_close(MdSim *sim);
+// Collective. Waits until the files hold all frames so far.
+MdStatus md_dumps_flush(MdSim *sim);
+// Collective. The same after an error that ends the job, for the sets whose last frame is whole.
+MdStatus md_dumps_rescue(MdSim *sim);
 // Takes the ID of a dump that exists.
 MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump);
 // The ID of a dump of this group, or NULL.
 const char *md_dump_of_group(const MdSim *sim, uint32_t group);
 // Fails if another dump has the same file.
 MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump);
+void md_dump_set_shards(const MdSim *sim, MdDump *dump, MdShards shards);
 MdStatus md_dump_modify(MdSim *sim, MdDump *dump, MdArgs *args);
 void md_dump_drop_thresholds(MdSim *sim, MdDump *dump);
 

@@ -1,11 +1,12 @@
-// Takes a frame from the device to the writer thread.
+// Takes a frame from the device to the writer threads.
 //
-// On one rank the main thread only starts the copy of the packed rows; atoms with consecutive IDs are packed in order,
-// and otherwise the writer sorts. A frame that comes while the writer is busy takes another buffer, up to a limit.
-// Several ranks each sort their own rows and send them to rank 0 in bounded pieces.
+// If each rank writes just its own atoms, the main thread only starts the copy of the packed rows. On one rank, atoms
+// with consecutive IDs are packed in order, and otherwise the writer sorts. A frame that comes while the writer is busy
+// takes another buffer, up to a limit. In all other cases the ranks sort their own rows and deal them out (deal.c).
 #include "base/memory.h"
 #include "comm/comm.h"
 #include "expr/region.h"
+#include "io/dump/deal.h"
 #include "io/dump/dump.h"
 #include "io/thermo.h"
 #include "io/writer.h"
@@ -15,7 +16,6 @@
 #include <string.h>
 
 enum { ATOMS, LARGEST_ID, MINUS_SMALLEST_ID, ROWS_TAKEN, SURVEY_VALUES };
-enum { MOST_PIECE_BYTES = 32 << 20, LEAST_SHARE = 256 };
 enum { MOST_QUEUED_BYTES = 128 << 20, BUFFERS_FOR_BURSTS = 3 };
 
 typedef struct {
@@ -147,48 +147,27 @@ static MdStatus hand_over(MdSim *sim, MdDump *dump, MdPiece *piece, bool in_orde
     return status;
 }
 
-// Each rank offers `share` more rows. The next piece ends at the earliest of their last keys, or with all rows.
-static MdStatus agree_on_bound(const MdSim *sim, const MdRows *mine, int sent, int share, MdRowKey *bound) {
-    MD_SCOPED MdRowKey *offers = NULL;
-    MD_TRY(MD_NEW(offers, md_comm_size(sim->comm)));
-    *bound = mine->count - sent > share ? md_row_key(mine, sent + share - 1) : (MdRowKey){UINT64_MAX, UINT64_MAX};
-    MD_TRY(md_comm_gather_all(sim->comm, bound, sizeof *bound, offers));
-    for (int rank = 0; rank < md_comm_size(sim->comm); rank++)
-        *bound = md_row_key_before(offers[rank], *bound) ? offers[rank] : *bound;
-    return MD_OK;
+typedef struct {
+    const MdSim *sim;
+    MdDump *dump;
+    MdDumpFrame frame;
+} Receiver;
+
+static MdStatus take_piece(void *context, MdRows rows, int64_t first, int64_t atoms) {
+    const Receiver *receiver = context;
+    MdPiece piece = {receiver->frame, first, rows};
+    piece.frame.atoms = atoms;
+    return submit(receiver->sim, receiver->dump, &piece, NULL, false);
 }
 
-static MdStatus send_in_pieces(const MdSim *sim, MdDump *dump, const MdRows *mine, MdPiece piece) {
-    size_t row_bytes = (size_t)mine->width * sizeof(double);
-    double piece_rows = fmin((double)piece.frame.atoms / md_comm_size(sim->comm), MOST_PIECE_BYTES / (double)row_bytes);
-    int share = md_max((int)(piece_rows / md_comm_size(sim->comm)), LEAST_SHARE);
-    MD_SCOPED char *outgoing = md_allocate((size_t)share, row_bytes);
-    MD_SCOPED int *counts = NULL;
-    MD_TRY(outgoing ? MD_NEW(counts, md_comm_size(sim->comm)) : MD_ERROR);
-    MdRowKey bound = {0};
-    for (int sent = 0; bound.id != UINT64_MAX; piece.first += piece.rows.count) {
-        MD_TRY(agree_on_bound(sim, mine, sent, share, &bound));
-        for (counts[0] = 0; sent < mine->count && !md_row_key_before(bound, md_row_key(mine, sent)); sent++)
-            memcpy(outgoing + (size_t)counts[0]++ * row_bytes, md_row(mine, sent), row_bytes);
-        MD_SCOPED void *received = NULL;
-        int64_t count = 0;
-        MD_TRY(md_comm_route(sim->comm, outgoing, counts, row_bytes, &received, &count));
-        if (md_comm_rank(sim->comm) > 0)
-            continue;
-        piece.rows = (MdRows){received, (int)count, mine->width, mine->sort};
-        received = NULL;
-        MD_TRY(submit(sim, dump, &piece, NULL, false));
-    }
-    return MD_OK;
-}
-
-static MdStatus merge_ranks(MdSim *sim, MdDump *dump, const int *rows_taken, const MdPiece *piece) {
+static MdStatus merge_ranks(MdSim *sim, MdDump *dump, MdDeal deal, const MdPiece *piece) {
     MdRows mine = piece->rows;
+    deal.take = take_piece;
+    deal.context = &(Receiver){sim, dump, piece->frame};
     MD_TRY(reserve(sim, dump->buffers, bytes_of(&mine)));
     mine.values = dump->buffers->pinned.data;
-    MD_TRY(md_plan_read(sim, &mine.count, rows_taken, sizeof mine.count));
     MD_TRY(md_device_copy(sim, mine.values, dump->staged.data, bytes_of(&mine)));
-    MdStatus status = md_rows_sort(&mine) == MD_OK ? send_in_pieces(sim, dump, &mine, *piece) : MD_ERROR;
+    MdStatus status = md_rows_sort(&mine) == MD_OK ? md_deal_rows(&deal, &mine) : MD_ERROR;
     free(mine.order);
     return status;
 }
@@ -203,23 +182,34 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
     if (dump->observes)
         MD_TRY(md_thermo_measure(sim));
     MD_TRY(md_plan_read(sim, survey, dump->survey, sizeof survey));
+    if (dump->style->before_frame)
+        MD_TRY(dump->style->before_frame(sim, dump, (int64_t)survey[ATOMS]));
 
     int columns = dump->column_count - (dump->has_gathered ? dump->columns_once : 0);
     dump->has_gathered = true;
     bool alone = md_comm_size(sim->comm) == 1;
-    bool by_id = alone && !dump->sort && survey[LARGEST_ID] + survey[MINUS_SMALLEST_ID] + 1 == survey[ATOMS];
+    bool consecutive = !dump->sort && survey[LARGEST_ID] + survey[MINUS_SMALLEST_ID] + 1 == survey[ATOMS];
+    MdDeal deal = {sim->comm, dump->shards, dump->sorted || dump->balanced || dump->shards.count == 1,
+                   (int64_t)survey[ATOMS]};
+    deal.first_id = consecutive ? (int64_t)-survey[MINUS_SMALLEST_ID] : 0;
+    deal.largest_id = deal.atoms ? (int64_t)survey[LARGEST_ID] : 0;
+    bool by_id = alone && consecutive, stays = alone || (!deal.in_ranges && deal.shards.count == deal.shards.ranks);
     choice.first_id = -survey[MINUS_SMALLEST_ID];
     MdPiece piece = {
-        .frame = {sim->step, (int64_t)survey[ATOMS], md_sim_time(sim), sim->box, .observed = sim->thermo->numbers,
+        .frame = {sim->step, deal.atoms, deal.atoms, md_sim_time(sim), sim->box, .observed = sim->thermo->numbers,
                   .observed_count = dump->observes ? sim->thermo->shown : 0},
         .rows = {NULL, (int)fmin(survey[ATOMS], b->view.count), 1 + columns, dump->sort},
     };
     memcpy(piece.frame.boundary, sim->boundary, sizeof sim->boundary);
-    if (alone && dump->ticket > md_writer_done(sim->writer)) // the last frame may not have left dump->staged yet
+    if (stays && dump->ticket > md_writer_done(sim->writer)) // the last frame may not have left dump->staged yet
         MD_TRY(b->ops->wait(b, MD_EVENT_OUTPUT));
     MD_TRY(pack(sim, dump, &choice, by_id, operands, &piece.rows));
     double began = md_output_begin_wait(sim);
-    MD_TRY(alone ? hand_over(sim, dump, &piece, by_id) : merge_ranks(sim, dump, choice.rows_taken, &piece));
+    if (!alone)
+        MD_TRY(md_plan_read(sim, &piece.rows.count, choice.rows_taken, sizeof piece.rows.count));
+    if (stays)
+        piece.frame.atoms = piece.rows.count;
+    MD_TRY(stays ? hand_over(sim, dump, &piece, by_id) : merge_ranks(sim, dump, deal, &piece));
     md_output_end_wait(sim, began);
     return MD_OK;
 }

@@ -92,15 +92,18 @@ static MdStatus share_file(MdSim *sim, MdH5md *h5md, MdArgs *args) {
         return md_fail("dump h5md: file_from needs one other dump of the style h5md");
     h5md->file = ((MdH5md *)other)->file;
     h5md->file->users++;
+    md_dump_set_shards(sim, &h5md->dump, other->shards);
+    h5md->dump.shards_are_fixed = true;
     return MD_OK;
 }
 
 static MdStatus own_file(MdH5md *h5md, const char *author) {
-    if (strpbrk(h5md->dump.path, "*%"))
-        return md_fail("dump h5md: all frames go into one file, whose name cannot have * or %%");
+    if (strchr(h5md->dump.path, '*'))
+        return md_fail("dump h5md: all frames go into one file, whose name cannot have *");
     MD_TRY(md_dump_check_path(h5md->sim, &h5md->dump));
     MD_TRY(MD_NEW(h5md->file, 1));
-    *h5md->file = (MdH5mdFile){.users = 1, .owner = &h5md->dump, .start = -1};
+    *h5md->file = (MdH5mdFile){.users = 1, .shards = h5md->dump.shards, .owner = &h5md->dump, .start = -1};
+    MD_TRY(md_text_set(&h5md->file->name, "%s", h5md->dump.path));
     MD_TRY(md_text_set(&h5md->file->path, "%s", h5md->dump.path));
     MD_TRY(md_text_set(&h5md->file->author, "%s", author));
     return md_text_set(&h5md->file->script, "%s", h5md->dump.script);
@@ -111,7 +114,7 @@ static MdStatus create(MdSim *sim, MdDump *dump, MdArgs *args) {
     const char *author = "N/A";
     bool unused = false;
     h5md->sim = sim;
-    h5md->has_box = true;
+    h5md->has_box = dump->sorted = true;
     MD_TRY(md_writer_finish(sim->writer));
     MD_TRY(md_text_set(&h5md->group, "%s", md_group_name(&sim->groups, dump->group)));
     while (md_args_more(args)) {
@@ -175,6 +178,11 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
     MdH5mdFile *file = h5md->file;
     h5md->run_began = true;
+    if (file->owner) {
+        file->shards = file->owner->shards;
+        file->owner->shards_are_fixed = true;
+    }
+    md_dump_set_shards(sim, dump, file->shards);
     dump->observes = file->owner == dump && sim->run.active;
     if (!file->driver && (file->start < 0 || sim->step < file->start)) {
         file->start = sim->step;
@@ -185,31 +193,42 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
 
 static MdStatus close_file(MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
-    MD_HDF5_LOCKED_IF(md_comm_rank(h5md->sim->comm) == 0);
+    MdH5mdFile *file = h5md->file;
+    MD_HDF5_LOCKED_IF(dump->shard >= 0);
     md_h5md_release(h5md);
-    if (h5md->file->users > 1 || md_hdf5_driver_close(&h5md->file->driver) == MD_OK)
+    if (file->users > 1)
         return MD_OK;
-    return md_fail_within("Cannot write the dump file %s", h5md->file->path);
+    if (md_hdf5_driver_close(&file->driver) != MD_OK)
+        return md_fail_within("Cannot write the dump file %s", file->path);
+    return file->set.is_open && dump->shard == 0 ? md_replace_sync(file->set.name.base) : MD_OK;
 }
 
 static void destroy(MdDump *dump) {
     MdH5md *h5md = (MdH5md *)dump;
-    MD_HDF5_LOCKED_IF(h5md->sim && md_comm_rank(h5md->sim->comm) == 0);
+    MD_HDF5_LOCKED_IF(dump->shard >= 0);
     MdH5mdFile *file = h5md->file;
     md_h5md_release(h5md);
     free(h5md->series);
     free(h5md->group);
     if (file && file->owner == dump)
         file->owner = NULL;
+    if (file && file->set.unpublished == dump) {
+        file->set.unpublished = NULL;
+        file->set.is_broken = true;
+    }
     if (!file || --file->users > 0)
         return;
     (void)md_hdf5_driver_close(&file->driver); // still open only if the job has failed
     for (int type = 1; type <= MD_MAX_TYPES; type++)
         free(file->symbols[type]);
+    md_set_name_free(&file->set.name);
+    free(file->name);
     free(file->path);
     free(file->author);
     free(file->script);
     free(file);
 }
 
-const MdDumpStyle md_dump_h5md = {"h5md", sizeof(MdH5md), create, modify, begin, md_h5md_write, close_file, destroy};
+const MdDumpStyle md_dump_h5md = {
+    "h5md",  sizeof(MdH5md),       create,         modify, begin, md_h5md_write, close_file,
+    destroy, md_h5md_before_frame, md_h5md_publish};

@@ -1,11 +1,12 @@
-// Dump style h5md: h5md.c has its arguments; h5md_open.c and h5md_write.c run in the writer thread.
+// Dump style h5md: h5md.c has its arguments; h5md_open.c and h5md_write.c run in the writer thread of
+// each shard, and h5md_set.c keeps the shards in step.
 #ifndef MD_IO_DUMP_H5MD_H
 #define MD_IO_DUMP_H5MD_H
 
 #include "io/dump/chunk_writer.h"
 #include "io/dump/dump.h"
 #include "io/dump/h5md_atoms.h"
-#include "io/hdf5_driver.h"
+#include "io/dump/h5md_base.h"
 
 // Elements with the same interval share a clock: the datasets `step` and `time` of the first of them.
 typedef struct {
@@ -35,11 +36,24 @@ typedef struct {
     int source; // in MdDumpFrame.observed; -1 once the thermo line has no such column
 } MdH5mdObservable;
 
+// Of a name with %.
+typedef struct {
+    MdSetName name;
+    MdH5mdMember member;
+    bool is_open, continues; // an earlier set
+    bool is_broken;          // some shard has lost a frame
+    MdDump *unpublished;     // whose last frame the base does not show yet, or NULL
+    int64_t jobs, jobs_done; // frames, and on rank 0 their commits: given to the writer thread, and done without error
+} MdH5mdSet;
+
 // Several dumps write into one file with `file_from`.
 typedef struct {
     int users;
-    char *path, *author, *script;
-    const MdDump *owner;  // the dump that named it, while that exists
+    char *name, *path; // as the script gives it, and of this rank's shard
+    char *author, *script;
+    MdShards shards;
+    MdH5mdSet set;
+    MdDump *owner;        // the dump that named it, while that exists
     MdHdf5Driver *driver; // NULL until the first frame
     MdH5mdContent content;
     char *symbols[MD_MAX_TYPES + 1]; // of the chemical elements, by type; NULL where they are not known
@@ -56,6 +70,7 @@ typedef struct {
     MdH5mdSeries *series; // the box and the observables follow the first
     int series_count;
     bool has_box, single_precision, run_began;
+    int64_t all_atoms; // of a set, from its first frame on
 
     // Of the writer thread
     MdH5mdAtoms atoms;
@@ -65,6 +80,19 @@ typedef struct {
     MdH5mdObservable *observables;
     int observable_count;
 } MdH5md;
+
+static inline bool md_h5md_is_set(const MdH5mdFile *file) {
+    return md_shards_named(file->name);
+}
+
+// The hooks of the style.
+MdStatus md_h5md_before_frame(MdSim *sim, MdDump *dump, int64_t atoms);
+MdStatus md_h5md_publish(MdSim *sim, MdDump *dump, bool waits);
+// Fails unless frames of so many atoms fit shard 0, and tells whether the run goes on from its past. It changes
+// nothing.
+MdStatus md_h5md_try_appending(MdH5md *h5md, int64_t all_atoms, bool *back);
+// The last part of a frame, which shard 0 can write only when it knows the types of all shards.
+MdStatus md_h5md_describe_atoms(MdH5md *h5md);
 
 // At the first frame, and at the first of each run.
 MdStatus md_h5md_open(MdH5md *h5md, const MdDumpFrame *frame);

@@ -27,6 +27,7 @@ static MdStatus create_property(MdH5mdAtoms *atoms, int k, hid_t file, const MdS
                            .chunk_lines = (hsize_t)atoms->chunk, .constant = true,
                            .unit = k == MD_H5MD_MASS ? md_h5md_unit(sim->units, MD_MASS).name : NULL};
     MD_TRY(md_series_create(file, path, &shape, &atoms->properties[k].dataset));
+    MD_TRY(md_h5md_set_atoms_write(atoms->properties[k].dataset, atoms->set_count));
     if (k == MD_H5MD_ID)
         return MD_OK;
     return md_hdf5_check(H5Olink(atoms->properties[k].dataset, atoms->group, names[k], H5P_DEFAULT, H5P_DEFAULT),
@@ -47,6 +48,10 @@ static MdStatus open_property(MdH5mdAtoms *atoms, int k, hid_t file, const char 
     if (k != MD_H5MD_ID && !md_hdf5_has(file, path))
         return MD_OK;
     MD_TRY(md_series_open(file, path, 0, 0, &property->dataset));
+    int64_t set_count = 0;
+    MD_TRY(md_h5md_set_atoms_read(property->dataset, &set_count));
+    if (set_count != atoms->set_count)
+        return md_h5md_fail_on_count(set_count, atoms->set_count);
     if (md_series_size(property->dataset, 0) != atoms->count)
         return md_h5md_fail_on_count(md_series_size(property->dataset, 0), atoms->count);
     return read_checksum(atoms, property);
@@ -112,17 +117,24 @@ static MdStatus withdraw(const MdSim *sim, MdH5mdAtoms *atoms, int k, const char
     return md_hdf5_check(H5Ldelete(atoms->group, names[k], H5P_DEFAULT), "cannot unlink %s", names[k]);
 }
 
-MdStatus md_h5md_atoms_end_frame(const MdSim *sim, MdH5mdAtoms *atoms, int row_width, const char *path) {
+MdStatus md_h5md_atoms_compare(MdH5mdAtoms *atoms, int row_width) {
     const MdH5mdProperty *id = &atoms->properties[MD_H5MD_ID], *type = &atoms->properties[MD_H5MD_TYPE];
-    atoms->is_new = false;
     if (id->found != id->stored)
         return md_fail("its frames have other atoms than this one; use dump custom for atoms that come and go");
     for (int k = MD_H5MD_TYPE; k < MD_H5MD_PROPERTIES; k++) {
-        const MdH5mdProperty *property = &atoms->properties[k];
-        bool differs = is_in_rows(property, row_width) ? property->found != property->stored : type->changed;
-        if (differs && !property->changed)
-            MD_TRY(withdraw(sim, atoms, k, path));
+        MdH5mdProperty *property = &atoms->properties[k];
+        property->differs =
+            is_in_rows(property, row_width) ? property->found != property->stored : type->differs || type->changed;
     }
+    return MD_OK;
+}
+
+MdStatus md_h5md_atoms_end_frame(const MdSim *sim, MdH5mdAtoms *atoms, const char *path) {
+    const MdH5mdProperty *type = &atoms->properties[MD_H5MD_TYPE];
+    atoms->is_new = false;
+    for (int k = MD_H5MD_TYPE; k < MD_H5MD_PROPERTIES; k++)
+        if (atoms->properties[k].differs && !atoms->properties[k].changed)
+            MD_TRY(withdraw(sim, atoms, k, path));
     if (!type->changed || md_hdf5_has(atoms->group, "species") || !md_hdf5_has(atoms->group, "type"))
         return MD_OK;
     return md_hdf5_check(H5Lcreate_soft("type", atoms->group, "species", H5P_DEFAULT, H5P_DEFAULT),

@@ -52,6 +52,18 @@ MdStatus md_h5md_write_text(const MdH5mdContent *file, hid_t object, const char 
     return md_hdf5_write_texts(object, name, file->version > 1, 0, &text);
 }
 
+MdStatus md_h5md_set_atoms_write(hid_t dataset, int64_t atoms) {
+    return atoms ? md_hdf5_write_attribute(dataset, "set_atoms", H5T_NATIVE_INT64, 0, &atoms) : MD_OK;
+}
+
+MdStatus md_h5md_set_atoms_read(hid_t dataset, int64_t *atoms) {
+    *atoms = 0;
+    if (H5Aexists(dataset, "set_atoms") == 0)
+        return MD_OK;
+    MD_TRY(md_hdf5_read_attribute(dataset, "set_atoms", H5T_NATIVE_INT64, 0, atoms));
+    return *atoms > 0 && *atoms <= MD_LARGEST_ID ? MD_OK : md_fail("its number of atoms is damaged");
+}
+
 static MdStatus make_group(hid_t parent, const char *name, hid_t *group) {
     MD_HDF5_SCOPED hid_t linking = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(linking, true);
@@ -77,10 +89,9 @@ static MdStatus declare_units(const MdH5mdContent *file) {
     return md_h5md_write_text(file, module, "system", "SI");
 }
 
-MdStatus md_h5md_describe_file(MdH5mdContent *file, const MdSim *sim, const char *author, const char *script) {
+MdStatus md_h5md_describe_file(const MdH5mdContent *file, const MdSim *sim, const char *author, const char *script) {
     MD_HDF5_SCOPED hid_t parameters = H5I_INVALID_HID, observables = H5I_INVALID_HID, particles = H5I_INVALID_HID;
     MD_HDF5_SCOPED hid_t text = md_hdf5_text_type(strlen(script) + 1);
-    file->version = MD_H5MD_FORMAT_VERSION;
     MD_TRY(describe_origin(file, author));
     if (md_h5md_unit(sim->units, MD_LENGTH).name)
         MD_TRY(declare_units(file));

@@ -6,7 +6,8 @@
 #include "io/dump/series.h"
 #include "system/sim.h"
 
-enum { MD_H5MD_FORMAT_VERSION = 2 };
+// Version 3 adds only what the files of a set need, so a single file is still version 2.
+enum { MD_H5MD_SINGLE_VERSION = 2, MD_H5MD_FORMAT_VERSION = 3 };
 
 // A file that is appended to keeps its version.
 typedef struct {
@@ -41,9 +42,13 @@ const char *md_h5md_stored_name(const MdH5mdContent *file, const char *name);
 // An attribute with the kind of string that the version has.
 MdStatus md_h5md_write_text(const MdH5mdContent *file, hid_t object, const char *name, const char *text);
 
-// Both set the version. The second fails unless mdrun has written the file, in a format that it knows and in the units
-// of the simulation.
-MdStatus md_h5md_describe_file(MdH5mdContent *file, const MdSim *sim, const char *author, const char *script);
+// In a set, each per-atom dataset tells how many atoms all shards have together. Otherwise that number is 0.
+MdStatus md_h5md_set_atoms_write(hid_t dataset, int64_t atoms);
+MdStatus md_h5md_set_atoms_read(hid_t dataset, int64_t *atoms);
+
+// The first takes the version, and the second sets it. It fails unless mdrun has written the file, in a format that it
+// knows and in the units of the simulation.
+MdStatus md_h5md_describe_file(const MdH5mdContent *file, const MdSim *sim, const char *author, const char *script);
 MdStatus md_h5md_check_file(MdH5mdContent *file, const MdSim *sim);
 // Makes a particle group with its box.
 MdStatus md_h5md_describe_group(const MdH5mdContent *file, const MdSim *sim, const char *group);

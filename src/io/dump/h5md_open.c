@@ -92,7 +92,8 @@ static MdStatus open_atom_series(MdH5md *h5md, MdH5mdSeries *series) {
         .compression = h5md->dump.compression,
         .unit = unit_of(h5md, series->quantity).name,
     };
-    return open_element(h5md, path, clock, clock->existed, shape, &series->value);
+    MD_TRY(open_element(h5md, path, clock, clock->existed, shape, &series->value));
+    return clock->existed ? MD_OK : md_h5md_set_atoms_write(series->value.series, h5md->atoms.set_count);
 }
 
 static MdStatus open_box(MdH5md *h5md) {
@@ -113,14 +114,25 @@ static MdStatus open_box(MdH5md *h5md) {
     return open_element(h5md, path, clock, clock->existed, (MdSeriesShape){H5T_STD_U8LE, 3}, &h5md->periodic);
 }
 
+static MdStatus check_old_file(MdH5mdFile *file, const MdSim *sim) {
+    MdH5mdMember member;
+    MD_TRY(md_h5md_check_file(&file->content, sim));
+    MD_TRY(md_h5md_member_read(file->content.id, &member));
+    return member.shards && !md_h5md_is_set(file) ? md_fail("it belongs to a set of shards, whose name has %%") : MD_OK;
+}
+
 static MdStatus open_file(MdH5mdFile *file, const MdH5md *h5md) {
     const MdH5md *owner = file->owner ? (const MdH5md *)file->owner : h5md;
     MD_SCOPED char *group = NULL;
-    MD_TRY(md_hdf5_driver_open(file->path, owner->dump.append ? MD_HDF5_APPEND : MD_HDF5_REPLACE, NULL, &file->driver));
-    file->content.id = md_hdf5_driver_file(file->driver);
+    bool is_set = md_h5md_is_set(file), appends = is_set ? file->set.continues : owner->dump.append;
+    MD_TRY(md_hdf5_driver_open(file->path, appends ? MD_HDF5_APPEND : MD_HDF5_REPLACE, NULL, &file->driver));
+    file->content =
+        (MdH5mdContent){md_hdf5_driver_file(file->driver), is_set ? MD_H5MD_FORMAT_VERSION : MD_H5MD_SINGLE_VERSION};
     if (!md_hdf5_driver_is_new(file->driver))
-        return md_h5md_check_file(&file->content, h5md->sim);
+        return check_old_file(file, h5md->sim);
     MD_TRY(md_h5md_describe_file(&file->content, h5md->sim, file->author, file->script));
+    if (is_set)
+        MD_TRY(md_h5md_member_write(file_of(h5md), file->set.member));
     MD_TRY(md_text_set(&group, "/particles/%s", owner->group));
     if (strcmp(owner->group, "trajectory") == 0)
         return MD_OK;
@@ -128,9 +140,13 @@ static MdStatus open_file(MdH5mdFile *file, const MdH5md *h5md) {
                          "cannot link particles/trajectory");
 }
 
-static MdStatus open_datasets(MdH5md *h5md, int64_t atoms) {
+// A shard without atoms gets no group.
+static MdStatus open_datasets(MdH5md *h5md, int64_t atoms, int64_t all_atoms) {
     if (!h5md->file->driver)
         MD_TRY(open_file(h5md->file, h5md));
+    if (!atoms)
+        return MD_OK;
+    h5md->atoms.set_count = md_h5md_is_set(h5md->file) ? all_atoms : 0;
     MD_TRY(md_h5md_atoms_open(&h5md->atoms, &h5md->file->content, h5md->sim, h5md->group, atoms));
     for (int k = 0; k < h5md->series_count; k++)
         MD_TRY(open_atom_series(h5md, &h5md->series[k]));
@@ -159,7 +175,7 @@ static MdStatus find_overlap(const MdH5md *h5md, MdH5mdClock *clock, int64_t ste
     clock->covered = step == last ? last : -1;
     if (step < last && clock == &h5md->series->clock)
         md_warn(h5md->sim->log, "%s has frames up to step %" PRId64 " already: its steps now start over",
-                h5md->file->path, last);
+                h5md->file->name, last);
     return MD_OK;
 }
 
@@ -167,21 +183,29 @@ static MdStatus find_overlap(const MdH5md *h5md, MdH5mdClock *clock, int64_t ste
 MdStatus md_h5md_open(MdH5md *h5md, const MdDumpFrame *frame) {
     MdH5mdFile *file = h5md->file;
     bool opens = !file->driver, back = false;
-    if (!frame->atoms)
+    if (!frame->all_atoms)
         return md_fail("the dump has no atoms");
-    MD_TRY(open_datasets(h5md, frame->atoms));
-    if (opens && !md_hdf5_driver_is_new(file->driver))
+    MD_TRY(open_datasets(h5md, frame->atoms, frame->all_atoms));
+    if (opens && !md_h5md_is_set(file) && !md_hdf5_driver_is_new(file->driver))
         MD_TRY(goes_back(h5md, &back));
     if (back) {
         md_h5md_release(h5md);
         MD_TRY(md_hdf5_driver_close(&file->driver));
         MD_TRY(md_h5md_rewind(h5md->sim->log, file->path, file->start));
-        MD_TRY(open_datasets(h5md, frame->atoms));
+        MD_TRY(open_datasets(h5md, frame->atoms, frame->all_atoms));
     }
     for (MdH5mdSeries *series = h5md->series; series < h5md->series + h5md->series_count; series++)
-        if (series->leader == series)
+        if (series->leader == series && frame->atoms)
             MD_TRY(find_overlap(h5md, &series->clock, frame->step));
     return MD_OK;
+}
+
+MdStatus md_h5md_try_appending(MdH5md *h5md, int64_t all_atoms, bool *back) {
+    MdStatus status = open_datasets(h5md, md_shard_first_atom(all_atoms, h5md->file->shards.count, 1), all_atoms);
+    if (status == MD_OK)
+        status = goes_back(h5md, back);
+    md_h5md_release(h5md);
+    return md_hdf5_driver_close(&h5md->file->driver) == MD_OK ? status : MD_ERROR;
 }
 
 // ---- Observables

@@ -15,7 +15,7 @@ static MdStatus begin_frame(MdH5md *h5md, const MdDumpFrame *frame) {
     if (frame->atoms != h5md->atoms.count)
         return md_h5md_fail_on_count(h5md->atoms.count, frame->atoms);
     for (MdH5mdSeries *series = h5md->series; series < h5md->series + h5md->series_count; series++)
-        series->clock.due = series->leader == series && is_due(h5md, series, frame->step);
+        series->clock.due = frame->atoms && series->leader == series && is_due(h5md, series, frame->step);
     if (!h5md->run_began || !h5md->series->clock.due || h5md->file->owner != &h5md->dump)
         return MD_OK;
     h5md->run_began = false;
@@ -86,7 +86,14 @@ static MdStatus end_frame(MdH5md *h5md, const MdDumpFrame *frame) {
         clock->covered = -1;
     }
     h5md->frames++;
-    return md_hdf5_driver_commit(h5md->file->driver);
+    return MD_OK;
+}
+
+MdStatus md_h5md_describe_atoms(MdH5md *h5md) {
+    const MdH5mdFile *file = h5md->file;
+    if (h5md->atoms.is_new && md_h5md_describes_species(h5md))
+        MD_TRY(md_h5md_describe_for_vmd(file->content.id, h5md->sim->types, h5md->atoms.has_type, file->symbols));
+    return md_h5md_atoms_end_frame(h5md->sim, &h5md->atoms, file->name);
 }
 
 static MdStatus write_piece(MdH5md *h5md, const MdPiece *piece) {
@@ -102,11 +109,14 @@ static MdStatus write_piece(MdH5md *h5md, const MdPiece *piece) {
     }
     if (!md_piece_ends_frame(piece))
         return MD_OK;
-    if (h5md->atoms.is_new && md_h5md_describes_species(h5md))
-        MD_TRY(md_h5md_describe_for_vmd(h5md->file->content.id, h5md->sim->types, h5md->atoms.has_type,
-                                        h5md->file->symbols));
-    MD_TRY(md_h5md_atoms_end_frame(h5md->sim, &h5md->atoms, piece->rows.width, h5md->file->path));
-    return end_frame(h5md, &piece->frame);
+    MD_TRY(md_h5md_atoms_compare(&h5md->atoms, piece->rows.width));
+    MD_TRY(end_frame(h5md, &piece->frame));
+    if (!md_h5md_is_set(h5md->file) || h5md->dump.shard > 0) { // shard 0 waits for the others
+        MD_TRY(md_h5md_describe_atoms(h5md));
+        MD_TRY(md_hdf5_driver_commit(h5md->file->driver));
+    }
+    h5md->file->set.jobs_done++;
+    return MD_OK;
 }
 
 MdStatus md_h5md_write(MdDump *dump, const MdPiece *piece) {

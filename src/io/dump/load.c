@@ -1,7 +1,7 @@
 #include "io/dump/load.h"
 
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "comm/directory.h"
 #include "domain/domain.h"
 #include "plan/plan.h"
 #include "system/atom_style.h"
@@ -34,6 +34,8 @@ static MdStatus take_keyword(MdArgs *args, MdLoadRule *rule, bool *wrapped) {
         return md_args_choice(args, "add", "no yes keep", &rule->add);
     if (md_args_take(args, "format"))
         return md_args_choice(args, "the format", "native xyz h5md", &rule->request.format);
+    if (md_args_take(args, "nfile"))
+        return md_args_int(args, "the number of files", 1, INT32_MAX, &rule->request.files);
     if (!md_args_take(args, "label"))
         return md_args_unknown(args);
     int field = take_field(args);
@@ -70,6 +72,7 @@ typedef struct {
     bool *seen; // for each of them
     int64_t last_id;
     int charge_field;
+    int64_t strangers; // of a set: atoms that this rank has read, and that no rank had
 } Load;
 
 static bool is_whole(double value, double least, double most) {
@@ -155,6 +158,81 @@ static MdStatus load_block(MdSim *sim, Load *load, int count) {
     return MD_OK;
 }
 
+// ---- Atoms of a set, of which each rank reads a part and sends it on
+
+// The owner of an atom that no rank has. Its ID is the one to add it with, or a provisional one that tells who has read
+// it, and as which of its strangers.
+static int adopt(const MdSim *sim, Load *load, MdDumpAtom atom) {
+    int ranks = md_comm_size(sim->comm);
+    if (load->rule->add == MD_ADD_NONE)
+        return -1;
+    if (load->rule->add == MD_ADD_WITH_IDS) // atoms with the same ID must meet
+        return md_directory_home(sim->comm, (int64_t)atom[MD_READ_ID]);
+    atom[MD_READ_ID] = (double)(load->last_id + 1 + load->strangers * ranks + md_comm_rank(sim->comm));
+    return (int)(load->strangers++ % ranks);
+}
+
+static MdStatus take_arrival(MdSim *sim, Load *load, const MdDumpAtom atom) {
+    int64_t found = 0;
+    if (replace_atom(sim, load, atom, &found) != MD_OK)
+        return md_fail_within("%s, step %" PRId64, load->reader->path, load->reader->step);
+    if (found)
+        return MD_OK;
+    MD_TRY(md_atoms_append(sim, (int64_t)atom[MD_READ_ID], (int)atom[MD_READ_TYPE], (double[3]){0}));
+    set_fields(sim, load, sim->atoms.host.count - 1, atom);
+    return MD_OK;
+}
+
+static MdStatus send_block(MdSim *sim, Load *load, const MdDirectory *directory, int count) {
+    MD_SCOPED MdDumpAtom *atoms = NULL, *arrived = NULL;
+    MD_SCOPED int64_t *ids = NULL;
+    MD_SCOPED int *owners = NULL;
+    int64_t arrivals = 0;
+    MD_TRY(MD_NEW(atoms, count));
+    MD_TRY(MD_NEW(ids, count));
+    MD_TRY(MD_NEW(owners, count));
+    MD_TRY(load->reader->read(load->reader, count, atoms));
+    for (int k = 0; k < count; k++) {
+        if (check_atom(sim, load->rule->request.wanted, atoms[k]) != MD_OK)
+            return md_fail_within("%s, step %" PRId64, load->reader->path, load->reader->step);
+        ids[k] = (int64_t)atoms[k][MD_READ_ID];
+    }
+    MD_TRY(md_directory_find(directory, ids, count, owners));
+    for (int k = 0; k < count; k++)
+        owners[k] = owners[k] < 0 ? adopt(sim, load, atoms[k]) : owners[k];
+    MD_TRY(md_directory_send(sim->comm, atoms, sizeof *atoms, owners, count, (void **)&arrived, &arrivals));
+    for (int64_t k = 0; k < arrivals; k++)
+        MD_TRY(take_arrival(sim, load, arrived[k]));
+    return MD_OK;
+}
+
+// New atoms are numbered in the order of the files, on any number of ranks.
+static MdStatus number_strangers(MdSim *sim, const Load *load) {
+    int ranks = md_comm_size(sim->comm);
+    int64_t own_before = 0, total = 0, *ids = md_ids(&sim->atoms.host);
+    MD_SCOPED int64_t *before = NULL;
+    MD_TRY(MD_NEW(before, ranks));
+    MD_TRY(md_comm_prefix(sim->comm, load->strangers, &own_before, &total));
+    MD_TRY(md_comm_gather_all(sim->comm, &own_before, sizeof own_before, before));
+    for (int i = load->known; i < sim->atoms.host.count; i++) {
+        int64_t provisional = ids[i] - load->last_id - 1;
+        ids[i] = load->last_id + 1 + before[provisional % ranks] + provisional / ranks;
+    }
+    return MD_OK;
+}
+
+static MdStatus load_set(MdSim *sim, Load *load) {
+    __attribute__((cleanup(md_directory_free))) MdDirectory directory = {0};
+    int64_t left = load->reader->own_atoms, most = left;
+    MD_TRY(md_directory_make(&directory, sim->comm, load->known ? md_ids(&sim->atoms.host) : NULL, load->known));
+    MD_TRY(md_comm_reduce_long(sim->comm, &most, 1, MD_COMM_MAX));
+    for (; most > 0; most -= BLOCK_ATOMS, left -= BLOCK_ATOMS)
+        MD_TRY(send_block(sim, load, &directory, left < 0 ? 0 : left < BLOCK_ATOMS ? (int)left : BLOCK_ATOMS));
+    return load->rule->add == MD_ADD_RENUMBERED ? number_strangers(sim, load) : MD_OK;
+}
+
+// ---- Frames
+
 static MdStatus trim(MdSim *sim, const Load *load) {
     MD_SCOPED bool *unseen = NULL;
     MD_TRY(MD_NEW(unseen, sim->atoms.host.count));
@@ -178,7 +256,9 @@ static MdStatus load_atoms(MdSim *sim, const MdLoadRule *rule, MdDumpReader *rea
     MD_TRY(MD_NEW(seen, sim->atoms.host.count));
     Load load = {rule, reader, sim->atoms.host.count, seen, .charge_field = md_field_find(sim, "q")};
     MD_TRY(md_atoms_largest_id(sim, &load.last_id));
-    for (int64_t left = reader->atoms; left > 0; left -= BLOCK_ATOMS)
+    if (reader->is_set)
+        MD_TRY(load_set(sim, &load));
+    for (int64_t left = reader->atoms; left > 0 && !reader->is_set; left -= BLOCK_ATOMS)
         MD_TRY(load_block(sim, &load, left < BLOCK_ATOMS ? (int)left : BLOCK_ATOMS));
     if (rule->trim)
         MD_TRY(trim(sim, &load));

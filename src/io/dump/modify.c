@@ -46,9 +46,24 @@ static MdStatus set_region(MdSim *sim, MdDump *dump, MdArgs *args) {
     return md_text_set(&dump->region, "%s", region->id);
 }
 
+static MdStatus set_shards(const MdSim *sim, MdDump *dump, MdShardRule rule) {
+    MdShards shards = md_shards_for(sim->comm, dump->path, rule);
+    bool same = shards.count == dump->shards.count;
+    for (int shard = 0; same && shard < shards.count; shard++)
+        same = md_shard_first_rank(&shards, shard) == md_shard_first_rank(&dump->shards, shard);
+    if (!same && dump->shards_are_fixed)
+        return md_fail("dump_modify: the files of dump %s are in use, so nfile and fileper cannot change them",
+                       dump->id);
+    md_dump_set_shards(sim, dump, shards);
+    return MD_OK;
+}
+
 static MdStatus modify_one(MdSim *sim, MdDump *dump, MdArgs *args) {
-    bool unused = false;
-    int ranks = 0;
+    bool unused = false, has_rule = false;
+    MdShardRule rule = {0};
+    MD_TRY(md_shard_rule_take(sim->log, args, dump->path, &rule, &has_rule));
+    if (has_rule)
+        return set_shards(sim, dump, rule);
     if (md_args_take(args, "every"))
         return md_interval_arg(args, 1, &dump->interval);
     if (md_args_take(args, "every/time"))
@@ -69,11 +84,10 @@ static MdStatus modify_one(MdSim *sim, MdDump *dump, MdArgs *args) {
         return md_args_bool(args, "append", &dump->append);
     if (md_args_take(args, "compression_level"))
         return md_args_int(args, "the level", 0, 9, &dump->compression);
-    // Every frame is flushed, and comes from one rank.
-    if (md_args_take(args, "flush") || md_args_take(args, "buffer") || md_args_take(args, "balance"))
+    if (md_args_take(args, "balance"))
+        return md_args_bool(args, "balance", &dump->balanced);
+    if (md_args_take(args, "flush") || md_args_take(args, "buffer")) // every frame is flushed
         return md_args_bool(args, args->word[args->next - 1], &unused);
-    if (md_args_take(args, "nfile") || md_args_take(args, "fileper"))
-        return md_args_int(args, args->word[args->next - 1], 1, INT32_MAX, &ranks);
     return dump->style->modify(sim, dump, args);
 }
 

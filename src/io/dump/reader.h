@@ -1,8 +1,10 @@
-// Reading trajectories frame by frame: text dumps, xyz files and mdrun's H5MD files. Every rank sees every atom, a
-// block at a time, so all calls but the last are collective.
+// Reading trajectories frame by frame: text dumps, xyz files and mdrun's H5MD files. Of a single file every rank sees
+// every atom, a block at a time. The shards of a set are divided among the ranks. All calls but the last are
+// collective.
 #ifndef MD_IO_DUMP_READER_H
 #define MD_IO_DUMP_READER_H
 
+#include "io/dump/h5md_base.h"
 #include "system/sim.h"
 
 // The numbers of one atom. Positions, velocities, forces and images take three each.
@@ -27,6 +29,7 @@ typedef struct {
     bool wanted[MD_READ_FIELDS];
     const char *label[MD_READ_FIELDS]; // the title of its column, or NULL for the usual ones
     bool scaled, unwrapped;            // for positions whose title does not tell
+    int files;                         // that a text dump with % has; 0 if it is not given
 } MdDumpRequest;
 
 typedef struct MdDumpReader MdDumpReader;
@@ -34,11 +37,13 @@ typedef struct MdDumpReader MdDumpReader;
 struct MdDumpReader {
     // Goes to the next frame, whether or not the atoms of this one have been read.
     MdStatus (*next)(MdDumpReader *reader);
-    // The wanted fields of the frame's next `count` atoms.
+    // The wanted fields of the frame's next `count` atoms. Of a set it reads this rank's, and is not collective.
     MdStatus (*read)(MdDumpReader *reader, int count, MdDumpAtom *atoms);
     void (*close)(MdDumpReader *reader);
     const char *path;
     const MdDumpRequest *request;
+    bool is_set;
+    int64_t own_atoms; // of a set: those of the current frame that this rank reads
 
     // Of the current frame
     bool ended; // there is none
@@ -52,8 +57,13 @@ MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpReq
 // Accepts a pointer to NULL, and leaves one.
 void md_dump_reader_close(MdDumpReader **reader);
 
-// For md_dump_reader_open.
-MdStatus md_text_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
-MdStatus md_h5md_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
+// For md_dump_reader_open. The first two read one file, among the ranks of `comm`.
+MdStatus md_text_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
+                             MdDumpReader **reader);
+MdStatus md_h5md_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
+                             MdH5mdMember member, MdDumpReader **reader);
+// The set has `files` shards with atoms. `member` is that of an H5MD base, or zero for text.
+MdStatus md_set_reader_open(const MdSim *sim, const char *path, const MdSetName *name, int files,
+                            const MdDumpRequest *request, MdH5mdMember member, MdDumpReader **reader);
 
 #endif

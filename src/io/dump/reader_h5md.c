@@ -14,6 +14,8 @@ static const int first_field[MD_H5MD_ELEMENTS] = {MD_READ_POSITION, MD_READ_IMAG
 typedef struct {
     MdDumpReader base;
     const MdSim *sim;
+    MdComm *comm;
+    MdH5mdMember member;                                             // that the file must be, if it is read as a shard
     hid_t file, steps, ids, edges, origin, values[MD_H5MD_ELEMENTS]; // 0 for what is not read
     int64_t row, atoms_read;
 } Reader;
@@ -44,9 +46,11 @@ static int columns_of(int element) {
 
 static MdStatus open_file(Reader *reader) {
     MdDumpReader *base = &reader->base;
-    MD_TRY(md_hdf5_check(reader->file = H5Fopen(base->path, H5F_ACC_RDONLY, H5P_DEFAULT), "HDF5 cannot open it"));
+    MD_TRY(md_hdf5_open_to_read(base->path, &reader->file));
     MdH5mdContent content = {reader->file};
     MD_TRY(md_h5md_check_file(&content, reader->sim));
+    if (reader->member.shards)
+        MD_TRY(md_h5md_member_check(reader->file, reader->member));
     if (base->request->wanted[MD_READ_CHARGE])
         return md_fail("it has no charges");
     MD_SCOPED char *ids = NULL;
@@ -96,7 +100,7 @@ static MdStatus read_header(Reader *reader) {
 }
 
 static MdStatus next_frame(MdDumpReader *base) {
-    MdComm *comm = ((Reader *)base)->sim->comm;
+    MdComm *comm = ((Reader *)base)->comm;
     if (md_comm_rank(comm) == 0 && read_header((Reader *)base) != MD_OK)
         return md_fail_within("Cannot read %s", base->path);
     size_t start = offsetof(MdDumpReader, ended);
@@ -126,7 +130,7 @@ static MdStatus read_block(Reader *reader, int count, MdDumpAtom *atoms) {
 }
 
 static MdStatus read_atoms(MdDumpReader *base, int count, MdDumpAtom *atoms) {
-    MdComm *comm = ((Reader *)base)->sim->comm;
+    MdComm *comm = ((Reader *)base)->comm;
     if (md_comm_rank(comm) == 0 && read_block((Reader *)base, count, atoms) != MD_OK)
         return md_fail_within("Cannot read %s", base->path);
     return md_comm_broadcast(comm, atoms, (size_t)count * sizeof *atoms, 0);
@@ -143,11 +147,15 @@ static void close_reader(MdDumpReader *base) {
     free(reader);
 }
 
-MdStatus md_h5md_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **opened) {
+MdStatus md_h5md_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
+                             MdH5mdMember member, MdDumpReader **opened) {
     Reader *reader = NULL;
     MD_TRY(MD_NEW(reader, 1));
-    *reader = (Reader){
-        {next_frame, read_atoms, close_reader, path, request, .unwrapped = request->unwrapped}, sim, .row = -1};
+    *reader = (Reader){{next_frame, read_atoms, close_reader, path, request, .unwrapped = request->unwrapped},
+                       sim,
+                       comm,
+                       member,
+                       .row = -1};
     *opened = &reader->base;
     return MD_OK;
 }

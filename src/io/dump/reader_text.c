@@ -201,13 +201,14 @@ static void close_reader(MdDumpReader *base) {
     free(base);
 }
 
-MdStatus md_text_reader_open(const MdSim *sim, const char *path, const MdDumpRequest *request, MdDumpReader **opened) {
+MdStatus md_text_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
+                             MdDumpReader **opened) {
     Reader *reader = NULL;
     MD_TRY(MD_NEW(reader, 1));
     reader->base = (MdDumpReader){next_frame, read_atoms, close_reader, path, request};
     reader->log = sim->log;
     *opened = &reader->base;
-    MD_TRY(md_lines_open(sim->comm, &reader->lines, path));
+    MD_TRY(md_lines_open(comm, &reader->lines, path));
     reader->lines.words.command = "dump file";
     return MD_OK;
 }

@@ -8,17 +8,16 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-// * stands for the step, and % for the rank that writes.
+// * stands for the step, and % for the shard.
 static MdStatus set_path(MdDumpStream *file, const MdDump *dump, int64_t step) {
-    const char *name = dump->path, *star = strchr(name, '*');
-    MD_TRY(star ? md_text_set(&file->path, "%.*s%0*" PRId64 "%s", (int)(star - name), name, file->pad, step, star + 1)
-                : md_text_set(&file->path, "%s", name));
-    char *rank = strchr(file->path, '%');
-    if (rank)
-        *rank = '0';
-    return MD_OK;
+    MD_SCOPED char *name = NULL;
+    MD_TRY(md_shard_path(&name, dump->path, dump->shard));
+    const char *star = strchr(name, '*');
+    return star ? md_text_set(&file->path, "%.*s%0*" PRId64 "%s", (int)(star - name), name, file->pad, step, star + 1)
+                : md_text_set(&file->path, "%s", name);
 }
 
 static int level_of(const MdDumpStream *file, const MdDump *dump) {
@@ -32,13 +31,15 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
         return MD_OK;
     MD_TRY(set_path(file, dump, step));
     file->inherited = md_file_inherited(file->path) >= 0;
-    if (dump->append && !file->inherited)
+    struct stat old = {0};
+    if (dump->append && !file->inherited && stat(file->path, &old) == 0)
         MD_TRY(md_text_dump_repair(dump->log, file->path, file->framing));
     file->descriptor = md_file_open(file->path, O_WRONLY | O_CREAT | (dump->append ? O_APPEND : O_TRUNC));
     if (file->descriptor < 0)
         return md_fail("Cannot open the dump file %s: %s", file->path, strerror(errno));
     file->frames = 0;
     file->whole = lseek(file->descriptor, 0, SEEK_END);
+    file->was_cut = file->whole < old.st_size;
     if (md_sink_new(file->descriptor, level_of(file, dump), &file->sink) == MD_OK)
         return MD_OK;
     close(file->descriptor);

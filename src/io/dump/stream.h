@@ -1,4 +1,4 @@
-// The file of a text dump, or with * in its name one file for each frame. Names that end in .gz are compressed.
+// One shard of a text dump: a file, or with * in its name one for each frame. Names that end in .gz are compressed.
 #ifndef MD_IO_DUMP_STREAM_H
 #define MD_IO_DUMP_STREAM_H
 
@@ -20,6 +20,7 @@ typedef struct {
     int64_t frames;
     off_t whole; // bytes up to the end of the last frame
     bool in_frame;
+    bool was_cut;   // on opening, since it ended in an unfinished frame
     bool inherited; // it is standard output or the like, which others write too
     int64_t *kept_steps;
     int kept;

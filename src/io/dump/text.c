@@ -1,5 +1,6 @@
 // Dump styles atom, custom and xyz.
 #include "base/conversion.h"
+#include "base/cpus.h"
 #include "base/format.h"
 #include "base/memory.h"
 #include "comm/comm.h"
@@ -190,15 +191,34 @@ static MdStatus settle_formats(Text *text) {
     return MD_OK;
 }
 
+// The writers of a node share its spare cores, unless each rank has cores of its own.
+static int count_threads(const MdSim *sim, const MdShards *shards) {
+    int writers = (int)(((int64_t)md_comm_node_size(sim->comm) * shards->count - 1) / shards->ranks + 1);
+    return md_max(1, md_sink_threads(sim->comm, sim->run.active) / (md_cpus_are_bound() ? 1 : writers));
+}
+
+static MdStatus open_files(MdSim *sim, Text *text) {
+    MdDump *dump = &text->dump;
+    bool opens = dump->shard >= 0 && !sim->dry && !text->file.sink;
+    dump->shards_are_fixed = true;
+    MD_TRY(md_comm_agree_after(sim->comm, opens ? md_dump_stream_open(&text->file, dump, sim->step) : MD_OK));
+    if (!dump->append || dump->shards.count == 1)
+        return MD_OK;
+    int64_t cut = opens && dump->shard > 0 && text->file.was_cut; // only rank 0 could give its own warning
+    MD_TRY(md_comm_reduce_long(sim->comm, &cut, 1, MD_COMM_SUM));
+    if (cut)
+        md_warn(sim->log, "An unfinished frame is cut off %" PRId64 " of the files %s, and kept as FILE.cut", cut,
+                dump->path);
+    return MD_OK;
+}
+
 static MdStatus begin(MdSim *sim, MdDump *dump) {
     Text *text = (Text *)dump;
     text->units = sim->units->name;
     text->file.framing = text->no_header ? MD_LINES_ONLY : dump->style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
-    text->file.threads = md_sink_threads(sim->comm, sim->run.active);
+    text->file.threads = count_threads(sim, &dump->shards);
     MD_TRY(settle_formats(text));
-    if (md_comm_rank(sim->comm) == 0 && !sim->dry && !strchr(dump->path, '*'))
-        MD_TRY(md_dump_stream_open(&text->file, dump, sim->step));
-    return md_comm_agree(sim->comm);
+    return strchr(dump->path, '*') ? md_comm_agree(sim->comm) : open_files(sim, text);
 }
 
 // ---- Columns
@@ -249,14 +269,19 @@ static MdStatus create_atom(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
 }
 
 static MdStatus create_xyz(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
+    dump->sorted = true; // its lines have no IDs
     MD_TRY(add_column_as(dump, "element", "type"));
     MD_TRY(md_dump_add_columns(dump, "x y z"));
     return create(sim, (Text *)dump);
 }
 
 static MdStatus take_columns(MdSim *sim, MdDump *dump, MdArgs *args) {
-    // Ranks are those of a run on one rank.
-    static const char *const aliases[][2] = {{"element", "type"}, {"proc", "0"}, {"procp1", "1"}};
+    // One file is the same on any number of ranks.
+    int rank = md_shards_named(dump->path) ? md_comm_rank(sim->comm) : 0;
+    char proc[MD_VALUE_TEXT], procp1[MD_VALUE_TEXT];
+    snprintf(proc, sizeof proc, "%d", rank);
+    snprintf(procp1, sizeof procp1, "%d", rank + 1);
+    const char *const aliases[][2] = {{"element", "type"}, {"proc", proc}, {"procp1", procp1}};
     for (int k = 0; k < MD_COUNT(aliases); k++)
         if (md_args_take(args, aliases[k][0]))
             return add_column_as(dump, aliases[k][0], aliases[k][1]);
@@ -338,7 +363,8 @@ static MdStatus modify(MdSim *sim, MdDump *dump, MdArgs *args) {
     Text *text = (Text *)dump;
     if (md_args_take(args, "sort")) {
         dump->sort = 0;
-        bool by_id = md_args_take(args, "id") || md_args_take(args, "off");
+        dump->sorted = !md_args_take(args, "off");
+        bool by_id = !dump->sorted || md_args_take(args, "id");
         return by_id ? MD_OK : md_args_int(args, "id, off or a column", -INT32_MAX, INT32_MAX, &dump->sort);
     }
     if (md_args_take(args, "format"))

@@ -129,18 +129,16 @@ __device__ __forceinline__ unsigned md_shared_address(const void *memory) {
     return __cvta_generic_to_shared(memory);
 }
 
-// Barriers for places that the lanes of a warp may reach apart, such as after a loop or in a branch.
+// Barriers for places that the lanes of a warp may reach apart, such as after a loop or in a branch. They also bring
+// the warp together, which a barrier that is not aligned would not.
 __device__ __forceinline__ void md_sync_block() {
-    __barrier_sync(0);
+    __syncwarp();
+    __syncthreads();
 }
 
 __device__ __forceinline__ bool md_any_in_block(bool condition) {
-    int any;
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %1, 0; barrier.red.or.pred p, 0, p; selp.b32 %0, 1, 0, p;}"
-                 : "=r"(any)
-                 : "r"(static_cast<int>(condition))
-                 : "memory");
-    return any;
+    __syncwarp();
+    return __syncthreads_or(condition);
 }
 
 __device__ __forceinline__ void md_prefetch(const void *address) {

@@ -1,6 +1,6 @@
 // Preloaded, it makes one of mdrun's allocations, writes, closes or syncs fail. Calls are told apart by their site: a
 // hash of the chain of mdrun's functions that leads to them. It acts on the rank FAULT_RANK. With FAULT_SITE, the first
-// call from that site fails; without, each call's kind and site go into the file "sites".
+// call from that site fails; without, each call's kind, site and caller go into the file "sites".
 // With FAULT_KIND (write, close or sync) and FAULT_FILE (a shell pattern for a name in the working folder), every such
 // call on those files fails. A close or a sync fails as under a quota on NFS: with EDQUOT, after writes that went well.
 #include <dlfcn.h>
@@ -60,7 +60,7 @@ static bool fails(const char *kind, const void *caller) {
     for (const char *letter = kind; site && *letter; letter++) // one call of HDF5 may both close and write
         site = site * 1000003 + (unsigned long)*letter;
     if (sites >= 0)
-        dprintf(sites, "%s %lx\n", kind, site);
+        dprintf(sites, "%s %lx %tx\n", kind, site, caller ? (const char *)caller - program : 0);
     inside = false;
     return site && site == chosen && !atomic_exchange(&has_failed, true);
 }

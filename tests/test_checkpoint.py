@@ -54,7 +54,7 @@ def test_a_signal_leaves_a_checkpoint_that_continues_exactly(mdrun, tmp_path, se
     got, step, name = interrupt(tmp_path, script, sent, ranks)
     assert got == status
     assert_same_state(tmp_path / name, tmp_path / "never")  # the next name of the restart command
-    rest = f"run {step + 10} upto\nwrite_restart"
+    rest = f"run {step + 1000} upto\nwrite_restart"  # long, as the first job was, so that it chooses its skin too
     again = f"{SYSTEM}{fixes}{ready}restart {step} periodic\n{rest} whole\n"
     mdrun(f"{again}clear\nread_restart {name}\n{fixes}restart {step} periodic\n{rest} continued", ranks=ranks)
     assert_same_state(tmp_path / "whole", tmp_path / "continued")

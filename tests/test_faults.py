@@ -50,6 +50,14 @@ def run_in(folder, rank, ranks=2, program=BINARY, **site):
     )
 
 
+def sites_of(folder, kind):
+    """But for allocations within NVIDIA's runtime: it is linked into the program, and does not check them."""
+    calls = [line.split() for line in (folder / "sites").read_text().splitlines()]
+    callers = {site: caller for its_kind, site, caller in calls if its_kind == kind}
+    names = execute(["addr2line", "-f", "-e", BINARY], folder, stdin="\n".join(callers.values())).out.splitlines()[::2]
+    return [site for site, name in zip(callers, names, strict=True) if not name.startswith("libcudart")]
+
+
 def assert_begins_like(folder, whole):
     """Whatever was written is what a healthy run writes first, in whole frames."""
     for path in folder.glob("a.dump*"):
@@ -87,8 +95,7 @@ def test_each_failure_is_one_error(tmp_path, kind, rank):
     whole = tmp_path / "whole"
     healthy = run_in(whole, rank)
     assert healthy.status == 0
-    calls = [line.split() for line in (whole / "sites").read_text().splitlines()]
-    sites = list(dict.fromkeys(site for its_kind, site in calls if its_kind == kind))
+    sites = sites_of(whole, kind)
     assert len(sites) > 15
     cause = "memory" if kind == "allocation" else "No space left"
     failed = [fails_cleanly(healthy, rank, cause, site) for site in sites[:: max(1, len(sites) // SAMPLE)]]
@@ -163,8 +170,7 @@ def test_each_failing_cuda_call_is_one_error(tmp_path, call):
     for ranks in 2, 1:
         healthy = run_in(tmp_path / "whole", ranks - 1, ranks, **how)
         assert healthy.status == 0, healthy.err
-        calls = [line.split() for line in (healthy.folder / "sites").read_text().splitlines()]
-        if sites := list(dict.fromkeys(site for kind, site in calls if kind == call)):
+        if sites := sites_of(healthy.folder, call):
             break
     assert sites
     for site in {*sites[:: max(1, 4 * len(sites) // SAMPLE)], sites[-1]}:

@@ -38,11 +38,13 @@ static MdStatus describe(MdSim *sim, Langevin *self, MdLangevin *langevin) {
 }
 
 // If the noise depends on nothing that a step changes, `zero` sums it ahead of the forces, where no atom has to wait.
+// Not on a restart file's step, though: a job that continues from it sums the atoms in their order after the rebuild.
 static MdStatus pre_neighbor(MdSim *sim, MdFix *fix) {
     Langevin *self = (Langevin *)fix;
     MdLangevin langevin;
     self->has_sums = self->zero && self->coupling.start.kind != MD_VALUE_VARIABLE && !self->coupling.temperature.id &&
-                     !(fix->source.group & sim->groups.dynamic) && sim->lost == MD_LOST_ERROR;
+                     !(fix->source.group & sim->groups.dynamic) && sim->lost == MD_LOST_ERROR &&
+                     !md_plan_rebuilds_afresh(sim);
     if (!self->has_sums)
         return MD_OK;
     MD_TRY(describe(sim, self, &langevin));

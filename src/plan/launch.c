@@ -34,8 +34,8 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
 }
 
 bool md_launch_persists(const MdSim *sim) {
-    return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && sim->forces.sweeps == 1 &&
-           md_comm_size(sim->comm) == 1;
+    return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && !sim->run.minimizes &&
+           sim->forces.sweeps == 1 && md_comm_size(sim->comm) == 1;
 }
 
 static MdStatus begin_persistent(MdSim *sim) {

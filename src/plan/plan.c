@@ -139,6 +139,10 @@ void md_plan_force_rebuild(MdSim *sim, bool afresh) {
         sim->plan->next_order = afresh ? MD_REBUILD_AFRESH : MD_REBUILD_NOW;
 }
 
+bool md_plan_rebuilds_afresh(const MdSim *sim) {
+    return sim->plan->next_order == MD_REBUILD_AFRESH;
+}
+
 bool md_plan_has_cells(const MdSim *sim) {
     return sim->backend->has_lists;
 }

@@ -54,6 +54,7 @@ MdStatus md_plan_setup(MdSim *sim);
 MdStatus md_plan_neighbor(MdSim *sim);
 // Makes the next md_plan_neighbor rebuild. With `afresh`, exactly as a run that started here would.
 void md_plan_force_rebuild(MdSim *sim, bool afresh);
+bool md_plan_rebuilds_afresh(const MdSim *sim);
 // One evaluation of the force field: each of its terms plans its part, with md_plan_sweep among the rest.
 MdStatus md_plan_forces(MdSim *sim);
 MdStatus md_plan_sweep(MdSim *sim, const MdSweep *sweep);

@@ -38,6 +38,7 @@ WRAP(cudaIpcOpenMemHandle, (void **a, cudaIpcMemHandle_t b, unsigned c), (a, b, 
 WRAP(cudaLaunchKernelExC, (const cudaLaunchConfig_t *a, const void *b, void **c), (a, b, c))
 WRAP(cudaMalloc, (void **a, size_t b), (a, b))
 WRAP(cudaMemcpyAsync, (void *a, const void *b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
+WRAP(cudaMemcpyFromSymbol, (void *a, const void *b, size_t c, size_t d, cudaMemcpyKind e), (a, b, c, d, e))
 WRAP(cudaMemsetAsync, (void *a, int b, size_t c, cudaStream_t d), (a, b, c, d))
 WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *a, const void *b, int c, size_t d), (a, b, c, d))
 WRAP(cudaSetDevice, (int a), (a))

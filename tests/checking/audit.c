@@ -70,18 +70,22 @@ static void load(const Device *device, const uint32_t *image) {
     }
 }
 
-// False unless the bytes are within one block.
-static bool grant(Audit *audit, const void *first, size_t bytes, Right right) {
-    uint8_t *rights = audit->rights;
-    for (const Block *block = NULL; (block = next_block(audit->device, block));) {
+// The word at which an image has these bytes, or -1 unless they are within one block.
+static ptrdiff_t word_of(const Device *device, const void *first, size_t bytes) {
+    size_t before = 0;
+    for (const Block *block = NULL; (block = next_block(device, block)); before += block->bytes) {
         size_t at = (uintptr_t)first - (uintptr_t)block->data;
-        if (at < block->bytes && bytes <= block->bytes - at) {
-            memset(rights + at / sizeof(uint32_t), right, (bytes + sizeof(uint32_t) - 1) / sizeof(uint32_t));
-            return true;
-        }
-        rights += block->bytes / sizeof(uint32_t);
+        if (at < block->bytes && bytes <= block->bytes - at)
+            return (ptrdiff_t)((before + at) / sizeof(uint32_t));
     }
-    return false;
+    return -1;
+}
+
+static bool grant(Audit *audit, const void *first, size_t bytes, Right right) {
+    ptrdiff_t word = word_of(audit->device, first, bytes);
+    if (word >= 0)
+        memset(audit->rights + word, right, (bytes + sizeof(uint32_t) - 1) / sizeof(uint32_t));
+    return word >= 0;
 }
 
 static void grant_fields(Audit *audit) {
@@ -211,10 +215,25 @@ static MdStatus run_trial(Audit *audit, unsigned hardships, Image result, uint64
     return MD_OK;
 }
 
+// A table to which atoms add is rounded otherwise when they come in another order.
+static void forgive_rounding(Audit *audit, const MdRange *table) {
+    ptrdiff_t word = word_of(audit->device, table->first, (size_t)table->bytes);
+    const double *expected = (const double *)(audit->expected + word);
+    double *found = (double *)(audit->found + word), largest = 0;
+    for (size_t k = 0; k < table->bytes / sizeof(double); k++)
+        largest = fmax(largest, fabs(expected[k]));
+    for (size_t k = 0; k < table->bytes / sizeof(double); k++)
+        if (fabs(found[k] - expected[k]) < 1e-12 * largest)
+            found[k] = expected[k];
+}
+
 // A stale word may stay so.
 static MdStatus try_hardships(Audit *audit, unsigned hardships, uint64_t expected, bool *same) {
     uint64_t digest = 0;
     MD_TRY(run_trial(audit, hardships, audit->found, &digest));
+    for (int k = 0; hardships & BACKWARDS && k < audit->op->ranges; k++)
+        if (audit->op->range[k].writes)
+            forgive_rounding(audit, &audit->op->range[k]);
     *same = digest == expected;
     for (size_t k = 0; k < audit->words && *same; k++)
         if (audit->found[k] != audit->expected[k] && audit->rights[k] == WRITE)

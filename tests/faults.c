@@ -3,11 +3,13 @@
 // call from that site fails; without, each call's kind, site and caller go into the file "sites".
 // With FAULT_KIND (write, close or sync) and FAULT_FILE (a shell pattern for a name in the working folder), every such
 // call on those files fails. A close or a sync fails as under a quota on NFS: with EDQUOT, after writes that went well.
+// With FAULT_KIND=kill, the process is killed just before it renames a file to a name that matches FAULT_FILE.
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -141,6 +143,13 @@ int close(int descriptor) {
     bool failing = close_fails(descriptor);
     int result = REAL(close)(descriptor);
     return failing ? over_quota() : result;
+}
+
+int rename(const char *from, const char *to) {
+    const char *pattern = getenv("FAULT_FILE");
+    if (program && pattern && strcmp(getenv("FAULT_KIND"), "kill") == 0 && fnmatch(pattern, to, 0) == 0)
+        raise(SIGKILL);
+    return REAL(rename)(from, to);
 }
 
 int fsync(int descriptor) {

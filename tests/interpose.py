@@ -15,8 +15,11 @@ def preload(name, folder, **settings):
     return ["env", *(f"{key}={value}" for key, value in settings.items())]
 
 
-def run_with_failing(kind, pattern, script, folder, *options):
-    """Runs script text while every "write", "close" or "sync" of the files whose names match `pattern` fails."""
+def run_with_failing(kind, pattern, script, folder, *options, rank=0, ranks=1):
+    """Runs script text while every "write", "close" or "sync" of the files whose names match `pattern` fails on one
+    rank. With "kill", that rank dies as it is about to give a file such a name."""
     (folder / "test.in").write_text(script)
-    faulty = preload("faults", folder.parent, FAULT_RANK=0, FAULT_KIND=kind, FAULT_FILE=pattern)
-    return execute([*faulty, *mdrun_command(), *options, "-in", "test.in"], folder)
+    command = mdrun_command(ranks)
+    at = len(command) - len(mdrun_command())
+    command[at:at] = preload("faults", folder.parent, FAULT_RANK=rank, FAULT_KIND=kind, FAULT_FILE=pattern)
+    return execute([*command, *options, "-in", "test.in"], folder)

@@ -24,7 +24,7 @@ dump 1 all custom 1 a.dump id type vx {"y " * 40} z
 dump 2 all custom 1 b.%.dump id type vx
 dump 3 all custom 1 c.dump id type
 dump_modify 1 format float %.17g
-dump_modify 2 format float %.17g sort -3
+dump_modify 2 format float %.17g sort -3 nfile 1
 dump_modify 3 sort 2
 run 0
 """

@@ -97,18 +97,22 @@ def test_names_and_steps(mdrun, tmp_path):
     rules = "restart 4 a*b\nrestart 3 even odd\nrun 10\nrestart 0\nrun 2\n"
     rules += "variable next equal stride(13,100,5)\nrestart v_next by_%\nrun 8\n"
     run = mdrun(f'{SYSTEM}{rules}clear\nread_restart by_%.*\nprint "RESULT $(step)"')
-    steps = {path.name: h5py.File(path)["step"][0] for path in tmp_path.iterdir() if h5py.is_hdf5(path)}
+    files = {path.name for path in tmp_path.iterdir() if h5py.is_hdf5(path)}
+    assert files >= {"by_0.13", "by_0.18"}
+    steps = {name: h5py.File(tmp_path / name)["step"][0] for name in files - {"by_0.13", "by_0.18"}}
     assert steps == {"a4b": 4, "a8b": 8, "even": 9, "odd": 6, "by_base.13": 13, "by_base.18": 18}
     assert run.results == [[18]]
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_every_version_still_loads(mdrun, tmp_path, version):
-    """Each was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one."""
-    shutil.copy(VERSION_1.with_stem(f"version_{version}"), tmp_path / "version_1.restart")
-    assert h5py.File(tmp_path / "version_1.restart").attrs["mdrun_restart_version"] == version
+@pytest.mark.parametrize(("version", "name"), [(1, "base"), (2, "base"), (3, "base"), (3, "%"), (4, "%")])
+def test_every_version_still_loads(mdrun, tmp_path, version, name):
+    """Each was written by version_1.in beside it. The numbers are those of LAMMPS for that script and this one.
+    Before version 4, a name with % gave a single file with "base" in its place."""
+    for path in VERSION_1.parent.glob(f"version_{version}*.restart"):
+        shutil.copy(path, tmp_path / f"old{path.stem.removeprefix(f'version_{version}') or '.base'}")
+    assert h5py.File(tmp_path / "old.base").attrs["mdrun_restart_version"] == version
     run = mdrun(
-        "read_restart version_1.restart\nfix move all nvt temp 1 1 0.5\ncompute heavy heavy temp\n"
+        f"read_restart old.{name}\nfix move all nvt temp 1 1 0.5\ncompute heavy heavy temp\n"
         "thermo_style custom step time c_heavy pe ecouple\nthermo_modify format float %.12g\nrun 10"
     )
     assert run.tables[0][-1] == pytest.approx([30, 0.12, 2.3786545248, -1.93866032169, 0.943780268329], rel=1e-8)
@@ -146,8 +150,8 @@ def test_other_files_are_refused(mdrun, tmp_path, content, message):
 
 def test_a_later_version_is_refused(mdrun, tmp_path):
     with h5py.File(shutil.copyfile(VERSION_1, tmp_path / "file"), "r+") as file:
-        file.attrs["mdrun_restart_version"] = 4
-    mdrun("read_restart file", ranks=2, error="format 4, but this mdrun reads formats 1 to 3")
+        file.attrs["mdrun_restart_version"] = 5
+    mdrun("read_restart file", ranks=2, error="format 5, but this mdrun reads formats 1 to 4")
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -1,4 +1,4 @@
-"""Dumps and restarts with % in their names. Sets are compared with single files, which other tests compare with LAMMPS."""
+"""Dumps and restarts with % in their names. Sets are compared with single files, which are tested against LAMMPS."""
 
 import shutil
 import signal

@@ -13,6 +13,7 @@ from harness import ROOT, mdrun_command
 from interpose import run_with_failing
 from test_checkpoint import WAIT, signal_job
 from test_h5md import contents, is_series, liquid, text_frames, values
+from test_library import use
 from test_restart import FIXES, SYSTEM, assert_same_state
 
 THERMO = "thermo_style custom step atoms temp pe press\nthermo_modify format float %.15g\nthermo 5\n"
@@ -306,6 +307,19 @@ def test_checkpoints_of_two_jobs_stay_apart(mdrun, tmp_path):
 
 
 # ---- Errors on one rank
+
+
+def test_instances_go_on_after_a_frame_that_only_one_shard_refuses(tmp_path):
+    """The last atom gives way to one with a higher ID. Two instances on threads share HDF5's lock."""
+    swap = "create_atoms 1 single 0.25 0.25 0.25\ngroup old id 32\ndelete_atoms group old compress no\nunfix move\n"
+
+    def calls(name):
+        start = f"{liquid()}dump 1 all h5md 5 {name}.%.h5md position\nrestart 2 {name}.%.r\nrun 10\n{swap}"
+        return [start, ("run 5", f"{name}.1.h5md: .*other atoms"), ("run 5", "writes no more"), "undump 1\nrun 2"]
+
+    use(tmp_path, ranks=2, a=calls("a"), b=calls("b"))
+    assert values(tmp_path / "a.base.h5md", "position/step").tolist() == [0, 5, 10]
+    assert_same_frames(tmp_path / "a.base.h5md", tmp_path / "b.base.h5md")
 
 
 @pytest.mark.parametrize(

@@ -286,7 +286,7 @@ MdStatus md_hdf5_driver_open(const char *path, MdHdf5Mode mode, MdReplaceGuard *
     MD_TRY(md_hdf5_check(driver->id, "HDF5 cannot open it"));
     H5F_info2_t info;
     if (H5Fget_info2(driver->id, &info) < 0 || info.super.version != SUPERBLOCK_VERSION)
-        return md_fail("another program has written it");
+        return md_fail("another program has written it, or it is the base of a set of shards");
     driver->committed = driver->claimed ? driver->end : 0;
     return MD_OK;
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "kernel/portable.h"
 
-enum { MOST_PIECE_BYTES = 32 << 20, LEAST_PIECE_ROWS = 1024, WORD_BITS = 64 };
+enum { MOST_PIECE_BYTES = 32 << 20, LEAST_PIECE_ROWS = 1024, PIECES_OF_A_SHARE = 4, WORD_BITS = 64 };
 
 typedef struct {
     int begin, end; // of the rows that this rank has yet to send
@@ -65,9 +65,13 @@ static MdStatus find_cuts(const MdDeal *deal, const MdRows *rows, Span *spans) {
     return MD_OK;
 }
 
+static bool knows_keys(const MdDeal *deal) {
+    return deal->in_ranges && deal->first_id;
+}
+
 // Prepares find_cuts. `passed` rows of the frame come before the span, and it has `left` on all ranks.
 static void aim(const MdDeal *deal, Span *span, int64_t passed, int64_t wanted, int64_t left) {
-    bool is_known = deal->in_ranges && deal->first_id;
+    bool is_known = knows_keys(deal);
     span->wanted = wanted < left ? wanted : left;
     span->found = wanted >= left || is_known ? span->wanted : 0;
     span->key = wanted >= left ? (MdRowKey){UINT64_MAX, UINT64_MAX}
@@ -100,20 +104,17 @@ static MdStatus divide_by_rank(const MdDeal *deal, const MdRows *rows, Span *spa
     return MD_OK;
 }
 
-// Sends the rows before the cuts.
-static MdStatus send_pieces(const MdDeal *deal, const MdRows *mine, const Span *spans, bool is_first) {
-    size_t row_bytes = (size_t)mine->width * sizeof(double), sending = 0;
+// Sends the rows before the cuts, through a buffer with room for them.
+static MdStatus send_pieces(const MdDeal *deal, const MdRows *mine, const Span *spans, char *outgoing, bool is_first) {
+    size_t row_bytes = (size_t)mine->width * sizeof(double);
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(counts, md_comm_size(deal->comm)));
-    for (int s = 0; s < deal->shards.count; s++)
-        sending += (size_t)(counts[md_shard_first_rank(&deal->shards, s)] = spans[s].cut - spans[s].begin);
-    MD_SCOPED char *outgoing = md_allocate(sending, row_bytes);
     char *next = outgoing;
-    if (!outgoing)
-        return MD_ERROR;
-    for (int s = 0; s < deal->shards.count; s++)
+    for (int s = 0; s < deal->shards.count; s++) {
+        counts[md_shard_first_rank(&deal->shards, s)] = spans[s].cut - spans[s].begin;
         for (int k = spans[s].begin; k < spans[s].cut; k++)
             next = mempcpy(next, md_row(mine, k), row_bytes);
+    }
     MD_SCOPED void *received = NULL;
     int64_t count = 0;
     MD_TRY(md_comm_route(deal->comm, outgoing, counts, row_bytes, &received, &count));
@@ -130,19 +131,21 @@ MdStatus md_deal_rows(const MdDeal *deal, const MdRows *mine) {
     MD_SCOPED Span *spans = NULL;
     MD_TRY(MD_NEW(spans, count));
     MD_TRY(deal->in_ranges ? divide_into_ranges(deal, mine, spans) : divide_by_rank(deal, mine, spans));
-    // A piece is no larger than a rank's share of the frame.
-    int64_t share = deal->atoms / md_comm_size(deal->comm) + 2;
+    // A piece is at most a rank's share of the frame. Smaller ones are faster, unless their ends must be searched for.
+    int64_t part = deal->atoms / md_comm_size(deal->comm) / (knows_keys(deal) ? PIECES_OF_A_SHARE : 1) + 2;
     int most = md_max(1, MOST_PIECE_BYTES / (mine->width * (int)sizeof(double)));
-    int piece_rows = md_max(share < most ? (int)share : most, LEAST_PIECE_ROWS);
+    int piece_rows = md_max(part < most ? (int)part : most, LEAST_PIECE_ROWS);
+    MD_SCOPED double *outgoing = NULL;
+    MD_TRY(MD_NEW(outgoing, (int64_t)fmin(mine->count, (double)piece_rows * count) * mine->width));
     for (bool is_first = true, goes_on = true; goes_on; is_first = false) {
         int64_t passed = 0;
         for (Span *span = spans; span < spans + count; passed += span++->atoms)
             aim(deal, span, passed + span->sent, piece_rows, span->atoms - span->sent);
         MD_TRY(find_cuts(deal, mine, spans));
-        for (int s = 0; s < count; s++)
-            if (spans[s].wanted && !spans[s].found)
-                return md_fail("Cannot sort a frame in which thousands of atoms have the same ID");
-        MD_TRY(send_pieces(deal, mine, spans, is_first));
+        for (const Span *span = spans; span < spans + count; span++)
+            if (span->found < span->wanted || span->cut - span->begin > span->found)
+                return md_fail("Cannot sort a frame in which atoms have the same ID");
+        MD_TRY(send_pieces(deal, mine, spans, (char *)outgoing, is_first));
         goes_on = false;
         for (Span *span = spans; span < spans + count; span++) {
             span->begin = span->cut;

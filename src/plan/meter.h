@@ -40,7 +40,7 @@ typedef struct {
 
 void md_meter_reset(MdMeter *meter, const MdBackend *b);
 // Around a launch. `read` and `written` are bytes for each atom and call, without the neighbour list.
-// A stretch is one launch, begun with no calls: those within it add their bytes, and their force evaluations.
+// The persistent kernel is one launch, begun with no calls: those within it add their bytes and force evaluations.
 MdStatus md_meter_begin(MdMeter *meter, MdBackend *b, MdKernel kernel, int calls, int read, int written);
 MdStatus md_meter_end(MdMeter *meter, MdBackend *b);
 MdStatus md_meter_end_persistent(MdMeter *meter, MdBackend *b);

@@ -9,8 +9,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-// Polls are this far apart: rare enough to cost nothing on a GPU, and a fraction of a second apart on a CPU.
-enum { MOST_STEPS = 100, ATOM_STEPS = 500000 };
+enum { MOST_STEPS = 100 }; // between two polls
 
 bool md_stop_request(MdStopFlag *flag, int signal) {
     __atomic_store_n(&flag->signal, signal, __ATOMIC_RELAXED);
@@ -37,8 +36,9 @@ static const char *signal_name(int signal) {
     return signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
 }
 
+// A poll is a collective. Polls are a fraction of a second apart on either device, and rare enough to cost nothing.
 static int64_t steps_to_next_poll(const MdSim *sim) {
-    int64_t steps = ATOM_STEPS / (sim->atom_count / md_comm_size(sim->comm) + 1) + 1;
+    int64_t steps = (int64_t)(sim->backend->atom_steps_ahead / 4) / (sim->atom_count / md_comm_size(sim->comm) + 1) + 1;
     int64_t to_timer = sim->timer.every - (sim->step + 1 - sim->run.first) % sim->timer.every;
     steps = steps < MOST_STEPS ? steps : MOST_STEPS;
     return sim->timer.limited && to_timer < steps ? to_timer : steps;

@@ -58,7 +58,7 @@ $(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
 
 # By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
-test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks or test_library"
+test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks or test_library or test_skin"
 test-sanitized:
 	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' \
 	    TESTS='$(TESTS)' VENV='$(VENV)'

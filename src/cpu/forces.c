@@ -33,14 +33,13 @@ MdStatus md_cpu_list(MdBackend *b, const MdListRule *rule, MD_UNUSED const MdBox
 
 MdStatus md_cpu_list_info(MdBackend *b, MdListInfo *info) {
     const MdCpu *cpu = (MdCpu *)b;
+    *info = (MdListInfo){.is_general = !cpu->is_flat && !cpu->tiled};
     if (cpu->is_flat) {
         info->pairs = md_flat_neighbors(&cpu->flat, &b->view);
         info->bytes = (double)cpu->flat.count * 3 * sizeof(int);
         snprintf(info->layout, sizeof info->layout, "flat list, %s vectors", cpu->unit->name);
         return MD_OK;
     }
-    info->pairs = 0;
-    info->is_general = !cpu->tiled;
     for (int i = 0; i < b->view.count; i++)
         info->pairs += ((const int *)cpu->neighbors.data)[i];
     info->bytes = (double)b->view.count * sizeof(int);

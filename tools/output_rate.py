@@ -41,7 +41,7 @@ WATCH = (
 )
 
 
-def measure(options, passed_on, ranks, case, name):
+def measure(options: argparse.Namespace, passed_on: list[str], ranks: int, case: str, name: str) -> tuple[float, ...]:
     """Gives the seconds, the bytes of the files, and the largest peak memory of a rank in bytes."""
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         script = SYSTEM.format(cells=options.cells)
@@ -56,10 +56,10 @@ def measure(options, passed_on, ranks, case, name):
             sys.exit(done.stdout[-2000:] + done.stderr)
         size = sum(path.stat().st_size for path in Path(folder).glob("out*"))
     peak = max(map(int, re.findall(r"PEAK (\d+)", done.stdout)))
-    return float(re.search(r"^SECONDS (\S+)", done.stdout, re.MULTILINE)[1]), size, 1024 * peak
+    return float(re.findall(r"^SECONDS (\S+)", done.stdout, re.MULTILINE)[0]), size, 1024 * peak
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mdrun", type=Path)
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 4, 8])

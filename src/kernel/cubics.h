@@ -54,7 +54,8 @@ MD_INLINE int md_cubics_find_f(float layout, float at, float end, float *t) {
     const float whole = 1 << MD_FRACTION_BITS; // adding it rounds off the fraction
     uint32_t first = md_float_bits(layout) & MD_FRACTION_MASK, origin = md_float_bits(fabsf(layout)) - first;
     uint32_t dropped = (MD_EXPONENT_BIAS + MD_FRACTION_BITS - (origin >> MD_FRACTION_BITS)) % 32;
-    float left = (layout < 0 ? end + whole - whole : INFINITY) - at, near = MD_GREATER(MD_LESSER(at, left), 0.0F);
+    float left = (layout < 0 ? end + whole - whole : INFINITY) - at;
+    float nearer = MD_LESSER(at, left), near = MD_GREATER(nearer, 0.0F); // GCC would not vectorise them nested
     uint32_t bits = md_float_bits(near + md_bits_float(origin)), number = (bits >> dropped) - (origin >> dropped);
     float past = near - (md_bits_float(bits & UINT32_MAX << dropped) - md_bits_float(origin));
     *t = at < 0 ? NAN : past;

@@ -18,6 +18,7 @@ WRITABLE = re.compile(r"\.l?t?s?(bss|data)(?!\.rel\.ro)|\*COM\*")
 FOREIGN = re.compile(r"(guard variable for )?(__|_GLOBAL_|DW\.ref\.|std::|cub::|cuda::|thrust::|nvtx|\w+Nvtx)")
 # A variable on the GPU has a stand-in on the host. Those in shared memory and the constant ones hold no state.
 STATELESS = re.compile(r"^(?=.*(?:__shared__|__device__.*\bconst\b|\bconst\b.*__device__))[^=;{\n]*[=;]", re.MULTILINE)
+FILLED_BY_LINKER = {"listed"}  # nor do the tables of device functions, in atom_ops.cu and scalar_ops.cu
 
 
 def stateless_on_gpu() -> set[str]:
@@ -36,7 +37,7 @@ def variables(path: str) -> Iterator[tuple[str, int]]:
 
 
 def main(paths: list[str]) -> int:
-    harmless = stateless_on_gpu()
+    harmless = stateless_on_gpu() | FILLED_BY_LINKER
     found = [
         (path, name, size)
         for path in paths

@@ -138,6 +138,7 @@ struct MdBackend {
     bool meets;        // it has `meet`
     int ranks_on_card; // the most on any card of the job; 1 on the CPU
     bool has_mps;      // so they run at the same time, and can wait for each other
+    int replicas;      // simulations that this process runs on the card at once; 0 counts as 1
     bool meets_next;   // `meet` follows this call, which may leave it to complete the sums
     // The cells and lists of the last rebuild still describe the atoms. Passes may then sum tile by tile.
     bool has_lists;

@@ -1,10 +1,12 @@
 // The program, a client of the library. This is the only place that starts MPI, catches signals, exits or aborts.
 #include "mdrun.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // For the signal handler.
@@ -58,13 +60,30 @@ static int run(int argc, char **argv) {
     return status == MDRUN_OK ? exit_status : EXIT_FAILURE;
 }
 
+static bool has_partitions(int argc, char **argv) {
+    bool found = false;
+    for (int k = 1; k < argc; k++)
+        found |= fnmatch("?(-)-p?(ar*|=*)", argv[k], FNM_EXTMATCH) == 0;
+    return found;
+}
+
+// Each partition keeps several open.
+static void allow_most_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 int main(int argc, char **argv) {
     // Without a launcher, start no daemon and make no session folder: runs that start together would race for it.
     if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
         setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     }
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); // there are two streams, and each connection slows the start
+    // A simulation has two streams, and each connection slows the start.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", has_partitions(argc, argv) ? "32" : "2", 0);
+    if (has_partitions(argc, argv))
+        allow_most_files();
     signal(SIGXFSZ, SIG_IGN); // a write past the limit on file size is then an error, like a full disk
     mdrun_keep_hdf5_open();
     int threads = 0;

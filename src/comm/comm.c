@@ -76,6 +76,7 @@ MdStatus md_comm_open(MdComm *comm, MPI_Comm given) {
     MPI_Comm node;
     MPI_Comm_split_type(comm->world, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &comm->node_rank);
+    MPI_Comm_size(node, &comm->node_load);
     MPI_Comm_group(node, &comm->node_mates);
     MPI_Comm_group(comm->world, &comm->everyone);
     MPI_Comm_free(&node);
@@ -103,6 +104,10 @@ int md_comm_size(const MdComm *comm) {
 
 int md_comm_node_rank(const MdComm *comm) {
     return comm->node_rank;
+}
+
+int md_comm_node_load(const MdComm *comm) {
+    return comm->node_load;
 }
 
 int md_comm_node_size(const MdComm *comm) {

@@ -24,8 +24,10 @@ typedef struct MdComm MdComm; // comm/open.h
 
 int md_comm_rank(const MdComm *comm);
 int md_comm_size(const MdComm *comm);
-// This rank's position among those that share its node, and their number.
+// This rank's position among the processes of its node, and how many ranks work there. Both count all partitions.
 int md_comm_node_rank(const MdComm *comm);
+int md_comm_node_load(const MdComm *comm);
+// The ranks of this communicator on this node.
 int md_comm_node_size(const MdComm *comm);
 bool md_comm_on_this_node(const MdComm *comm, int other);
 // Whether several threads may call MPI at once.

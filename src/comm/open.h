@@ -2,7 +2,7 @@
 #ifndef MD_COMM_OPEN_H
 #define MD_COMM_OPEN_H
 
-#include "comm/comm.h"
+#include "comm/universe.h"
 #include "kernel/orderless.h"
 
 #include <mpi.h>
@@ -26,7 +26,7 @@ typedef struct {
 } MdBallot;
 
 struct MdComm {
-    int rank, size, node_rank;
+    int rank, size, node_rank, node_load;
     bool has_mpi;
     MdTraffic traffic;
     int told;
@@ -44,11 +44,15 @@ struct MdComm {
     MdBallot failed_ballot;     // outlives an agreement that never completes
 };
 
-#define MD_ALONE ((MdComm){.size = 1})
+#define MD_ALONE ((MdComm){.size = 1, .node_load = 1})
 
 // Collective. A single rank sends nothing through MPI; with MPI_COMM_NULL it makes no call of MPI at all.
 MdStatus md_comm_open(MdComm *comm, MPI_Comm given);
 // Collective.
 void md_comm_close(MdComm *comm);
+
+// Collective over the ranks of all partitions. The first has the main log. `signal` is that of md_universe_poll, and
+// others may set it too. md_universe_close is due even after a failure.
+MdStatus md_universe_open(MdUniverse **universe, MdComm *comm, bool has_first_rank, int count, MdLog *log, int *signal);
 
 #endif

@@ -43,6 +43,7 @@ typedef struct MdVariable {
     int word_count;
     int64_t position, last; // among the words, or of a loop
     int pad;                // the digits of a loop's text
+    int counter;            // from which a universe or uloop variable gets its next position
     double number;          // of a timer or an internal variable
     double *elements;       // of a vector that is written as a list
     int element_count;
@@ -55,7 +56,7 @@ typedef struct MdVariable {
 typedef struct MdVariables {
     MdVariable *first;
     MdIndex index;
-    int nesting;
+    int nesting, counters;
     MdRanmar random; // one stream for all equal-style formulas, started by the first seed that is used
     bool seeded;
     int64_t draw_step; // per-atom noise counts its draws within a step

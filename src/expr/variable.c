@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "expr/table.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 MdStatus md_variables_start(MdSim *sim) {
@@ -109,16 +111,35 @@ static MdStatus check_next(const MdSim *sim, MdArgs args) {
         first = first ? first : variable;
         if (variable->style > MD_STYLE_ATOMFILE || variable->style == MD_STYLE_WORLD)
             return md_fail("next: variable '%s' is of a style that has no next value", name);
-        bool shared = variable->style >= MD_STYLE_UNIVERSE && variable->style <= MD_STYLE_ULOOP &&
-                      first->style >= MD_STYLE_UNIVERSE && first->style <= MD_STYLE_ULOOP;
-        if (variable->style != first->style && !shared)
+        if (variable->style != first->style && !(variable->counter && first->counter))
             return md_fail("next: variables '%s' and '%s' are not of the same style", first->name, name);
     } while (md_args_more(&args));
     return MD_OK;
 }
 
+// Puts variables of style universe and uloop just before the first value that no partition has had.
+static MdStatus skip_taken(MdSim *sim, const MdArgs *args) {
+    const MdPartition *partition = &sim->job->partition;
+    int counter = INT_MAX;
+    int64_t draws = 0;
+    for (int k = args->next; k < args->count; k++)
+        counter = md_min(counter, md_variable_find(sim, args->word[k])->counter);
+    if (!counter || !partition->universe)
+        return MD_OK;
+    MD_TRY(md_universe_draw(sim->comm, partition, counter, &draws));
+    for (int k = args->next; k < args->count; k++) {
+        MdVariable *variable = md_variable_find(sim, args->word[k]);
+        variable->position = partition->count + draws - (variable->style == MD_STYLE_UNIVERSE);
+    }
+    MD_SCOPED char *news = NULL;
+    MD_TRY(md_text_set(&news, "Increment via next: value %" PRId64 " on partition %d\n", partition->count + draws + 1,
+                       partition->index));
+    return md_universe_print(sim->comm, partition, news);
+}
+
 MdStatus md_variable_next(MdSim *sim, MdArgs *args, bool *exhausted) {
     MD_TRY(check_next(sim, *args));
+    MD_TRY(skip_taken(sim, args));
     *exhausted = false;
     for (; md_args_more(args); args->next++) {
         MdVariable *variable = md_variable_find(sim, md_args_peek(args));

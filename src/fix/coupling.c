@@ -94,7 +94,7 @@ MdStatus md_coupling_target_arg(MdArgs *args, MdCoupling *coupling) {
 MdStatus md_coupling_target(MdSim *sim, const MdCoupling *coupling, MdShape shape, MdOperand *target) {
     if (coupling->start.kind == MD_VALUE_VARIABLE)
         return md_value_plan(sim, &coupling->start, shape, target);
-    *target = (MdOperand){.constant = md_target_now(sim, coupling->start.constant, coupling->stop)};
+    *target = (MdOperand){.constant = md_coupling_temperature(sim, coupling, coupling->start.constant, coupling->stop)};
     return MD_OK;
 }
 

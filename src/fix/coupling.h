@@ -17,6 +17,7 @@ typedef struct {
     MdWatched temperature, pressure;
     MdValue start; // a temperature that ramps to `stop`, or a variable
     double stop;
+    double assigned; // by `temper`, in place of those two; or 0
 } MdCoupling;
 
 // Makes the compute ID_temp of this style and group, and for a barostat ID_press. With no style it makes none.
@@ -37,6 +38,10 @@ MdStatus md_coupling_target(MdSim *sim, const MdCoupling *coupling, MdShape shap
 
 static inline double md_target_now(const MdSim *sim, double start, double stop) {
     return start + md_sim_progress(sim) * (stop - start);
+}
+
+static inline double md_coupling_temperature(const MdSim *sim, const MdCoupling *coupling, double start, double stop) {
+    return coupling->assigned > 0 ? coupling->assigned : md_target_now(sim, start, stop);
 }
 
 // Noise is keyed by the step. So that reset_timestep does not make it repeat, going back starts another round.

@@ -20,7 +20,7 @@ typedef struct {
     int attribute, comparison, consequence;
     MdValue variable;
     double limit;
-    bool message;
+    bool message, universe;
     char *path;
 } Halt;
 
@@ -30,13 +30,12 @@ static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
 
 static MdStatus take_keyword(Halt *halt, MdArgs *args) {
     const char *path = NULL;
-    bool universe = false; // there is one partition
     if (md_args_take(args, "error"))
         return md_args_choice(args, "error", "hard soft continue", &halt->consequence);
     if (md_args_take(args, "message"))
         return md_args_bool(args, "message", &halt->message);
     if (md_args_take(args, "universe"))
-        return md_args_bool(args, "universe", &universe);
+        return md_args_bool(args, "universe", &halt->universe);
     if (!md_args_take(args, "path"))
         return md_args_unknown(args);
     MD_TRY(md_args_word(args, "the path", &path));
@@ -93,11 +92,18 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
     if (sim->step % halt->every != 0)
         return MD_OK;
     MD_TRY(measure(sim, halt, &value));
-    if (!holds(halt->comparison, value, halt->limit))
+    bool is_met = holds(halt->comparison, value, halt->limit), halts = is_met;
+    if (halt->universe && sim->job->partition.universe)
+        MD_TRY(md_universe_halt(sim->comm, &sim->job->partition, is_met, &halts));
+    if (!halts)
         return MD_OK;
     MD_SCOPED char *message = NULL;
-    MD_TRY(md_text_set(&message, "Fix halt condition for fix-id %s met on step %" PRId64 " with value %.15g",
-                       fix->source.id, sim->step, value));
+    if (is_met)
+        MD_TRY(md_text_set(&message, "Fix halt condition for fix-id %s met on step %" PRId64 " with value %.15g",
+                           fix->source.id, sim->step, value));
+    else
+        MD_TRY(md_text_set(&message, "Another partition has halted fix-id %s on step %" PRId64, fix->source.id,
+                           sim->step));
     if (halt->consequence == HARD)
         return md_fail("%s", message);
     if (halt->message)

@@ -57,7 +57,8 @@ static MdChains chains_of(const MdSim *sim, const Half *half, const MdReading *f
         chain_rule(sim, &settings->box, settings->drag),
         from,
         .boltzmann = sim->units->boltzmann,
-        .kT = sim->units->boltzmann * md_target_now(sim, settings->start, settings->stop),
+        .kT = sim->units->boltzmann *
+              md_coupling_temperature(sim, &half->self->coupling, settings->start, settings->stop),
         .opening = half->opening,
     };
 }

@@ -13,7 +13,7 @@ static MdStatus interpret(const MdSim *real, const MdOptions *options, const MdR
     MdScript script = {.sim = sim, .dry = pass, .allows_shell = options->allows_shell};
     MdComm alone = MD_ALONE;
     MdLog log = {.hear = md_dry_hear, .listener = &script};
-    MdJob job = {.stop = real->job->stop};
+    MdJob job = {.stop = real->job->stop, .partition = {real->job->partition.index, real->job->partition.count}};
     *sim = (MdSim){&alone, &log, real->writer, &job, .dry = true};
     MdReader reader = {0};
     MdStatus status = md_simulation_start(sim, backend);
@@ -92,7 +92,12 @@ static MdStatus check(const MdSim *sim, const MdOptions *options, const MdReader
 }
 
 MdStatus md_check_list(const MdSim *sim, const MdOptions *options, const MdReader *reader) {
-    return check(sim, options, reader, list);
+    for (int k = 0; k < options->partitions; k++) {
+        sim->job->partition = (MdPartition){k, options->partitions};
+        md_log(sim->log, "Partition %d:\n", k);
+        MD_TRY(check(sim, options, reader, list));
+    }
+    return options->partitions ? MD_OK : check(sim, options, reader, list);
 }
 
 MdStatus md_check_ahead(const MdSim *sim, const MdOptions *options, const MdReader *reader) {

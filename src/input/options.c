@@ -1,6 +1,7 @@
 #include "input/options.h"
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "expr/variable.h"
 
 #include <string.h>
@@ -27,10 +28,13 @@ const char md_options_help[] =
     "  -log, -l FILE|none           the log (log.lammps)\n"
     "  -screen, -sc FILE|none       the screen output (standard output)\n"
     "  -echo, -e none|screen|log|both   where commands are repeated (log)\n"
+    "  -partition, -p NxM|M...      run the script N times at once, on M ranks each; or in one process\n"
+    "  -plog, -pscreen FILE|none    each partition's log and screen output; its number is appended\n"
     "  -sf, -pk, -k, -nocite        accepted for the sake of job scripts; they change nothing\n";
 
 enum { SCRIPT, DEVICE, PRECISION, SKIN, TRANSPORT, REPORT, CHECKPOINT, ALLOW_SHELL, VAR, LOG, SCREEN, ECHO };
-enum { IGNORED = ECHO + 1, IGNORED_LIST, UNSUPPORTED };
+enum { PARTITION = ECHO + 1, PLOG, PSCREEN, IGNORED, IGNORED_LIST, UNSUPPORTED };
+enum { MOST_PARTITION_RANKS = 1000000 };
 enum { ACTION = 256 }; // plus an MdAction
 
 typedef struct {
@@ -65,6 +69,11 @@ static const Option known[] = {
     {"sc", true, SCREEN},
     {"echo", true, ECHO},
     {"e", true, ECHO},
+    {"partition", true, PARTITION},
+    {"p", true, PARTITION},
+    {"plog", true, PLOG},
+    {"pscreen", true, PSCREEN},
+    {"pa", true, IGNORED_LIST}, // short for -package
     {"suffix", true, IGNORED_LIST},
     {"sf", true, IGNORED_LIST},
     {"package", true, IGNORED_LIST},
@@ -153,12 +162,49 @@ static MdStatus set(MdOptions *options, int option, char *value) {
     case CHECKPOINT:
         options->checkpoint = value;
         return MD_OK;
+    case PLOG:
+    case PSCREEN:
+        *(option == PLOG ? &options->partition_log : &options->partition_screen) = value;
+        return MD_OK;
     case ALLOW_SHELL:
         options->allows_shell = true;
         return MD_OK;
     default:
         return MD_OK;
     }
+}
+
+static bool is_partition_term(const char *word) {
+    return md_name_matches("+([0-9])?(x+([0-9]))", word);
+}
+
+// The terms from `term` on. NxM is N partitions of M ranks, and M is one.
+static MdStatus add_partitions(MdOptions *options, const char *term) {
+    for (MdArgs *line = &options->line;; term = line->word[line->next++]) {
+        const char *times = strchr(term, 'x');
+        double count = times ? (double)strtol(term, NULL, 10) : 1,
+               size = (double)strtol(times ? times + 1 : term, NULL, 10);
+        if (!is_partition_term(term) || count < 1 || size < 1)
+            return md_fail("-partition: '%s' is not a term such as 8x2, for eight partitions of two ranks", term);
+        double ranks = count * size;
+        for (int k = 0; k < options->partitions; k++)
+            ranks += options->partition_sizes[k];
+        if (ranks > MOST_PARTITION_RANKS)
+            return md_fail("-partition: there can be at most %d ranks", MOST_PARTITION_RANKS);
+        MD_TRY(MD_RESIZE(options->partition_sizes, options->partitions + (int)count));
+        for (int k = 0; k < count; k++)
+            options->partition_sizes[options->partitions++] = (int)size;
+        if (!is_partition_term(md_args_peek(line)))
+            return MD_OK;
+    }
+}
+
+static MdStatus check_partitions(const MdOptions *options) {
+    if (!options->partitions && (options->partition_log || options->partition_screen))
+        return md_fail("The options -plog and -pscreen need -partition");
+    if (options->partitions && !options->script && options->action <= MD_ACTION_CHECK)
+        return md_fail("The option -partition needs a script that is named, as with -in");
+    return MD_OK;
 }
 
 // In `mdrun -var x 4 in.lj` the script looks like one more value. A list's last word is taken for the script if it
@@ -194,7 +240,7 @@ MdStatus md_options_parse(int argc, char *const argv[], MdOptions *options) {
             continue;
         }
         if (option != VAR && option != IGNORED_LIST) {
-            MD_TRY(set(options, option, value));
+            MD_TRY(option == PARTITION ? add_partitions(options, value) : set(options, option, value));
             continue;
         }
         MdArgs list = take_list(line);
@@ -211,7 +257,7 @@ MdStatus md_options_parse(int argc, char *const argv[], MdOptions *options) {
         MD_TRY(set(options, SCRIPT, line->word[line->next++]));
     if (!options->script && with_script)
         options->script = with_script->word[--with_script->count];
-    return MD_OK;
+    return check_partitions(options);
 }
 
 void md_options_free(MdOptions *options) {
@@ -219,6 +265,7 @@ void md_options_free(MdOptions *options) {
         free(options->line.word[k]);
     free(options->line.word);
     free(options->variables);
+    free(options->partition_sizes);
 }
 
 MdStatus md_options_preset(const MdOptions *options, MdSim *sim) {

@@ -15,7 +15,9 @@ typedef struct {
     MdAction action;
     const char *script; // NULL for standard input
     const char *log, *screen, *report;
-    const char *checkpoint; // NULL for the default name
+    const char *checkpoint;           // NULL for the default name
+    int partitions, *partition_sizes; // 0 without -partition; the ranks of each
+    const char *partition_log, *partition_screen;
     bool allows_shell, keeps_skin;
     MdDeviceChoice device;
     MdPrecision precision;

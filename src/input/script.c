@@ -29,7 +29,7 @@ static const Entry *const commands[] = {MD_EACH_COMMAND(ENTRY)};
 
 // Whether `run ... pre no` may follow the command without any set-up.
 static bool is_harmless(const char *command) {
-    return md_name_matches("print variable if jump label next include echo log shell run thermo thermo_style "
+    return md_name_matches("print variable if partition jump label next include echo log shell run thermo thermo_style "
                            "thermo_modify dump dump_modify undump restart timer",
                            command);
 }

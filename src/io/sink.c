@@ -49,7 +49,7 @@ int md_sink_threads(const MdComm *comm, bool while_running) {
     const char *wanted = getenv("MDRUN_OUTPUT_THREADS");
     long threads = wanted ? strtol(wanted, NULL, 10) : 0;
     if (threads < 1)
-        threads = md_cpus_spare(md_comm_node_size(comm)) + !while_running;
+        threads = md_cpus_spare(md_comm_node_load(comm)) + !while_running;
     return threads < 1 ? 1 : threads > MOST_THREADS ? MOST_THREADS : (int)threads;
 }
 

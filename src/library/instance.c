@@ -11,7 +11,7 @@
 
 #include <unistd.h>
 
-static MdStatus open_files(Mdrun *instance) {
+static MdStatus open_log(Mdrun *instance) {
     const MdOptions *options = &instance->options;
     MdSim *sim = &instance->sim;
     instance->began = md_clock();
@@ -19,6 +19,15 @@ static MdStatus open_files(Mdrun *instance) {
         MD_TRY(md_log_open(sim->log, MD_SCREEN, options->screen, false));
     MD_TRY(md_log_open(sim->log, MD_LOG_FILE, options->log, false));
     md_log(sim->log, "mdrun " MD_VERSION "\n");
+    if (sim->job->partition.universe)
+        md_log(sim->log, "Processor partition = %d\n", sim->job->partition.index);
+    return MD_OK;
+}
+
+static MdStatus open_files(Mdrun *instance) {
+    const MdOptions *options = &instance->options;
+    MdSim *sim = &instance->sim;
+    MD_TRY(open_log(instance));
     if (options->report)
         MD_TRY(md_report_open(sim->comm, options->report, options->script, &sim->job->report));
     return md_checkpoint_start(sim, options->checkpoint);
@@ -85,6 +94,13 @@ static MdStatus run_script(Mdrun *instance, MdReader *reader, void (*ready)(Mdru
     return md_instance_finish(instance);
 }
 
+static MdStatus run_partitions(Mdrun *instance, void (*ready)(Mdrun *instance)) {
+    MD_TRY(open_log(instance));
+    MD_TRY(md_partitions_run(instance, ready));
+    md_summary_wall_time(&instance->sim, md_clock() - instance->began);
+    return close_log(instance);
+}
+
 MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance)) {
     const MdOptions *options = &instance->options;
     const MdSim *sim = &instance->sim;
@@ -104,7 +120,7 @@ MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance)
             return md_fail("No script is named; see --help");
         MD_TRY(md_reader_open(sim->comm, &reader, options->script));
         if (options->action == MD_ACTION_RUN)
-            return run_script(instance, &reader, ready);
+            return options->partitions ? run_partitions(instance, ready) : run_script(instance, &reader, ready);
         MD_TRY(md_check_list(sim, options, &reader));
     }
     return close_log(instance);

@@ -31,6 +31,8 @@ struct Mdrun {
 MdStatus md_instance_run_text(Mdrun *instance, const char *text);
 // Carries out the options, from the opening of the script to the closing of the log.
 MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance));
+// Runs the script on each of the partitions that the options ask for. The log must be open.
+MdStatus md_partitions_run(Mdrun *parent, void (*ready)(Mdrun *instance));
 // Closes every file, and reports any write that was lost.
 MdStatus md_instance_finish(Mdrun *instance);
 

@@ -76,20 +76,21 @@ static MdStatus count_ranks_with(const MdSim *sim, int gpus, int64_t *ranks) {
     return md_comm_reduce_long(sim->comm, ranks, 1, MD_COMM_SUM);
 }
 
-static MdStatus count_ranks_on_card(const MdSim *sim, MdBackend *b) {
-    enum { BYTES = sizeof b->info.uuid };
+static MdStatus count_ranks_on_card(const MdSim *sim, const MdDeviceInfo *own, int *most) {
+    enum { BYTES = sizeof own->uuid };
     MD_SCOPED unsigned char *cards = NULL;
     MD_TRY(MD_NEW(cards, (size_t)md_comm_size(sim->comm) * BYTES));
-    MD_TRY(md_comm_gather_all(sim->comm, b->info.uuid, BYTES, cards));
+    MD_TRY(md_comm_gather_all(sim->comm, own->uuid, BYTES, cards));
     int64_t sharing = 0;
     for (ptrdiff_t rank = 0; rank < md_comm_size(sim->comm); rank++)
-        sharing += memcmp(cards + rank * BYTES, b->info.uuid, BYTES) == 0;
+        sharing += memcmp(cards + rank * BYTES, own->uuid, BYTES) == 0;
     MD_TRY(md_comm_reduce_long(sim->comm, &sharing, 1, MD_COMM_MAX));
-    b->ranks_on_card = (int)sharing;
+    *most = (int)sharing;
     return MD_OK;
 }
 
-MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision precision, MdBackend **backend) {
+// -1 stands for the CPU.
+static MdStatus choose_device(const MdSim *sim, MdDeviceChoice choice, int *device) {
     int gpus = 0;
     const char *why_none = NULL;
     if (choice != MD_DEVICE_CPU)
@@ -101,15 +102,37 @@ MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision pr
     if (equipped && !gpus)
         return md_fail("Rank %d has no GPU (%s), but other ranks have. Give every rank one, or use --device cpu",
                        md_comm_rank(sim->comm), why_none);
-    if (!gpus) {
-        if (choice == MD_DEVICE_AUTO)
-            md_log(sim->log, "Running on the CPU: %s\n", why_none);
+    if (!gpus && choice == MD_DEVICE_AUTO)
+        md_log(sim->log, "Running on the CPU: %s\n", why_none);
+    *device = choose_among(sim, gpus);
+    return MD_OK;
+}
+
+MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision precision, MdBackend **backend) {
+    const MdPartition *partition = &sim->job->partition;
+    int device = -1;
+    MD_TRY(choose_device(sim, choice, &device));
+    if (device < 0)
         return md_cpu_open(precision, backend);
-    }
-    int device = choose_among(sim, gpus);
     MD_TRY(md_gpu_open(device, md_comm_rank(sim->comm), precision, backend));
-    MD_TRY(count_ranks_on_card(sim, *backend));
-    (*backend)->has_mps = md_mps_runs();
+    MdBackend *b = *backend;
+    MD_TRY(count_ranks_on_card(sim, &b->info, &b->ranks_on_card));
+    if (md_comm_size(sim->comm) > 1) // ranks that wait for each other must reckon with those of other partitions
+        b->ranks_on_card = md_max(b->ranks_on_card, partition->ranks_on_card);
+    b->has_mps = md_mps_runs();
+    b->replicas = partition->in_process;
+    b->atom_steps_ahead /= md_max(b->replicas, 1);
+    return describe(sim, device, 1, device);
+}
+
+MdStatus md_devices_survey(const MdSim *sim, MdDeviceChoice choice, int *ranks_on_card) {
+    MdDeviceInfo info;
+    int device = -1;
+    MD_TRY(choose_device(sim, choice, &device));
+    if (device < 0)
+        return MD_OK;
+    MD_TRY(md_gpu_describe(device, &info));
+    MD_TRY(count_ranks_on_card(sim, &info, ranks_on_card));
     return describe(sim, device, 1, device);
 }
 

@@ -9,7 +9,7 @@
 static const double PERIOD = 0.5; // seconds
 
 double md_progress_start(const MdSim *sim) {
-    return md_log_has_terminal(sim->log) ? sim->run.began + PERIOD : INFINITY;
+    return md_log_has_terminal(sim->log) && sim->job->partition.index == 0 ? sim->run.began + PERIOD : INFINITY;
 }
 
 void md_progress_show(const MdSim *sim, double *due) {

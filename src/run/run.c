@@ -92,6 +92,8 @@ MdStatus md_run_dynamics(MdSim *sim, MdRunState request) {
     sim->run.began = md_clock();
     for (double due = md_progress_start(sim); sim->step < request.last && !sim->run.stops && !sim->run.halts;) {
         MD_TRY(advance(sim));
+        if (request.after_step)
+            MD_TRY(request.after_step(sim, request.context));
         md_progress_show(sim, &due);
     }
     MD_TRY(md_plan_sync(sim));

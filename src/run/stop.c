@@ -17,7 +17,9 @@ bool md_stop_request(MdStopFlag *flag, int signal) {
 }
 
 static int received(const MdSim *sim) {
-    return __atomic_load_n(&sim->job->stop->signal, __ATOMIC_RELAXED);
+    int own = __atomic_load_n(&sim->job->stop->signal, __ATOMIC_RELAXED);
+    int common = md_universe_poll(&sim->job->partition);
+    return own ? own : common;
 }
 
 static void note_stepped(const MdSim *sim, bool has_stepped) {
@@ -33,6 +35,8 @@ void md_stop_forget(MdSim *sim) {
 }
 
 static const char *signal_name(int signal) {
+    if (signal == MD_SIGNAL_OF_FAILURE)
+        return "an error in another partition";
     return signal == SIGUSR1 ? "SIGUSR1" : signal == SIGTERM ? "SIGTERM" : "SIGINT";
 }
 
@@ -86,6 +90,8 @@ MdStatus md_stop_poll_signals(MdSim *sim) {
     int64_t signal = 0;
     note_stepped(sim, true);
     MD_TRY(agree_on_signal(sim, &signal));
+    if (signal)
+        md_stop_request(sim->job->stop, (int)signal);
     sim->run.stops |= signal != 0;
     return MD_OK;
 }
@@ -100,7 +106,8 @@ MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
     *quits = sim->job->stop->was_heeded = true;
     *exit_status = signal == SIGUSR1 ? 0 : 128 + (int)signal;
     const char *name = signal_name((int)signal);
-    if (!sim->has_box || sim->dry) {
+    bool has_stepped = md_stop_request(sim->job->stop, (int)signal); // which may have reached only another rank
+    if (!sim->has_box || sim->dry || (signal == MD_SIGNAL_OF_FAILURE && !has_stepped)) {
         md_log(sim->log, "Stopped by %s, with no system to save\n", name);
         return md_log_flush(sim->log);
     }

@@ -18,7 +18,7 @@ static inline MdStatus md_stop_poll(MdSim *sim) {
     return sim->step < sim->run.next_poll ? MD_OK : md_stop_poll_now(sim);
 }
 
-// Collective, between the frames of a rerun. Sets run.stops if a signal has come.
+// Collective, between the frames of a rerun or the rounds of `temper`. Sets run.stops if a signal has come.
 MdStatus md_stop_poll_signals(MdSim *sim);
 
 // Collective, after each command. If a signal has come, sees that there is a checkpoint and says that the script is to

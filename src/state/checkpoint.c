@@ -23,6 +23,8 @@ typedef struct {
 static MdStatus name_for(const MdJob *job, int64_t step, char **name, MdArchiveTarget *target) {
     MD_SCOPED char *here = getcwd(NULL, 0);
     MD_TRY(md_path_for_step(name, job->checkpoint ? job->checkpoint : "checkpoint.*.restart", step));
+    if (!job->checkpoint && job->partition.universe)
+        MD_TRY(md_text_set(name, "%s.%d", *name, job->partition.index));
     bool moved = job->folder && **name != '/' && !(here && strcmp(here, job->folder) == 0);
     *target = (MdArchiveTarget){moved ? job->folder : NULL, *name};
     return MD_OK;

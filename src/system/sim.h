@@ -5,7 +5,7 @@
 #include "backend.h"
 #include "base/index.h"
 #include "base/log.h"
-#include "comm/comm.h"
+#include "comm/universe.h"
 #include "kernel/op/timestep.h"
 #include "system/atoms.h"
 #include "system/device.h"
@@ -43,6 +43,9 @@ typedef struct {
     int64_t agreements, silence_ends; // at the last poll; the step from which a poll needs a collective of its own
     bool box_changed;                 // box_changes of the last run
     double began;                     // md_clock() at the first step
+    // Follows the output of each step. May be NULL.
+    MdStatus (*after_step)(MdSim *sim, void *context);
+    void *context;
 } MdRunState;
 
 // The timer command.
@@ -81,6 +84,7 @@ typedef struct {
     const char *checkpoint; // the name that --checkpoint gives, or NULL
     char *folder;           // from which that name counts
     MdStopFlag *stop;
+    MdPartition partition;
     struct MdChannels *channels;
     struct MdReport *report; // NULL if this rank writes none
     bool keeps_skin;         // --skin script

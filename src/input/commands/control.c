@@ -111,6 +111,22 @@ MD_COMMAND(include) {
     return status;
 }
 
+MD_COMMAND(partition) {
+    int position = sim->job->partition.index + 1, first = 0, last = 0;
+    bool inside = false;
+    MD_TRY(md_args_bool(args, "the first word", &inside));
+    MD_TRY(md_args_range(args, "the partition", md_partition_count(&sim->job->partition), &first, &last));
+    if (!md_args_more(args))
+        return md_fail("partition: the command is missing");
+    if (strcmp(md_args_peek(args), "partition") == 0)
+        return md_fail("partition: the command cannot be another partition command");
+    MdArgs outer = *args, inner = {md_args_peek(args), args->word + args->next + 1, args->count - args->next - 1};
+    args->next = args->count;
+    if (inside != (first <= position && position <= last))
+        return MD_OK;
+    return script->dry ? md_dry_dispatch_rest(script, &outer) : md_script_dispatch(script, &inner);
+}
+
 MD_COMMAND(clear) {
     MdBackend *backend = sim->backend;
     MD_TRY(md_args_end(args));

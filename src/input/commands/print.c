@@ -18,7 +18,7 @@ static MdStatus print_to_file(MdSim *sim, const char *path, bool append, const c
 
 MD_COMMAND(print) {
     const char *given = NULL, *path = NULL;
-    bool screen = true, append = false, universe = false; // there is one partition, so `universe` adds nothing
+    bool screen = true, append = false, universe = false;
     MD_TRY(md_args_word(args, "the text", &given));
     while (md_args_more(args)) {
         if (md_text_file_take(args, &append)) {
@@ -37,6 +37,10 @@ MD_COMMAND(print) {
         md_log(sim->log, "%s\n", text);
     if (path)
         MD_TRY(print_to_file(sim, path, append, text));
+    if (universe && sim->job->partition.universe) {
+        MD_TRY(md_text_set(&text, "%s\n", text));
+        MD_TRY(md_universe_print(sim->comm, &sim->job->partition, text));
+    }
     return md_log_flush(sim->log);
 }
 

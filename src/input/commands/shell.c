@@ -171,6 +171,10 @@ MD_COMMAND(shell) {
         return md_fail("shell: starting '%.100s' is not supported without --allow-shell. Without that option a script "
                        "may use cd, mkdir, mv, rm, rmdir and putenv",
                        args->word[0]);
+    const MdPartition *partition = &sim->job->partition;
+    if (action == MD_SHELL_PUTENV ? partition->in_process > 1 : action == MD_SHELL_CD && partition->shares_folder)
+        return md_fail("shell %s would also affect the other partitions of this process. Start a rank for each",
+                       ACTIONS[action]);
     MdArgs rest = *args;
     args->next = args->count;
     if (sim->dry)

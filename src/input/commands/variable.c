@@ -23,8 +23,19 @@ static MdStatus take_values(MdVariable *variable, MdArgs *args) {
     do
         MD_TRY(take_word(variable, args, "a value"));
     while (md_args_more(args));
-    if (variable->style == MD_STYLE_WORLD && variable->word_count > 1)
-        return md_fail("variable: the style world takes one value, for there is one partition");
+    return MD_OK;
+}
+
+// Gives a variable of style world, universe or uloop the value of this partition.
+static MdStatus deal(MdSim *sim, MdVariable *variable) {
+    int count = md_partition_count(&sim->job->partition);
+    int64_t values = variable->last - variable->position + 1;
+    if (values < count || (variable->style == MD_STYLE_WORLD && values > count))
+        return md_fail("variable: '%s' needs %s value for each partition, but it has %" PRId64 " for %d",
+                       variable->name, variable->style == MD_STYLE_WORLD ? "one" : "at least one", values, count);
+    variable->position += sim->job->partition.index;
+    if (variable->style != MD_STYLE_WORLD)
+        variable->counter = ++sim->variables->counters;
     return MD_OK;
 }
 
@@ -94,8 +105,12 @@ static MdStatus take_format(MdVariable *variable, MdArgs *args) {
 static MdStatus take_definition(MdSim *sim, MdVariable *variable, MdArgs *args) {
     switch (variable->style) {
     case MD_STYLE_LOOP:
-    case MD_STYLE_ULOOP:
         return take_loop(variable, args);
+    case MD_STYLE_WORLD:
+    case MD_STYLE_UNIVERSE:
+    case MD_STYLE_ULOOP:
+        MD_TRY(variable->style == MD_STYLE_ULOOP ? take_loop(variable, args) : take_values(variable, args));
+        return deal(sim, variable);
     case MD_STYLE_FILE:
         return take_file(sim, variable, args);
     case MD_STYLE_ATOMFILE:

@@ -80,7 +80,7 @@ static bool judge_state(const MdScript *script, MdCertainty *certainty) {
         if (strncmp(command->args->word[k], "v_", 2) == 0 &&
             !md_foresight_knows(&pass->foresight, command->args->word[k], true) && !says("* is missing"))
             return false;
-    bool measures_box = is_among(pass, "region change_box run minimize") ||
+    bool measures_box = is_among(pass, "region change_box run temper minimize") ||
                         (command && is_among(pass, "fix compute") && command->args->count > 2 &&
                          md_name_matches("wall/* deform chunk/atom", command->args->word[2]));
     if ((pass->inexact || (pass->box_unknown && measures_box)) && command && !lacks_a_name &&
@@ -148,7 +148,7 @@ void md_dry_conclude(MdDryPass *pass) {
 // or reads a data file keeps such warnings to itself when MdSim.dry is set.
 static bool has_seen_the_sample(const MdScript *script) {
     const MdDryPass *pass = script->dry;
-    if (pass->command->looks == script->sim->looks || is_among(pass, "run minimize rerun read_data"))
+    if (pass->command->looks == script->sim->looks || is_among(pass, "run temper minimize rerun read_data"))
         return false;
     return !is_among(pass, "create_atoms") || pass->inexact || pass->box_unknown;
 }
@@ -159,7 +159,8 @@ MdStatus md_dry_hear(void *context, const char *line) {
     if (!script->line)
         return MD_OK;
     if (pass->command && !is_among(pass, "info dump shell") &&
-        (pass->off_track || has_seen_the_sample(script) || (pass->command->guess && !is_among(pass, "run minimize"))))
+        (pass->off_track || has_seen_the_sample(script) ||
+         (pass->command->guess && !is_among(pass, "run temper minimize"))))
         return MD_OK;
     MdFinding finding = {.kind = MD_FOUND_REMARK, .certainty = MD_CERTAIN};
     snprintf(finding.error.message, sizeof finding.error.message, "%s", line);

@@ -12,8 +12,8 @@
 
 // Commands that change no number of the simulation, and those that define and remove nothing.
 static const char INERT[] =
-    "print if jump label next variable include quit run minimize rerun thermo write_* shell log "
-    "echo timer info restart";
+    "print if jump label next variable include quit run temper minimize rerun thermo write_* shell log "
+    "echo timer info restart partition";
 static const char NUMERIC[] = "timestep reset_timestep velocity displace_atoms set neighbor balance";
 // The first word of these is a name or a type, or decides how many words others take.
 static const char NAMING[] =
@@ -105,7 +105,7 @@ static bool has_word(const MdArgs *args, const char *patterns) {
 
 static void note_box(MdScript *script, const MdDryCommand *command) {
     const MdSim *sim = script->sim;
-    bool runs = is(command, "run minimize"), changes = is(command, "read_dump rerun");
+    bool runs = is(command, "run temper minimize"), changes = is(command, "read_dump rerun");
     for (const MdSource *source = sim->sources; source && runs; source = source->next)
         changes |= source->kind == 'f' && (((const MdFix *)source)->box_parts || md_fix_style(source)->relaxes_box);
     changes |= md_sim_shrinks(sim) && (runs || (sim->looks != command->looks && !is(command, "create_atoms")));
@@ -114,7 +114,7 @@ static void note_box(MdScript *script, const MdDryCommand *command) {
 
 static void note_atoms(MdDryPass *pass, const MdDryCommand *command) {
     const MdArgs *args = command->args;
-    pass->has_run |= is(command, "run minimize rerun read_dump");
+    pass->has_run |= is(command, "run temper minimize rerun read_dump");
     pass->atoms_differ |= is(command, "reset_atoms reset_ids read_dump rerun");
     if (!is(command, "group set create_atoms delete_atoms"))
         return;
@@ -199,6 +199,21 @@ MdStatus md_dry_dispatch(MdScript *script, MdArgs *args, const char *line) {
     pass->command = &command;
     MdStatus status = run_command(script, args, &command);
     pass->command = NULL;
+    return status;
+}
+
+static MdArgs rest_from(const MdArgs *args, int first) {
+    return (MdArgs){args->word[first], args->word + first + 1, args->count - first - 1};
+}
+
+MdStatus md_dry_dispatch_rest(MdScript *script, const MdArgs *outer) {
+    const MdDryCommand *whole = script->dry->command;
+    MdArgs args = rest_from(outer, outer->next);
+    MdArgs outline = whole->outline->count > outer->next ? rest_from(whole->outline, outer->next) : args;
+    MdDryCommand command = {&args, &outline, whole->guess, .looks = whole->looks};
+    script->dry->command = &command;
+    MdStatus status = run_command(script, &args, &command);
+    script->dry->command = NULL;
     return status;
 }
 

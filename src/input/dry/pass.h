@@ -89,6 +89,8 @@ typedef struct MdDryPass {
 void md_dry_begin(MdScript *script);
 // In place of md_script_dispatch. `line` is the command before substitution.
 MdStatus md_dry_dispatch(MdScript *script, MdArgs *args, const char *line);
+// The same for the command that the remaining words of the current one make up.
+MdStatus md_dry_dispatch_rest(MdScript *script, const MdArgs *outer);
 void md_dry_free(MdDryPass *pass);
 
 // ---- guess.c

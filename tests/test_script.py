@@ -41,7 +41,10 @@ def test_options_come_in_any_order(tmp_path, words):
     ("words", "message"),
     [
         ("--frobnicate", "option --frobnicate is not supported"),
-        ("-partition 2x2", "option -partition is not supported"),
+        ("-partition 2x2", "-partition needs a script that is named"),
+        ("-partition 2x0 a.in", "'2x0' is not a term such as 8x2"),
+        ("-partition 2000000x1 a.in", "at most 1000000 ranks"),
+        ("-plog none a.in", "-plog and -pscreen need -partition"),
         ("-r order.txt", "option -r is not supported"),
         ("--precision half", "choose from: mixed double"),
         ("-log", "-log needs a value"),

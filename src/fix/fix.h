@@ -37,6 +37,8 @@ typedef struct {
     MdStatus (*hook[MD_HOOKS])(MdSim *sim, MdFix *fix);
     // Takes one fix_modify keyword of its own with its values, or fails with md_args_unknown. May be NULL.
     MdStatus (*modify)(MdSim *sim, MdFix *fix, MdArgs *args);
+    // Brings its state up to date before a restart file gets it. May be NULL.
+    MdStatus (*save)(MdSim *sim, MdFix *fix);
     // Sees a host copy of the state from a restart file before the fix gets it, and may change it. May be NULL.
     void (*restore)(const MdSim *sim, MdFix *fix, double *state);
     bool has_energy;     // its scalar is one, which `fix_modify energy` may count

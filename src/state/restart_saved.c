@@ -38,10 +38,12 @@ static int state_count(const MdSource *source) {
     return source->kind == 'f' ? ((const MdFix *)source)->state_count : ((const MdCompute *)source)->state_count;
 }
 
-static MdStatus write_state(MdSim *sim, MdArchive *archive, const MdSource *source) {
+static MdStatus write_state(MdSim *sim, MdArchive *archive, MdSource *source) {
     Entry entry = {&source->kind, source->id, .count = state_count(source)};
     MD_SCOPED double *fetched = NULL;
     if (source->kind == 'f') {
+        if (md_fix_style(source)->save)
+            MD_TRY(md_fix_style(source)->save(sim, (MdFix *)source));
         MD_TRY(MD_NEW(fetched, entry.count));
         MD_TRY(md_plan_read(sim, fetched, ((const MdFix *)source)->state, (size_t)entry.count * sizeof *fetched));
     }
@@ -63,7 +65,7 @@ static bool keeps_anything(const MdSim *sim, const MdSource *source) {
 MdStatus md_saved_write(MdSim *sim, MdArchive *archive) {
     MD_SCOPED char *list = NULL;
     MD_TRY(md_text_set(&list, "%s", ""));
-    for (const MdSource *source = sim->sources; source; source = source->next) {
+    for (MdSource *source = sim->sources; source; source = source->next) {
         int count = state_count(source);
         if (keeps_anything(sim, source))
             MD_TRY(md_text_set(&list, "%s%c %s %s %d\n", list, source->kind, source->id, source->style, count));

@@ -65,7 +65,7 @@ test-sanitized:
 
 # Each parser in turn. What a fuzzer has learnt, and any input that crashes it, stays in its folder. Nothing is
 # optimised, since the instrumented force loops would take many minutes to compile.
-FUZZ ?= script formula data table dump
+FUZZ ?= script formula data table dump potential molecule bonds lepton
 FUZZ_SECONDS ?= 600
 FUZZER := $(BUILD)/tests/fuzz/fuzzer
 TEST_OBJECTS += $(FUZZER).o

@@ -1,5 +1,5 @@
 // The libFuzzer harness for every parser; run.sh starts it. MDRUN_FUZZ names the parser. An input may fail with a
-// message, but must not crash, hang, leak, or fail without one.
+// message, but must not crash, hang, leak, or fail without one. MDRUN_FUZZ_ERRORS=1 shows the messages.
 #include "base/memory.h"
 #include "comm/open.h"
 #include "expr/variable.h"
@@ -13,30 +13,64 @@
 
 #define INPUT "input"
 #define SYSTEM "lattice sc 1\nregion box block 0 2 0 2 0 2\ncreate_box 2 box\ncreate_atoms 1 box\nmass * 1\n"
+#define VALUES                                                                                                         \
+    SYSTEM "compute t all temp\ncompute k all ke/atom\nvariable e equal 2\nvariable a atom x\n"                        \
+           "variable v vector [1,2,3]\nrun 0\n"
+#define CRYSTAL(units, style)                                                                                          \
+    "units " units "\nlattice fcc 3.8\nregion box block 0 1 0 1 0 1\ncreate_box 2 box\ncreate_atoms 1 box basis 2 2\n" \
+    "mass * 28\nneighbor 0.2 bin\npair_style " style "\n"
+#define EMPTY_BOX(style)                                                                                               \
+    "atom_style " style "\nregion box block 0 9 0 9 -0.5 6\ncreate_box 4 box bond/types 3 angle/types 2\n"             \
+    "labelmap atom 1 back 2 side\n"
+#define BONDED_LABELS "labelmap bond 1 stiff 2 soft\nlabelmap angle 1 bend\n"
+#define BONDED_STYLES "pair_style soft 1.5\nbond_style hybrid harmonic fene\nangle_style harmonic\n"
+#define TRIMER                                                                                                         \
+    EMPTY_BOX("angle")                                                                                                 \
+    "create_atoms 1 single 1 1 1\ncreate_atoms 1 single 2 1 1\ncreate_atoms 2 single 2 2 1\nmass * 1\n"                \
+    "create_bonds single/bond 1 1 2\ncreate_bonds single/angle 1 1 2 3\nvariable k equal 2\n"
+#define STEP "\nfix move all nve\nrun 1"
 
-// Commands that have the parser read the file INPUT, or that prepare for it.
-static const struct {
-    const char *name, *commands;
-} targets[] = {
+// The commands read the file INPUT. A line that ends in @ gets the input as its last word instead. Where a parser has
+// several rows, the first byte of the input picks one: 0 the first, 1 the second, and so on.
+typedef struct {
+    const char *parser, *commands;
+} Target;
+static const Target targets[] = {
     {"script", NULL},
-    {"formula", SYSTEM "compute t all temp\ncompute k all ke/atom\nvariable e equal 2\nvariable a atom x\n"
-                       "variable v vector [1,2,3]\nrun 0"},
+    {"formula", VALUES "variable f equal @\nprint ${f}"},
+    {"formula", VALUES "variable f atom @\ngroup chosen variable f"},
     {"data", "pair_style lj/cut 2.5\nread_data " INPUT},
     {"table", SYSTEM "pair_style table spline 20\npair_coeff * * " INPUT " LISTED"},
     {"dump", SYSTEM "read_dump " INPUT " 0 x y z box yes add yes"},
+    {"potential", CRYSTAL("metal", "eam") "pair_coeff 1 1 " INPUT "\npair_coeff 2 2 ../sample.eam" STEP},
+    {"potential", CRYSTAL("real", "eam/alloy") "pair_coeff * * " INPUT " Big Cu" STEP},
+    {"potential", CRYSTAL("metal", "eam/fs") "pair_coeff * * " INPUT " Cu Big" STEP},
+    {"potential", CRYSTAL("metal", "sw") "pair_coeff * * " INPUT " Si X" STEP},
+    {"potential", CRYSTAL("metal", "tersoff") "pair_coeff * * " INPUT " Si X" STEP},
+    {"potential", CRYSTAL("real", "tersoff/zbl") "pair_coeff * * " INPUT " X Si" STEP},
+    {"molecule", EMPTY_BOX("full") BONDED_LABELS "molecule m " INPUT " toff 1\ncreate_atoms 0 random 2 7 NULL mol m 3"},
+    {"molecule", EMPTY_BOX("bond") "molecule m " INPUT "\ncreate_atoms 1 random 2 7 NULL mol m 3 overlap 0.5"},
+    {"molecule", "atom_style sphere\nregion box block 0 9 0 9 0 9\ncreate_box 1 box\nmolecule m " INPUT " scale 2\n"
+                 "create_atoms 0 single 1 1 1 mol m 3"},
+    {"bonds", "atom_style full\n" BONDED_STYLES "special_bonds lj 0 0.5 1\nread_data " INPUT STEP},
+    {"bonds", EMPTY_BOX("full") BONDED_LABELS "read_data " INPUT " add append offset 1 1 0 0 0 nocoeff"},
+    {"bonds", "atom_style full\nread_data " INPUT " nocoeff\nreplicate 2 1 1\nreset_atoms mol all"},
+    {"lepton", TRIMER "pair_style lepton 2\npair_coeff * * @" STEP},
+    {"lepton", TRIMER "pair_style zero 2\npair_coeff * *\nbond_style lepton\nbond_coeff * 0.9 @" STEP},
+    {"lepton", TRIMER "pair_style zero 2\npair_coeff * *\nangle_style lepton\nangle_coeff * 100 @" STEP},
 };
 
-static const char *target, *commands;
+static const Target *rows;
+static int row_count;
 static MdBackend *backend;
 
 int LLVMFuzzerInitialize(MD_UNUSED int *argc, MD_UNUSED char ***argv) {
-    target = getenv("MDRUN_FUZZ");
-    int k = 0;
-    while (k < MD_COUNT(targets) && (!target || strcmp(targets[k].name, target) != 0))
-        k++;
-    if (k == MD_COUNT(targets) || md_cpu_open(MD_DOUBLE, &backend) != MD_OK)
+    const char *parser = getenv("MDRUN_FUZZ");
+    for (int k = 0; parser && k < MD_COUNT(targets); k++)
+        if (strcmp(targets[k].parser, parser) == 0 && !row_count++)
+            rows = targets + k;
+    if (!rows || md_cpu_open(MD_MIXED, &backend) != MD_OK)
         abort();
-    commands = targets[k].commands;
     return 0;
 }
 
@@ -50,22 +84,26 @@ static MdStatus check_script(const MdSim *sim) {
     return status;
 }
 
-// As the formula of an equal-style or an atom-style variable. The input's length decides which.
-static MdStatus evaluate(MdScript *script, const char *formula) {
-    bool per_atom = strlen(formula) % 2;
-    char *words[] = {"f", per_atom ? "atom" : "equal", (char *)formula};
-    MD_TRY(md_script_dispatch(script, &(MdArgs){"variable", words, MD_COUNT(words)}));
-    return md_script_execute(script, per_atom ? "group chosen variable f" : "print ${f}");
+// The input is not split, and no variable in it is replaced.
+static MdStatus execute(MdScript *script, char *line, char *input) {
+    if (!strchr(line, '@'))
+        return md_script_execute(script, line);
+    char *command = strsep(&line, " "), *words[4];
+    int count = 0;
+    while (line)
+        words[count++] = strsep(&line, " ");
+    words[count - 1] = input;
+    return md_script_dispatch(script, &(MdArgs){command, words, count});
 }
 
-static MdStatus run_commands(MdSim *sim, const char *input) {
+static MdStatus run_commands(MdSim *sim, const char *commands, char *input) {
     MdScript script = {.sim = sim};
     MD_SCOPED char *text = NULL;
     MD_TRY(md_text_set(&text, "%s", commands));
     MD_TRY(md_simulation_start(sim, backend));
     for (char *rest = text; rest;)
-        MD_TRY(md_script_execute(&script, strsep(&rest, "\n")));
-    return strcmp(target, "formula") == 0 ? evaluate(&script, input) : MD_OK;
+        MD_TRY(execute(&script, strsep(&rest, "\n"), input));
+    return MD_OK;
 }
 
 // Scripts name files to read and folders to enter. Keep them to the fuzzer's own folder.
@@ -78,6 +116,11 @@ static bool leaves_folder(const char *text) {
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     MdSim sim = {&MD_ALONE, &(MdLog){0}, &MD_IDLE_WRITER, &(MdJob){.stop = &(MdStopFlag){0}}};
+    const char *commands = rows->commands;
+    if (row_count > 1 && size) {
+        commands = rows[(unsigned)(*data++ - '0') % row_count].commands;
+        size--;
+    }
     MD_SCOPED char *text = strndup(data, size);
     if (!commands && leaves_folder(text))
         return 0;
@@ -85,8 +128,11 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
         abort();
     md_error_clear();
-    if ((commands ? run_commands(&sim, text) : check_script(&sim)) != MD_OK && !md_error()->message[0])
+    MdStatus status = commands ? run_commands(&sim, commands, text) : check_script(&sim);
+    if (status != MD_OK && !md_error()->message[0])
         abort();
+    if (status != MD_OK && getenv("MDRUN_FUZZ_ERRORS"))
+        fprintf(stderr, "%s\n", md_error()->message);
     md_simulation_stop(&sim);
     md_variables_free(&sim);
     return 0;

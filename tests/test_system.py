@@ -16,7 +16,7 @@ VAST = "lattice fcc 0.8\nregion box block 0 {0} 0 {0} 0 {0}\ncreate_box 1 box\n"
 
 REFUSALS = [
     ("boundary pf p p", "both faces along x"),
-    ("atom_style ellipsoid", "out of scope"),
+    ("atom_style ellipsoid", "feature for particles that rotate"),
     ("lattice hex 1", "not one for 3 dimensions"),
     ("lattice sc 1 orient x 1 1 0", "right angles"),
     ("lattice sc 1 orient z 0 0 -1", "right-handed"),

@@ -135,8 +135,7 @@ MdStatus md_name_find(const char *command, const char *name, const void *entries
     MD_TRY(md_text_set(&subject, "%s%s '%.100s'", command ? command : "Command", command ? ": style" : "", name));
     int known = find_absent(command ? command : "", stem);
     if (known >= 0 && absent[known].feature)
-        return md_fail("%s is not supported: it is a LAMMPS feature for %s, which are out of scope", subject,
-                       absent[known].feature);
+        return md_fail("%s is not supported: it is a LAMMPS feature for %s", subject, absent[known].feature);
     if (known >= 0)
         return md_fail("%s is not supported: it is a LAMMPS feature that mdrun lacks", subject);
     const char *meant = nearest(stem, entries, count);

@@ -7,8 +7,7 @@ static MdStatus take_none(MdArgs *args, const char *feature) {
     if (md_args_take(args, "none"))
         return MD_OK;
     MD_TRY(md_args_word(args, "the style", &style));
-    return md_fail("%s: style '%s' is not supported: it is a LAMMPS feature for %s, which are out of scope",
-                   args->command, style, feature);
+    return md_fail("%s: style '%s' is not supported: it is a LAMMPS feature for %s", args->command, style, feature);
 }
 
 MD_COMMAND(dihedral_style) {

@@ -1,4 +1,4 @@
-// The content of a restart file; docs/data-and-restarts.md lists it. A change needs a new version in archive_array.h.
+// The content of a restart file; docs/formats.md lists it. A change needs a new version in archive_array.h.
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/names.h"

@@ -1,5 +1,5 @@
 // What writers and readers of H5MD trajectories share, and the parts of a file that never change.
-// docs/trajectories.md describes the layout. Messages from here do not name the file: the caller adds that.
+// docs/formats.md describes the layout. Messages from here do not name the file: the caller adds that.
 #ifndef MD_IO_DUMP_H5MD_LAYOUT_H
 #define MD_IO_DUMP_H5MD_LAYOUT_H
 

@@ -131,19 +131,27 @@ void md_script_locate(const MdScript *script) {
     md_error_locate(line->file ? line->file : "", line->number, line->text ? line->text : "");
 }
 
+// Whoever feeds a pipe may be waiting for the output so far.
+MdStatus md_script_await(MdScript *script, MdReader *reader) {
+    MD_TRY(md_log_flush(script->sim->log));
+    MD_TRY(md_reader_receive(script->sim->comm, reader));
+    return md_stop_after_command(script->sim, &script->quits, &script->exit_status);
+}
+
 // While a label is sought, the line to blame stays that of the jump.
 static MdStatus run_next(MdScript *script) {
     MdScriptLine *line = script->line;
     MD_SCOPED char *skipped = NULL;
     char **text = script->label ? &skipped : &line->text;
+    bool taken = false;
     if (script->dry)
         md_dry_advance(script);
     if (!script->label) {
         line->number = script->reader->lines_read + 1;
         MD_TRY(md_text_set(&line->file, "%s", script->reader->name));
     }
-    MD_TRY(md_reader_line(script->reader, text));
-    MD_TRY(md_script_execute(script, *text));
+    MD_TRY(md_reader_line(script->reader, text, &taken));
+    MD_TRY(taken ? md_script_execute(script, *text) : md_script_await(script, script->reader));
     if (script->label && !md_reader_more(script->reader))
         return md_fail("jump: there is no label '%s' in %s", script->label, script->reader->name);
     return MD_OK;

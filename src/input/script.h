@@ -34,6 +34,8 @@ void md_script_locate(const MdScript *script);
 
 // Runs the rest of the reader's text, and of the files that it jumps to.
 MdStatus md_script_run(MdScript *script, MdReader *reader);
+// Waits a moment for more of the reader's text. A signal ends the script, as it does between two commands.
+MdStatus md_script_await(MdScript *script, MdReader *reader);
 // Runs a command that is part of another, such as `if`.
 MdStatus md_script_execute(MdScript *script, const char *line);
 // The same, given its words.

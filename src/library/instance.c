@@ -9,6 +9,7 @@
 #include "run/summary.h"
 #include "state/checkpoint.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 static MdStatus open_log(Mdrun *instance) {
@@ -18,7 +19,8 @@ static MdStatus open_log(Mdrun *instance) {
     if (options->screen)
         MD_TRY(md_log_open(sim->log, MD_SCREEN, options->screen, false));
     MD_TRY(md_log_open(sim->log, MD_LOG_FILE, options->log, false));
-    md_log(sim->log, "mdrun " MD_VERSION "\n");
+    // Clients choose the syntax that they send by the last of these lines.
+    md_log(sim->log, "mdrun " MD_VERSION "\nCommands and files follow\nLAMMPS (22 Jul 2025)\n");
     if (sim->job->partition.universe)
         md_log(sim->log, "Processor partition = %d\n", sim->job->partition.index);
     return MD_OK;
@@ -83,12 +85,24 @@ MdStatus md_instance_finish(Mdrun *instance) {
     return close_log(instance);
 }
 
+// A pipe counts as a whole script if its end follows closely on its first text.
+static MdStatus look_ahead(Mdrun *instance, MdReader *reader) {
+    MdScript *script = &instance->script;
+    *script = (MdScript){.sim = &instance->sim};
+    while (reader->may_grow && !reader->length && !script->quits)
+        MD_TRY(md_script_await(script, reader));
+    MD_TRY(md_reader_receive_briefly(&instance->comm, reader));
+    return reader->may_grow ? MD_OK : md_check_ahead(&instance->sim, &instance->options, reader);
+}
+
 static MdStatus run_script(Mdrun *instance, MdReader *reader, void (*ready)(Mdrun *instance)) {
     MD_TRY(open_files(instance));
     if (ready)
         ready(instance);
     MD_TRY(md_log_flush(&instance->log));
-    MD_TRY(md_check_ahead(&instance->sim, &instance->options, reader));
+    MD_TRY(look_ahead(instance, reader));
+    if (instance->script.quits)
+        return close_log(instance);
     MD_TRY(start_simulation(instance));
     MD_TRY(md_script_run(&instance->script, reader));
     return md_instance_finish(instance);
@@ -99,6 +113,14 @@ static MdStatus run_partitions(Mdrun *instance, void (*ready)(Mdrun *instance)) 
     MD_TRY(md_partitions_run(instance, ready));
     md_summary_wall_time(&instance->sim, md_clock() - instance->began);
     return close_log(instance);
+}
+
+// Someone who has only forgotten the script can still leave with the old log intact.
+static MdStatus await_typing(Mdrun *instance) {
+    md_log(&instance->log, "No script is named. Type commands, or press Ctrl-C and see --help\n");
+    MD_TRY(md_log_flush(&instance->log));
+    poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, -1);
+    return MD_OK;
 }
 
 MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance)) {
@@ -117,10 +139,11 @@ MdStatus md_instance_run_program(Mdrun *instance, void (*ready)(Mdrun *instance)
         break;
     default:
         if (!options->script && md_comm_rank(sim->comm) == 0 && isatty(STDIN_FILENO))
-            return md_fail("No script is named; see --help");
+            MD_TRY(await_typing(instance));
         MD_TRY(md_reader_open(sim->comm, &reader, options->script));
         if (options->action == MD_ACTION_RUN)
             return options->partitions ? run_partitions(instance, ready) : run_script(instance, &reader, ready);
+        MD_TRY(md_reader_receive_all(sim->comm, &reader));
         MD_TRY(md_check_list(sim, options, &reader));
     }
     return close_log(instance);

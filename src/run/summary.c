@@ -63,8 +63,8 @@ static void print_breakdown(const MdSim *sim, const MdRunStats *stats) {
 static void print_output_advice(const MdSim *sim, const MdRunStats *stats) {
     double waited = stats->of[MD_STAT_OUTPUT].most;
     if (waited > 1 && waited > 0.1 * stats->seconds && md_cpus_are_bound() && md_sink_threads(sim->comm, true) == 1)
-        md_log(sim->log, "Output has one thread, since rank 0 is bound to few cores. "
-                         "Try mpirun --bind-to none, or srun --cpus-per-task.\n\n");
+        md_log(sim->log, "\nOutput has one thread, since rank 0 is bound to few cores. "
+                         "Try mpirun --bind-to none, or srun --cpus-per-task.\n");
 }
 
 static void print_rank_row(const MdSim *sim, const MdRunStats *stats, const char *title, MdStat stat) {
@@ -73,14 +73,13 @@ static void print_rank_row(const MdSim *sim, const MdRunStats *stats, const char
 }
 
 static void print_ranks(const MdSim *sim, const MdRunStats *stats) {
-    md_log(sim->log, "Over ranks    | min        | avg        | max\n"
+    md_log(sim->log, "\nOver ranks    | min        | avg        | max\n"
                      "----------------------------------------------------\n");
     print_rank_row(sim, stats, "Compute (s)", MD_STAT_COMPUTE);
     print_rank_row(sim, stats, "Exchange (s)", MD_STAT_EXCHANGE);
     print_rank_row(sim, stats, "Waiting (s)", MD_STAT_WAITING);
     print_rank_row(sim, stats, "Imbalance (s)", MD_STAT_IMBALANCE);
     print_rank_row(sim, stats, "Bytes sent", MD_STAT_BYTES_SENT);
-    md_log(sim->log, "\n");
 }
 
 static void print_count(const MdSim *sim, const char *title, const MdSpread *count) {
@@ -147,10 +146,10 @@ static MdStatus print_loop_time(MdSim *sim, double seconds, MdRunStats *stats) {
 
 static MdStatus print_details(const MdSim *sim, const MdRunStats *stats) {
     print_breakdown(sim, stats);
+    print_neighbors(sim, stats); // readers of logs take all up to here for rows of the breakdown
     print_output_advice(sim, stats);
     if (md_comm_size(sim->comm) > 1)
         print_ranks(sim, stats);
-    print_neighbors(sim, stats);
     print_device_use(sim, stats);
     return md_log_flush(sim->log);
 }

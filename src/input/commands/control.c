@@ -75,10 +75,7 @@ MD_COMMAND(jump) {
         MD_TRY(md_dry_jump(script, self ? script->reader->name : path, label, &take));
     if (!take)
         return MD_OK;
-    if (self)
-        md_reader_rewind(script->reader);
-    else
-        MD_TRY(switch_file(sim, script->reader, path));
+    MD_TRY(self ? md_reader_rewind(script->reader) : switch_file(sim, script->reader, path));
     return label ? md_text_set(&script->label, "%s", label) : MD_OK;
 }
 

@@ -74,7 +74,7 @@ def test_full_disk_keeps_whole_frames(mdrun, tmp_path):
     ("lines", "error"),
     [
         ("dump 1 all dcd 5 a", "style 'dcd' is not supported"),
-        ("dump 1 all atom 5 a.bin", "binary"),
+        ("dump 1 all xyz 5 a.bin", "binary"),
         ("dump 1 all atom 5 a\ndump 1 all atom 5 b", "in use"),
         ("dump 1 all custom 5 a id omegax", "'omegax' is not supported"),
         ("dump 1 all custom 5 a id radius", "atom_style"),

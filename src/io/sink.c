@@ -97,6 +97,15 @@ void md_sink_print(MdSink *sink, const char *format, ...) {
     va_end(values);
 }
 
+void md_sink_put(MdSink *sink, const void *bytes, size_t length) {
+    Buffer *held = &sink->held;
+    sink->lost_text |= make_room(held, length + 1) != MD_OK;
+    if (sink->lost_text)
+        return;
+    memcpy(held->bytes + held->length, bytes, length);
+    held->length += length;
+}
+
 static MdStatus print_block(Buffer *to, const Buffer *heading, const MdSinkLines *lines, int first, int count) {
     Buffer text = {to->bytes, 0, to->capacity}; // a copy, since the slots of other threads are in the same cache line
     MdStatus status = make_room(&text, heading->length + (size_t)count * lines->usual_bytes);

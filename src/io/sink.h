@@ -25,8 +25,10 @@ int md_sink_threads(const MdComm *comm, bool while_running);
 
 // `level` is that of gzip, or MD_SINK_PLAIN. The descriptor stays the caller's.
 MdStatus md_sink_new(int descriptor, int level, MdSink **sink);
-// The text is held until one of the next two calls, which also reports a failure of this one.
+// The text is held until md_sink_write_lines or md_sink_flush, which also reports a failure of this one.
 void md_sink_print(MdSink *sink, const char *format, ...) MD_PRINTF(2);
+// The same for any bytes.
+void md_sink_put(MdSink *sink, const void *bytes, size_t length);
 // The calling thread is one of the `threads`, and the only one that writes.
 MdStatus md_sink_write_lines(MdSink *sink, const MdSinkLines *lines, int threads);
 // Makes the file whole: all text since the last such call is then one gzip member.

@@ -1,9 +1,10 @@
-// Dump styles atom, custom, xyz, cfg and local.
+// Dump styles atom, custom, xyz, cfg and local. The first two may also be binary.
 #include "base/conversion.h"
 #include "base/cpus.h"
 #include "base/format.h"
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "io/dump/binary.h"
 #include "io/dump/cfg.h"
 #include "io/dump/stream.h"
 #include "system/region.h"
@@ -35,8 +36,9 @@ typedef struct {
     char **elements, **labels; // by type, from 1
     char *entries;             // what dump local calls its rows, or NULL
     char *line_format, *kind_format[KINDS];
-    bool unscaled, images, no_header, shows_time, shows_units;
+    bool binary, unscaled, images, no_header, shows_time, shows_units;
     const char *units;
+    char *titles; // of the columns, between spaces
     size_t usual_line_bytes, most_line_bytes;
 } Text;
 
@@ -66,10 +68,7 @@ static void print_item_header(const Text *text, const MdDumpFrame *frame) {
     md_sink_print(sink, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF %s\n%" PRId64 "\n", frame->step, rows,
                   frame->atoms);
     print_box(sink, frame);
-    md_sink_print(sink, "ITEM: %s", rows);
-    for (int c = 0; c < text->dump.column_count; c++)
-        md_sink_print(sink, " %s", text->columns[c].title ? text->columns[c].title : text->dump.columns[c].text);
-    md_sink_print(sink, "\n");
+    md_sink_print(sink, "ITEM: %s %s\n", rows, text->titles);
 }
 
 static void print_xyz_header(const Text *text, const MdDumpFrame *frame) {
@@ -88,6 +87,10 @@ static void print_header(const Text *text, const MdDumpFrame *frame) {
         print_xyz_header(text, frame);
     else if (text->dump.style == &md_dump_cfg)
         print_cfg_header(text, frame);
+    else if (text->binary)
+        md_binary_dump_put_header(text->file.sink, &text->dump, frame,
+                                  text->shows_units && !text->file.frames ? text->units : NULL, text->shows_time,
+                                  text->titles);
     else
         print_item_header(text, frame);
 }
@@ -140,6 +143,8 @@ static MdStatus write_piece(MdDump *dump, const MdPiece *piece) {
     }
     Table table = {text, &piece->rows, piece->first};
     MdSinkLines lines = {piece->rows.count, text->usual_line_bytes, text->most_line_bytes, print_row, &table};
+    if (text->binary)
+        lines = md_binary_dump_rows(text->file.sink, piece);
     MD_TRY(md_dump_stream_write(&text->file, &lines, piece->frame.step));
     return md_piece_ends_frame(piece) ? md_dump_stream_end_frame(&text->file, dump, piece->frame.step) : MD_OK;
 }
@@ -259,14 +264,28 @@ static MdStatus copy_labels(const MdSim *sim, Text *text) {
     return MD_OK;
 }
 
+static MdStatus join_titles(Text *text) {
+    for (int c = 0; c < text->dump.column_count; c++)
+        MD_TRY(md_text_set(&text->titles, "%s%s%s", c ? text->titles : "", c ? " " : "",
+                           text->columns[c].title ? text->columns[c].title : text->dump.columns[c].text));
+    return MD_OK;
+}
+
+static MdFraming framing_of(const Text *text) {
+    if (text->binary)
+        return text->no_header ? MD_BYTES_ONLY : MD_BINARY_FRAMES;
+    if (text->no_header || text->dump.style == &md_dump_cfg)
+        return MD_LINES_ONLY;
+    return text->dump.style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
+}
+
 static MdStatus begin(MdSim *sim, MdDump *dump) {
     Text *text = (Text *)dump;
     text->units = sim->units->name;
-    text->file.framing = dump->style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
-    if (text->no_header || dump->style == &md_dump_cfg)
-        text->file.framing = MD_LINES_ONLY;
+    text->file.framing = framing_of(text);
     text->file.threads = count_threads(sim, &dump->shards);
     MD_TRY(copy_labels(sim, text));
+    MD_TRY(join_titles(text));
     MD_TRY(settle_formats(text));
     return strchr(dump->path, '*') ? md_comm_agree(sim->comm) : open_files(sim, text);
 }
@@ -306,9 +325,13 @@ static MdStatus number_elements(Text *text, const char *format) {
 }
 
 static MdStatus create(MdSim *sim, Text *text) {
-    if (fnmatch("*.@(bin|lammpsbin|zst)", text->dump.path, FNM_EXTMATCH) == 0)
-        return md_fail("dump: binary and zstd files such as %s are not supported; use .gz or the style h5md",
-                       text->dump.path);
+    const MdDump *dump = &text->dump;
+    if (fnmatch("*.zst", dump->path, 0) == 0)
+        return md_fail("dump: zstd files such as %s are not supported; use .gz or the style h5md", dump->path);
+    text->binary = md_binary_dump_named(dump->path);
+    if (text->binary && dump->style != &md_dump_atom && dump->style != &md_dump_custom)
+        return md_fail("dump %s: only the styles atom and custom can write a binary file such as %s", dump->style->name,
+                       dump->path);
     MD_TRY(MD_NEW(text->elements, md_sim_most_types(sim) + 1));
     MD_TRY(MD_NEW(text->labels, md_sim_most_types(sim) + 1));
     text->types = md_sim_most_types(sim);
@@ -508,6 +531,7 @@ static void destroy(MdDump *dump) {
     free(text->columns);
     free(text->elements);
     free(text->labels);
+    free(text->titles);
     free(text->entries);
     free(text->line_format);
 }

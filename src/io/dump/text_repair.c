@@ -1,10 +1,11 @@
-// Only the end of the file is read: the last gzip member, or about two frames of plain text. mdrun makes each frame a
+// Of text, only the end is read: the last gzip member, or about two frames of plain text. mdrun makes each frame a
 // member, but other programs put many into one, so the whole frames of a broken member are compressed anew.
 #include "io/dump/text_repair.h"
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "io/dump/binary.h"
 #include "io/dump/side_file.h"
 
 #include <endian.h>
@@ -134,6 +135,18 @@ static MdStatus examine(Tail *tail, MdFraming framing) {
     return status;
 }
 
+static MdStatus examine_binary(Tail *tail) {
+    FILE *file = fopen(tail->path, "re");
+    if (!file)
+        return failure();
+    tail->text = tail->size;
+    MdStatus status = md_binary_dump_measure(file, tail->size, &tail->whole);
+    if (ferror(file))
+        status = failure();
+    fclose(file);
+    return status;
+}
+
 // ---- Cutting
 
 static MdStatus copy_bytes(const Tail *tail, off_t from, MdReplacement *side) {
@@ -175,7 +188,7 @@ static MdStatus put_back_whole_frames(const Tail *tail, const char *side_name) {
 
 static MdStatus repair(MdLog *log, Tail *tail, MdFraming framing) {
     __attribute__((cleanup(md_side_file_free))) MdSideFile side = md_side_file();
-    MD_TRY(examine(tail, framing));
+    MD_TRY(framing == MD_BINARY_FRAMES ? examine_binary(tail) : examine(tail, framing));
     if (tail->whole == tail->text && !tail->broken)
         return MD_OK;
     off_t cut = tail->start + (tail->compressed ? 0 : tail->whole);
@@ -192,7 +205,8 @@ static MdStatus repair(MdLog *log, Tail *tail, MdFraming framing) {
 MdStatus md_text_dump_repair(MdLog *log, const char *path, MdFraming framing) {
     struct stat file;
     MD_SCOPED char *block = NULL;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size || access(path, R_OK | W_OK) != 0)
+    if (framing == MD_BYTES_ONLY || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
+        access(path, R_OK | W_OK) != 0)
         return MD_OK;
     MD_TRY(MD_NEW(block, BLOCK_BYTES));
     Tail tail = {path, open(path, O_RDONLY | O_CLOEXEC), block, .size = file.st_size};

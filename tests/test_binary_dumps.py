@@ -1,0 +1,34 @@
+"""Binary dumps, against files that LAMMPS 22 Jul 2025 wrote for the same scripts: those in tests/recorded/."""
+
+import pytest
+from harness import ROOT
+
+RECORDED = ROOT / "tests" / "recorded"
+# All numbers are exact in binary, and the atoms stay in LAMMPS's order.
+GLIDING = """boundary p p f\nlattice sc 1\nregion b block 0 2 0 2 0 2\ncreate_box 2 b\ncreate_atoms 1 box\nmass * 1
+set atom 3 type 2\nvelocity all set 0.25 0.5 0.125\ntimestep 0.125\nfix 1 all nve
+comm_modify cutoff 1\natom_modify sort 0 0\n"""
+BINARY = """dump 1 all atom 2 atom.bin\ndump_modify 1 image yes\nrun 2\nundump 1
+change_box all triclinic xy final 0.5 xz final -0.25 units box
+dump 2 all custom 2 custom.bin id type x vy\ndump_modify 2 units yes time yes colname x place thresh id > 2\nrun 2\n"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_bin_files_are_those_of_lammps(mdrun, tmp_path, ranks):
+    mdrun(GLIDING + BINARY, ranks=ranks)
+    for name in "atom.bin", "custom.bin":
+        assert (tmp_path / name).read_bytes() == (RECORDED / name).read_bytes(), name
+
+
+@pytest.mark.parametrize("missing", [1, 520, 670])
+def test_appending_cuts_off_an_unfinished_frame(mdrun, tmp_path, missing):
+    whole = (RECORDED / "atom.bin").read_bytes()
+    (tmp_path / "a.bin").write_bytes(whole[:-missing])
+    run = mdrun(GLIDING + "run 2\nwrite_dump all atom a.bin modify image yes append yes")
+    assert (tmp_path / "a.bin").read_bytes() == whole and "a.bin.cut" in run.out
+
+
+def test_appending_leaves_a_file_of_another_kind_alone(mdrun, tmp_path):
+    (tmp_path / "a.bin").write_text("ITEM: TIMESTEP\n")
+    mdrun(GLIDING + "write_dump all atom a.bin modify append yes", error="not a binary dump")
+    assert (tmp_path / "a.bin").read_text() == "ITEM: TIMESTEP\n"

@@ -271,9 +271,9 @@ static MdStatus compile(MdLepton *lepton, const char *text, const char *argument
     MD_TRY(parse_parts(lepton, argument, owner));
     for (int k = 0; k < lepton->count; k++) {
         const MdFormula formula = lepton->parts[k].formula;
-        for (MdToken *token = formula.tokens; token < formula.tokens + formula.count; token++)
-            if (token->kind == MD_TOKEN_REFERENCE)
-                MD_TRY(resolve(lepton, k, token, owner));
+        for (int t = 0; t < formula.count; t++)
+            if (formula.tokens[t].kind == MD_TOKEN_REFERENCE)
+                MD_TRY(resolve(lepton, k, &formula.tokens[t], owner));
     }
     return MD_NEW(lepton->stack, end - lepton->text + 1);
 }

@@ -81,7 +81,7 @@ static bool reads_open_sums(const MdPlan *plan, const MdPass *pass, const double
     MdRange tallied = {(const char *)totals, MD_TOTALS * sizeof *totals, .writes = true};
     bool reads = false;
     for (const MdRange *range = md_item_ranges(plan, item), *end = range + item->op.ranges; range < end; range++) {
-        reads |= md_ranges_conflict(range, 1, &tallied, 1);
+        reads |= totals && md_ranges_conflict(range, 1, &tallied, 1);
         for (const MdPassOp *op = pass->op; op < pass->op + pass->ops; op++)
             for (int k = 0; k < op->ranges; k++)
                 reads |= range->writes != op->range[k].writes && md_ranges_conflict(range, 1, &op->range[k], 1);

@@ -205,9 +205,9 @@ static void drop_settled(MdPlan *plan) {
         *item = item[plan->settled];
         first_byte = has_params(item) && item->op.offset < first_byte ? item->op.offset : first_byte;
     }
-    for (MdItem *item = plan->items; item < plan->items + plan->count; item++)
-        if (has_params(item))
-            item->op.offset -= first_byte;
+    for (int k = 0; k < plan->count; k++)
+        if (has_params(&plan->items[k]))
+            plan->items[k].op.offset -= first_byte;
     plan->param_bytes -= first_byte;
     if (plan->param_bytes)
         memmove(plan->params, plan->params + first_byte, plan->param_bytes);

@@ -50,6 +50,22 @@ def test_production_is_the_geometric_mean_of_its_scripts(tmp_path):
     assert len(parts) == 7 and whole == pytest.approx(np.prod(parts) ** (1 / 7))
 
 
+def test_the_table_of_peers_joins_calls_and_names_each_precision(tmp_path):
+    """mdrun stands in for LAMMPS, whose flags it takes. The figure of GROMACS is made up."""
+    pytest.importorskip("matplotlib")
+    lammps = f"{BINARY} --device {DEVICE} -sf kk"
+    run = tool(tmp_path, "tools/bench_peers.py", "melt-32k", "chains-32k", *BRIEF, "--lammps", lammps)
+    assert run.status == 0, run.out + run.err
+    own = json.loads((tmp_path / "peers.json").read_text())[0]
+    faster = {**own, "program": "GROMACS", "rate": 1e12}
+    (tmp_path / "more.json").write_text(json.dumps([{**own, "rate": 2.5e12}, faster]))
+    assert tool(tmp_path, "tools/bench_peers.py", "--merge", "peers.json", "more.json").status == 0
+    header, _, melt, chains = (row.split(" | ") for row in (tmp_path / "peers.md").read_text().splitlines()[:4])
+    assert header[2:5] == ["mdrun, mixed precision", "LAMMPS Kokkos, double precision", "GROMACS, mixed precision"]
+    assert (melt[1], melt[5]) == ("256", "2.5 |") and (chains[1], chains[4]) == ("216", "")
+    assert (tmp_path / "peers.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_drift_is_the_slope_of_the_energy(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "tools")
     import drift

@@ -17,6 +17,7 @@ from bench_cases import Case, Timing, Workload, all_cases, rate
 WARM_UP_STEPS = 200
 # Rough speeds, which only set the number of steps in a timed run.
 GPU_STEP_SECONDS, GPU_ATOM_SECONDS, CPU_ATOM_SECONDS, LAMMPS_SLOWDOWN = 6e-6, 1.5e-10, 1.5e-7, 4
+KOKKOS_LATENCY = 4  # a further slowdown of the fixed part of a step
 CPU_SWEEP = ["melt-4k", "melt-32k", "melt-256k"]
 ROW = "{:<17} {:>11} {:>12} {:>7} {:>7}  {:<26} {:<12} {}"
 
@@ -60,7 +61,7 @@ class Bench:
 
     def steps(self, workload: Workload) -> int:
         if (workload.device or self.device) == "gpu":
-            seconds = GPU_STEP_SECONDS + GPU_ATOM_SECONDS * workload.atoms
+            seconds = GPU_STEP_SECONDS * (KOKKOS_LATENCY if workload.lammps else 1) + GPU_ATOM_SECONDS * workload.atoms
         else:
             seconds = CPU_ATOM_SECONDS * workload.atoms
         seconds *= workload.slowdown * (LAMMPS_SLOWDOWN if workload.lammps else 1)
@@ -105,7 +106,7 @@ class Bench:
         if not loops:
             raise engine.EngineError(f"{program} wrote no loop time")
         rates = [int(steps) * int(atoms) / float(seconds) for seconds, steps, atoms in loops[1:]]
-        return Timing(int(loops[-1][2]), int(loops[-1][1]), rates, output.wall_seconds)
+        return Timing(int(loops[-1][2]), int(loops[-1][1]), rates, output.wall_seconds, output.log.splitlines()[0])
 
     def measure(self, case: Case) -> Outcome:
         outcome = Outcome(case.name, case.unit, case.least, case.most)
@@ -183,21 +184,27 @@ def positive(word: str) -> int:
     return int(word)
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_timing_options(parser: argparse.ArgumentParser) -> None:
+    """Those that a Bench reads."""
     add = parser.add_argument
-    add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'nvt-*' (default: the size sweep)")
-    add("--list", action="store_true", help="show the cases and their targets")
     add("--mdrun", default=engine.DEFAULT_MDRUN, metavar="PROGRAM")
     add("--device", choices=["cpu", "gpu"], help="default: a GPU if there is one")
-    add("--lammps", metavar="COMMAND", help="LAMMPS with its flags, to time beside the sweep and the cpu cases")
-    add("--ranks", type=positive, nargs="+", default=[], metavar="N", help="run the cases strong-N and weak-N")
+    add("--lammps", metavar="COMMAND", help="LAMMPS with its flags, to time beside mdrun")
     add("--transport", default="auto", help="as mdrun's")
     add("--launcher", default="mpirun -np", help="the rank count follows it (default: %(default)s)")
     add("--cells", type=positive, metavar="N", help="use a box of N^3 fcc cells in every case")
     add("--repeats", type=positive, default=5, help="timed runs in each process (default: %(default)s)")
     add("--seconds", type=float, default=0.3, help="rough length of a timed run (default: %(default)s)")
     add("--timeout", type=float, default=600, help="seconds allowed for each process (default: %(default)s)")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'nvt-*' (default: the size sweep)")
+    add("--list", action="store_true", help="show the cases and their targets")
+    add_timing_options(parser)
+    add("--ranks", type=positive, nargs="+", default=[], metavar="N", help="run the cases strong-N and weak-N")
     add("--out", type=Path, default=Path("."), metavar="FOLDER", help="for bench.json and bench.png")
     return parser.parse_args()
 

@@ -229,13 +229,13 @@ class Workload:
 
 @dataclass(frozen=True)
 class Timing:
-    """What came of a workload. LAMMPS gives the first four."""
+    """What came of a workload. Other programs give the first five, with their version as the device."""
 
     atoms: int
     steps: int  # of each timed run
     rates: list[float]  # atom-steps/s of each
     wall_seconds: float
-    device: str = "LAMMPS"
+    device: str
     listed_pairs: float = 0
     bytes_per_atom: float = 0
     call_seconds: float = 0  # what a script of `timed` prints

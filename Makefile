@@ -108,6 +108,7 @@ install: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/mdrun'
 	install -D -m 644 -t '$(SHARE)/man/man1' docs/mdrun.1
 	install -D -m 644 -t '$(SHARE)/doc/mdrun' README.md docs/*.md
+	install -D -m 644 -t '$(SHARE)/doc/mdrun/images' docs/images/*
 	install -D -m 644 -t '$(SHARE)/mdrun/inputs' inputs/*
 	install -D -m 644 -t '$(SHARE)/mdrun/tools' tools/*.py
 	for tool in $(basename $(notdir $(shell grep -l '^if __name__' tools/*.py))); do \

@@ -1,5 +1,5 @@
 // Pair styles. A style is one file here that defines MD_PAIR_STYLE(name), with its formula in kernel/pair/.
-// docs/potentials.md has the recipe.
+// docs/recipes.md has the recipe.
 #ifndef MD_PAIR_STYLE_H
 #define MD_PAIR_STYLE_H
 

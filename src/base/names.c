@@ -47,8 +47,8 @@ static const struct {
     {"angle_style", NULL, "charmm class2* cosine/* cross dipole fourier* gaussian mm3 quartic spica table"},
     {"fix", NULL, "cmap drude* restrain spring/chunk efield/* nphug nvk temp/csld"},
     {"compute", NULL, "bond angle fragment/atom aggregate/atom adf cnp/atom dipole* efield/* pair"},
-    {"pair_style", NULL, "*coul/*"},
-    {"pair_style", NULL, "beck born lj/mdf wf/cut dsmc list momb pedone srp tracker ufm ylz"},
+    {"pair_style", NULL, "*coul/* */soft"},
+    {"pair_style", NULL, "beck born lj/mdf wf/cut dsmc list momb pedone srp tracker ylz"},
 };
 
 bool md_name_matches(const char *patterns, const char *name) {

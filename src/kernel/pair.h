@@ -106,6 +106,6 @@ typedef enum { MD_EACH_PAIR(MD_PAIR_ID) MD_PAIR_COUNT } MdPairId;
 // Every variant of a loop takes its time to compile. These formulas get only the general ones.
 #define MD_HAS_FEW_VARIANTS(id)                                                                                        \
     ((id) == MD_PAIR_colloid || (id) == MD_PAIR_cosine_squared || (id) == MD_PAIR_lj_smooth ||                         \
-     (id) == MD_PAIR_lj_sphere)
+     (id) == MD_PAIR_lj_sphere || (id) == MD_PAIR_lj_cut_soft || (id) == MD_PAIR_ufm)
 
 #endif

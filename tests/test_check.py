@@ -291,7 +291,7 @@ def test_lists_every_unsupported_sub_style(mdrun):
     styles = (
         "meam/spline lj/cut 2.5 reaxff lib/control.x checkqeq no table linear 9 beck 3 4 coul/long 9 lj/class2 9 soft 1"
     )
-    for hybrid, first in ("hybrid/overlay", []), ("hybrid/scaled", ["hybrid/scaled"]):
+    for hybrid, first in ("hybrid/overlay", []), ("hybrid/molecular", ["hybrid/molecular"]):
         ((_, said),) = findings(mdrun(f"pair_style {hybrid} {styles}", "--check", error="1 problem"))
         assert re.findall("'(.*?)'", said) == [*first, "meam/spline", "reaxff", "beck", "coul/long", "lj/class2"]
 

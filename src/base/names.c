@@ -46,7 +46,7 @@ static const struct {
     {"bond_style", NULL, "class2 fene/nm gaussian gromos harmonic/* mm3 nonlinear quartic special table"},
     {"angle_style", NULL, "charmm class2* cosine/* cross dipole fourier* gaussian mm3 quartic spica table"},
     {"fix", NULL, "cmap drude* restrain spring/chunk efield/* nphug nvk temp/csld"},
-    {"compute", NULL, "bond angle fragment/atom aggregate/atom adf cnp/atom dipole* efield/* pair"},
+    {"compute", NULL, "fragment/atom aggregate/atom adf cnp/atom dipole* efield/*"},
     {"pair_style", NULL, "*coul/* */soft"},
     {"pair_style", NULL, "beck born lj/mdf wf/cut dsmc list momb pedone srp tracker ylz"},
 };

@@ -45,6 +45,8 @@ MdStatus md_bonded_report(MdSim *sim);
 const MdBondedCoeffs *md_bonded_device_coeffs(const MdSim *sim, MdBondedKind kind);
 // The field of kernel/partners.h in the last run, or -1 if that had no such forces.
 int md_bonded_partners(const MdSim *sim, MdBondedKind kind);
+// Plans to sum the energy of each of the `count` sub-styles of a hybrid into device values.
+MdStatus md_bonded_plan_energies(MdSim *sim, MdBondedKind kind, int count, double *energies);
 // Removes the term from sim->forces.
 void md_bonded_end(MdSim *sim);
 

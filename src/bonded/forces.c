@@ -3,8 +3,8 @@
 #include "bonded/bonded.h"
 #include "expr/lepton.h"
 #include "kernel/op/partners.h"
-#include "kernel/op/weighted.h"
 #include "pair/pair.h"
+#include "pair/weigh.h"
 #include "plan/plan.h"
 
 #include <inttypes.h>
@@ -13,14 +13,15 @@
 typedef struct {
     int kept, partners, slots; // two fields; no slots if it has no forces
     MdBuffer coeffs;           // of weighted pairs, their sweeps
-    int count;                 // of the structs in that buffer
+    int count;                 // of the structs in that buffer, without the copies for sub-styles
+    int sub_styles;            // of a hybrid, or 0
 } Part;
 
 typedef struct MdBondedRun {
     MdBondedTerm term;
     Part part[MD_BONDED_PARTS];
     unsigned weighted; // a bit for each distance in bonds
-    MdWeightedSweep sweeps[2 * MD_MAX_TERMS];
+    MdWeightedSweep sweeps[MD_MOST_WEIGHTED];
     MdSweep sent[MD_MAX_TERMS]; // those of the force field, from which they were made
     MdAtomsById table;
     MdBuffer heads;
@@ -73,43 +74,30 @@ static MdBondedJob job_for(const Run *run, int kind, int tally_field) {
                          tally_field};
 }
 
-static MdWeightedPairs pairs_for(const Run *run, bool only_tallies, int tally_field) {
-    const Part *part = &run->part[MD_WEIGHTED];
-    return (MdWeightedPairs){part->coeffs.data, part->count, part->partners, part->slots, only_tallies, tally_field};
-}
-
-// A damped Coulomb sum, which has a self energy, keeps its pairs whole and takes their bare energy away instead.
-static int weigh_term(const MdSim *sim, const MdPairTerm *term, MdWeightedSweep *sweeps) {
-    bool charged = term->style->charged, damped = term->style->self_energy != NULL;
-    sweeps[0] = (MdWeightedSweep){*term->sweep, .width = charged && term->sweep->is_mixed ? term->style->width : 0};
-    sweeps[1] = sweeps[0];
-    sweeps[1].sweep.input[0].scale = 0;
-    for (int distance = 1; distance <= 3; distance++) {
-        double plain = sim->topology.weight[0][distance - 1], coulomb = sim->topology.weight[1][distance - 1];
-        sweeps[0].weight[distance] = damped ? 1 : charged ? coulomb : plain;
-        sweeps[0].bare[distance] = damped ? coulomb - 1 : 0;
-        sweeps[1].weight[distance] = plain - sweeps[0].weight[distance];
-    }
-    return 1 + charged;
+static MdWeightedPairs pairs_for(const MdSim *sim, bool only_tallies, int tally_field) {
+    const Part *part = &run_of(sim)->part[MD_WEIGHTED];
+    MdWeightedPairs pairs = {part->coeffs.data, part->count, part->partners, part->slots, only_tallies, tally_field};
+    for (int k = 0; k < sim->forces.sweeps; k++)
+        pairs.energy[k] = sim->forces.sweep[k].energy;
+    return pairs;
 }
 
 static MdStatus send_sweeps(MdSim *sim) {
     Run *run = run_of(sim);
     Part *part = &run->part[MD_WEIGHTED];
     memcpy(run->sent, sim->forces.sweep, sizeof run->sent);
-    part->count = 0;
-    for (const MdPairTerm *term = sim->pair->term; term < sim->pair->term + sim->pair->terms; term++)
-        if (term->sweep && !term->style->many_body)
-            part->count += weigh_term(sim, term, run->sweeps + part->count);
+    part->count = md_pair_weigh(sim, run->sweeps);
     return md_buffer_upload(sim, &part->coeffs, run->sweeps, sizeof run->sweeps);
 }
 
 static MdStatus plan_forces(MdSim *sim) {
-    const Run *run = run_of(sim);
-    // A style that changes its sweep during a run has waited for the device.
+    Run *run = run_of(sim);
+    for (int k = 0; k < sim->forces.sweeps; k++) // these travel with the operation
+        run->sent[k].energy = sim->forces.sweep[k].energy;
+    // A style that changes anything else of its sweep during a run has waited for the device.
     if (run->weighted && memcmp((const char *)run->sent, (const char *)sim->forces.sweep, sizeof run->sent) != 0)
         MD_TRY(send_sweeps(sim));
-    MdWeightedPairs pairs = pairs_for(run, false, -1);
+    MdWeightedPairs pairs = pairs_for(sim, false, -1);
     MdBondedJob bonds = job_for(run, MD_BONDS, -1), angles = job_for(run, MD_ANGLES, -1);
     if (pairs.slots)
         MD_TRY(md_plan_map(sim, weighted_pairs, MD_OWNED, MD_WRITE_F, &pairs, MD_NO_SUM));
@@ -128,13 +116,33 @@ static MdStatus plan_tallies(MdSim *sim, bool per_atom) {
             MD_TRY(md_field_add(sim, "bonded.tallies", 8, MD_TALLIES, MD_FIELD_SCRATCH, field));
         MdReduction totals = MD_SUM(run->term.totals[k], MD_TOTALS);
         if (k == MD_WEIGHTED) {
-            MdWeightedPairs pairs = pairs_for(run, true, per_atom ? *field : -1);
+            MdWeightedPairs pairs = pairs_for(sim, true, per_atom ? *field : -1);
             MD_TRY(md_plan_map(sim, weighted_pairs, MD_OWNED, 0, &pairs, totals));
         } else {
             MdBondedJob job = job_for(run, k, per_atom ? *field : -1);
             MD_TRY(md_plan_map(sim, bonded_tallies, MD_OWNED, 0, &job, totals));
         }
     }
+    return MD_OK;
+}
+
+static MdStatus tally_weighted(MdSim *sim, double *totals) {
+    MdWeightedPairs pairs = pairs_for(sim, true, -1);
+    return pairs.slots ? md_plan_map(sim, weighted_pairs, MD_OWNED, 0, &pairs, MD_SUM(totals, MD_TOTALS)) : MD_OK;
+}
+
+MdStatus md_bonded_plan_energies(MdSim *sim, MdBondedKind kind, int count, double *energies) {
+    const Run *run = run_of(sim);
+    int mark = 0;
+    if (!run || run->part[kind].sub_styles != count)
+        return md_fail("No run has used this %s_style: use 'run 0' first", md_bonded_name(kind));
+    MD_TRY(md_plan_begin_with_forces(sim, &mark));
+    for (int k = 0; k < count; k++) {
+        MdBondedJob job = job_for(run, kind, -1);
+        job.coeffs += job.extent + k * (sim->topology.types[kind] + 1);
+        MD_TRY(md_plan_map(sim, bonded_tallies, MD_OWNED, 0, &job, MD_SUM(energies + k, 1)));
+    }
+    md_plan_end_with_forces(sim, mark);
     return MD_OK;
 }
 
@@ -201,6 +209,18 @@ static MdStatus prepare_type(MdSim *sim, const MdBondedType *type, int t, MdBond
     return MD_OK;
 }
 
+// Appends a copy of the types for each sub-style, in which those of the others have no force.
+static MdStatus copy_for_sub_styles(const MdBondedStyles *styles, const Part *part, MdBondedCoeffs **coeffs) {
+    int at = part->count;
+    MD_TRY(MD_RESIZE(*coeffs, at + part->sub_styles * (styles->types + 1)));
+    for (int k = 0; k < part->sub_styles; k++)
+        for (int t = 0; t <= styles->types; t++, at++) {
+            (*coeffs)[at] = t && styles->type[t].style == styles->sub[k].style ? (*coeffs)[t] : (MdBondedCoeffs){0};
+            (*coeffs)[at].table_at -= (at - t) * (int)sizeof **coeffs;
+        }
+    return MD_OK;
+}
+
 static MdStatus send_coeffs(MdSim *sim, MdBondedKind kind) {
     const MdBondedStyles *styles = &sim->bonded->styles[kind];
     Part *part = &run_of(sim)->part[kind];
@@ -221,7 +241,10 @@ static MdStatus send_coeffs(MdSim *sim, MdBondedKind kind) {
         else
             memcpy(coeffs[t].value, type->param, sizeof type->param);
     }
-    return md_buffer_upload(sim, &part->coeffs, coeffs, (size_t)part->count * sizeof *coeffs);
+    part->sub_styles = styles->hybrid ? styles->count : 0;
+    MD_TRY(copy_for_sub_styles(styles, part, &coeffs));
+    size_t all = (size_t)part->count + (size_t)part->sub_styles * (size_t)(types + 1);
+    return md_buffer_upload(sim, &part->coeffs, coeffs, all * sizeof *coeffs);
 }
 
 // Tells whether the variables of the formulas have other values than at the last call.
@@ -314,7 +337,8 @@ MdStatus md_bonded_init(MdSim *sim) {
         MD_TRY(MD_NEW(sim->bonded, 1));
     MD_TRY(MD_NEW(sim->bonded->run, 1));
     Run *run = run_of(sim);
-    run->term = (MdBondedTerm){find_partners, plan_forces, plan_tallies, .tally_field = {-1, -1, -1}};
+    run->term = (MdBondedTerm){find_partners, plan_forces, plan_tallies, .tally_field = {-1, -1, -1},
+                               .tally_weighted = tally_weighted};
     for (MdBondedKind kind = 0; kind < MD_BONDED_KINDS; kind++)
         MD_TRY(start_kind(sim, kind));
     MD_TRY(note_variables(sim, &(bool){false}));

@@ -1,36 +1,42 @@
 // compute bond/local, angle/local and property/local: a row for each bond or angle whose atoms are all in the group.
-#include "kernel/op/local.h"
+#include "compute/local.h"
 
 #include "base/memory.h"
 #include "bonded/bonded.h"
-#include "compute/compute.h"
-#include "expr/value.h"
 
 #include <string.h>
 
-typedef struct {
-    MdCompute compute;
-    MdLocalValues job;
-    MdValue formula[MD_MOST_LOCAL_VALUES]; // for each value that is MD_LOCAL_ARGUMENT
-    MdValue argument;                      // the variable of the keyword `set`
-} Local;
-
-// Atoms may have gained bonds since the last time.
-static MdStatus make_room(MdSim *sim, Local *local) {
+MdStatus md_local_make_room(MdSim *sim, MdLocal *local, int rows) {
     MdSource *source = &local->compute.source;
     MdLocalValues *job = &local->job;
-    job->kept = md_topology_field(sim, job->kind);
-    job->slots = job->kept < 0 ? 0 : md_field(&sim->atoms.host, job->kept)->columns / md_bonded_atoms(job->kind);
-    if (job->rows >= md_max(job->slots, 1))
+    if (job->rows >= md_max(rows, 1))
         return MD_OK;
     MD_TRY(md_plan_sync(sim));
     md_owned_fields_remove(sim, &source->owned_fields);
     job->rows = 0;
-    MD_TRY(
-        md_source_field(sim, source, "values", 1 + job->count * md_max(job->slots, 1), MD_FIELD_SCRATCH, &job->field));
+    MD_TRY(md_source_field(sim, source, "values", 1 + job->count * md_max(rows, 1), MD_FIELD_SCRATCH, &job->field));
     source->local_field = job->field;
-    source->local_rows = job->rows = md_max(job->slots, 1);
+    source->local_rows = job->rows = md_max(rows, 1);
     return MD_OK;
+}
+
+MdStatus md_local_add(MdLocal *local, int quantity) {
+    MdSource *source = &local->compute.source;
+    MdLocalValues *job = &local->job;
+    if (job->count == MD_MOST_LOCAL_VALUES)
+        return md_fail("compute %s: the limit is %d values", source->style, MD_MOST_LOCAL_VALUES);
+    job->quantity[job->count++] = (uint8_t)quantity;
+    job->last = md_max(job->last, quantity);
+    source->atom_columns = job->count > 1 ? job->count : 0;
+    return MD_OK;
+}
+
+// Atoms may have gained bonds since the last time.
+static MdStatus make_room(MdSim *sim, MdLocal *local) {
+    MdLocalValues *job = &local->job;
+    job->kept = md_topology_field(sim, job->kind);
+    job->slots = job->kept < 0 ? 0 : md_field(&sim->atoms.host, job->kept)->columns / md_bonded_atoms(job->kind);
+    return md_local_make_room(sim, local, job->slots);
 }
 
 static bool needs_partners(const MdLocalValues *job) {
@@ -38,7 +44,7 @@ static bool needs_partners(const MdLocalValues *job) {
 }
 
 static MdStatus init(MdSim *sim, MdCompute *compute) {
-    const Local *local = (Local *)compute;
+    const MdLocal *local = (MdLocal *)compute;
     const MdLocalValues *job = &local->job;
     const char *name = md_bonded_name(job->kind);
     if (needs_partners(job) && sim->topology.count[job->kind] && !md_bonded_style_name(sim, job->kind))
@@ -51,7 +57,7 @@ static MdStatus init(MdSim *sim, MdCompute *compute) {
     return MD_OK;
 }
 
-static MdStatus plan_formula(MdSim *sim, const Local *local, int k) {
+static MdStatus plan_formula(MdSim *sim, const MdLocal *local, int k) {
     const MdLocalValues *job = &local->job;
     for (int row = 0; row < job->rows; row++) {
         MdLocalFormula formula = {job->field, 1 + k * job->rows + row, row};
@@ -63,7 +69,7 @@ static MdStatus plan_formula(MdSim *sim, const Local *local, int k) {
 }
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
-    Local *local = (Local *)source;
+    MdLocal *local = (MdLocal *)source;
     MdLocalValues *job = &local->job;
     MD_TRY(init(sim, &local->compute));
     MD_TRY(make_room(sim, local));
@@ -86,7 +92,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     return MD_OK;
 }
 
-static MdStatus take_argument(Local *local, MdArgs *args) {
+static MdStatus take_argument(MdLocal *local, MdArgs *args) {
     MD_SCOPED char *reference = NULL;
     const char *name = NULL;
     MD_TRY(md_args_choice(args, "set", local->job.kind == MD_BONDS ? "dist" : "theta", &(int){0}));
@@ -96,7 +102,7 @@ static MdStatus take_argument(Local *local, MdArgs *args) {
 }
 
 // There is one of the `quantities` for each of the `names`.
-static MdStatus create(MdSim *sim, Local *local, MdArgs *args, MdBondedKind kind, const char *names,
+static MdStatus create(MdSim *sim, MdLocal *local, MdArgs *args, MdBondedKind kind, const char *names,
                        const uint8_t *quantities) {
     MdSource *source = &local->compute.source;
     MdLocalValues *job = &local->job;
@@ -105,21 +111,19 @@ static MdStatus create(MdSim *sim, Local *local, MdArgs *args, MdBondedKind kind
     bool has_formulas = false;
     do {
         int choice = 0;
-        if (job->count == MD_MOST_LOCAL_VALUES)
-            return md_fail("%s: the limit is %d values", args->command, MD_MOST_LOCAL_VALUES);
         bool is_formula = *quantities == MD_LOCAL_SIZE && md_value_matches(md_args_peek(args), MD_VALUE_VARIABLE);
-        MD_TRY(is_formula ? md_value_arg(args, "a variable", &local->formula[job->count])
-                          : md_args_choice(args, "value", names, &choice));
+        if (!is_formula)
+            MD_TRY(md_args_choice(args, "value", names, &choice));
+        MD_TRY(md_local_add(local, is_formula ? MD_LOCAL_ARGUMENT : quantities[choice]));
+        if (is_formula)
+            MD_TRY(md_value_arg(args, "a variable", &local->formula[job->count - 1]));
         has_formulas |= is_formula;
-        job->quantity[job->count] = is_formula ? MD_LOCAL_ARGUMENT : quantities[choice];
-        job->last = md_max(job->last, job->quantity[job->count++]);
     } while (md_args_more(args) && strcmp(md_args_peek(args), "set") != 0);
     if (md_args_take(args, "set"))
         MD_TRY(take_argument(local, args));
     if (has_formulas != (local->argument.kind != 0))
         return md_fail("%s: a variable and the keyword set need each other", args->command);
     source->update = update;
-    source->atom_columns = job->count > 1 ? job->count : 0;
     return make_room(sim, local);
 }
 
@@ -127,21 +131,27 @@ static MdStatus create_for_bonds(MdSim *sim, MdCompute *compute, MdArgs *args) {
     uint8_t quantities[MD_LOCAL_QUANTITIES] = {MD_LOCAL_SIZE};
     for (int k = MD_LOCAL_ENERGY; k < MD_LOCAL_QUANTITIES; k++)
         quantities[1 + k - MD_LOCAL_ENERGY] = (uint8_t)k;
-    return create(sim, (Local *)compute, args, MD_BONDS,
+    return create(sim, (MdLocal *)compute, args, MD_BONDS,
                   "dist engpot force dx dy dz fx fy fz engvib engrot engtrans omega velvib", quantities);
 }
 
 static MdStatus create_for_angles(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    return create(sim, (Local *)compute, args, MD_ANGLES, "theta eng", (uint8_t[]){MD_LOCAL_SIZE, MD_LOCAL_ENERGY});
+    return create(sim, (MdLocal *)compute, args, MD_ANGLES, "theta eng", (uint8_t[]){MD_LOCAL_SIZE, MD_LOCAL_ENERGY});
 }
 
 static MdStatus create_properties(MdSim *sim, MdCompute *compute, MdArgs *args) {
     static const uint8_t quantities[] = {MD_LOCAL_TYPE, MD_LOCAL_ATOM, MD_LOCAL_ATOM + 1, MD_LOCAL_ATOM + 2};
+    if (md_args_peek(args)[0] == 'p' || md_args_peek(args)[0] == 'n')
+        return md_local_create_for_pairs(sim, compute, args);
     if (md_args_peek(args)[0] == 'a')
-        return create(sim, (Local *)compute, args, MD_ANGLES, "atype aatom1 aatom2 aatom3", quantities);
-    return create(sim, (Local *)compute, args, MD_BONDS, "btype batom1 batom2", quantities);
+        return create(sim, (MdLocal *)compute, args, MD_ANGLES, "atype aatom1 aatom2 aatom3", quantities);
+    return create(sim, (MdLocal *)compute, args, MD_BONDS, "btype batom1 batom2", quantities);
 }
 
-MD_COMPUTE_STYLE(bond_local) = {"bond/local", sizeof(Local), create_for_bonds, init};
-MD_COMPUTE_STYLE(angle_local) = {"angle/local", sizeof(Local), create_for_angles, init};
-MD_COMPUTE_STYLE(property_local) = {"property/local", sizeof(Local), create_properties, init};
+static MdStatus init_properties(MdSim *sim, MdCompute *compute) {
+    return compute->source.update == update ? init(sim, compute) : md_local_init_for_pairs(sim, compute);
+}
+
+MD_COMPUTE_STYLE(bond_local) = {"bond/local", sizeof(MdLocal), create_for_bonds, init};
+MD_COMPUTE_STYLE(angle_local) = {"angle/local", sizeof(MdLocal), create_for_angles, init};
+MD_COMPUTE_STYLE(property_local) = {"property/local", sizeof(MdLocal), create_properties, init_properties};

@@ -53,7 +53,7 @@ MdStatus md_values_missing(const MdArgs *args);
 
 // ---- Shapes: MD_SCALAR, MD_VECTOR (global) or MD_PER_ATOM. So c_ID[2] is an element of a vector, a column of an
 // array or a per-atom column. Numbers and equal-style variables may stand for per-atom values. MD_LOCAL is for
-// computes with a row for each bond or angle, which md_operand_row reads.
+// computes with a row for each bond, angle or pair, which md_operand_row reads.
 
 typedef struct {
     int length;     // of a vector; 0 for a vector-style variable, whose length only md_value_plan_vector gives

@@ -18,6 +18,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     if (md_args_more(args))
         MD_TRY(md_args_choice(args, "direction", "x y xy z xz yz xyz", &position));
     self->spring.axes = position + 1;
+    self->spring.own_weight = self->spring.weight = 1;
     MD_TRY(md_force_outputs(sim, fix, 0, 1));
     MD_TRY(md_source_field(sim, &fix->source, "anchor", 3, MD_FIELD_KEPT | MD_FIELD_RESTART, &self->spring.anchor));
     return md_plan_map(sim, anchor_atoms, MD_OWNED, 0, &self->spring, MD_NO_SUM);

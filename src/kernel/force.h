@@ -18,7 +18,7 @@ typedef struct {
     double short_radius; // of the short list (kernel/short_list.h), or 0 for none
     bool only_short;     // no sweep needs any other list
     int inputs;          // the most that any sweep stages
-    bool inputs_change;  // on every step, by a map, so the persistent kernel cannot keep them
+    bool inputs_change;  // they or a sweep's factor, on every step, so the persistent kernel cannot keep them
     int exclusions;      // pairs of group bits whose atoms do not see each other
     // A second bit of 0 stands for all pairs that are not within the first group. Then comes an MdMoleculeRule.
     uint32_t excluded[MD_MAX_EXCLUSIONS][3];
@@ -78,8 +78,8 @@ typedef struct {
     const void *coeffs; // laid out as MdListRule.radius2
     const void *table;
     double uniform[MD_MAX_COEFFS];
-    double length, energy;
-    int inputs; // the per-atom values that the formula sees of both atoms
+    double length, energy; // hybrid/scaled multiplies the second by its factor
+    int inputs;            // the per-atom values that the formula sees of both atoms
     struct {
         int field, column;
         double scale; // to reduced units

@@ -33,7 +33,7 @@ static const char *yes_or_no(bool value) {
 static void print_settings(FILE *stream, const MdPair *pair) {
     fprintf(stream, pair->hybrid ? "pair_style %s" : "pair_style", pair->name);
     for (int k = 0; k < pair->terms; k++)
-        fprintf(stream, " %s", pair->term[k].settings);
+        fprintf(stream, "%s%s %s", pair->scaled ? " " : "", pair->factor[k].text, pair->term[k].settings);
     for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++) {
         fputs("\npair_modify", stream);
         print_sub_style(stream, pair, term, " pair");

@@ -57,7 +57,7 @@ static MdStatus prepare(MdSim *sim, MdForceTerm *base) {
         .bath = dpd->bath,
         .narrow = term->sweep->is_mixed,
         .length = term->sweep->length,
-        .energy = term->sweep->energy,
+        .energy = term->energy_unit,
         .kT = sim->units->boltzmann * temperature(sim, term),
         .dt = sim->dt,
         .time = sim->time_on_device ? sim->device_time : NULL,

@@ -35,7 +35,7 @@ static MdStatus derive_all(const MdSim *sim, const MdPairTerm *term, const MdPai
     int width = term->style->width;
     MD_TRY(MD_NEW(*coeffs, sim->types * sim->types * width));
     for (int e = 0; e < sim->types * sim->types; e++) {
-        MdPairCoeffs derived = md_pair_derive(term, &all[e], term->sweep->length, term->sweep->energy);
+        MdPairCoeffs derived = md_pair_derive(term, &all[e], term->sweep->length, term->energy_unit);
         memcpy(*coeffs + e * width, derived.value, (size_t)width * sizeof(double));
     }
     return MD_OK;
@@ -43,7 +43,7 @@ static MdStatus derive_all(const MdSim *sim, const MdPairTerm *term, const MdPai
 
 static MdStatus send_bins(MdSim *sim, MdPairTerm *term) {
     MdSweep *sweep = term->sweep;
-    double unit[2] = {sweep->energy / sweep->length / sweep->length, sweep->energy};
+    double unit[2] = {term->energy_unit / sweep->length / sweep->length, term->energy_unit};
     bool overflows = false;
     MD_TRY(md_pair_send_cubics(sim, term, sweep->is_mixed && term->refitted ? term->refitted : term->bins,
                                term->bin_count, unit, &overflows));
@@ -56,33 +56,6 @@ static MdStatus send_coeffs(MdSim *sim, MdPairTerm *term, const MdPairEntry *all
     MD_SCOPED double *coeffs = NULL;
     MD_TRY(derive_all(sim, term, all, &coeffs));
     return md_pair_send_coeffs(sim, term, coeffs, term->style->width, by_type);
-}
-
-static MdStatus count_types(MdSim *sim) {
-    MdPair *pair = sim->pair;
-    free(pair->type_atoms);
-    MD_TRY(MD_NEW(pair->type_atoms, sim->types));
-    MD_TRY(md_host_atoms(sim));
-    for (int i = 0; i < sim->atoms.host.count; i++)
-        pair->type_atoms[md_types(&sim->atoms.host)[i] - 1]++;
-    return md_comm_reduce(sim->comm, pair->type_atoms, sim->types, MD_COMM_SUM);
-}
-
-static MdStatus sum_tails(MdSim *sim) {
-    const MdPair *pair = sim->pair;
-    sim->forces.tail_energy = sim->forces.tail_virial = 0;
-    for (const MdPairTerm *term = pair->term; term < pair->term + pair->terms; term++)
-        for (int e = 0; term->tail && term->style->tail && e < sim->types * sim->types; e++) {
-            int i = e / sim->types, j = e % sim->types;
-            double integral[2] = {0, 0}, pairs = pair->type_atoms[i] * pair->type_atoms[j];
-            MdPairEntry entry;
-            MD_TRY(md_pair_resolve(sim, term, i, j, &entry));
-            if (entry.set)
-                term->style->tail(entry.param, integral);
-            sim->forces.tail_energy += 2 * M_PI * pairs * integral[0];
-            sim->forces.tail_virial += 2 * M_PI / 3 * pairs * integral[1];
-        }
-    return MD_OK;
 }
 
 // In a hybrid, LAMMPS gives a self energy only to the types that the term acts on, but a sweep gives it to all.
@@ -132,7 +105,9 @@ static MdStatus add_many_body(MdSim *sim, MdPairTerm *term, const MdPairEntry *a
     for (int e = 0; e < sim->types * sim->types; e++)
         acts[e] = all[e].set;
     MD_TRY(md_forces_add_term(&sim->forces, &term->base));
-    return term->style->many_body->start(sim, term, acts);
+    MD_TRY(term->style->many_body->start(sim, term, acts));
+    term->energy_unit = term->sweep->energy;
+    return MD_OK;
 }
 
 static double cutoff_of(const MdSim *sim, const MdPairTerm *term, const MdPairEntry *all, int e) {
@@ -159,8 +134,9 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
     if (!used)
         return md_fail("pair_style %s: no pair_coeff uses the sub-style %s", sim->pair->name, style->name);
     if (term->tail)
-        MD_TRY(count_types(sim));
+        MD_TRY(md_pair_count_types(sim));
     term->sweep = NULL;
+    term->energy_unit = 1;
     if (style->many_body && !term->idle)
         return add_many_body(sim, term, all);
     if (!style->derive || term->idle)
@@ -170,6 +146,7 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, double *cutoffs) {
     MD_TRY(md_forces_add_sweep(&sim->forces, &term->sweep));
     *term->sweep = md_pair_new_sweep(sim, style->formula);
     choose_units(style, all, count, term->sweep);
+    term->energy_unit = term->sweep->energy;
     if (style->charged)
         MD_TRY(add_charges(sim, term, all, used));
     if (style->connect)
@@ -217,7 +194,8 @@ MdStatus md_pair_init(MdSim *sim) {
         for (int k = 0; k < pair->terms; k++)
             MD_TRY(add_term(sim, &pair->term[k], forces->cutoffs));
         MD_TRY(finish_cutoffs(sim, forces));
-        MD_TRY(sum_tails(sim));
+        MD_TRY(md_pair_start_factors(sim));
+        MD_TRY(md_pair_sum_tails(sim));
     }
     return md_forces_set_skin(sim, sim->neighbor.skin);
 }
@@ -236,7 +214,7 @@ MdStatus md_pair_send_again(MdSim *sim, MdPairTerm *term) {
 }
 
 MdStatus md_pair_plan_change(MdSim *sim, const MdPairTerm *term) {
-    MD_TRY(sum_tails(sim));
+    MD_TRY(md_pair_sum_tails(sim));
     if (!term->sweep)
         return MD_OK;
     MD_SCOPED MdPairEntry *all = NULL;

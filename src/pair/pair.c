@@ -7,12 +7,12 @@
 
 #include <string.h>
 
-static const MdPairStyle none = {"none"}, hybrid = {"hybrid"}, overlay = {"hybrid/overlay"};
+static const MdPairStyle none = {"none"}, hybrid = {"hybrid"}, overlay = {"hybrid/overlay"}, scaled = {"hybrid/scaled"};
 
 #define DECLARE(name) extern MD_PAIR_STYLE(name);
 MD_EACH_PAIR_STYLE(DECLARE)
 #define ADDRESS(name) &md_pair_style_##name,
-static const MdPairStyle *const styles[] = {MD_EACH_PAIR_STYLE(ADDRESS) & none, &hybrid, &overlay};
+static const MdPairStyle *const styles[] = {MD_EACH_PAIR_STYLE(ADDRESS) & none, &hybrid, &overlay, &scaled};
 
 void md_pair_free(MdSim *sim) {
     MdPair *pair = sim->pair;
@@ -35,12 +35,22 @@ void md_pair_free(MdSim *sim) {
     md_forces_clear(&sim->forces);
 }
 
+static bool is_named(const MdPairStyle *style, const char *word) {
+    size_t length = md_name_stem(word);
+    return strlen(style->name) == length && strncmp(style->name, word, length) == 0;
+}
+
+static bool is_style(const char *word) {
+    bool found = false;
+    for (int k = 0; k < MD_COUNT(styles); k++)
+        found |= is_named(styles[k], word);
+    return found;
+}
+
 // Tells the names of styles from the arguments of one that mdrun does not know.
 static bool is_unsupported_style(const char *word) {
-    size_t length = md_name_stem(word);
-    for (int k = 0; k < MD_COUNT(styles); k++)
-        if (strlen(styles[k]->name) == length && strncmp(styles[k]->name, word, length) == 0)
-            return false;
+    if (is_style(word))
+        return false;
     return md_name_is_absent("pair_style", word) ? !strchr(word, '.')
                                                  : md_name_matches("[a-z]*([a-z0-9])+(/+([a-zA-Z0-9]))", word);
 }
@@ -115,18 +125,32 @@ static MdStatus take_settings(const MdSim *sim, MdPairTerm *term, MdArgs *args) 
     return MD_OK;
 }
 
+// The next sub-style's factor must not pass for an optional number of this one.
+static MdStatus take_scaled_settings(const MdSim *sim, MdPairTerm *term, MdArgs *args) {
+    MdArgs own = *args;
+    for (int k = args->count - 1; k > args->next; k--)
+        own.count = is_style(args->word[k]) ? k - 1 : own.count;
+    MD_TRY(take_settings(sim, term, &own));
+    args->next = own.next;
+    return MD_OK;
+}
+
 static MdStatus take_sub_styles(const MdSim *sim, MdArgs *args) {
     MdPair *pair = sim->pair;
     do {
         const MdPairStyle *style = NULL;
+        MdValue factor = {0};
+        if (pair->scaled)
+            MD_TRY(md_value_arg(args, "the factor of a sub-style", &factor));
         MD_TRY(take_style(args, &style));
-        if (style == &none || style == &hybrid || style == &overlay)
+        if (style == &none || style == &hybrid || style == &overlay || style == &scaled)
             return md_fail("pair_style %s: %s cannot be a sub-style", pair->name, style->name);
         if (pair->terms == MD_MAX_TERMS)
             return md_fail("pair_style %s: the limit is %d sub-styles", pair->name, MD_MAX_TERMS);
+        pair->factor[pair->terms] = factor;
         MdPairTerm *term = &pair->term[pair->terms++];
         term->style = style;
-        MD_TRY(take_settings(sim, term, args));
+        MD_TRY(pair->scaled ? take_scaled_settings(sim, term, args) : take_settings(sim, term, args));
     } while (md_args_more(args));
     return MD_OK;
 }
@@ -141,7 +165,8 @@ MdStatus md_pair_style(MdSim *sim, MdArgs *args) {
     if (style == &none)
         return MD_OK;
     MD_TRY(MD_NEW(sim->pair, 1));
-    *sim->pair = (MdPair){style->name, style == &hybrid || style == &overlay, style == &overlay};
+    bool overlays = style == &overlay || style == &scaled;
+    *sim->pair = (MdPair){style->name, style == &hybrid || overlays, overlays, style == &scaled};
     if (sim->pair->hybrid)
         return take_sub_styles(sim, args);
     sim->pair->term[sim->pair->terms++].style = style;
@@ -157,16 +182,11 @@ int md_pair_term_number(const MdPair *pair, const MdPairTerm *term) {
     return alike > 1 ? number : 0;
 }
 
-static bool has_style(const MdPairTerm *term, const char *name) {
-    size_t length = md_name_stem(name);
-    return strlen(term->style->name) == length && strncmp(term->style->name, name, length) == 0;
-}
-
 MdStatus md_pair_find_term(const MdSim *sim, const char *user, const char *style, int number, MdPairTerm **term) {
     bool in_use = false;
     for (int k = 0; sim->pair && k < sim->pair->terms; k++) {
         *term = &sim->pair->term[k];
-        if (!has_style(*term, style))
+        if (!is_named((*term)->style, style))
             continue;
         in_use = true;
         int own = md_pair_term_number(sim->pair, *term);
@@ -183,10 +203,17 @@ MdStatus md_pair_term_arg(const MdSim *sim, MdArgs *args, MdPairTerm **term) {
     int alike = 0, number = 0;
     MD_TRY(md_args_word(args, "the sub-style", &style));
     for (int k = 0; k < sim->pair->terms; k++)
-        alike += has_style(&sim->pair->term[k], style);
+        alike += is_named(sim->pair->term[k].style, style);
     if (alike > 1)
         MD_TRY(md_args_int(args, "the number of the sub-style", 1, alike, &number));
     return md_pair_find_term(sim, args->command, style, number, term);
+}
+
+MdStatus md_pair_needs_run(const MdSim *sim, const char *user) {
+    if (!sim->pair)
+        return md_fail("%s needs a pair style", user);
+    return sim->pair->term->energy_unit != 0 ? MD_OK
+                                             : md_fail("%s: no run has used this pair style: use 'run 0' first", user);
 }
 
 MdStatus md_pair_needs_pairwise(const MdSim *sim, const char *user) {

@@ -2,15 +2,17 @@
 #ifndef MD_PAIR_PAIR_H
 #define MD_PAIR_PAIR_H
 
+#include "expr/value.h"
 #include "pair/style.h"
 
 typedef struct MdPair {
-    const char *name; // the style, hybrid or hybrid/overlay
-    bool hybrid, overlay;
+    const char *name;             // of the style, or of the kind of hybrid
+    bool hybrid, overlay, scaled; // each implies those before it
     int terms;
     MdPairTerm term[MD_MAX_TERMS];
+    MdValue factor[MD_MAX_TERMS]; // if it is scaled
     bool *named;        // the pairs of types that a pair_coeff has covered, by md_pair_index; NULL until the first
-    double *type_atoms; // how many atoms each type had at the start of the run, if a tail needs that
+    double *type_atoms; // how many atoms each type had at the start of the run, after md_pair_count_types
 } MdPair;
 
 // Here types count from 0.
@@ -27,6 +29,24 @@ MdStatus md_pair_write(MdSim *sim, MdArgs *args);
 // Collective, before each run: mixes, and fills sim->forces.
 MdStatus md_pair_init(MdSim *sim);
 void md_pair_free(MdSim *sim);
+// Fails if no run has used the present pair style.
+MdStatus md_pair_needs_run(const MdSim *sim, const char *user);
+
+// ---- Tail corrections
+
+// Collective.
+MdStatus md_pair_count_types(MdSim *sim);
+// Into sim->forces, from those counts and the terms' parameters and factors as they are now.
+MdStatus md_pair_sum_tails(MdSim *sim);
+
+// ---- The factors of hybrid/scaled
+
+// Before each run, once the terms have their sweeps.
+MdStatus md_pair_start_factors(MdSim *sim);
+// Collective. The value of each term's factor now; 1 with other styles.
+MdStatus md_pair_get_factors(MdSim *sim, double *factors);
+// As md_plan_tally_apart, with these factors in place of the terms' own.
+MdStatus md_pair_tally_with(MdSim *sim, const double *factors, double *totals);
 
 // ---- As text. *text is NULL or from the heap, and is replaced.
 

@@ -73,8 +73,10 @@ typedef struct {
     MdMixRule mix;
     bool shift, tail, idle; // idle: pair_modify compute no
     MdBuffer device_coeffs, device_table;
-    void *model;    // what the style keeps besides, such as the file that a many-body style has read
-    MdSweep *sweep; // in sim->forces from the start of a run, if it computes anything
+    void *model;        // what the style keeps besides, such as the file that a many-body style has read
+    double factor;      // of hybrid/scaled at the last forces, else 1
+    double energy_unit; // of the sweep, without that factor; 0 until a run has started
+    MdSweep *sweep;     // in sim->forces from the start of a run, if it computes anything
 } MdPairTerm;
 
 // A many-body style takes `pair_coeff * * FILE element ...`, with an element or NULL for each type, and plans its own

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static MdStatus add_term(MdSim *sim, MdPairTerm *term, const int type[2], const double charge[2],
+static MdStatus add_term(MdSim *sim, MdPairTerm *term, double factor, const int type[2], const double charge[2],
                          MdTableSection *section) {
     MdPairEntry entry;
     if (term->style->complete)
@@ -20,8 +20,8 @@ static MdStatus add_term(MdSim *sim, MdPairTerm *term, const int type[2], const 
         if (r * r >= coeffs.value[0])
             break;
         section->force[k] +=
-            r * md_pair_evaluate(term, &coeffs, r * r, md_sim_coulomb(sim) * charge[0] * charge[1], &energy);
-        section->energy[k] += energy;
+            factor * r * md_pair_evaluate(term, &coeffs, r * r, md_sim_coulomb(sim) * charge[0] * charge[1], &energy);
+        section->energy[k] += factor * energy;
         if (isnan(energy))
             return md_fail("pair_write: %s has no value at the distance %g", term->style->name, r);
     }
@@ -64,8 +64,10 @@ MdStatus md_pair_write(MdSim *sim, MdArgs *args) {
     section.force = section.energy + section.count;
     for (int k = 0; k < section.count; k++)
         section.r[k] = md_table_distance(&section, k);
+    double factors[MD_MAX_TERMS];
+    MD_TRY(md_pair_get_factors(sim, factors));
     for (int k = 0; k < sim->pair->terms; k++)
-        MD_TRY(add_term(sim, &sim->pair->term[k], type, charge, &section));
+        MD_TRY(add_term(sim, &sim->pair->term[k], factors[k], type, charge, &section));
     char comment[128];
     snprintf(comment, sizeof comment, "Pair potential %s for atom types %d %d: i,r,energy,force", sim->pair->name,
              type[0], type[1]);

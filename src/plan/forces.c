@@ -5,21 +5,26 @@
 
 MdStatus md_plan_sweep(MdSim *sim, const MdSweep *sweep) {
     MdPlan *plan = sim->plan;
-    bool adds = plan->last_sweep >= 0;
+    MdItem item = {MD_ITEM_SWEEP, .forces = {sweep, .energy = sweep ? sweep->energy : 0}};
     if (sweep && sweep->embeds)
-        return md_queue_append(sim, (MdItem){MD_ITEM_SWEEP, .forces = {sweep}});
+        return md_queue_append(sim, item);
+    item.forces.adds = plan->last_sweep >= 0;
     plan->last_sweep = plan->count;
-    return md_queue_append(sim, (MdItem){MD_ITEM_SWEEP, .forces = {sweep, .adds = adds}});
+    return md_queue_append(sim, item);
+}
+
+static MdStatus plan_sweeps(MdSim *sim) {
+    sim->plan->last_sweep = -1;
+    for (int k = 0; k < sim->forces.terms; k++)
+        if (!sim->forces.term[k]->is_off)
+            MD_TRY(sim->forces.term[k]->plan(sim, sim->forces.term[k]));
+    return sim->plan->last_sweep < 0 ? md_plan_sweep(sim, NULL) : MD_OK;
 }
 
 static MdStatus plan_terms(MdSim *sim) {
     MdPlan *plan = sim->plan;
     plan->forces_item = plan->count;
-    plan->last_sweep = -1;
-    for (int k = 0; k < sim->forces.terms; k++)
-        MD_TRY(sim->forces.term[k]->plan(sim, sim->forces.term[k]));
-    if (plan->last_sweep < 0)
-        MD_TRY(md_plan_sweep(sim, NULL));
+    MD_TRY(plan_sweeps(sim));
     plan->items[plan->last_sweep].forces.closes = true;
     for (int k = plan->forces_item; k <= plan->last_sweep; k++)
         plan->items[k].evaluates = true;
@@ -27,6 +32,8 @@ static MdStatus plan_terms(MdSim *sim) {
 }
 
 MdStatus md_plan_forces(MdSim *sim) {
+    if (sim->forces.rescale)
+        MD_TRY(sim->forces.rescale(sim));
     if (sim->forces.bonded && sim->forces.bonded->prepare)
         MD_TRY(sim->forces.bonded->prepare(sim));
     for (int k = 0; k < sim->forces.terms; k++)
@@ -38,17 +45,33 @@ MdStatus md_plan_forces(MdSim *sim) {
     return sim->forces.bonded ? sim->forces.bonded->plan(sim) : MD_OK;
 }
 
+static MdStatus need_cells(const MdSim *sim) {
+    return md_plan_has_cells(sim)
+               ? MD_OK
+               : md_fail("Energies and virials are not known for the system as it is now: use 'run 0' first");
+}
+
+MdStatus md_plan_begin_with_forces(MdSim *sim, int *mark) {
+    MD_TRY(need_cells(sim));
+    *mark = sim->plan->count;
+    return sim->plan->forces_item < 0 ? md_plan_share(sim, MD_FIELD_LIST(MD_X)) : MD_OK;
+}
+
 // They go before the sweeps, for what follows those may have moved the atoms.
-static MdStatus insert_bonded_tallies(MdSim *sim, MdTallyLevel level) {
+void md_plan_end_with_forces(MdSim *sim, int mark) {
     MdPlan *plan = sim->plan;
-    int first_new = plan->count;
-    MD_TRY(sim->forces.bonded->plan_tallies(sim, level == MD_TALLY_ATOMS));
-    for (int k = first_new; k < plan->count; k++) {
-        MdItem *first = plan->items + plan->forces_item, tally = plan->items[k];
-        tally.step = first->step;
-        memmove(first + 1, first, (size_t)(k - plan->forces_item) * sizeof *first);
-        *first = tally;
+    for (int moved = mark; moved < plan->count && plan->forces_item >= 0; moved++) {
+        MdItem *first = plan->items + plan->forces_item, last = plan->items[plan->count - 1];
+        last.step = first->step;
+        memmove(first + 1, first, (size_t)(plan->count - 1 - plan->forces_item) * sizeof *first);
+        *first = last;
     }
+}
+
+static MdStatus insert_bonded_tallies(MdSim *sim, MdTallyLevel level) {
+    int mark = sim->plan->count;
+    MD_TRY(sim->forces.bonded->plan_tallies(sim, level == MD_TALLY_ATOMS));
+    md_plan_end_with_forces(sim, mark);
     return MD_OK;
 }
 
@@ -57,14 +80,14 @@ static MdStatus request_tally(MdSim *sim, MdTallyLevel level) {
     bool again = plan->forces_item < 0;
     if (plan->tallied >= level)
         return MD_OK;
-    if (again && !md_plan_has_cells(sim))
-        return md_fail("Energies and virials are not known for the system as it is now: use 'run 0' first");
-    if (again)
+    if (again) {
+        MD_TRY(need_cells(sim));
         MD_TRY(plan_terms(sim));
+    }
     if (sim->forces.bonded)
         MD_TRY(insert_bonded_tallies(sim, level));
     for (MdItem *item = plan->items + plan->forces_item; item < plan->items + plan->count; item++)
-        if (item->kind == MD_ITEM_SWEEP) {
+        if (item->kind == MD_ITEM_SWEEP && !item->forces.apart) {
             item->forces.tally = level;
             item->forces.keeps_forces |= again;
         }
@@ -87,6 +110,22 @@ MdStatus md_plan_tally_atoms(MdSim *sim, int *field) {
         MD_TRY(md_field_add(sim, "tallies", 8, MD_TALLIES, MD_FIELD_SCRATCH, &plan->tally_field));
     *field = plan->tally_field;
     return request_tally(sim, MD_TALLY_ATOMS);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the device writes them
+MdStatus md_plan_tally_apart(MdSim *sim, double *totals) {
+    MdPlan *plan = sim->plan;
+    int first = plan->count;
+    MD_TRY(need_cells(sim));
+    MD_TRY(plan_sweeps(sim));
+    for (MdItem *item = plan->items + first; item < plan->items + plan->count; item++)
+        if (item->kind == MD_ITEM_SWEEP) {
+            item->forces.tally = MD_TALLY_TOTALS;
+            item->forces.keeps_forces = true;
+            item->forces.apart = totals;
+        }
+    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(totals, MD_TOTALS)));
+    return sim->forces.bonded ? sim->forces.bonded->tally_weighted(sim, totals + MD_TOTALS) : MD_OK;
 }
 
 MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom) {

@@ -211,7 +211,7 @@ static bool alike(const MdPlan *plan, const MdItem *a, const MdItem *b) {
     if (a->kind != b->kind || a->kind == MD_ITEM_NEIGHBOR)
         return a->kind == b->kind;
     if (a->kind == MD_ITEM_SWEEP)
-        return a->forces.sweep == b->forces.sweep && !b->forces.tally;
+        return a->forces.sweep == b->forces.sweep && a->forces.energy == b->forces.energy && !b->forces.tally;
     return a->op.id == b->op.id && a->op.group == b->op.group && a->op.bytes == b->op.bytes &&
            a->reduction.optional == b->reduction.optional && a->reduction.count == b->reduction.count &&
            memcmp(plan->params + a->op.offset, plan->params + b->op.offset, a->op.bytes) == 0;
@@ -325,15 +325,25 @@ MdStatus md_launch_forces(MdSim *sim) {
     const MdItem *item = &plan->items[plan->next++];
     bool embeds = item->forces.sweep && item->forces.sweep->embeds;
     MdTallyLevel tally = embeds ? MD_TALLY_NONE : item->forces.tally;
+    double *tallied = item->forces.apart ? item->forces.apart : plan->totals;
     MdSweepUse use = {item->forces.adds, item->forces.keeps_forces, embeds && item->forces.tally,
-                      tally ? plan->totals : NULL, tally == MD_TALLY_ATOMS ? plan->tally_field : -1};
+                      tally ? tallied : NULL, tally == MD_TALLY_ATOMS ? plan->tally_field : -1};
     MdForceJob job = {item->forces.sweep, use, MD_ALL_ATOMS, sim->box_changes, .steps = 1};
     MdPass pass;
+    MdSweep as_planned;
+    if (item->forces.apart) // a persistent launch keeps one sweep and its coefficients
+        MD_TRY(md_launch_end_persistent(sim));
     if (!job.sweep)
         return clear_forces(sim, &use);
+    if (job.sweep->energy != item->forces.energy) { // the host has gone on to a later factor
+        as_planned = *job.sweep;
+        as_planned.energy = item->forces.energy;
+        job.sweep = &as_planned;
+    }
     if (sim->forces.bonded) // an interior atom may be bonded to a ghost
         MD_TRY(md_launch_finish_halo(sim));
-    MD_TRY(begin_persistent(sim));
+    if (!item->forces.apart)
+        MD_TRY(begin_persistent(sim));
     if (item->forces.closes && !use.keeps_forces)
         add_pass(sim, &job, &pass);
     MdReduction totals = use.totals && item->forces.closes ? MD_SUM(use.totals, MD_TOTALS) : MD_NO_SUM;

@@ -116,7 +116,7 @@ MdStatus md_plan_setup(MdSim *sim) {
     sim->backend->has_lists = false; // no bit may depend on the lists of an earlier run
     MD_TRY(md_plan_sync(sim));
     sim->plan->tally_at_stalls = MD_TALLY_NONE;
-    MD_TRY(md_atoms_keep_built(sim, sim->neighbor.check && !sim->neighbor.once));
+    MD_TRY(md_atoms_keep_built(sim, (sim->neighbor.check && !sim->neighbor.once) || sim->forces.keeps_built));
     sim->wrap.not_finite = "its position is not finite. Atoms may overlap, or the timestep may be too long";
     sim->wrap.lost = sim->lost != MD_LOST_ERROR
                          ? NULL

@@ -66,6 +66,12 @@ bool md_plan_has_cells(const MdSim *sim);
 // Nobody has to announce this in advance: the forces are usually still in the queue, and else are evaluated again.
 MdStatus md_plan_tally(MdSim *sim, const double **totals);
 MdStatus md_plan_tally_atoms(MdSim *sim, int *field);
+// Tallies the terms once more, with their factors and coefficients as they are now, and leaves the forces and their own
+// tallies alone. It gives MD_TOTALS over all ranks for the sweeps, and as many for the weighted pairs if there are any.
+MdStatus md_plan_tally_apart(MdSim *sim, double *totals);
+// The maps and tallies that are planned between these two see the atoms as the last forces did, unless those have run.
+MdStatus md_plan_begin_with_forces(MdSim *sim, int *mark);
+void md_plan_end_with_forces(MdSim *sim, int mark);
 // Until the next md_plan_setup, forces tally whenever the host waits for them, since they could not be evaluated again.
 MdStatus md_plan_tally_at_stalls(MdSim *sim, bool per_atom);
 // Keeps the MD_REPORT sums planned so far in this step. Any read by the host does so too.

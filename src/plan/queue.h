@@ -41,6 +41,8 @@ typedef struct {
             MdTallyLevel tally;
             bool keeps_forces;
             bool adds, closes; // it is not the first of its evaluation; it is the last
+            double energy;     // the sweep's, when it was planned
+            double *apart;     // its totals, if it is no part of an evaluation (md_plan_tally_apart)
         } forces;
         MdFieldList fields;
     };

@@ -1,4 +1,4 @@
-// LAMMPS data files. Both calls are collective, and stream: no rank holds more than its share of the atoms.
+// LAMMPS data files. The calls are collective, and stream: no rank holds more than its share of the atoms.
 #ifndef MD_STATE_DATA_H
 #define MD_STATE_DATA_H
 
@@ -32,5 +32,7 @@ typedef struct {
 
 // After md_edit_atoms.
 MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels);
+// The same coefficients as commands.
+MdStatus md_data_write_coeffs(MdSim *sim, const char *path);
 
 #endif

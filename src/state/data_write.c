@@ -1,4 +1,4 @@
-// write_data. Atoms appear in order of ID, so the file is the same on any number of ranks.
+// write_data and write_coeff. Atoms appear in order of ID, so the file is the same on any number of ranks.
 #include "base/conversion.h"
 #include "base/file.h"
 #include "base/format.h"
@@ -33,6 +33,7 @@ typedef struct {
     int charge, molecule;
     bool lists_labels, uses_labels[MD_TYPE_KINDS];
     size_t longest_label;
+    bool as_commands; // for write_coeff
 } Writer;
 
 typedef struct {
@@ -108,7 +109,7 @@ static void write_masses(const Writer *writer) {
 static MdStatus write_pair(const Writer *writer, int i, int j, bool all_pairs, bool *rounded) {
     MD_SCOPED char *values = NULL;
     MD_TRY(md_pair_describe_types(writer->sim, i, j, all_pairs, &values));
-    md_sink_print(writer->sink, "%d", i);
+    md_sink_print(writer->sink, "%s%d", writer->as_commands ? "pair_coeff " : "", i);
     if (all_pairs)
         md_sink_print(writer->sink, " %d", j);
     char *rest = NULL, text[32];
@@ -132,12 +133,17 @@ static MdStatus write_coeffs(const Writer *writer, bool all_pairs) {
     bool rounded = false;
     if (!style)
         return MD_OK;
-    md_sink_print(writer->sink, "\n%s Coeffs # %s\n\n", all_pairs ? "PairIJ" : "Pair", style);
+    if (writer->as_commands)
+        md_sink_print(writer->sink, "# pair_style %s\n", style);
+    else
+        md_sink_print(writer->sink, "\n%s Coeffs # %s\n\n", all_pairs ? "PairIJ" : "Pair", style);
     for (int i = 1; i <= types; i++)
         for (int j = i; j <= (all_pairs ? types : i); j++)
             MD_TRY(write_pair(writer, i, j, all_pairs, &rounded));
+    md_sink_print(writer->sink, "%s", writer->as_commands ? "\n" : "");
     if (rounded)
-        md_warn(writer->sim->log, "write_data: pair coefficients are rounded to 6 digits, as in LAMMPS");
+        md_warn(writer->sim->log, "%s: pair coefficients are rounded to 6 digits, as in LAMMPS",
+                writer->as_commands ? "write_coeff" : "write_data");
     return MD_OK;
 }
 
@@ -149,13 +155,20 @@ static MdStatus write_bonded_coeffs(const Writer *writer, MdBondedKind kind) {
         if (!values)
             return MD_OK;
     }
-    if (values)
-        md_sink_print(writer->sink, "\n%s Coeffs # %s\n\n", kind == MD_BONDS ? "Bond" : "Angle",
-                      md_bonded_style_name(sim, kind));
+    if (!values)
+        return MD_OK;
+    const char *name = md_bonded_name(kind), *style = md_bonded_style_name(sim, kind);
+    if (writer->as_commands)
+        md_sink_print(writer->sink, "# %s_style %s\n", name, style);
+    else
+        md_sink_print(writer->sink, "\n%s Coeffs # %s\n\n", kind == MD_BONDS ? "Bond" : "Angle", style);
     for (int type = 1; type <= sim->topology.types[kind]; type++) {
         MD_TRY(md_bonded_describe_type(sim, kind, type, &values));
+        if (writer->as_commands)
+            md_sink_print(writer->sink, "%s_coeff ", name);
         md_sink_print(writer->sink, "%d%s\n", type, values);
     }
+    md_sink_print(writer->sink, "%s", writer->as_commands ? "\n" : "");
     return MD_OK;
 }
 
@@ -364,6 +377,13 @@ static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
     return md_comm_agree(writer->sim->comm);
 }
 
+static void release(Writer *writer) {
+    md_sink_free(writer->sink);
+    if (writer->descriptor >= 0)
+        close(writer->descriptor);
+    md_replace_end(&writer->replacement);
+}
+
 MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels) {
     Writer writer = {sim, path, .descriptor = -1, .charge = md_field_find(sim, "q"),
                      .molecule = md_field_find(sim, "molecule")};
@@ -371,9 +391,28 @@ MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdData
     for (MdTypeKind kind = 0; kind < MD_TYPE_KINDS; kind++)
         writer.uses_labels[kind] = labels.used && md_labels_are_complete(sim, kind);
     MdStatus status = write_file(&writer, coeffs);
-    md_sink_free(writer.sink);
-    if (writer.descriptor >= 0)
-        close(writer.descriptor);
-    md_replace_end(&writer.replacement);
+    release(&writer);
     return status;
+}
+
+static MdStatus write_commands(Writer *writer) {
+    const MdSim *sim = writer->sim;
+    writer->as_commands = true;
+    MD_TRY(open_file(writer));
+    md_sink_print(writer->sink, "# LAMMPS coeff file via write_coeff, version 22 Jul 2025\n");
+    MD_TRY(write_coeffs(writer, true));
+    for (MdBondedKind kind = 0; kind < MD_BONDED_KINDS; kind++)
+        MD_TRY(write_bonded_coeffs(writer, kind));
+    if (sim->pair && !md_pair_data_style(sim))
+        md_warn(sim->log, "write_coeff: the file has no coefficients for pair_style %s", sim->pair->name);
+    MD_TRY(md_log_flush(sim->log));
+    return close_file(writer);
+}
+
+MdStatus md_data_write_coeffs(MdSim *sim, const char *path) {
+    Writer writer = {sim, path, .descriptor = -1};
+    MdStatus status = md_comm_rank(sim->comm) == 0 ? write_commands(&writer) : MD_OK;
+    release(&writer);
+    MD_TRY(status);
+    return md_comm_agree(sim->comm);
 }

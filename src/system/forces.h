@@ -17,6 +17,7 @@ struct MdForceTerm {
     // Comes before all terms plan, and not again if the evaluation is repeated for its tallies. It may wait for the
     // device. May be NULL.
     MdStatus (*prepare)(MdSim *sim, MdForceTerm *term);
+    bool is_off; // its factor is 0 at present
 };
 
 // The parts of the bonded term: bonds, angles, and the special neighbours whose pair energy has a fractional weight.
@@ -26,23 +27,26 @@ enum { MD_WEIGHTED = MD_BONDED_KINDS, MD_BONDED_PARTS };
 typedef struct {
     MdStatus (*rebuild)(MdSim *sim); // acts on the device at once, when the ghosts have arrived
     MdStatus (*plan)(MdSim *sim);
-    MdStatus (*plan_tallies)(MdSim *sim, bool per_atom); // as maps, which change no force
-    double reach;                                        // that the ghosts need
-    double *totals[MD_BONDED_PARTS];                     // MD_TOTALS each; NULL for a part that is absent
-    int tally_field[MD_BONDED_PARTS];                    // -1 until some step has asked for it
-    MdStatus (*prepare)(MdSim *sim);                     // as that of an MdForceTerm
+    MdStatus (*plan_tallies)(MdSim *sim, bool per_atom);    // as maps, which change no force
+    double reach;                                           // that the ghosts need
+    double *totals[MD_BONDED_PARTS];                        // MD_TOTALS each; NULL for a part that is absent
+    int tally_field[MD_BONDED_PARTS];                       // -1 until some step has asked for it
+    MdStatus (*prepare)(MdSim *sim);                        // as that of an MdForceTerm
+    MdStatus (*tally_weighted)(MdSim *sim, double *totals); // that part alone, if there is one
 } MdBondedTerm;
 
 typedef struct {
     int terms, sweeps;
     const MdBondedTerm *bonded; // or NULL
     MdForceTerm *term[MD_MAX_TERMS];
+    MdStatus (*rescale)(MdSim *sim); // sets the terms' factors before they prepare; NULL if those are constant
     MdSweep sweep[MD_MAX_TERMS];
     MdFieldList ghost_fields; // fetched at each rebuild
     MdListRule rule;
     double cutoff;       // the largest
     double short_cutoff; // the largest of the terms that use the short list, or 0
     double skin;         // of the rule, which may be wider than the script's (plan/skin.h)
+    bool keeps_built;    // a compute reads MD_X_BUILT
     // Laid out as rule.radius2, with its negative values; NULL if all are `cutoff`
     double *cutoffs;
     MdBuffer radius2;

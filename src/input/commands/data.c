@@ -1,4 +1,4 @@
-// read_data and write_data.
+// read_data, write_data and write_coeff.
 #include "state/data.h"
 #include "base/memory.h"
 #include "base/names.h"
@@ -105,4 +105,12 @@ MD_COMMAND(write_data) {
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_domain_fit_box(sim));
     return md_data_write(sim, path, coeffs ? pairs : MD_COEFFS_NONE, (MdDataLabels){lists_labels, types});
+}
+
+MD_COMMAND(write_coeff) {
+    const char *path = NULL;
+    MD_TRY(md_sim_needs_box(sim, args->command));
+    MD_TRY(md_args_word(args, "the file", &path));
+    MD_TRY(md_args_end(args));
+    return sim->dry ? MD_OK : md_data_write_coeffs(sim, path);
 }

@@ -1,11 +1,13 @@
-// reset_atoms: `id` closes the gaps between IDs and keeps their order, and `mol` numbers the molecules that the bonds
-// make.
+// reset_atoms: `id` closes the gaps between IDs and keeps their order, `mol` numbers the molecules that the bonds
+// make, and `image` brings the image counts of each such molecule around 0.
 #include "base/log.h"
+#include "domain/domain.h"
 #include "input/command.h"
 #include "plan/plan.h"
 #include "system/atom_style.h"
 #include "system/choose.h"
 #include "system/fragments.h"
+#include "system/id_table.h"
 #include "system/lookup.h"
 
 #include <inttypes.h>
@@ -102,11 +104,65 @@ static MdStatus reset_molecules(MdSim *sim, MdArgs *args) {
     return MD_OK;
 }
 
+typedef struct {
+    int64_t name, image;
+} ImageReport;
+
+// Replaces the name of each atom's fragment by the middle of that fragment's image counts along an axis.
+static MdStatus find_middles(MdSim *sim, const MdIdTable *table, int axis, int64_t *names) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED ImageReport *reports = NULL;
+    MD_SCOPED int64_t *low = NULL, *high = NULL;
+    int64_t count = host->count;
+    MD_TRY(MD_NEW(reports, count));
+    MD_TRY(MD_NEW(low, count));
+    MD_TRY(MD_NEW(high, count));
+    for (int i = 0; i < host->count; i++) {
+        low[i] = high[i] = md_ints(host, MD_IMAGE, axis)[i];
+        reports[i] = (ImageReport){names[i], low[i]};
+    }
+    MD_TRY(md_id_table_deliver(table, (void **)&reports, sizeof *reports, &count));
+    for (const ImageReport *report = reports; report < reports + count; report++) {
+        int i = md_id_table_find(table, report->name);
+        low[i] = report->image < low[i] ? report->image : low[i];
+        high[i] = report->image > high[i] ? report->image : high[i];
+    }
+    for (int i = 0; i < host->count; i++)
+        low[i] += (high[i] - low[i]) / 2;
+    return md_lookup(sim, low, names, host->count);
+}
+
+// A molecule's atoms outside the group count for its middle, but keep their images.
+static MdStatus reset_images(MdSim *sim, MdArgs *args) {
+    const MdView *host = &sim->atoms.host;
+    MD_SCOPED MdFragmentAtom *atoms = NULL;
+    MD_SCOPED int64_t *middles = NULL;
+    MD_SCOPED_ID_TABLE table = {0};
+    uint32_t group = 0;
+    MD_TRY(md_group_arg(&sim->groups, args, &group));
+    MD_TRY(md_args_end(args));
+    md_log(sim->log, "Resetting image flags ...\n");
+    MD_TRY(md_edit_atoms(sim));
+    MD_TRY(md_domain_fit_box(sim));
+    MD_TRY(md_fragments_find(sim, MD_GROUP_ALL, &atoms));
+    MD_TRY(md_id_table_make(&table, sim));
+    MD_TRY(MD_NEW(middles, host->count));
+    for (int axis = 0; axis < 3; axis++) {
+        for (int i = 0; i < host->count; i++)
+            middles[i] = atoms[i].name;
+        MD_TRY(find_middles(sim, &table, axis, middles));
+        for (int i = 0; i < host->count; i++)
+            md_ints(host, MD_IMAGE, axis)[i] -= md_masks(host)[i] & group ? (int)middles[i] : 0;
+    }
+    return MD_OK;
+}
+
 MD_COMMAND(reset_atoms) {
-    int by_molecule = 0;
-    MD_TRY(md_args_choice(args, "property", "id mol", &by_molecule));
+    static MdStatus (*const reset[])(MdSim *, MdArgs *) = {reset_ids, reset_molecules, reset_images};
+    int property = 0;
+    MD_TRY(md_args_choice(args, "property", "id mol image", &property));
     MD_TRY(md_sim_needs_box(sim, args->command));
-    return by_molecule ? reset_molecules(sim, args) : reset_ids(sim, args);
+    return reset[property](sim, args);
 }
 
 // Its older name.

@@ -127,7 +127,7 @@ static MdStatus add_change(MdDryFiles *files, const char *name, const char *endi
 // Whether a command writes the file that one of its words names.
 static bool writes(const MdArgs *args, int k) {
     static const char *const by_position[] = {
-        "write_data write_restart log", "restart", "restart write_dump", "", "dump", "", "pair_write"};
+        "write_data write_coeff write_restart log", "restart", "restart write_dump", "", "dump", "", "pair_write"};
     if (k < MD_COUNT(by_position) && md_name_matches(by_position[k], args->command))
         return true;
     if (strcmp(args->command, "labelmap") == 0)

@@ -118,7 +118,7 @@ static int most_rows(const MdSim *sim, const MdDump *dump) {
 
 static MdStatus pack_local(MdSim *sim, const MdDump *dump, const MdDumpRows *choice, const MdDumpPack *some) {
     MdDumpLocalPack job = {*some, choice->local, most_rows(sim, dump),
-                           "dump local: the columns are not of the same bonds or angles"};
+                           "dump local: the columns are not of the same bonds, angles or pairs"};
     return md_plan_map(sim, dump_pack_local, MD_OWNED, 0, &job, MD_NO_SUM);
 }
 

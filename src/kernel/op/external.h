@@ -136,6 +136,7 @@ typedef struct {
     int anchor; // field: the unwrapped position at the start
     int axes;
     MdOperand stiffness;
+    double own_weight, weight; // of the force so far, and of the spring's. The energy has none
 } MdSelfSpring;
 
 MD_MAP_OP(anchor_atoms, MdSelfSpring) {
@@ -150,7 +151,7 @@ MD_ATOM_OP(self_spring, MdSelfSpring, MD_READ_X | MD_WRITE_F | MD_SUMS, MD_READS
     md_unwrap(s, a->i, a->x, x);
     for (int d = 0; d < 3; d++) {
         double stretch = p->axes >> d & 1 ? x[d] - md_reals(s, p->anchor, d)[a->i] : 0;
-        a->f[d] -= stiffness * stretch;
+        a->f[d] = p->own_weight * a->f[d] - p->weight * stiffness * stretch;
         sum[0] += 0.5 * stiffness * stretch * stretch;
     }
 }

@@ -11,8 +11,9 @@
 typedef enum {
     MD_LOCAL_ATOM, // three IDs
     MD_LOCAL_TYPE = MD_LOCAL_ATOM + 3,
-    MD_LOCAL_SIZE,     // a length, or an angle in degrees
-    MD_LOCAL_ARGUMENT, // of a formula: the same, but in radians
+    MD_LOCAL_SECOND_TYPE, // of a pair
+    MD_LOCAL_SIZE,        // a length, or an angle in degrees
+    MD_LOCAL_ARGUMENT,    // of a formula: the same, but in radians
     MD_LOCAL_ENERGY,
     MD_LOCAL_FORCE,
     MD_LOCAL_VECTOR, // from the second atom to the first
@@ -37,6 +38,11 @@ typedef struct {
     int field, rows, count;
     uint8_t quantity[MD_MOST_LOCAL_VALUES];
 } MdLocalValues;
+
+MD_INLINE void md_local_store(const MdLocalValues *p, const MdView *s, int i, int row, const double *value) {
+    for (int k = 0; k < p->count; k++)
+        md_reals(s, p->field, 1 + k * p->rows + row)[i] = value[p->quantity[k]];
+}
 
 // From atom j to atom i.
 MD_INLINE void md_local_arm(const MdView *s, int i, int j, double d[3]) {
@@ -115,9 +121,7 @@ MD_MAP_OP(local_values, MdLocalValues) {
             md_local_bond(p, s, i, other[0], coeffs, value);
         else if (p->last >= MD_LOCAL_SIZE)
             md_local_angle(s, i, other, coeffs, value);
-        for (int k = 0; k < p->count; k++)
-            md_reals(s, p->field, 1 + k * p->rows + row)[i] = value[p->quantity[k]];
-        row++;
+        md_local_store(p, s, i, row++, value);
     }
     md_reals(s, p->field, 0)[i] = row;
 }

@@ -8,24 +8,28 @@
 // A formula with charges has two, the second without them, which parts its Coulomb force from the rest.
 typedef struct {
     MdSweep sweep;
-    double weight[4]; // by the distance in bonds
+    double weight[4]; // by the distance in bonds, which is 0 for an ordinary pair
     double bare[4];   // of the undamped Coulomb energy, which is added within the Coulomb cutoff
     int width;        // of coefficients in float that are to be used in double, lest that difference lose digits; or 0
+    int origin;       // the sweep's place in the force field
 } MdWeightedSweep;
+
+enum { MD_MOST_ORIGINS = 16 };
 
 typedef struct {
     const MdWeightedSweep *sweeps;
     int count, partners, slots;
     bool only_tallies;
-    int tally_field; // or -1
+    int tally_field;                // or -1
+    double energy[MD_MOST_ORIGINS]; // of each sweep on this step
 } MdWeightedPairs;
 
-MD_INLINE MdPairResult md_weighted_pair(const MdWeightedSweep *term, const MdView *s, int i, int j, const double d[3],
-                                        int distance) {
+// r2 and d are as for md_sweep_pair.
+MD_INLINE MdPairResult md_weighted_pair(const MdWeightedSweep *term, const MdView *s, int i, int j, double r2,
+                                        const double *d, int distance) {
     const MdSweep *sweep = &term->sweep;
     int entry = sweep->is_uniform ? 0 : (md_types(s)[i] - 1) * sweep->types + md_types(s)[j] - 1;
     double wide[MD_MAX_COEFFS] __attribute__((aligned(32))) = {0};
-    double r2 = md_dot(d, d);
     MdPairInputs inputs = md_sweep_inputs(sweep, s, i, j, d);
     if (sweep->formula == MD_PAIR_dpd) // the noise gets the root of the weight, which keeps the temperature
         inputs.other[MD_DPD_NOISE] /= sqrt(term->weight[distance]);
@@ -54,11 +58,11 @@ MD_MAP_OP(weighted_pairs, MdWeightedPairs) {
         md_partner_vector(s, partner, x, d);
         for (const MdWeightedSweep *term = p->sweeps; term < p->sweeps + p->count; term++) {
             int distance = md_partner_code(partner);
-            double scale = 1 / term->sweep.length, per_area = scale * scale, unit = term->sweep.energy;
+            double scale = 1 / term->sweep.length, per_area = scale * scale, unit = p->energy[term->origin];
             double reduced[3] = {-scale * d[0], -scale * d[1], -scale * d[2]};
-            if (term->weight[distance] == 0)
+            if (term->weight[distance] == 0 || unit == 0)
                 continue;
-            MdPairResult pair = md_weighted_pair(term, s, i, partner.j, reduced, distance);
+            MdPairResult pair = md_weighted_pair(term, s, i, partner.j, md_dot(reduced, reduced), reduced, distance);
             if (!isfinite(pair.force))
                 md_fault(s, term->sweep.not_finite, md_ids(s)[i]);
             for (int c = 0; c < 3; c++) {

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from cases import CASES
 
 LIQUID = """
 lattice fcc 0.8
@@ -59,6 +60,22 @@ def test_a_switch_goes_on_from_a_restart(mdrun):
     assert resumed[1] == whole[1]
 
 
+def test_a_restart_keeps_the_special_weights_of_a_sub_style(mdrun):
+    start = f"""atom_style full
+        bond_style harmonic
+        angle_style harmonic
+        special_bonds lj 0 0.5 1
+        read_data {CASES}/data/branched.data
+        pair_style hybrid lj/cut 2
+        pair_coeff * * lj/cut 1 0.95
+        pair_modify pair lj/cut special lj 0 0.2 1
+        write_restart a.restart
+        """
+    run = THERMO.format("") + "run 0"
+    assert mdrun(start + run).tables == mdrun("read_restart a.restart\n" + run).tables
+    mdrun(start + "special_bonds lj 0 1 1\nrun 0", error="1-3 weight of lj/cut must be 1")
+
+
 @pytest.mark.parametrize(("ranks", "keyword", "reach"), [(1, "type", 2.6), (2, "radius", 2.3)])
 def test_each_pair_has_one_row_in_a_box_smaller_than_the_cutoff(mdrun, ranks, keyword, reach):
     x = np.random.default_rng(5).random((5, 3)) * 1.2 + 0.4
@@ -94,6 +111,7 @@ def test_each_pair_has_one_row_in_a_box_smaller_than_the_cutoff(mdrun, ranks, ke
     ("commands", "message"),
     [
         ("variable a atom x\npair_style hybrid/scaled v_a soft 1\npair_coeff * * soft 1\nrun 0", "v_a"),
+        ("pair_style hybrid/scaled lj/cut 2 soft 1", "factor"),
         ("compute c all pair morse", "morse"),
         ("compute c all bond", "needs bond_style hybrid"),
         ("compute c all property/local patom1 natom1", "natom1"),

@@ -313,6 +313,7 @@ static MdStatus start_specials(MdSim *sim) {
         return MD_OK;
     if (topology->trims[0] || topology->trims[1])
         return md_fail("special_bonds: 'angle yes' and 'dihedral yes' are not supported");
+    MD_TRY(md_pair_check_weights(sim));
     for (int k = 0; sim->pair && k < sim->pair->terms; k++)
         charged |= sim->pair->term[k].style->charged;
     for (int distance = 1; distance <= 3; distance++) {

@@ -1,4 +1,5 @@
 // compute bond/local, angle/local and property/local: a row for each bond or angle whose atoms are all in the group.
+// The rows for pairs are in local_pairs.c.
 #include "compute/local.h"
 
 #include "base/memory.h"
@@ -145,7 +146,9 @@ static MdStatus create_properties(MdSim *sim, MdCompute *compute, MdArgs *args) 
         return md_local_create_for_pairs(sim, compute, args);
     if (md_args_peek(args)[0] == 'a')
         return create(sim, (MdLocal *)compute, args, MD_ANGLES, "atype aatom1 aatom2 aatom3", quantities);
-    return create(sim, (MdLocal *)compute, args, MD_BONDS, "btype batom1 batom2", quantities);
+    if (md_args_peek(args)[0] == 'b')
+        return create(sim, (MdLocal *)compute, args, MD_BONDS, "btype batom1 batom2", quantities);
+    return md_fail("%s: '%s' is no value of bonds, angles, pairs or neighbours", args->command, md_args_peek(args));
 }
 
 static MdStatus init_properties(MdSim *sim, MdCompute *compute) {

@@ -39,6 +39,10 @@ static void print_settings(FILE *stream, const MdPair *pair) {
         print_sub_style(stream, pair, term, " pair");
         fprintf(stream, " mix %s shift %s tail %s%s", md_mix_names[term->mix], yes_or_no(term->shift),
                 yes_or_no(term->tail), term->idle ? " compute no" : "");
+        for (int kind = 0; kind < 2; kind++)
+            if (term->has_special[kind])
+                fprintf(stream, " special %s %.17g %.17g %.17g", kind ? "coul" : "lj", term->special[kind][0],
+                        term->special[kind][1], term->special[kind][2]);
     }
     fputc('\n', stream);
 }

@@ -1,24 +1,35 @@
 // pair_modify
 #include "pair/pair.h"
 
-// These tune Coulomb tables, bonded neighbours, and how LAMMPS arrives at the same sums.
+#include <string.h>
+
+// These tune Coulomb tables, and how LAMMPS arrives at the same sums.
 static MdStatus skip_keyword(MdArgs *args) {
     bool flag = false;
-    int choice = 0;
+    int bits = 0;
     double number = 0;
     if (md_args_take(args, "table") || md_args_take(args, "table/disp"))
-        return md_args_int(args, "the bits of the table", 0, 32, &choice);
+        return md_args_int(args, "the bits of the table", 0, 32, &bits);
     if (md_args_take(args, "tabinner") || md_args_take(args, "tabinner/disp"))
         return md_args_real(args, "the inner cutoff of the table", &number);
     if (md_args_take(args, "neigh/trim") || md_args_take(args, "compute/tally"))
         return md_args_bool(args, args->word[args->next - 1], &flag);
-    if (md_args_take(args, "special")) {
-        MD_TRY(md_args_choice(args, "special", "lj/coul lj coul", &choice));
-        for (int k = 0; k < 3; k++)
-            MD_TRY(md_args_real(args, "a special weight", &number));
-        return MD_OK;
-    }
     return md_args_take(args, "nofdotr") ? MD_OK : md_args_unknown(args);
+}
+
+static MdStatus take_special(MdPairTerm *term, MdArgs *args) {
+    enum { BOTH = 2 };
+    int which = 0;
+    double weights[3];
+    MD_TRY(md_args_choice(args, "special", "lj coul lj/coul", &which));
+    for (int k = 0; k < 3; k++)
+        MD_TRY(md_args_nonnegative(args, "a special weight", &weights[k]));
+    for (int kind = 0; kind < 2; kind++)
+        if (which == kind || which == BOTH) {
+            term->has_special[kind] = true;
+            memcpy(term->special[kind], weights, sizeof weights);
+        }
+    return MD_OK;
 }
 
 static MdStatus modify(MdPairTerm *term, MdArgs *args) {
@@ -35,6 +46,8 @@ static MdStatus modify(MdPairTerm *term, MdArgs *args) {
             bool computes = true;
             MD_TRY(md_args_bool(args, "compute", &computes));
             term->idle = !computes;
+        } else if (md_args_take(args, "special")) {
+            MD_TRY(take_special(term, args));
         } else {
             MD_TRY(skip_keyword(args));
         }

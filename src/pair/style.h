@@ -72,6 +72,8 @@ typedef struct {
     int bin_count, points; // the first includes margins
     MdMixRule mix;
     bool shift, tail, idle; // idle: pair_modify compute no
+    bool has_special[2];    // for lj and coul: weights of its own, in place of those of special_bonds
+    double special[2][3];
     MdBuffer device_coeffs, device_table;
     void *model;        // what the style keeps besides, such as the file that a many-body style has read
     double factor;      // of hybrid/scaled at the last forces, else 1

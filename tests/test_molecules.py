@@ -111,7 +111,7 @@ def test_a_new_atom_is_no_special_neighbour_of_the_one_whose_id_it_gets(mdrun):
 
 def test_local_columns_must_be_of_the_same_bonds(mdrun):
     script = "compute b all bond/local dist\ncompute a all angle/local theta\ndump d all local 1 a.dump c_b c_a\nrun 0"
-    mdrun(COMBS + script, error="not of the same bonds or angles")
+    mdrun(COMBS + script, error="not of the same bonds, angles or pairs")
 
 
 def test_h5md_has_the_bonds_within_each_group_until_they_change(mdrun, tmp_path):

@@ -14,7 +14,7 @@ from engine import DENSITY, EngineError
 LATTICE, MASS, BOLTZMANN = 0.572, 40, 0.00831446
 SIGMA = LATTICE / (4 / DENSITY) ** (1 / 3)
 WARM_UP_STEPS = 200
-GPU_FLAGS = ["-pin", "on", "-nb", "gpu", "-update", "gpu"]
+GPU_FLAGS = ["-ntomp", str(len(os.sched_getaffinity(0))), "-pin", "on", "-nb", "gpu", "-update", "gpu"]
 
 # GROMACS is fastest with its own list buffer, rebuilt every 100 steps and pruned in between. It prunes only under a
 # thermostat, so this one is too slow to act. The default tolerance would let the liquid cool by a fifth.
@@ -84,11 +84,15 @@ def time_melt(gmx: str, edge: int, steps: int, on_gpu: bool, timeout: float) -> 
         write_crystal(folder / "conf.gro", edge)
         (folder / "grompp.mdp").write_text(SETTINGS)
         (folder / "topol.top").write_text(f"{TOPOLOGY}AR {atoms}\n")
-        try:
-            for command in (prepare, run):
-                subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=timeout, check=True)
-        except subprocess.SubprocessError as error:
-            raise EngineError(f"{error} {getattr(error, 'stderr', None) or ''}"[-600:]) from None
+        for command in (prepare, run):
+            try:
+                done = subprocess.run(
+                    command, cwd=folder, env=environment, capture_output=True, text=True, timeout=timeout, check=False
+                )
+            except subprocess.TimeoutExpired:
+                raise EngineError(f"no result after {timeout:g} s") from None
+            if done.returncode:
+                raise EngineError(" ".join(done.stderr[-700:].split()))
         log = (folder / "md.log").read_text(errors="replace")
     found = re.search(r"^GROMACS version: +([\d.]+).*^Precision: +(\w+).*^ +Time: +\S+ +(\S+)", log, re.M | re.S)
     if not found:

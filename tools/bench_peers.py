@@ -62,10 +62,10 @@ def arrange(results: list[Result]) -> tuple[list[str], list[dict[str, Result]]]:
 
 def table(results: list[Result]) -> str:
     columns, rows = arrange(results)
-    lines = [["10⁶ atom-steps/s", "Atoms", *columns, "mdrun over the fastest other"], ["---"] * (len(columns) + 3)]
+    lines = [["10⁹ atom-steps/s", "Atoms", *columns, "mdrun over the fastest other"], ["---"] * (len(columns) + 3)]
     for row in rows:
         first = next(iter(row.values()))
-        rates = [f"{float(f'{row[name].rate / 1e6:.3g}'):,g}" if name in row else "" for name in columns]
+        rates = [f"{row[name].rate / 1e9:#.3g}" if name in row else "" for name in columns]
         own, others = ([r.rate for r in row.values() if (r.program == "mdrun") == wanted] for wanted in (True, False))
         ratio = f"{max(own) / max(others):.1f}" if own and others else ""
         lines.append([first.title, f"{first.atoms:,}", *rates, ratio])

@@ -5,7 +5,7 @@
 typedef struct {
     MdFix fix;
     double *off_plane;
-    bool idle; // in this run
+    bool idle; // in this run: all atoms are at z = 0 and no other fix can move them, so steps skip the operation
 } Enforce2d;
 
 static MdStatus create(MdSim *sim, MdFix *fix, MD_UNUSED MdArgs *args) {

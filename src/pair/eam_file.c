@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { FEWEST_KNOTS = 5, MOST_ELEMENTS = 1000 };
+enum { FEWEST_KNOTS = 5, MOST_ELEMENTS = 1000, MOST_REACH = 10 }; // the last: the cutoff over Nr dr
 // The Hartree in eV times the Bohr radius in Angstroms, with the digits for which funcfl files were made.
 static const double CHARGE_PRODUCT = 27.2 * 0.529;
 
@@ -47,6 +47,9 @@ static MdStatus take_axes(MdPotentialFile *file, MdEamTables *tables) {
     MD_TRY(md_potential_int(file, "Nr", FEWEST_KNOTS, MD_MOST_TABLE_POINTS, &tables->r.knots));
     MD_TRY(take_positive(file, "dr", &tables->r.step));
     MD_TRY(take_positive(file, "the cutoff", &tables->cutoff));
+    if (tables->cutoff > MOST_REACH * tables->r.step * tables->r.knots)
+        return md_lines_fail(&file->lines, "the cutoff %g is far beyond the tables, which end at %g", tables->cutoff,
+                             tables->r.step * (tables->r.knots - 1));
     tables->largest_rho = (tables->rho.knots - 1) * tables->rho.step;
     return allocate(tables) == MD_OK ? MD_OK : md_lines_blame(&file->lines);
 }

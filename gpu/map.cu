@@ -3,6 +3,7 @@
 #include "reduce.cuh"
 
 constexpr int THREADS = 128, REDUCING_BLOCKS_PER_MULTIPROCESSOR = 8;
+static_assert(THREADS == MD_TEAM_INDICES, "a team is one block");
 
 template <typename Op>
 static __global__ void __launch_bounds__(THREADS)

@@ -3,7 +3,12 @@
 #include "compute/com.h"
 #include "kernel/op/diffusion.h"
 
+static MdStatus adopt(MdSim *sim, MdSource *source) {
+    return md_origin_init(sim, (MdCompute *)source);
+}
+
 MdStatus md_origin_create(MdSim *sim, MdOriginCompute *compute) {
+    compute->compute.source.adopt = adopt;
     MD_TRY(md_sim_needs_box(sim, compute->compute.source.style));
     MD_TRY(md_source_field(sim, &compute->compute.source, "origin", MD_ORIGIN_COLUMNS, MD_FIELD_KEPT | MD_FIELD_RESTART,
                            &compute->origin));

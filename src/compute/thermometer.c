@@ -1,5 +1,7 @@
 #include "compute/thermometer.h"
 
+#include "fix/fix.h"
+
 MdStatus md_thermometer_find_bias(MdSim *sim, MdThermometer *thermometer) {
     if (!thermometer->find_bias || thermometer->bias_epoch == md_plan_epoch(sim))
         return MD_OK;
@@ -57,12 +59,13 @@ MdStatus md_thermometer_flags_arg(const MdSim *sim, MdArgs *args, bool flags[3])
     return flags[2] && sim->box.dimension == 2 ? md_fail("%s: a 2d system has no vz", args->command) : MD_OK;
 }
 
-// As in LAMMPS, atoms that get lost keep their degrees of freedom until the next run, unless dynamic/dof is on.
+// As in LAMMPS, the degrees of freedom follow the atoms that come and go only from the next run on, unless dynamic/dof
+// is on.
 MdStatus md_thermometer_init(MdSim *sim, MdCompute *compute) {
     MdThermometer *thermometer = (MdThermometer *)compute;
     uint32_t group = compute->source.group;
-    thermometer->has_count =
-        sim->lost != MD_LOST_ERROR && !thermometer->recounts && !compute->dynamic_dof && !(group & sim->groups.dynamic);
+    thermometer->has_count = (sim->lost != MD_LOST_ERROR || md_fixes_change_count(sim)) && !thermometer->recounts &&
+                             !compute->dynamic_dof && !(group & sim->groups.dynamic);
     if (!thermometer->has_count)
         return MD_OK;
     MdKinetic kinetic = {sim->units->mvv2e, MD_NO_BIAS};

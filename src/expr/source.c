@@ -118,6 +118,10 @@ MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns) {
     return md_source_field(sim, source, "values", columns, MD_FIELD_SCRATCH, &source->field);
 }
 
+MdStatus md_source_adopt_zeros(MD_UNUSED MdSim *sim, MD_UNUSED MdSource *source) {
+    return MD_OK;
+}
+
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape) {
     source->read_step = sim->step;
     if (source->kind == 'f')

@@ -38,6 +38,9 @@ struct MdSource {
     // After a run has failed: forgets what it has collected, since steps that it has planned for may not have run.
     // May be NULL.
     void (*start_over)(MdSource *source);
+    // Plans starting values for atoms that a fix has just added, whose fields are zero. If it is NULL and a restart
+    // file would keep one of its fields, no fix may add atoms to the group.
+    MdStatus (*adopt)(MdSim *sim, MdSource *source);
     void (*destroy)(MdSim *sim, MdSource *source); // may be NULL; the source may be only partly made
     MdShape with_scalar;       // a shape that is always updated together with the scalar; MD_SCALAR for none
     uint64_t fresh[MD_SHAPES]; // the epoch of each shape's last update
@@ -68,6 +71,9 @@ MdStatus md_source_per_atom(MdSim *sim, MdSource *source, int columns);
 MdStatus md_source_drop_values(MdSim *sim, MdSource *source, double *values);
 // The same, and then replaces them by `count` zeros.
 MdStatus md_source_renew_values(MdSim *sim, MdSource *source, size_t count, double **values);
+
+// For `adopt`, if zeros will do.
+MdStatus md_source_adopt_zeros(MdSim *sim, MdSource *source);
 
 // Collective. Plans whatever is needed for that shape to be current at this point of the queue.
 MdStatus md_source_update(MdSim *sim, MdSource *source, MdShape shape);

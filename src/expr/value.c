@@ -101,6 +101,14 @@ MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdVa
     return value->kind & MD_VALUE_REFERENCE ? parse_reference(value) : MD_OK;
 }
 
+MdStatus md_variable_name_arg(MdArgs *args, MdValue *value) {
+    MD_SCOPED char *reference = NULL;
+    const char *name = NULL;
+    MD_TRY(md_args_id(args, "the variable", &name));
+    MD_TRY(md_text_set(&reference, "v_%s", name));
+    return md_value_parse(reference, MD_VALUE_VARIABLE, args->command, value);
+}
+
 MdStatus md_value_arg(MdArgs *args, const char *what, MdValue *value) {
     const char *word = md_args_peek(args);
     double number = 0;

@@ -43,6 +43,8 @@ bool md_value_matches(const char *word, unsigned kinds);
 MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdValue *value);
 // Takes a number or v_name.
 MdStatus md_value_arg(MdArgs *args, const char *what, MdValue *value);
+// Takes the name of a variable that is written without its v_.
+MdStatus md_variable_name_arg(MdArgs *args, MdValue *value);
 // Takes words for as long as they match, expands [*], [2*], [*3] and [2*3] for values of the given shape, and appends
 // to *values, which the caller frees. It does not mind finding none.
 MdStatus md_values_arg(MdSim *sim, MdArgs *args, unsigned kinds, MdShape shape, MdValue **values, int *count);

@@ -67,7 +67,7 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args) {
             fix->source.virial = yes ? fix->virial : NULL;
         return MD_OK;
     }
-    if (md_args_take(args, "dynamic/dof")) // it concerns rigid bodies and Monte Carlo alone
+    if (md_args_take(args, "dynamic/dof")) // it concerns rigid bodies alone
         return md_args_bool(args, "dynamic/dof", &yes);
     int level = 0; // of an integrator that mdrun does not have
     if (md_args_take(args, "respa"))
@@ -85,6 +85,13 @@ MdStatus md_fix_keep_tallies(MdSim *sim, MD_UNUSED MdFix *fix) {
 bool md_fixes_change_timestep(const MdSim *sim) {
     for (const MdSource *source = sim->sources; source; source = source->next)
         if (source->kind == 'f' && md_fix_style(source)->changes_timestep)
+            return true;
+    return false;
+}
+
+bool md_fixes_change_count(const MdSim *sim) {
+    for (const MdSource *source = sim->sources; source; source = source->next)
+        if (source->kind == 'f' && ((const MdFix *)source)->changes_count)
             return true;
     return false;
 }

@@ -15,6 +15,7 @@ typedef enum {
     // Each step
     MD_INITIAL_INTEGRATE,
     MD_POST_INTEGRATE,
+    MD_PRE_EXCHANGE, // may add and remove atoms (fix/turnover.h)
     MD_PRE_NEIGHBOR, // may call md_plan_force_rebuild
     MD_PRE_FORCE,    // also before the first forces
     MD_POST_FORCE,
@@ -55,7 +56,8 @@ typedef struct {
 struct MdFix {
     MdSource source;
     const MdFixStyle *style;
-    bool read_early; // in this run, something uses its outputs of the step before
+    bool changes_count; // of the atoms
+    bool read_early;    // in this run, something uses its outputs of the step before
     // Device values that restart files keep for a fix of the same ID and style, with its fields marked
     // MD_FIELD_RESTART.
     double *state;
@@ -87,6 +89,8 @@ MdStatus md_fix_modify(MdSim *sim, MdFix *fix, MdArgs *args);
 MdStatus md_fix_keep_tallies(MdSim *sim, MdFix *fix);
 // Whether a fix changes the timestep during dynamics.
 bool md_fixes_change_timestep(const MdSim *sim);
+// Whether a fix adds or removes atoms.
+bool md_fixes_change_count(const MdSim *sim);
 // Calls one hook of every fix, in order of definition.
 MdStatus md_fixes_call(MdSim *sim, MdHook hook);
 

@@ -153,6 +153,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_source_field(sim, source, "force", 3, MD_FIELD_KEPT | MD_FIELD_RESTART, &self->force.force));
     self->noise.rounds = fix->state + NOISE_ROUNDS;
     source->update = update;
+    source->adopt = md_source_adopt_zeros;
     source->scalar_extensive = source->is_reservoir = true;
     return md_coupling_create(sim, &self->coupling, NULL, source->group, false);
 }

@@ -70,6 +70,10 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
                                         "no starting point. Define the fix anew");
 }
 
+static MdStatus adopt(MdSim *sim, MdSource *source) {
+    return init(sim, (MdFix *)source);
+}
+
 // The step under way is the first with this timestep.
 static MdStatus follow_timestep(MdSim *sim, Move *self) {
     Duration *duration = &self->duration;
@@ -183,6 +187,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(take_arguments(sim, args, self));
     MD_TRY(md_source_field(sim, source, "origin", MD_MOVE_COLUMNS, MD_FIELD_KEPT | MD_FIELD_RESTART, &source->field));
     source->atom_columns = 3;
+    source->adopt = adopt;
     self->job.origins = source->field;
     self->duration.step = (double)sim->step;
     fix->state_count = sizeof self->duration / sizeof(double);

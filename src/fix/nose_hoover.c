@@ -19,7 +19,7 @@ typedef struct {
     MdCoupling coupling;
     MdNoseHooverSettings settings;
     MdNoseHoover *state; // in device memory
-    double atoms;        // at the start of the run
+    double atoms;        // at the start of the run, or 0 if a fix changes their number
     struct Found {
         double pressure, tensor[6]; // of the opening, from the remembered reading
         MdFlowGradient gradient[2]; // of the closing and the opening
@@ -76,7 +76,7 @@ static MdBarostat barostat_of(const MdSim *sim, const Half *half) {
         .opening = half->opening,
         .half_dt = 0.5 * sim->dt,
         .drag = chain_rule(sim, &settings->box, settings->drag).drag,
-        .atoms = half->self->atoms,
+        .atoms = half->self->atoms > 0 ? half->self->atoms : fmax((double)sim->atom_count, 1),
         .boltzmann = sim->units->boltzmann,
         .nktv2p = sim->units->nktv2p,
         .tracked = half->opening ? &state->reading : half->thermometer->reading,
@@ -190,7 +190,7 @@ static MdStatus setup(MdSim *sim, MdFix *fix) {
     Half half;
     MD_TRY(begin_half(sim, fix, true, &half));
     const MdNoseHooverSettings *settings = half.settings;
-    half.self->atoms = (double)sim->atom_count;
+    half.self->atoms = md_fixes_change_count(sim) ? 0 : (double)sim->atom_count;
     MdNoseHooverStart start = {
         chains_of(sim, &half, half.thermometer->reading),
         .too_cold = "fix nph: the temperature is too close to zero to give the box a mass; use the keyword ptemp",

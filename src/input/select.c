@@ -28,14 +28,6 @@ MdStatus md_select_by_variable(MdSim *sim, MdArgs *args, bool **chosen) {
     return MD_OK;
 }
 
-MdStatus md_variable_name_arg(MdArgs *args, MdValue *value) {
-    MD_SCOPED char *reference = NULL;
-    const char *name = NULL;
-    MD_TRY(md_args_id(args, "the variable", &name));
-    MD_TRY(md_text_set(&reference, "v_%s", name));
-    return md_value_parse(reference, MD_VALUE_VARIABLE, args->command, value);
-}
-
 MdStatus md_select_values(MdSim *sim, const MdValue *value, double **numbers) {
     return value->kind == MD_VALUE_VARIABLE ? md_value_get_atoms(sim, value, numbers) : MD_OK;
 }

@@ -11,8 +11,6 @@
 MdStatus md_select_atoms(MdSim *sim, uint32_t group, MdRegion *region, bool **chosen);
 // The same for the atoms for which a variable is not zero. It takes the name.
 MdStatus md_select_by_variable(MdSim *sim, MdArgs *args, bool **chosen);
-// Takes the name of a variable that is written without its v_.
-MdStatus md_variable_name_arg(MdArgs *args, MdValue *value);
 // Collective. As md_value_get_atoms, but leaves *numbers NULL for a constant.
 MdStatus md_select_values(MdSim *sim, const MdValue *value, double **numbers);
 // Collective. Builds cells and ghosts for this distance, and no lists, so that a map may use kernel/walk.h.

@@ -17,10 +17,12 @@ typedef struct {
     double x[3], origin[3];
 } MdWalk;
 
-MD_INLINE MdWalk md_walk_begin(const MdView *s, int i) {
+// Around a point in this rank's part of the box, where atom i is. If none is, i is -1.
+MD_INLINE MdWalk md_walk_around(const MdView *s, const double x[3], int i) {
     MdWalk w;
     double fraction[3];
-    md_get3(s, MD_X, i, w.x);
+    for (int d = 0; d < 3; d++)
+        w.x[d] = x[d];
     md_box_fraction(s->box, w.x, fraction);
     md_grid_cell(&s->grid, fraction, false, w.home);
     for (int d = 0; d < 3; d++) {
@@ -32,6 +34,12 @@ MD_INLINE MdWalk md_walk_begin(const MdView *s, int i) {
     w.j = w.span.first = w.span.count = 0;
     w.r2 = 0;
     return w;
+}
+
+MD_INLINE MdWalk md_walk_begin(const MdView *s, int i) {
+    double x[3];
+    md_get3(s, MD_X, i, x);
+    return md_walk_around(s, x, i);
 }
 
 MD_INLINE bool md_walk_next_span(const MdView *s, MdWalk *w) {

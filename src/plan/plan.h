@@ -55,6 +55,9 @@ MdStatus md_plan_neighbor(MdSim *sim);
 // Makes the next md_plan_neighbor rebuild. With `afresh`, exactly as a run that started here would.
 void md_plan_force_rebuild(MdSim *sim, bool afresh);
 bool md_plan_rebuilds_afresh(const MdSim *sim);
+// After operations that have put so many atoms behind this rank's last one, and given so many the type 0. It waits for
+// them, drops the second kind, and forces a rebuild.
+MdStatus md_plan_recount(MdSim *sim, int added, int dropped);
 // One evaluation of the force field: each of its terms plans its part, with md_plan_sweep among the rest.
 MdStatus md_plan_forces(MdSim *sim);
 MdStatus md_plan_sweep(MdSim *sim, const MdSweep *sweep);

@@ -40,6 +40,25 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
     return md_meter_end(&sim->plan->meter, b);
 }
 
+MdStatus md_plan_recount(MdSim *sim, int added, int dropped) {
+    MdBackend *b = sim->backend;
+    int64_t total[2] = {added, dropped};
+    MD_TRY(md_plan_sync(sim));
+    MD_TRY(md_comm_reduce_long(sim->comm, total, 2, MD_COMM_SUM));
+    md_plan_force_rebuild(sim, false);
+    if (!total[0] && !total[1])
+        return MD_OK;
+    b->view.count += added;
+    b->view.ghosts = 0;
+    MD_TRY(b->ops->sort(b, &(MdSortJob){0})); // after which no pass goes by the tiles of the old lists
+    b->view.count -= dropped;
+    sim->atom_count += total[0] - total[1];
+    sim->atoms.host_current = false;
+    sim->plan->epoch++;
+    sim->plan->velocity_epoch++;
+    return MD_OK;
+}
+
 MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order, bool afresh) {
     MdView *view = &sim->backend->view;
     double radius = md_skin_reach(sim);

@@ -95,7 +95,7 @@ MdStatus md_skin_rebuild(MdSim *sim, MdRebuildOrder order, int64_t step) {
         *skin = (MdSkin){true, sim->forces.cutoff, .since = step, .sample = FIRST_SAMPLE};
         return rebuild_with(sim, now, order);
     }
-    if (!skin->is_chosen || ++skin->rebuilds < skin->sample)
+    if (!skin->is_chosen || order == MD_REBUILD_NOW /* no skin would spare it */ || ++skin->rebuilds < skin->sample)
         return md_rebuild(sim, order, order == MD_REBUILD_AFRESH);
 
     double best = best_skin(sim, (double)(step - skin->since) / skin->rebuilds);

@@ -35,6 +35,7 @@ static MdStatus advance(MdSim *sim) {
     md_plan_next_step(sim);
     MD_TRY(md_fixes_call(sim, MD_INITIAL_INTEGRATE));
     MD_TRY(md_fixes_call(sim, MD_POST_INTEGRATE));
+    MD_TRY(md_fixes_call(sim, MD_PRE_EXCHANGE));
     md_outputs_announce(sim);
     MD_TRY(md_fixes_call(sim, MD_PRE_NEIGHBOR));
     MD_TRY(md_plan_neighbor(sim));

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "compute/pressure.h"
+#include "compute/thermometer.h"
 #include "expr/keyword.h"
 #include "fix/coupling.h"
 #include "io/thermo.h"
@@ -99,8 +100,24 @@ static MdStatus check_thermo(MdSim *sim) {
     return MD_OK;
 }
 
+static MdStatus check_freedoms(MdSim *sim, const MdCoupling *coupling) {
+    const char *id = coupling->temperature.id;
+    const MdThermometer *thermometer = id ? (MdThermometer *)md_source_find(sim, 'c', id) : NULL;
+    if (!thermometer || !thermometer->compute.dof || !thermometer->has_count)
+        return MD_OK;
+    for (const MdSource *fix = sim->sources; fix; fix = fix->next)
+        if (fix->kind == 'f' && ((const MdFix *)fix)->changes_count &&
+            thermometer->compute.source.group & (fix->group | MD_GROUP_ALL))
+            return say_once(sim, WARNING,
+                            "fix %s changes the number of atoms, but the temperature of fix %s keeps its degrees of "
+                            "freedom. Add: compute_modify %s dynamic/dof yes",
+                            fix->id, coupling->fix.source.id, id);
+    return MD_OK;
+}
+
 static MdStatus check_coupling(MdSim *sim, const MdCoupling *coupling) {
     const MdSource *fix = &coupling->fix.source;
+    MD_TRY(check_freedoms(sim, coupling));
     if (coupling->pressure.id) {
         const MdSource *temperature = partial_temperature(sim, coupling->pressure.id);
         return temperature ? warn_of_pressure(sim, "fix ", fix->id, temperature) : MD_OK;
@@ -185,10 +202,12 @@ static MdStatus check_order(MdSim *sim, const MdSource *fix, Order *order) {
 MdStatus md_warn_about_dynamics(MdSim *sim) {
     uint32_t integrated = 0;
     Order order = {0};
+    bool has_trials = false;
     for (const MdSource *fix = sim->sources; fix; fix = fix->next) {
         if (fix->kind != 'f')
             continue;
         MD_TRY(check_order(sim, fix, &order));
+        has_trials |= md_fix_style(fix)->hook[MD_PRE_EXCHANGE] != NULL;
         if (md_fix_style(fix)->is_coupling)
             MD_TRY(check_coupling(sim, (const MdCoupling *)fix));
         if (md_fix_style(fix)->integrates) {
@@ -196,7 +215,7 @@ MdStatus md_warn_about_dynamics(MdSim *sim) {
             integrated |= fix->group;
         }
     }
-    if (integrated || sim->run.last == sim->run.first)
+    if (integrated || has_trials || sim->run.last == sim->run.first)
         return MD_OK;
     return say_once(sim, WARNING, "run: no fix integrates the equations of motion. Add one such as fix nve or fix nvt");
 }

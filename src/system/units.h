@@ -13,6 +13,7 @@ typedef struct {
     double timestep, skin;
     double femtosecond;             // in time units; 0 in reduced units
     double angstrom, proton_charge; // in the units of distance and charge; 1 in reduced units
+    double planck;                  // 0 in reduced units
 } MdUnits;
 
 // NULL if there is no such system.

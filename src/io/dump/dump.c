@@ -168,6 +168,15 @@ const char *md_dump_of_group(const MdSim *sim, uint32_t group) {
     return NULL;
 }
 
+const MdDump *md_dump_with_fixed_atoms(const MdSim *sim, uint32_t groups) {
+    for (const MdOutput *output = sim->outputs; output; output = output->next) {
+        const MdDump *dump = (const MdDump *)output;
+        if (output->destroy == destroy && dump->style->has_fixed_atoms && dump->group & groups)
+            return dump;
+    }
+    return NULL;
+}
+
 MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump) {
     for (const MdOutput *output = sim->outputs; output; output = output->next) {
         const MdDump *other = (const MdDump *)output;

@@ -57,6 +57,7 @@ typedef struct {
     MdStatus (*before_frame)(MdSim *sim, MdDump *dump, int64_t atoms);
     // Shows readers the last frame once all shards have it. Unless it `waits` for that, it may have to be called again.
     MdStatus (*publish)(MdSim *sim, MdDump *dump, bool waits);
+    bool has_fixed_atoms; // all frames must have the same
 } MdDumpStyle;
 
 extern const MdDumpStyle md_dump_atom, md_dump_custom, md_dump_xyz, md_dump_cfg, md_dump_local, md_dump_h5md;
@@ -133,6 +134,8 @@ MdStatus md_dumps_rescue(MdSim *sim);
 MdStatus md_dump_arg(const MdSim *sim, MdArgs *args, MdDump **dump);
 // The ID of a dump of this group, or NULL.
 const char *md_dump_of_group(const MdSim *sim, uint32_t group);
+// A dump of one of these groups whose frames must all have the same atoms, or NULL.
+const MdDump *md_dump_with_fixed_atoms(const MdSim *sim, uint32_t groups);
 // Fails if another dump has the same file.
 MdStatus md_dump_check_path(const MdSim *sim, const MdDump *dump);
 void md_dump_set_shards(const MdSim *sim, MdDump *dump, MdShards shards);

@@ -230,6 +230,14 @@ static void destroy(MdDump *dump) {
     free(file);
 }
 
-const MdDumpStyle md_dump_h5md = {
-    "h5md",  sizeof(MdH5md),       create,         modify, begin, md_h5md_write, close_file,
-    destroy, md_h5md_before_frame, md_h5md_publish};
+const MdDumpStyle md_dump_h5md = {"h5md",
+                                  sizeof(MdH5md),
+                                  create,
+                                  modify,
+                                  begin,
+                                  md_h5md_write,
+                                  close_file,
+                                  destroy,
+                                  md_h5md_before_frame,
+                                  md_h5md_publish,
+                                  .has_fixed_atoms = true};

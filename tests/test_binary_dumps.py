@@ -32,3 +32,30 @@ def test_appending_leaves_a_file_of_another_kind_alone(mdrun, tmp_path):
     (tmp_path / "a.bin").write_text("ITEM: TIMESTEP\n")
     mdrun(GLIDING + "write_dump all atom a.bin modify append yes", error="not a binary dump")
     assert (tmp_path / "a.bin").read_text() == "ITEM: TIMESTEP\n"
+
+
+# ---- DCD
+
+TILTED = GLIDING + "change_box all triclinic xy final 0.5 xz final -0.25 yz final 0.75 units box\n"
+DCD = "set atom 2 image 1 -2 0\nreset_timestep 3\ndump 1 all dcd 2 unwrapped.dcd\ndump_modify 1 unwrap yes\n"
+
+
+def without_titles(path):
+    content = path.read_bytes()
+    return content[:100] + content[260:]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_dcd_files_are_those_of_lammps(mdrun, tmp_path, ranks):
+    mdrun(TILTED + DCD + "run 3\nrun 2", ranks=ranks)
+    assert without_titles(tmp_path / "unwrapped.dcd") == without_titles(RECORDED / "unwrapped.dcd")
+
+
+def test_appending_to_a_dcd_file_after_a_kill(mdrun, tmp_path):
+    path = tmp_path / "unwrapped.dcd"
+    path.write_bytes((RECORDED / path.name).read_bytes()[:-30])
+    resumed = DCD.replace("dump 1", "run 4\ndump 1") + "dump_modify 1 append yes\nrun 1"
+    assert "unwrapped.dcd.cut" in mdrun(TILTED + resumed).out
+    assert path.read_bytes() == (RECORDED / path.name).read_bytes()
+    mdrun(TILTED + "create_atoms 1 single 0.5 0.5 0.5\n" + resumed, error="has 9 atoms.* must have 8")
+    assert path.read_bytes() == (RECORDED / path.name).read_bytes()

@@ -1,6 +1,7 @@
 """Text dumps, rerun and read_dump: what the cases in tests/cases/dumps/ cannot show."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -73,7 +74,11 @@ def test_full_disk_keeps_whole_frames(mdrun, tmp_path):
 @pytest.mark.parametrize(
     ("lines", "error"),
     [
-        ("dump 1 all dcd 5 a", "style 'dcd' is not supported"),
+        ("dump 1 all xtc 5 a", "style 'xtc' is not supported; use dcd"),
+        ("dump 1 all dcd 5 a.*.dcd", "must be a single one"),
+        ("dump 1 all dcd 5 a\nrun 0\ndump_modify 1 every 3", "5 steps apart"),
+        ("dump 1 all dcd 5 a\nrun 0\ndelete_atoms group all\nrun 5", "step 5 has 0 atoms.* must have 4"),
+        ("dump 1 all extxyz 5 a", "name the element"),
         ("dump 1 all xyz 5 a.bin", "binary"),
         ("dump 1 all atom 5 a\ndump 1 all atom 5 b", "in use"),
         ("dump 1 all custom 5 a id omegax", "'omegax' is not supported"),
@@ -149,3 +154,15 @@ def test_frames_by_time_are_evenly_spaced(mdrun, tmp_path):
     mdrun(liquid(1) + script + "dump 2 all atom 1 b.*\ndump_modify 2 every/time 0.003\nrun 20")
     steps = {name: sorted(int(path.suffix[1:]) for path in tmp_path.glob(f"{name}.*")) for name in "ab"}
     assert steps == {"a": [0, 20, 40, 60, 80], "b": list(range(60, 81))}
+
+
+def test_extxyz_has_what_the_thermo_line_needs(mdrun, tmp_path):
+    script = "thermo_style custom step temp pe pxx pxy pyz\nthermo_modify norm no format float %.17g\n"
+    script += "write_dump all extxyz b.xyz modify element Ar Kr\ndump 1 all extxyz 3 a.xyz\n"
+    run = mdrun(liquid() + script + "dump_modify 1 element Ar Kr\nrun 3")
+    line = re.search(
+        'Timestep=3 .* Potential_energy=(.*) Temperature=(.*) Stress="(.*)"', (tmp_path / "a.xyz").read_text()
+    )
+    stress = np.array(line[3].split(), float).reshape(3, 3)
+    assert [3, float(line[2]), float(line[1]), stress[0, 0], stress[1, 0], stress[1, 2]] == run.tables[0][-1]
+    assert np.array_equal(stress, stress.T) and "Temperature" not in (tmp_path / "b.xyz").read_text()

@@ -11,8 +11,9 @@
 #include <string.h>
 
 static const MdDumpStyle image = {"image", sizeof(MdDump)}, movie = {"movie", sizeof(MdDump)};
-static const MdDumpStyle *const styles[] = {&md_dump_atom,  &md_dump_custom, &md_dump_xyz, &md_dump_cfg,
-                                            &md_dump_local, &md_dump_h5md,   &image,       &movie};
+static const MdDumpStyle *const styles[] = {&md_dump_atom, &md_dump_custom, &md_dump_xyz,   &md_dump_extxyz,
+                                            &md_dump_cfg,  &md_dump_dcd,    &md_dump_local, &md_dump_h5md,
+                                            &image,        &movie};
 
 static MdStatus schedule(MdSim *sim, MdOutput *output) {
     return md_interval_next(sim, &((MdDump *)output)->interval, &output->due);
@@ -104,6 +105,7 @@ static void destroy(MdSim *sim, MdOutput *output) {
     md_dump_free_buffers(sim, dump);
     md_dump_drop_thresholds(sim, dump);
     free(dump->columns);
+    free(dump->scalars);
     free(dump->region);
     free(dump->path);
     free(dump->id);
@@ -214,6 +216,8 @@ static MdStatus style_arg(MdArgs *args, const MdDumpStyle **style) {
     char *variant = strchr(name, '/');
     if (variant && (strcmp(variant, "/gz") == 0 || strcmp(variant, "/mpiio") == 0))
         *variant = '\0';
+    if (strcmp(name, "xtc") == 0)
+        return md_fail("%s: style 'xtc' is not supported; use dcd, which VMD and MDAnalysis also read", args->command);
     MD_TRY(md_name_find(args->command, name, styles, MD_COUNT(styles), &position));
     *style = styles[position];
     return MD_OK;

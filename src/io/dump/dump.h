@@ -1,5 +1,5 @@
 // Dumps. On a dump's steps the device packs the chosen atoms into rows (gather.c), which reach the writer thread of
-// each shard in sorted pieces; there the dump's style turns them into a file (text.c, h5md.c).
+// each shard in sorted pieces; there the dump's style turns them into a file (text.c, dcd.c, h5md.c).
 #ifndef MD_IO_DUMP_DUMP_H
 #define MD_IO_DUMP_DUMP_H
 
@@ -14,7 +14,7 @@ typedef struct {
     double time;
     MdBox box;
     char boundary[3][2];
-    double *observed; // the numbers of the thermo line, if the dump observes
+    double *observed; // the numbers of the thermo line if the dump observes, and else its scalars
     int observed_count;
 } MdDumpFrame;
 
@@ -60,7 +60,8 @@ typedef struct {
     bool has_fixed_atoms; // all frames must have the same
 } MdDumpStyle;
 
-extern const MdDumpStyle md_dump_atom, md_dump_custom, md_dump_xyz, md_dump_cfg, md_dump_local, md_dump_h5md;
+extern const MdDumpStyle md_dump_atom, md_dump_custom, md_dump_xyz, md_dump_extxyz, md_dump_cfg, md_dump_local,
+    md_dump_dcd, md_dump_h5md;
 
 typedef struct {
     MdValue value;
@@ -102,6 +103,8 @@ struct MdDump {
     int column_count;
     int columns_once; // so many of the last are only in the first frame of each run
     bool observes;    // the thermo line
+    MdValue *scalars; // that each frame carries
+    int scalar_count;
     bool wrap, append;
     int compression; // 0 to 9, or -1 for the style's default
 

@@ -200,11 +200,14 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
     MdBackend *b = sim->backend;
     MdDumpRows choice;
     MD_SCOPED MdOperand *operands = NULL;
+    MD_SCOPED double *scalars = NULL;
     double survey[SURVEY_VALUES];
     MD_TRY(plan_choice(sim, dump, &choice));
     MD_TRY(plan_columns(sim, dump, &operands));
     if (dump->observes)
         MD_TRY(md_thermo_measure(sim));
+    MD_TRY(MD_NEW(scalars, dump->scalar_count));
+    MD_TRY(md_values_get(sim, dump->scalars, dump->scalar_count, scalars));
     MD_TRY(md_plan_read(sim, survey, dump->survey, sizeof survey));
     if (dump->style->before_frame)
         MD_TRY(dump->style->before_frame(sim, dump, (int64_t)survey[ATOMS]));
@@ -224,8 +227,9 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
     bool by_id = alone && consecutive, stays = alone || (!deal.in_ranges && deal.shards.count == deal.shards.ranks);
     choice.first_id = -survey[MINUS_SMALLEST_ID];
     MdPiece piece = {
-        .frame = {sim->step, deal.atoms, deal.atoms, md_sim_time(sim), sim->box, .observed = sim->thermo->numbers,
-                  .observed_count = dump->observes ? sim->thermo->shown : 0},
+        .frame = {sim->step, deal.atoms, deal.atoms, md_sim_time(sim), sim->box,
+                  .observed = dump->observes ? sim->thermo->numbers : scalars,
+                  .observed_count = dump->observes ? sim->thermo->shown : dump->scalar_count},
         .rows = {NULL, (int)fmin(survey[ATOMS], (double)b->view.count * each), 1 + columns, dump->sort},
     };
     memcpy(piece.frame.boundary, sim->boundary, sizeof sim->boundary);

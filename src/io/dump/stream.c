@@ -33,7 +33,7 @@ MdStatus md_dump_stream_open(MdDumpStream *file, const MdDump *dump, int64_t ste
     file->inherited = md_file_inherited(file->path) >= 0;
     struct stat old = {0};
     if (dump->append && !file->inherited && stat(file->path, &old) == 0)
-        MD_TRY(md_text_dump_repair(dump->log, file->path, file->framing));
+        MD_TRY(md_dump_repair(dump->log, file->path, file->framing));
     file->descriptor = md_file_open(file->path, O_WRONLY | O_CREAT | (dump->append ? O_APPEND : O_TRUNC));
     if (file->descriptor < 0)
         return md_fail("Cannot open the dump file %s: %s", file->path, strerror(errno));

@@ -1,9 +1,10 @@
-// One shard of a text dump: a file, or with * in its name one for each frame. Names that end in .gz are compressed.
+// One shard of a dump that is written from start to end: a file, or with * in its name one for each frame. Names that
+// end in .gz are compressed.
 #ifndef MD_IO_DUMP_STREAM_H
 #define MD_IO_DUMP_STREAM_H
 
 #include "io/dump/dump.h"
-#include "io/dump/text_repair.h"
+#include "io/dump/repair.h"
 #include "io/sink.h"
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-// Dump styles atom, custom, xyz, cfg and local. The first two may also be binary.
+// Dump styles atom, custom, xyz, extxyz, cfg and local. The first two may also be binary.
 #include "base/conversion.h"
 #include "base/cpus.h"
 #include "base/format.h"
@@ -6,6 +6,7 @@
 #include "comm/comm.h"
 #include "io/dump/binary.h"
 #include "io/dump/cfg.h"
+#include "io/dump/extxyz.h"
 #include "io/dump/stream.h"
 #include "system/region.h"
 
@@ -15,6 +16,12 @@
 #include <string.h>
 
 typedef enum { REAL, INTEGER, ELEMENT, KINDS } Kind;
+
+// The columns that dump extxyz may have after the position.
+enum { EXTRAS = 3 };
+static const struct {
+    const char *keyword, *columns;
+} extras[EXTRAS] = {{"vel", "vx vy vz"}, {"forces", "fx fy fz"}, {"mass", "mass"}};
 
 typedef struct {
     Kind kind;
@@ -37,10 +44,15 @@ typedef struct {
     char *entries;             // what dump local calls its rows, or NULL
     char *line_format, *kind_format[KINDS];
     bool binary, unscaled, images, no_header, shows_time, shows_units;
+    bool extras[EXTRAS];
     const char *units;
     char *titles; // of the columns, between spaces
     size_t usual_line_bytes, most_line_bytes;
 } Text;
+
+static bool is_xyz(const Text *text) {
+    return text->dump.style == &md_dump_xyz || text->dump.style == &md_dump_extxyz;
+}
 
 // ---- Writing
 
@@ -85,6 +97,8 @@ static void print_cfg_header(const Text *text, const MdDumpFrame *frame) {
 static void print_header(const Text *text, const MdDumpFrame *frame) {
     if (text->dump.style == &md_dump_xyz)
         print_xyz_header(text, frame);
+    else if (text->dump.style == &md_dump_extxyz)
+        md_extxyz_print_header(text->file.sink, &text->dump, frame, text->shows_time);
     else if (text->dump.style == &md_dump_cfg)
         print_cfg_header(text, frame);
     else if (text->binary)
@@ -276,7 +290,7 @@ static MdFraming framing_of(const Text *text) {
         return text->no_header ? MD_BYTES_ONLY : MD_BINARY_FRAMES;
     if (text->no_header || text->dump.style == &md_dump_cfg)
         return MD_LINES_ONLY;
-    return text->dump.style == &md_dump_xyz ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
+    return is_xyz(text) ? MD_XYZ_FRAMES : MD_ITEM_FRAMES;
 }
 
 static MdStatus begin(MdSim *sim, MdDump *dump) {
@@ -290,6 +304,13 @@ static MdStatus begin(MdSim *sim, MdDump *dump) {
     return strchr(dump->path, '*') ? md_comm_agree(sim->comm) : open_files(sim, text);
 }
 
+static MdStatus begin_extxyz(MdSim *sim, MdDump *dump) {
+    if (((Text *)dump)->columns->labelled && !md_labels_are_complete(sim, MD_ATOM_TYPES))
+        return md_fail("dump extxyz: name the element of each atom type, with dump_modify element or labelmap");
+    MD_TRY(md_extxyz_choose_scalars(sim, dump));
+    return begin(sim, dump);
+}
+
 // ---- Columns
 
 // Describes the dump's columns that have no description yet.
@@ -297,7 +318,8 @@ static MdStatus describe_columns(Text *text) {
     MD_TRY(MD_RESIZE(text->columns, md_max(text->column_count, text->dump.column_count)));
     for (; text->column_count < text->dump.column_count; text->column_count++) {
         const char *name = text->dump.columns[text->column_count].text;
-        Kind kind = fnmatch("@(id|type|i[xyz]|mol|proc|procp1|index)", name, FNM_EXTMATCH) == 0 ? INTEGER : REAL;
+        Kind kind =
+            fnmatch("@(id|type|i[xyz]|i?(2)_*|mol|proc|procp1|index)", name, FNM_EXTMATCH) == 0 ? INTEGER : REAL;
         bool labelled = strcmp(name, "typelabel") == 0;
         text->columns[text->column_count] = (Column){labelled || strcmp(name, "element") == 0 ? ELEMENT : kind,
                                                      .labelled = labelled, .counts = strcmp(name, "index") == 0};
@@ -318,6 +340,15 @@ static MdStatus set_atom_columns(Text *text) {
     return describe_columns(text);
 }
 
+static MdStatus set_xyz_columns(Text *text) {
+    text->dump.column_count = 0;
+    MD_TRY(add_column_as(&text->dump, "element", "type"));
+    MD_TRY(md_dump_add_columns(&text->dump, "x y z"));
+    for (int k = 0; k < EXTRAS; k++)
+        MD_TRY(md_dump_add_columns(&text->dump, text->extras[k] ? extras[k].columns : ""));
+    return describe_columns(text);
+}
+
 static MdStatus number_elements(Text *text, const char *format) {
     for (int type = 1; type <= text->types; type++)
         MD_TRY(md_text_set(&text->elements[type], format, type));
@@ -335,7 +366,7 @@ static MdStatus create(MdSim *sim, Text *text) {
     MD_TRY(MD_NEW(text->elements, md_sim_most_types(sim) + 1));
     MD_TRY(MD_NEW(text->labels, md_sim_most_types(sim) + 1));
     text->types = md_sim_most_types(sim);
-    MD_TRY(number_elements(text, text->dump.style == &md_dump_xyz ? "%d" : "C"));
+    MD_TRY(number_elements(text, is_xyz(text) ? "%d" : "C"));
     return describe_columns(text);
 }
 
@@ -346,9 +377,16 @@ static MdStatus create_atom(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
 
 static MdStatus create_xyz(MdSim *sim, MdDump *dump, MD_UNUSED MdArgs *args) {
     dump->sorted = true; // its lines have no IDs
-    MD_TRY(add_column_as(dump, "element", "type"));
-    MD_TRY(md_dump_add_columns(dump, "x y z"));
+    MD_TRY(set_xyz_columns((Text *)dump));
     return create(sim, (Text *)dump);
+}
+
+static MdStatus create_extxyz(MdSim *sim, MdDump *dump, MdArgs *args) {
+    Text *text = (Text *)dump;
+    text->shows_time = text->extras[0] = text->extras[1] = true;
+    MD_TRY(create_xyz(sim, dump, args));
+    text->columns->labelled = true;
+    return MD_OK;
 }
 
 static MdStatus take_columns(MdSim *sim, MdDump *dump, MdArgs *args) {
@@ -454,7 +492,7 @@ static MdStatus modify_elements(const MdSim *sim, Text *text, MdArgs *args) {
     MD_TRY(md_sim_needs_box(sim, "dump_modify element"));
     for (int type = 1; type <= sim->types; type++)
         MD_TRY(text_arg(args, "an element's name for each type", &text->elements[type]));
-    if (text->dump.style == &md_dump_xyz)
+    if (is_xyz(text))
         text->columns->labelled = false;
     return MD_OK;
 }
@@ -488,7 +526,7 @@ static MdStatus modify(MdSim *sim, MdDump *dump, MdArgs *args) {
         return modify_elements(sim, text, args);
     if (dump->style == &md_dump_local && md_args_take(args, "label"))
         return text_arg(args, "the label", &text->entries);
-    if (dump->style == &md_dump_xyz && md_args_take(args, "types"))
+    if (is_xyz(text) && md_args_take(args, "types"))
         return modify_types(text, args);
     if (md_args_take(args, "header"))
         return opposite_arg(args, "header", &text->no_header);
@@ -507,6 +545,15 @@ static MdStatus modify(MdSim *sim, MdDump *dump, MdArgs *args) {
     else
         return md_args_unknown(args);
     return set_atom_columns(text);
+}
+
+static MdStatus modify_extxyz(MdSim *sim, MdDump *dump, MdArgs *args) {
+    for (int k = 0; k < EXTRAS; k++)
+        if (md_args_take(args, extras[k].keyword)) {
+            MD_TRY(md_args_bool(args, extras[k].keyword, &((Text *)dump)->extras[k]));
+            return set_xyz_columns((Text *)dump);
+        }
+    return modify(sim, dump, args);
 }
 
 static MdStatus close_file(MdDump *dump) {
@@ -543,3 +590,5 @@ const MdDumpStyle md_dump_cfg = {"cfg", sizeof(Text), create_cfg, modify, begin,
 const MdDumpStyle md_dump_local = {"local", sizeof(Text), create_local, modify,
                                    begin,   write_piece,  close_file,   destroy};
 const MdDumpStyle md_dump_xyz = {"xyz", sizeof(Text), create_xyz, modify, begin, write_piece, close_file, destroy};
+const MdDumpStyle md_dump_extxyz = {"extxyz",     sizeof(Text), create_extxyz, modify_extxyz,
+                                    begin_extxyz, write_piece,  close_file,    destroy};

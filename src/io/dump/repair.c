@@ -1,11 +1,12 @@
 // Of text, only the end is read: the last gzip member, or about two frames of plain text. mdrun makes each frame a
 // member, but other programs put many into one, so the whole frames of a broken member are compressed anew.
-#include "io/dump/text_repair.h"
+#include "io/dump/repair.h"
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "io/dump/binary.h"
+#include "io/dump/dcd.h"
 #include "io/dump/side_file.h"
 
 #include <endian.h>
@@ -135,12 +136,13 @@ static MdStatus examine(Tail *tail, MdFraming framing) {
     return status;
 }
 
-static MdStatus examine_binary(Tail *tail) {
+static MdStatus examine_binary(Tail *tail, MdFraming framing) {
     FILE *file = fopen(tail->path, "re");
     if (!file)
         return failure();
     tail->text = tail->size;
-    MdStatus status = md_binary_dump_measure(file, tail->size, &tail->whole);
+    MdStatus status =
+        (framing == MD_DCD_FRAMES ? md_dcd_measure : md_binary_dump_measure)(file, tail->size, &tail->whole);
     if (ferror(file))
         status = failure();
     fclose(file);
@@ -188,7 +190,7 @@ static MdStatus put_back_whole_frames(const Tail *tail, const char *side_name) {
 
 static MdStatus repair(MdLog *log, Tail *tail, MdFraming framing) {
     __attribute__((cleanup(md_side_file_free))) MdSideFile side = md_side_file();
-    MD_TRY(framing == MD_BINARY_FRAMES ? examine_binary(tail) : examine(tail, framing));
+    MD_TRY(framing >= MD_BINARY_FRAMES ? examine_binary(tail, framing) : examine(tail, framing));
     if (tail->whole == tail->text && !tail->broken)
         return MD_OK;
     off_t cut = tail->start + (tail->compressed ? 0 : tail->whole);
@@ -202,7 +204,7 @@ static MdStatus repair(MdLog *log, Tail *tail, MdFraming framing) {
     return tail->compressed && tail->whole ? put_back_whole_frames(tail, name) : MD_OK;
 }
 
-MdStatus md_text_dump_repair(MdLog *log, const char *path, MdFraming framing) {
+MdStatus md_dump_repair(MdLog *log, const char *path, MdFraming framing) {
     struct stat file;
     MD_SCOPED char *block = NULL;
     if (framing == MD_BYTES_ONLY || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||

@@ -23,6 +23,10 @@ typedef struct {
     int solid;
     int axis;    // of a cylinder or cone; the dimension, for an ellipsoid
     int next[2]; // if the point is not in the solid, and if it is
+    // For walls (kernel/surface.h)
+    int open;      // bit k: face k + 1 is none
+    int outside;   // the solid has `side out`
+    int united[2]; // if it is a member of a union, the first node of that and the first after it
     double p[MD_REGION_VALUES];
 } MdRegionNode;
 
@@ -97,23 +101,33 @@ MD_INLINE void md_rotate_about(const double point[3], const double axis[3], doub
         x[d] = point[d] + along * axis[d] + (across[d] * cosine + ahead[d] * sine);
 }
 
+// Gives the solid of the node, or of the next if this is its motion, and takes x back to where that solid is at rest.
+MD_INLINE const MdRegionNode *md_solid_at_rest(const MdRegionNode *node, double x[3]) {
+    if (node->solid != MD_SOLID_MOTION)
+        return node;
+    for (int d = 0; d < 3; d++)
+        x[d] -= node->p[d];
+    if (node->p[3] != 0)
+        md_rotate_about(node->p + 4, node->p + 7, -node->p[3], x);
+    return node + 1;
+}
+
 // A point that has crossed a periodic face since the last rebuild counts where it comes back in.
+MD_INLINE void md_region_wrap(const MdRegionTest *region, double x[3]) {
+    double fraction[3];
+    int image[3] = {0, 0, 0};
+    md_box_wrap(region->box, x, image, fraction);
+}
+
 MD_INLINE bool md_in_region(const MdRegionTest *region, const double point[3]) {
     if (!region->nodes)
         return true;
-    double x[3] = {point[0], point[1], point[2]}, fraction[3];
-    int image[3] = {0, 0, 0}, at = 0;
-    md_box_wrap(region->box, x, image, fraction);
+    double x[3] = {point[0], point[1], point[2]};
+    int at = 0;
+    md_region_wrap(region, x);
     while (at >= 0) {
-        const MdRegionNode *node = region->nodes + at;
         double y[3] = {x[0], x[1], x[2]};
-        if (node->solid == MD_SOLID_MOTION) {
-            for (int d = 0; d < 3; d++)
-                y[d] -= node->p[d];
-            if (node->p[3] != 0)
-                md_rotate_about(node->p + 4, node->p + 7, -node->p[3], y);
-            node++;
-        }
+        const MdRegionNode *node = md_solid_at_rest(region->nodes + at, y);
         at = node->next[md_in_solid(node, y)];
     }
     return at == MD_REGION_INSIDE;

@@ -84,10 +84,11 @@ static MdStatus emit(const MdSim *sim, MdRegion *root, const MdRegion *region, i
             MD_TRY(add_node(root, &region->motion));
         MD_TRY(add_node(root, &region->solid));
         memcpy(root->nodes[root->count - 1].next, target, sizeof target);
+        root->nodes[root->count - 1].outside = region->outside;
         return MD_OK;
     }
     // One answer of a member leaves the question open. It jumps to a label, which becomes the next member's first node.
-    int open = region->kind == MD_REGION_INTERSECTION, label = MD_REGION_INSIDE - 1 - depth;
+    int open = region->kind == MD_REGION_INTERSECTION, label = MD_REGION_INSIDE - 1 - depth, start = root->count;
     for (int m = 0; m < region->member_count; m++) {
         MdRegion *member = NULL;
         int first = root->count, jump[2] = {target[0], target[1]};
@@ -99,7 +100,12 @@ static MdStatus emit(const MdSim *sim, MdRegion *root, const MdRegion *region, i
             for (int answer = 0; answer < 2; answer++)
                 if (root->nodes[n].next[answer] == label)
                     root->nodes[n].next[answer] = root->count;
+        if (region->kind == MD_REGION_UNION && member->kind == MD_REGION_SOLID)
+            root->nodes[root->count - 1].united[1] = label;
     }
+    for (int n = start; n < root->count; n++)
+        if (root->nodes[n].united[1] == label)
+            memcpy(root->nodes[n].united, (int[]){start, root->count}, sizeof root->nodes[n].united);
     return MD_OK;
 }
 

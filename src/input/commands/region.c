@@ -125,6 +125,11 @@ static MdStatus read_keywords(const MdSim *sim, MdArgs *args, MdRegion *region, 
             int side = 0;
             MD_TRY(md_args_choice(args, "side", "in out", &side));
             region->outside = side;
+        } else if (md_args_take(args, "open")) {
+            MdRegionNode *node = &region->solid.node;
+            int face = 0, faces = node->solid == MD_SOLID_CYLINDER || node->solid == MD_SOLID_CONE ? 3 : 6;
+            MD_TRY(md_args_int(args, "the open face", 1, faces, &face));
+            node->open |= 1 << (face - 1);
         } else if (md_args_take(args, "move")) {
             region->moves = true;
             for (int d = 0; d < 3; d++)

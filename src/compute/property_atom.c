@@ -1,4 +1,5 @@
 // compute property/atom: attributes of atoms as per-atom values.
+#include "base/memory.h"
 #include "comm/comm.h"
 #include "compute/compute.h"
 #include "expr/value.h"
@@ -6,36 +7,44 @@
 
 typedef struct {
     MdCompute compute;
-    MdAtomProperties properties;
+    MdValue *values;
+    int count;
 } Properties;
 
 static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
-    return md_plan_map(sim, atom_properties, MD_OWNED, 0, &((Properties *)source)->properties, MD_NO_SUM);
+    const Properties *self = (Properties *)source;
+    MdCopyAtomValues copy = {source->field, source->group};
+    for (int first = 0; first < self->count; first += MD_BATCH) {
+        MD_TRY(md_values_plan(sim, self->values, self->count, first, MD_PER_ATOM, &copy.batch, NULL));
+        MD_TRY(md_plan_map(sim, copy_atom_values, MD_OWNED, 0, &copy, MD_NO_SUM));
+    }
+    return MD_OK;
 }
 
-static MdStatus take_property(const MdSim *sim, MdArgs *args, MdOperand *property) {
-    if (md_args_take(args, "proc")) {
-        *property = (MdOperand){MD_OPERAND_CONSTANT, .constant = md_comm_rank(sim->comm)};
-        return MD_OK;
-    }
-    if (!md_attribute_find(md_args_peek(args), property))
+static MdStatus take_values(MdSim *sim, Properties *self, MdArgs *args) {
+    if (md_value_matches(md_args_peek(args), MD_VALUE_ATTRIBUTE))
+        return md_values_arg(sim, args, MD_VALUE_ATTRIBUTE, MD_PER_ATOM, &self->values, &self->count);
+    if (!md_args_take(args, "proc"))
         return md_args_unknown(args);
-    args->next++;
-    return md_attribute_resolve(sim, args->command, property);
+    MD_TRY(MD_RESIZE(self->values, self->count + 1));
+    self->values[self->count++] = (MdValue){MD_VALUE_CONSTANT, .constant = md_comm_rank(sim->comm)};
+    return MD_OK;
+}
+
+static void destroy(MD_UNUSED MdSim *sim, MdSource *source) {
+    free(((Properties *)source)->values);
 }
 
 static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
-    MdAtomProperties *properties = &((Properties *)compute)->properties;
-    do {
-        if (properties->count == MD_MOST_PROPERTIES)
-            return md_fail("compute property/atom: the limit is %d properties", MD_MOST_PROPERTIES);
-        MD_TRY(take_property(sim, args, &properties->property[properties->count++]));
-    } while (md_args_more(args));
+    Properties *self = (Properties *)compute;
     compute->source.update = update;
-    MD_TRY(md_source_per_atom(sim, &compute->source, properties->count));
-    properties->out = compute->source.field;
-    properties->group = compute->source.group;
-    return MD_OK;
+    compute->source.destroy = destroy;
+    do
+        MD_TRY(take_values(sim, self, args));
+    while (md_args_more(args));
+    for (int k = 0; k < self->count; k++)
+        MD_TRY(md_value_check(sim, &self->values[k], MD_PER_ATOM, NULL));
+    return md_source_per_atom(sim, &compute->source, self->count);
 }
 
 MD_COMPUTE_STYLE(property_atom) = {"property/atom", sizeof(Properties), create};

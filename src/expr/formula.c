@@ -55,6 +55,25 @@ static MdStatus push_attribute(MdBuilder *builder, const MdToken *word) {
     return push_of_atom(builder, attribute, id);
 }
 
+// An index before that of the column is an atom's ID.
+static MdStatus push_property(MdBuilder *builder, const MdToken *word) {
+    MdValue value;
+    MdOperand column;
+    int64_t id = 0;
+    bool has_column = word->name[0][1] == '2' && word->arguments;
+    if (word->arguments - has_column > 1)
+        return md_builder_fail(builder, "%s has too many indices", word->name[0]);
+    MD_TRY(md_value_parse(word->name[0], MD_VALUE_ATTRIBUTE, builder->storage->messages[0], &value));
+    if (has_column)
+        MD_TRY(pop_index(builder, &value.index[0]));
+    MD_TRY(md_sim_needs_box(builder->sim, builder->storage->messages[0]));
+    MD_TRY(md_value_plan(builder->sim, &value, MD_PER_ATOM, &column));
+    if (word->arguments == has_column)
+        return md_push(builder, column, MD_PER_ATOM, 0);
+    MD_TRY(pop_atom_id(builder, &id));
+    return push_of_atom(builder, column, id);
+}
+
 static MdStatus push_variable(MdBuilder *builder, const MdToken *word) {
     MdVariable *variable = NULL;
     MdOperand operand;
@@ -122,6 +141,8 @@ static MdStatus push_word(MdBuilder *builder, const MdToken *word) {
     case MD_TOKEN_ATTRIBUTE:
         return push_attribute(builder, word);
     case MD_TOKEN_REFERENCE:
+        if (md_is_property(word->name[0]))
+            return push_property(builder, word);
         return word->name[0][0] == 'v' ? push_variable(builder, word) : push_source(builder, word);
     default:
         return word->function->push(builder, word);

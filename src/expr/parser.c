@@ -160,7 +160,8 @@ static MdStatus parse_name(Parser *parser) {
     MD_TRY(md_text_set(&name, "%.*s", length, parser->at));
     parser->at += length;
     MdToken word = {MD_TOKEN_CONSTANT};
-    if (parser->lepton ? peek(parser) != '(' : length > 2 && name[1] == '_' && strchr("cCfFv", name[0])) {
+    bool refers = md_is_property(name) || (length > 2 && name[1] == '_' && strchr("cCfFv", name[0]));
+    if (parser->lepton ? peek(parser) != '(' : refers) {
         word.kind = MD_TOKEN_REFERENCE;
         MD_TRY(parse_indices(parser, parser->lepton ? 0 : 2, &word.arguments));
         MD_TRY(emit(parser, word));

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CHARGE = MD_ATTRIBUTE_SCALED_UNWRAPPED + 1, MOLECULE, RADIUS }; // attributes that the device does not know
+// Attributes that the device knows only as columns.
+enum { CHARGE = MD_ATTRIBUTE_SCALED_UNWRAPPED + 1, MOLECULE, RADIUS, PROPERTY };
 
 bool md_attribute_find(const char *name, MdOperand *attribute) {
     static const char *const patterns[] = {
@@ -52,10 +53,27 @@ MdStatus md_attribute_resolve(const MdSim *sim, const char *user, MdOperand *att
     return MD_OK;
 }
 
+bool md_is_property(const char *word) {
+    return (word[0] == 'i' || word[0] == 'd') && word[1 + (word[1] == '2')] == '_';
+}
+
+static bool is_property(const MdValue *value) {
+    return value->kind == MD_VALUE_ATTRIBUTE && value->attribute.field == PROPERTY;
+}
+
+static MdStatus need_property(const MdSim *sim, const MdValue *value, int *field, int *columns) {
+    if ((*field = md_field_find(sim, value->id)) < 0)
+        return md_fail("%s: no fix property/atom defines %s", value->user, value->id);
+    *columns = value->id[1] == '2' ? md_field(&sim->atoms.host, *field)->columns : 0;
+    return MD_OK;
+}
+
 // Fills in what needs no further parsing. The kind stays 0 if the word is of none of these.
 static MdValue classify(const char *word, unsigned kinds) {
     MdValue value = {0};
-    if (word[0] && word[1] == '_')
+    if (md_is_property(word))
+        value = (MdValue){kinds & MD_VALUE_ATTRIBUTE, .attribute = {MD_OPERAND_ATTRIBUTE, PROPERTY}};
+    else if (word[0] && word[1] == '_')
         value.kind = kinds & (word[0] == 'v'   ? MD_VALUE_VARIABLE
                               : word[0] == 'c' ? MD_VALUE_COMPUTE
                               : word[0] == 'f' ? MD_VALUE_FIX
@@ -74,7 +92,7 @@ bool md_value_matches(const char *word, unsigned kinds) {
 }
 
 static MdStatus parse_reference(MdValue *value) {
-    const char *at = value->text + 2;
+    const char *at = value->text + (is_property(value) ? 0 : 2);
     size_t length = strspn(at, MD_NAME_CHARACTERS);
     memcpy(value->id, at, length);
     at += length;
@@ -98,7 +116,7 @@ MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdVa
         return md_fail("%s: '%.40s...' is longer than the limit of %d characters", user, word, MD_VALUE_TEXT - 1);
     strcpy(value->text, word);
     snprintf(value->user, sizeof value->user, "%s", user);
-    return value->kind & MD_VALUE_REFERENCE ? parse_reference(value) : MD_OK;
+    return value->kind & MD_VALUE_REFERENCE || is_property(value) ? parse_reference(value) : MD_OK;
 }
 
 MdStatus md_variable_name_arg(MdArgs *args, MdValue *value) {
@@ -136,11 +154,14 @@ static MdStatus wildcard_limit(MdSim *sim, const MdValue *stem, MdShape shape, i
     MdOperand unused;
     if (stem->kind == MD_VALUE_VARIABLE)
         return md_value_plan_vector(sim, stem, &unused, limit);
-    MD_TRY(need_source(sim, stem, &source));
-    *limit = shape >= MD_PER_ATOM ? source->atom_columns
-             : shape == MD_VECTOR ? source->columns
-             : stem->index[0]     ? source->columns
-                                  : source->length;
+    if (is_property(stem)) {
+        MD_TRY(need_property(sim, stem, &(int){0}, limit));
+    } else {
+        MD_TRY(need_source(sim, stem, &source));
+        *limit = shape >= MD_PER_ATOM                   ? source->atom_columns
+                 : shape == MD_VECTOR || stem->index[0] ? source->columns
+                                                        : source->length;
+    }
     return *limit ? MD_OK : md_fail("%s: %s has no values for a wildcard to range over", stem->user, stem->text);
 }
 
@@ -159,12 +180,12 @@ static MdStatus append_range(MdSim *sim, const char *word, const char *user, MdS
     int limit = 0, first = 0, last = 0;
     MD_TRY(md_text_set(&text, "%.*s", (int)(bracket - word), word));
     MD_TRY(md_text_set(&range, "%.*s", (int)strlen(bracket) - 2, bracket + 1));
-    MD_TRY(md_value_parse(text, MD_VALUE_REFERENCE, user, &stem));
+    MD_TRY(md_value_parse(text, MD_VALUE_REFERENCE | MD_VALUE_ATTRIBUTE, user, &stem));
     MD_TRY(wildcard_limit(sim, &stem, shape, &limit));
     MD_TRY(md_args_range(&(MdArgs){user, &range, 1}, "the index", limit, &first, &last));
     for (int k = first; k <= last; k++) {
         MD_TRY(md_text_set(&text, "%s[%d]", stem.text, k));
-        MD_TRY(append_value(text, MD_VALUE_REFERENCE, user, values, count));
+        MD_TRY(append_value(text, stem.kind, user, values, count));
     }
     return MD_OK;
 }
@@ -261,6 +282,18 @@ static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Pl
     return MD_OK;
 }
 
+static MdStatus resolve_attribute(const MdSim *sim, const MdValue *value, MdOperand *operand) {
+    int field = 0, columns = 0;
+    *operand = value->attribute;
+    if (!is_property(value))
+        return md_attribute_resolve(sim, value->user, operand);
+    MD_TRY(need_property(sim, value, &field, &columns));
+    if (!value->index[0] != !columns || value->index[1])
+        return md_fail("%s: %s needs %s index", value->user, value->id, columns ? "one" : "no");
+    *operand = (MdOperand){MD_OPERAND_COLUMN, (int16_t)field, md_max(value->index[0] - 1, 0)};
+    return check_index(value, 0, columns);
+}
+
 static MdStatus need_variable(const MdSim *sim, const MdValue *value, MdShape shape, MdVariable **variable) {
     MD_TRY(md_variable_need(sim, value->id, value->user, variable));
     MD_TRY(md_variable_compile(sim, *variable, MD_MAX_NESTING));
@@ -286,8 +319,8 @@ MdStatus md_value_check(const MdSim *sim, const MdValue *value, MdShape shape, M
     if (value->kind == MD_VALUE_ATTRIBUTE) {
         MdOperand attribute = value->attribute;
         place.info.integer = attribute.field <= MD_ATTRIBUTE_TYPE || attribute.field == MD_ATTRIBUTE_IMAGE ||
-                             attribute.field == MOLECULE;
-        MD_TRY(md_attribute_resolve(sim, value->user, &attribute));
+                             attribute.field == MOLECULE || (is_property(value) && value->id[0] == 'i');
+        MD_TRY(resolve_attribute(sim, value, &attribute));
     }
     if (info)
         *info = place.info;
@@ -331,8 +364,8 @@ static MdStatus plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand 
     MD_TRY(md_value_check(sim, value, shape, NULL));
     if (value->kind == MD_VALUE_KEYWORD)
         return md_keyword_plan(sim, value->keyword, operand);
-    *operand = value->kind == MD_VALUE_ATTRIBUTE ? value->attribute : (MdOperand){.constant = value->constant};
-    return value->kind == MD_VALUE_ATTRIBUTE ? md_attribute_resolve(sim, value->user, operand) : MD_OK;
+    *operand = (MdOperand){.constant = value->constant};
+    return value->kind == MD_VALUE_ATTRIBUTE ? resolve_attribute(sim, value, operand) : MD_OK;
 }
 
 MdStatus md_value_plan(MdSim *sim, const MdValue *value, MdShape shape, MdOperand *operand) {

@@ -15,7 +15,8 @@ typedef enum {
     MD_VALUE_COMPUTE = 4,
     MD_VALUE_FIX = 8,
     MD_VALUE_KEYWORD = 16,
-    MD_VALUE_ATTRIBUTE = 32, // id type mass q mol radius diameter x xu xs xsu ix vx fx, and likewise for y and z
+    // id type mass q mol radius diameter x xu xs xsu ix vx fx, likewise for y and z, and properties
+    MD_VALUE_ATTRIBUTE = 32,
     MD_VALUE_REFERENCE = MD_VALUE_VARIABLE | MD_VALUE_COMPUTE | MD_VALUE_FIX
 } MdValueKind;
 
@@ -24,7 +25,7 @@ enum { MD_VALUE_TEXT = 128 };
 typedef struct {
     MdValueKind kind;         // a zeroed MdValue counts as the constant 0
     char text[MD_VALUE_TEXT]; // as written, for titles and messages
-    char id[MD_VALUE_TEXT];   // of a variable, compute or fix
+    char id[MD_VALUE_TEXT];   // of a variable, compute or fix; of a property, with its prefix
     char user[32];            // the command, for messages
     int index[2];             // from 1; 0 if absent
     double constant;
@@ -38,6 +39,9 @@ typedef struct {
 bool md_attribute_find(const char *name, MdOperand *attribute);
 // Before an operation gets it: q, mol and radius become columns, if the atom style has them.
 MdStatus md_attribute_resolve(const MdSim *sim, const char *user, MdOperand *attribute);
+// A *property* is a field that fix property/atom has added under its name: i_name, d_name, or with columns i2_name and
+// d2_name. Integers are kept as doubles too.
+bool md_is_property(const char *word);
 // Whether the word has the form of one of these kinds.
 bool md_value_matches(const char *word, unsigned kinds);
 MdStatus md_value_parse(const char *word, unsigned kinds, const char *user, MdValue *value);

@@ -24,8 +24,9 @@ MdStatus md_fix_create(MdSim *sim, MdArgs *args) {
     MD_TRY(md_args_word(args, "the style", &name));
     int position = 0;
     MD_TRY(md_name_find("fix", name, styles, MD_COUNT(styles), &position));
-    MD_TRY(md_sim_needs_box(sim, args->command));
     const MdFixStyle *style = styles[position];
+    if (!style->precedes_box)
+        MD_TRY(md_sim_needs_box(sim, args->command));
     MdSource *source = md_source_find(sim, 'f', id);
     if (source && ((MdFix *)source)->style != style)
         return md_fail("fix: '%s' is already a fix %s; unfix it first", id, source->style);

@@ -48,6 +48,7 @@ typedef struct {
     bool relaxes_box;    // in a minimisation (fix/box_relax.h)
     bool needs_timestep; // its hooks read sim->dt, so the host waits for each one that the device chooses
     bool changes_timestep;
+    bool precedes_box; // it may be defined before the box is
     // For the warnings about the order of fixes
     bool follows_integrators, swaps_velocities, samples_profile;
     int variant; // tells apart the styles that share a `create`

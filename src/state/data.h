@@ -10,6 +10,12 @@ typedef enum {
     MD_DATA_APPEND // the same, with IDs that follow the largest in use
 } MdDataMode;
 
+// The keyword fix of read_data.
+typedef struct {
+    const struct MdSource *fix;
+    const char *header, *title; // the first is part of the header lines to skip, or NULL
+} MdDataFix;
+
 typedef struct {
     MdDataMode mode;
     int64_t id_offset, molecule_offset;
@@ -18,6 +24,8 @@ typedef struct {
     double shift[3];
     uint32_t group; // that the atoms join, or 0
     bool skips_coeffs;
+    MdDataFix *fixes;
+    int fix_count;
 } MdDataOptions;
 
 MdStatus md_data_read(MdSim *sim, const char *path, const MdDataOptions *options);
@@ -30,8 +38,8 @@ typedef struct {
     bool used;   // in place of numbers
 } MdDataLabels;
 
-// After md_edit_atoms.
-MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels);
+// After md_edit_atoms. `with_fixes` adds a section for each fix property/atom.
+MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels, bool with_fixes);
 // The same coefficients as commands.
 MdStatus md_data_write_coeffs(MdSim *sim, const char *path);
 

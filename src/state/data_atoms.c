@@ -1,7 +1,8 @@
-// The sections Atoms and Velocities. While a file is read, an atom stays on a rank chosen by its ID alone, so that this
-// rank can find its velocity, or a second use of the ID, without asking another.
+// The sections with a line for each atom. While a file is read, an atom stays on a rank chosen by its ID alone, so that
+// this rank can find its velocity, or a second use of the ID, without asking another.
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "fix/property_atom.h"
 #include "state/data_reader.h"
 #include "system/atom_style.h"
 
@@ -165,20 +166,55 @@ MdStatus md_data_index_atoms(MdDataReader *reader) {
     return md_comm_agree(reader->sim->comm);
 }
 
-MdStatus md_data_velocity(MdDataReader *reader) {
+// Takes the ID of an atom of this file. Gives NULL if another rank keeps it.
+static MdStatus take_atom(MdDataReader *reader, MdDataAtom **atom) {
     MdDataAtom key = {0};
+    *atom = NULL;
+    MD_TRY(take_id(reader, &key.id));
+    if (keeper_of(reader, key.id) != md_comm_rank(reader->sim->comm))
+        return MD_OK;
+    if (reader->indexed)
+        *atom = bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, md_compare_ids);
+    return *atom && (*atom)->line ? MD_OK : md_fail("the Atoms section has no ID %s", reader->lines.words.word[0]);
+}
+
+static MdStatus take_property(MdDataReader *reader, int field, double *value) {
+    const char *name = reader->sim->atoms.name[field];
+    int integer = 0;
+    if (!md_property_is_integer(name))
+        return md_args_real(&reader->lines.words, name, value);
+    MD_TRY(md_args_int(&reader->lines.words, name, -INT32_MAX, INT32_MAX, &integer));
+    *value = integer;
+    return MD_OK;
+}
+
+MdStatus md_data_properties(MdDataReader *reader) {
+    const MdView *host = &reader->sim->atoms.host;
+    const MdOwnedFields *own = &reader->fix->owned_fields;
+    MdDataAtom *atom = NULL;
+    int columns = 0;
+    for (int k = 0; k < own->count; k++)
+        columns += md_field(host, own->field[k])->columns;
+    if (reader->lines.words.count != 1 + columns)
+        return md_fail("the line has %d values, but fix %s needs an atom ID and %d more", reader->lines.words.count,
+                       reader->fix->id, columns);
+    MD_TRY(take_atom(reader, &atom));
+    for (int k = 0; k < own->count && atom; k++)
+        for (int c = 0; c < md_field(host, own->field[k])->columns; c++)
+            MD_TRY(take_property(reader, own->field[k], md_reals(host, own->field[k], c) + atom->slot));
+    return MD_OK;
+}
+
+MdStatus md_data_velocity(MdDataReader *reader) {
+    MdDataAtom *atom = NULL;
     double v[3], spin[3];
     bool sphere = reader->sim->atoms.radius_field;
     if (reader->lines.words.count != (sphere ? 7 : 4))
         return md_fail("the line has %d values, but Velocities needs %s", reader->lines.words.count,
                        sphere ? "7 (ID vx vy vz wx wy wz)" : "4 (ID vx vy vz)");
-    MD_TRY(take_id(reader, &key.id));
-    if (keeper_of(reader, key.id) != md_comm_rank(reader->sim->comm))
+    MD_TRY(take_atom(reader, &atom));
+    if (!atom)
         return MD_OK;
-    MdDataAtom *atom =
-        reader->indexed ? bsearch(&key, reader->index, (size_t)reader->indexed, sizeof key, md_compare_ids) : NULL;
-    if (!atom || !atom->line)
-        return md_fail("the Atoms section has no ID %s", reader->lines.words.word[0]);
     reader->repeated_velocities += atom->velocity_section == reader->velocity_sections;
     atom->velocity_section = reader->velocity_sections;
     MD_TRY(take_vector(reader, "a velocity", (double[]){0, 0, 0}, v));

@@ -203,6 +203,15 @@ static void check_units(const MdDataReader *reader) {
     }
 }
 
+// No fix has a use for its header lines.
+static bool is_line_of_fix(const MdDataReader *reader) {
+    for (int f = 0; f < reader->options.fix_count; f++)
+        for (int k = 0; k < reader->lines.words.count && reader->options.fixes[f].header; k++)
+            if (strstr(reader->lines.words.word[k], reader->options.fixes[f].header))
+                return true;
+    return false;
+}
+
 MdStatus md_data_header(MdDataReader *reader) {
     MdLines *lines = &reader->lines;
     Header header = {.value = {[X] = {-0.5, 0.5}, {-0.5, 0.5}, {-0.5, 0.5}, [A] = {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -215,7 +224,7 @@ MdStatus md_data_header(MdDataReader *reader) {
         MD_TRY(md_lines_next_words(lines));
         if (lines->ended || isupper((unsigned char)lines->words.word[0][0]))
             break;
-        if (take_entry(reader, &header) != MD_OK)
+        if (!is_line_of_fix(reader) && take_entry(reader, &header) != MD_OK)
             return md_lines_blame(lines);
     }
     if (find_box(reader, &header) != MD_OK || check_types(reader) != MD_OK)

@@ -89,6 +89,7 @@ enum { MOST_DRY_ATOMS = 10000 }; // a dry pass has one rank, so of more atoms it
 enum {
     ATOMS,
     VELOCITIES,
+    PROPERTIES,
     BONDS,
     ANGLES,
     MASSES,
@@ -110,6 +111,7 @@ static const struct {
 } sections[SECTIONS] = {
     [ATOMS] = {"Atoms", md_data_atom},
     [VELOCITIES] = {"Velocities", md_data_velocity},
+    [PROPERTIES] = {"fix property/atom", md_data_properties}, // the script gives the title
     [BONDS] = {"Bonds", md_data_bond},
     [ANGLES] = {"Angles", md_data_angle},
     [MASSES] = {"Masses", take_mass},
@@ -128,27 +130,37 @@ static const struct {
 
 // A line where a title belongs.
 typedef struct {
-    char text[48];
+    char text[128];
     int section; // SECTIONS if it is no title
     int64_t line;
+    const struct MdSource *fix; // of PROPERTIES
 } Title;
 
-static Title title_of(const MdLines *lines) {
+static Title title_of(const MdDataReader *reader) {
+    const MdLines *lines = &reader->lines;
     Title title = {"", 0, lines->number};
     for (int k = 0; k < lines->words.count; k++)
         snprintf(title.text + strlen(title.text), sizeof title.text - strlen(title.text), k ? " %s" : "%s",
                  lines->words.word[k]);
-    while (title.section < SECTIONS && fnmatch(sections[title.section].pattern, title.text, FNM_EXTMATCH) != 0)
+    while (title.section < SECTIONS &&
+           (title.section == PROPERTIES || fnmatch(sections[title.section].pattern, title.text, FNM_EXTMATCH) != 0))
         title.section++;
+    for (int k = 0; k < reader->options.fix_count && !title.fix; k++)
+        if (strcmp(reader->options.fixes[k].title, title.text) == 0) {
+            title.section = PROPERTIES;
+            title.fix = reader->options.fixes[k].fix;
+        }
     return title;
 }
 
-static bool at_title(const MdLines *lines) {
-    return isupper((unsigned char)lines->words.word[0][0]) && title_of(lines).section != SECTIONS;
+// The title of a fix may be any word, even a number.
+static bool at_title(const MdDataReader *reader) {
+    const MdArgs *words = &reader->lines.words;
+    return (isalpha((unsigned char)words->word[0][0]) || words->count == 1) && title_of(reader).section != SECTIONS;
 }
 
 static int64_t lines_in(const MdDataReader *reader, int section) {
-    if (section == ATOMS || section == VELOCITIES)
+    if (section <= PROPERTIES)
         return reader->atom_count;
     if (section == BONDS || section == ANGLES)
         return reader->bonded_count[section - BONDS];
@@ -181,7 +193,7 @@ static void check_style(const MdDataReader *reader, const Title *title) {
 // LAMMPS skips the line under a title, so some files name the columns there. Others have their first row there.
 static bool is_heading(const MdDataReader *reader, const Title *title) {
     const MdLines *lines = &reader->lines;
-    if (lines->ended || lines->number != title->line + 1 || at_title(lines))
+    if (lines->ended || lines->number != title->line + 1 || at_title(reader))
         return false;
     bool starts_row = md_parse_real(lines->words.word[0], &(double){0});
     if (starts_row && (title->section == BOND_COEFFS || title->section == ANGLE_COEFFS))
@@ -219,9 +231,10 @@ static MdStatus read_section(MdDataReader *reader, const Title *title) {
     if (is_unused(reader, section))
         return skip_bond_types(lines);
     reader->velocity_sections += section == VELOCITIES;
+    reader->fix = title->fix;
     lines->words.command = sections[section].pattern;
     for (int64_t k = 0; k < count; k++) {
-        if (lines->ended || at_title(lines))
+        if (lines->ended || at_title(reader))
             return md_lines_fail(lines, "%s ends after %" PRId64 " lines, but the header calls for %" PRId64,
                                  title->text, k, count);
         if (!skips && sections[section].take(reader) != MD_OK)
@@ -236,16 +249,18 @@ static MdStatus read_section(MdDataReader *reader, const Title *title) {
 }
 
 static MdStatus check_title(const MdDataReader *reader, const Title *title, const Title *previous, const bool *seen) {
-    if (isdigit((unsigned char)title->text[0]))
+    if (isdigit((unsigned char)title->text[0]) && strchr(title->text, ' '))
         return md_fail("%s has more than the %" PRId64 " lines that the header calls for", previous->text,
                        lines_in(reader, previous->section));
     if (title->section == SECTIONS)
         return md_fail("section '%s' is not supported; there are Atoms, Velocities, Bonds, Angles, Masses, "
-                       "Pair Coeffs, PairIJ Coeffs, Bond Coeffs, Angle Coeffs and Atom, Bond and Angle Type Labels",
+                       "Pair Coeffs, PairIJ Coeffs, Bond Coeffs, Angle Coeffs and Atom, Bond and Angle Type Labels. "
+                       "The keyword fix of read_data names those of fix property/atom",
                        title->text);
-    bool names_atoms = title->section == VELOCITIES ||
-                       ((title->section == BONDS || title->section == ANGLES) && lines_in(reader, title->section));
-    if (title->section <= ANGLES && title->section != VELOCITIES && seen[title->section])
+    bool repeats = title->section == VELOCITIES || title->section == PROPERTIES;
+    bool names_atoms =
+        repeats || ((title->section == BONDS || title->section == ANGLES) && lines_in(reader, title->section));
+    if (title->section <= ANGLES && !repeats && seen[title->section])
         return md_fail("this is a second %s section", title->text);
     return names_atoms && !seen[ATOMS] ? md_fail("%s must come after Atoms", title->text) : MD_OK;
 }
@@ -266,7 +281,7 @@ static MdStatus read_sections(MdDataReader *reader) {
     MdLines *lines = &reader->lines;
     bool seen[SECTIONS] = {false};
     for (Title previous = {"", SECTIONS}; !lines->ended;) {
-        Title title = title_of(lines);
+        Title title = title_of(reader);
         check_style(reader, &title);
         MD_TRY(md_lines_next_words(lines));
         if (skips_as_last_line(reader, &title))
@@ -320,8 +335,8 @@ static MdStatus read_file(MdDataReader *reader, const char *path) {
 }
 
 MdStatus md_data_read(MdSim *sim, const char *path, const MdDataOptions *options) {
-    MdDataReader reader = {sim, *options, .charge = md_field_find(sim, "q"),
-                           .molecule = md_field_find(sim, "molecule")};
+    MdDataReader reader = {sim, *options, .charge = md_atom_style_own_field(sim, "q"),
+                           .molecule = md_atom_style_own_field(sim, "molecule")};
     MdStatus status = read_file(&reader, path);
     md_lines_close(&reader.lines);
     md_labels_free(&reader.labels);

@@ -32,7 +32,8 @@ typedef struct {
     int64_t indexed, index_capacity;
     int velocity_sections; // so far
     int64_t dropped_images, dropped_spins, repeated_velocities;
-    MdBonded *bonded; // this rank's lines of the current section
+    const struct MdSource *fix; // whose section is being read
+    MdBonded *bonded;           // this rank's lines of the current section
     int64_t gathered;
 } MdDataReader;
 
@@ -46,6 +47,7 @@ MdStatus md_data_bonded_type(MdDataReader *reader, MdBondedKind kind, int *type)
 // Each takes the current line of its section.
 MdStatus md_data_atom(MdDataReader *reader);
 MdStatus md_data_velocity(MdDataReader *reader);
+MdStatus md_data_properties(MdDataReader *reader);
 MdStatus md_data_bond(MdDataReader *reader);
 MdStatus md_data_angle(MdDataReader *reader);
 MdStatus md_data_label(MdDataReader *reader);

@@ -7,6 +7,7 @@
 #include "base/sort.h"
 #include "bonded/bonded.h"
 #include "comm/comm.h"
+#include "fix/property_atom.h"
 #include "io/replace.h"
 #include "io/sink.h"
 #include "pair/pair.h"
@@ -30,17 +31,10 @@ typedef struct {
     MdReplacement replacement;
     MdSink *sink; // on rank 0, which has the descriptor too
     int descriptor;
-    int charge, molecule;
-    bool lists_labels, uses_labels[MD_TYPE_KINDS];
+    bool with_fixes, lists_labels, uses_labels[MD_TYPE_KINDS];
     size_t longest_label;
     bool as_commands; // for write_coeff
 } Writer;
-
-typedef struct {
-    int64_t id;
-    int type, image[3];
-    double molecule, charge, diameter, density, vector[3];
-} Row;
 
 static MdStatus name_failure(const Writer *writer, MdStatus status) {
     return status == MD_OK ? MD_OK : md_fail_within("Cannot write %s", writer->path);
@@ -195,7 +189,7 @@ static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
     write_header(writer);
     for (MdTypeKind kind = 0; kind < MD_TYPE_KINDS; kind++)
         write_labels(writer, kind);
-    if (!writer->sim->atoms.host.mass_field)
+    if (!writer->sim->atoms.radius_field)
         write_masses(writer);
     if (coeffs != MD_COEFFS_NONE)
         MD_TRY(write_coeffs(writer, coeffs == MD_COEFFS_IJ));
@@ -204,27 +198,34 @@ static MdStatus write_top(Writer *writer, MdDataCoeffs coeffs) {
     return md_log_flush(writer->sim->log); // on standard output, the warnings come before the data
 }
 
-static Row row_of(const Writer *writer, int field, int i) {
-    const MdView *host = &writer->sim->atoms.host;
-    Row row = {md_ids(host)[i], md_types(host)[i]};
-    md_get3(host, field, i, row.vector);
-    for (int d = 0; d < 3; d++)
-        row.image[d] = md_ints(host, MD_IMAGE, d)[i];
-    row.molecule = writer->molecule >= 0 ? md_reals(host, writer->molecule, 0)[i] : 0;
-    row.charge = writer->charge >= 0 ? md_reals(host, writer->charge, 0)[i] : 0;
-    if (host->mass_field) {
-        row.diameter = 2 * md_reals(host, writer->sim->atoms.radius_field, 0)[i];
-        row.density = md_sim_mass(writer->sim, i) / md_sphere_volume(row.diameter / 2);
-    }
-    return row;
-}
+// ---- Sections with a line for each atom
+
+typedef enum { ID, TYPE, INTEGER, REAL, DIAMETER, DENSITY, ZERO } Kind;
+
+typedef struct {
+    Kind kind;
+    int field, column;
+} Column;
 
 typedef struct {
     const Writer *writer;
-    int field;
-    const Row *rows; // NULL for this rank's atoms, as they are stored
+    Column *columns; // the first is the ID
+    int width;
+    const double *rows; // NULL for this rank's atoms, as they are stored
     const int *order;
-} Batch;
+} Table;
+
+static double value_of(const MdSim *sim, const Column *column, int i) {
+    const MdView *host = &sim->atoms.host;
+    if (column->kind == ID || column->kind == ZERO)
+        return column->kind == ID ? (double)md_ids(host)[i] : 0;
+    if (md_field(host, column->field)->bytes == sizeof(int))
+        return md_ints(host, column->field, column->column)[i];
+    double value = md_reals(host, column->field, column->column)[i];
+    if (column->kind == DENSITY) // its field is the radius
+        return md_sim_mass(sim, i) / md_sphere_volume(value);
+    return column->kind == DIAMETER ? 2 * value : value;
+}
 
 // These three put a space after the number.
 static char *put_integer(char *to, int64_t value) {
@@ -233,8 +234,8 @@ static char *put_integer(char *to, int64_t value) {
     return to + 1;
 }
 
-static char *put_real(char *to, char letter, int precision, double value) {
-    to = md_print_real(to, &(const MdConversion){letter, .precision = precision}, value);
+static char *put_real(char *to, double value) {
+    to = md_print_real(to, &(const MdConversion){'g', .precision = DBL_DECIMAL_DIG}, value);
     *to = ' ';
     return to + 1;
 }
@@ -248,80 +249,117 @@ static char *put_type(char *to, const Writer *writer, MdTypeKind kind, int type)
 }
 
 static char *print_row(char *to, const void *context, int line) {
-    const Batch *batch = context;
-    Row row = batch->rows ? batch->rows[batch->order[line]] : row_of(batch->writer, batch->field, line);
-    bool is_atom = batch->field == MD_X, is_sphere = batch->writer->sim->atoms.radius_field;
-    to = put_integer(to, row.id);
-    if (is_atom && batch->writer->molecule >= 0)
-        to = put_real(to, 'f', 0, row.molecule);
-    if (is_atom)
-        to = put_type(to, batch->writer, MD_ATOM_TYPES, row.type);
-    if (is_atom && batch->writer->charge >= 0)
-        to = put_real(to, 'g', DBL_DECIMAL_DIG, row.charge);
-    if (is_atom && is_sphere)
-        to = put_real(put_real(to, 'g', DBL_DECIMAL_DIG, row.diameter), 'g', DBL_DECIMAL_DIG, row.density);
-    for (int d = 0; d < 3; d++)
-        to = put_real(to, 'g', DBL_DECIMAL_DIG, row.vector[d]);
-    for (int d = 0; d < 3 && (is_atom || is_sphere); d++) // or an angular velocity
-        to = put_integer(to, is_atom ? row.image[d] : 0);
+    const Table *table = context;
+    for (int c = 0; c < table->width; c++) {
+        const Column *column = &table->columns[c];
+        double value = table->rows ? table->rows[(size_t)table->order[line] * table->width + c]
+                                   : value_of(table->writer->sim, column, line);
+        to = column->kind == TYPE      ? put_type(to, table->writer, MD_ATOM_TYPES, (int)value)
+             : column->kind <= INTEGER ? put_integer(to, (int64_t)value)
+                                       : put_real(to, value);
+    }
     to[-1] = '\n';
     return to;
 }
 
-static MdStatus print_batch(const Batch *batch, int count) {
-    enum { USUAL_BYTES = 70, MOST_NUMBERS = 10 };
-    const Writer *writer = batch->writer;
-    MdSinkLines lines = {count, USUAL_BYTES, (size_t)MOST_NUMBERS * MD_CONVERSION_ROOM + writer->longest_label,
-                         print_row, batch};
+static MdStatus print_table(const Table *table, int count) {
+    enum { USUAL_WIDTH = 9 };
+    const Writer *writer = table->writer;
+    MdSinkLines lines = {count, (size_t)table->width * USUAL_WIDTH,
+                         (size_t)table->width * MD_CONVERSION_ROOM + writer->longest_label, print_row, table};
     MD_TRY(name_failure(writer, md_sink_write_lines(writer->sink, &lines, md_sink_threads(writer->sim->comm, false))));
     // A hint to start on the disk now, since the end of the command waits for it.
     sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     return MD_OK;
 }
 
-static MdStatus print_rows(const Writer *writer, int field, const Row *rows, int count) {
+static MdStatus print_rows(const Table *table, const double *rows, int count) {
     MD_SCOPED uint64_t *ids = NULL;
     MD_SCOPED int *order = NULL;
     MD_TRY(MD_NEW(ids, count));
     MD_TRY(MD_NEW(order, count));
     for (int k = 0; k < count; k++) {
-        ids[k] = (uint64_t)rows[k].id;
+        ids[k] = (uint64_t)rows[(size_t)k * table->width];
         order[k] = k;
     }
     MD_TRY(md_sort_by_keys(ids, order, count));
-    return print_batch(&(Batch){writer, field, rows, order}, count);
+    return print_table(&(Table){table->writer, table->columns, table->width, rows, order}, count);
 }
 
 // In each round, all ranks send their atoms below the lowest ID at which one of them has used up its part of a batch.
-static MdStatus merge_ranks(const Writer *writer, int field) {
-    const MdView *host = &writer->sim->atoms.host;
-    int part = BATCH_ATOMS / md_comm_size(writer->sim->comm) + 1, next = 0;
-    MD_SCOPED Row *mine = NULL, *all = NULL;
+static MdStatus merge_ranks(const Table *table) {
+    const MdSim *sim = table->writer->sim;
+    const MdView *host = &sim->atoms.host;
+    int part = BATCH_ATOMS / md_comm_size(sim->comm) + 1, next = 0;
+    MD_SCOPED double *mine = NULL, *all = NULL;
     MD_SCOPED int *counts = NULL;
-    MD_TRY(MD_NEW(mine, part));
-    MD_TRY(MD_NEW(counts, md_comm_size(writer->sim->comm)));
+    MD_TRY(MD_NEW(mine, (size_t)md_min(part, host->count) * table->width));
+    MD_TRY(MD_NEW(counts, md_comm_size(sim->comm)));
     for (int64_t bound = 0, arrived = 0; bound < INT64_MAX;) {
         bound = host->count - next > part ? md_ids(host)[next + part] : INT64_MAX;
-        MD_TRY(md_comm_reduce_long(writer->sim->comm, &bound, 1, MD_COMM_MIN));
-        for (counts[0] = 0; next < host->count && md_ids(host)[next] < bound; next++)
-            mine[counts[0]++] = row_of(writer, field, next);
-        MD_TRY(md_comm_route(writer->sim->comm, mine, counts, sizeof *mine, (void **)&all, &arrived));
-        if (writer->sink)
-            MD_TRY(print_rows(writer, field, all, (int)arrived));
+        MD_TRY(md_comm_reduce_long(sim->comm, &bound, 1, MD_COMM_MIN));
+        double *value = mine;
+        for (counts[0] = 0; next < host->count && md_ids(host)[next] < bound; next++, counts[0]++)
+            for (int c = 0; c < table->width; c++)
+                *value++ = value_of(sim, &table->columns[c], next);
+        MD_TRY(md_comm_route(sim->comm, mine, counts, table->width * sizeof *mine, (void **)&all, &arrived));
+        if (table->writer->sink)
+            MD_TRY(print_rows(table, all, (int)arrived));
     }
     return MD_OK;
 }
 
-// A section with the vectors of MD_X or MD_V.
-static MdStatus write_atoms(const Writer *writer, int field) {
-    if (writer->sink && field == MD_X)
-        md_sink_print(writer->sink, "\nAtoms # %s\n\n", md_atom_style_name(writer->sim));
-    else if (writer->sink)
-        md_sink_print(writer->sink, "\nVelocities\n\n");
-    if (md_comm_size(writer->sim->comm) > 1)
-        return merge_ranks(writer, field);
-    return print_batch(&(Batch){writer, field}, writer->sim->atoms.host.count);
+static MdStatus write_table(const Table *table, const char *title, const char *comment) {
+    const MdSim *sim = table->writer->sim;
+    if (table->writer->sink)
+        md_sink_print(table->writer->sink, "\n%s%s%s\n\n", title, comment ? " # " : "", comment ? comment : "");
+    return md_comm_size(sim->comm) > 1 ? merge_ranks(table) : print_table(table, sim->atoms.host.count);
 }
+
+// Adds all columns of the field, if there is one.
+static void add_field(Table *table, Kind kind, int field) {
+    for (int c = 0; field >= 0 && c < md_field(&table->writer->sim->atoms.host, field)->columns; c++)
+        table->columns[table->width++] = (Column){kind, field, c};
+}
+
+static MdStatus write_atoms(const Writer *writer) {
+    enum { WIDEST = 10 };
+    const MdSim *sim = writer->sim;
+    int radius = md_atom_style_own_field(sim, "radius");
+    Table atoms = {writer, (Column[WIDEST]){{ID}}, 1}, velocities = {writer, (Column[WIDEST]){{ID}}, 1};
+    add_field(&atoms, INTEGER, md_atom_style_own_field(sim, "molecule"));
+    add_field(&atoms, TYPE, MD_TYPE);
+    add_field(&atoms, REAL, md_atom_style_own_field(sim, "q"));
+    add_field(&atoms, DIAMETER, radius);
+    add_field(&atoms, DENSITY, radius);
+    add_field(&atoms, REAL, MD_X);
+    add_field(&atoms, INTEGER, MD_IMAGE);
+    add_field(&velocities, REAL, MD_V);
+    add_field(&velocities, ZERO, radius < 0 ? -1 : MD_V); // the angular velocity
+    MD_TRY(write_table(&atoms, "Atoms", md_atom_style_name(sim)));
+    return write_table(&velocities, "Velocities", NULL);
+}
+
+static MdStatus write_properties(const Writer *writer, const MdSource *fix) {
+    const MdAtoms *atoms = &writer->sim->atoms;
+    MD_SCOPED Column *columns = NULL;
+    MD_SCOPED char *names = NULL;
+    Table table = {writer, .width = 1};
+    for (int k = 0; k < fix->owned_fields.count; k++) {
+        int field = fix->owned_fields.field[k];
+        MD_TRY(MD_RESIZE(columns, table.width + md_field(&atoms->host, field)->columns));
+        table.columns = columns;
+        columns[0] = (Column){ID};
+        add_field(&table, md_property_is_integer(atoms->name[field]) ? INTEGER : REAL, field);
+        const char *word = md_property_keyword(atoms->name[field]); // LAMMPS leaves out the 2 of an array
+        MD_TRY(md_text_set(&names, "%s%s%c%s", k ? names : "", k ? " " : "", word[0], word + 1 + (word[1] == '2')));
+    }
+    if (names && (strcmp(names, "mol") == 0 || strcmp(names, "q") == 0))
+        return write_table(&table, names[0] == 'q' ? "Charges" : "Molecules", NULL);
+    return write_table(&table, fix->id, names);
+}
+
+// ---- Bonds and angles
 
 static int compare_bonds(const void *a, const void *b) {
     const MdBonded *first = a, *second = b;
@@ -365,13 +403,14 @@ static MdStatus write_file(Writer *writer, MdDataCoeffs coeffs) {
     MD_TRY(md_atoms_sort_by_id(writer->sim));
     if (md_comm_rank(writer->sim->comm) == 0)
         MD_TRY(write_top(writer, coeffs));
-    if (writer->sim->atom_count) {
-        MD_TRY(write_atoms(writer, MD_X));
-        MD_TRY(write_atoms(writer, MD_V));
-    }
+    if (writer->sim->atom_count)
+        MD_TRY(write_atoms(writer));
     for (MdBondedKind kind = 0; kind < MD_BONDED_KINDS; kind++)
         if (writer->sim->topology.count[kind])
             MD_TRY(write_bonded(writer, kind));
+    for (const MdSource *source = writer->sim->sources; source; source = source->next)
+        if (writer->with_fixes && writer->sim->atom_count && md_fix_adds_properties(source))
+            MD_TRY(write_properties(writer, source));
     if (writer->sink)
         MD_TRY(close_file(writer));
     return md_comm_agree(writer->sim->comm);
@@ -384,10 +423,8 @@ static void release(Writer *writer) {
     md_replace_end(&writer->replacement);
 }
 
-MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels) {
-    Writer writer = {sim, path, .descriptor = -1, .charge = md_field_find(sim, "q"),
-                     .molecule = md_field_find(sim, "molecule")};
-    writer.lists_labels = labels.listed;
+MdStatus md_data_write(MdSim *sim, const char *path, MdDataCoeffs coeffs, MdDataLabels labels, bool with_fixes) {
+    Writer writer = {sim, path, .descriptor = -1, .with_fixes = with_fixes, .lists_labels = labels.listed};
     for (MdTypeKind kind = 0; kind < MD_TYPE_KINDS; kind++)
         writer.uses_labels[kind] = labels.used && md_labels_are_complete(sim, kind);
     MdStatus status = write_file(&writer, coeffs);

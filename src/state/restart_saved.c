@@ -166,6 +166,8 @@ MdStatus md_saved_read(MdSim *sim, MdArchive *archive) {
         MD_TRY(MD_RESIZE(saved->entries, saved->count + 1));
         MD_TRY(read_entry(archive, line, &saved->entries[saved->count++]));
     }
+    for (int k = 0; k < saved->count; k++) // the fields of a fix that precedes the box have been read with the atoms
+        saved->entries[k].used = saved->entries[k].kind[0] == 'f' && md_source_find(sim, 'f', saved->entries[k].id);
     return fingerprint_velocities(sim, &saved->velocities);
 }
 

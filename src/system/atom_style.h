@@ -1,5 +1,6 @@
 // Atom styles. No atom rotates. Some carry a charge, a molecule ID, or a radius and a mass. These are the kept fields
-// "q", "molecule", "radius" and "mass", each one column of doubles.
+// "q", "molecule", "radius" and "mass", each one column of doubles. Fix property/atom can add all but the radius to
+// a style that lacks them.
 #ifndef MD_SYSTEM_ATOM_STYLE_H
 #define MD_SYSTEM_ATOM_STYLE_H
 
@@ -7,6 +8,10 @@
 
 // Adds and removes those fields.
 MdStatus md_atom_style_set(MdSim *sim, const char *name);
+// After "mass" or "radius" has come or gone.
+void md_atom_style_find_sizes(MdSim *sim);
+// -1 unless the style itself has that field, so that it is a column of a data file's Atoms section.
+int md_atom_style_own_field(const MdSim *sim, const char *name);
 const char *md_atom_style_name(const MdSim *sim);
 // Whether it allows bonds, or angles.
 bool md_atom_style_has(const MdSim *sim, MdBondedKind kind);

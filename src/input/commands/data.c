@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "domain/domain.h"
+#include "fix/property_atom.h"
 #include "input/command.h"
 #include "pair/pair.h"
 #include "plan/plan.h"
@@ -16,6 +17,20 @@ static MdStatus take_add(const MdSim *sim, MdArgs *args, MdDataOptions *options)
     if (md_field_find(sim, "molecule") >= 0)
         MD_TRY(md_args_long(args, "the molecule ID offset", 0, INT32_MAX, &options->molecule_offset));
     return MD_OK;
+}
+
+static MdStatus take_fix(const MdSim *sim, MdArgs *args, MdDataOptions *options) {
+    MdDataFix *fix = &options->fixes[options->fix_count++];
+    MdSource *source = NULL;
+    const char *id = NULL;
+    MD_TRY(md_args_word(args, "the ID of a fix", &id));
+    MD_TRY(md_source_need(sim, 'f', id, args->command, &source));
+    if (!md_fix_adds_properties(source))
+        return md_fail("read_data: fix %s reads no section of a data file; only fix property/atom does", source->style);
+    *fix = (MdDataFix){source, .title = id};
+    if (!md_args_take(args, "NULL"))
+        MD_TRY(md_args_word(args, "a header string or NULL", &fix->header));
+    return md_args_take(args, "NULL") ? MD_OK : md_args_word(args, "the title of the section", &fix->title);
 }
 
 static MdStatus take_read_keyword(MdSim *sim, MdArgs *args, MdDataOptions *options) {
@@ -44,6 +59,8 @@ static MdStatus take_read_keyword(MdSim *sim, MdArgs *args, MdDataOptions *optio
     } else if (md_args_take(args, "group")) {
         MD_TRY(md_args_word(args, "the group", &word));
         MD_TRY(md_group_define(&sim->groups, word, &options->group));
+    } else if (md_args_take(args, "fix")) {
+        MD_TRY(take_fix(sim, args, options));
     } else if (md_args_take(args, "nocoeff")) {
         options->skips_coeffs = true;
     } else {
@@ -70,7 +87,9 @@ static MdStatus check_options(const MdSim *sim, const MdDataOptions *options) {
 
 MD_COMMAND(read_data) {
     const char *path = NULL;
-    MdDataOptions options = {MD_DATA_NEW};
+    MD_SCOPED MdDataFix *fixes = NULL;
+    MD_TRY(MD_NEW(fixes, args->count));
+    MdDataOptions options = {MD_DATA_NEW, .fixes = fixes};
     MD_TRY(md_args_word(args, "the file", &path));
     while (md_args_more(args))
         MD_TRY(take_read_keyword(sim, args, &options));
@@ -81,7 +100,7 @@ MD_COMMAND(read_data) {
 MD_COMMAND(write_data) {
     const char *name = NULL;
     int pairs = MD_COEFFS_II, types = 0;
-    bool coeffs = true, lists_labels = true;
+    bool coeffs = true, lists_labels = true, with_fixes = true;
     MD_TRY(md_sim_needs_box(sim, args->command));
     MD_TRY(md_args_word(args, "the file", &name));
     while (md_args_more(args)) {
@@ -93,7 +112,9 @@ MD_COMMAND(write_data) {
             coeffs = false;
         else if (md_args_take(args, "nolabelmap"))
             lists_labels = false;
-        else if (!md_args_take(args, "noinit") && !md_args_take(args, "nofix"))
+        else if (md_args_take(args, "nofix"))
+            with_fixes = false;
+        else if (!md_args_take(args, "noinit"))
             return md_args_unknown(args);
     }
     if (coeffs && pairs == MD_COEFFS_II)
@@ -104,7 +125,7 @@ MD_COMMAND(write_data) {
     MD_TRY(md_path_for_step(&path, name, sim->step));
     MD_TRY(md_edit_atoms(sim));
     MD_TRY(md_domain_fit_box(sim));
-    return md_data_write(sim, path, coeffs ? pairs : MD_COEFFS_NONE, (MdDataLabels){lists_labels, types});
+    return md_data_write(sim, path, coeffs ? pairs : MD_COEFFS_NONE, (MdDataLabels){lists_labels, types}, with_fixes);
 }
 
 MD_COMMAND(write_coeff) {

@@ -4,6 +4,7 @@
 #include "input/command.h"
 #include "input/select.h"
 #include "kernel/op/overlap.h"
+#include "system/atom_style.h"
 #include "system/choose.h"
 #include "system/lookup.h"
 
@@ -173,7 +174,7 @@ MD_COMMAND(delete_atoms) {
     if (whole_molecules)
         MD_TRY(md_choose_molecules(sim, "delete_atoms", doomed));
     // LAMMPS keeps the IDs of molecular systems.
-    if (compress && md_field_find(sim, "molecule") < 0)
+    if (compress && !md_atom_style_has(sim, MD_BONDS))
         MD_TRY(compress_ids(sim, doomed));
     MD_TRY(md_atoms_remove(sim, doomed));
     MD_TRY(md_atoms_recount(sim));

@@ -26,7 +26,9 @@ typedef enum {
     RATIO,
     SUBSET,
     BOND,
-    ANGLE
+    ANGLE,
+    INTEGER_PROPERTY,
+    REAL_PROPERTY
 } Keyword;
 static const char KEYWORDS[] = "x y z vx vy vz type charge mol diameter mass density density/disc image type/fraction "
                                "type/ratio type/subset bond angle";
@@ -79,7 +81,7 @@ static MdStatus read_selection(MdSim *sim, MdArgs *args, bool **chosen) {
 static double stored(const MdSim *sim, Keyword keyword, int i, double number) {
     if (keyword != DENSITY && keyword != DISC_DENSITY)
         return keyword == DIAMETER ? number / 2 : number;
-    double radius = md_reals(&sim->atoms.host, sim->atoms.radius_field, 0)[i];
+    double radius = sim->atoms.radius_field ? md_reals(&sim->atoms.host, sim->atoms.radius_field, 0)[i] : 0;
     return number * (keyword == DISC_DENSITY && radius > 0 ? M_PI * radius * radius : md_sphere_volume(radius));
 }
 
@@ -88,13 +90,14 @@ static MdStatus set_column(MdSim *sim, MdArgs *args, const bool *chosen, Keyword
     const MdView *host = &sim->atoms.host;
     MD_SCOPED double *numbers = NULL;
     MdValue value;
-    bool whole = keyword == TYPE || keyword == MOLECULE || keyword == IMAGE;
+    bool is_int = keyword == IMAGE || keyword == INTEGER_PROPERTY;
+    bool whole = is_int || keyword == TYPE || keyword == MOLECULE;
     double least = keyword == TYPE                              ? 1
                    : keyword == MOLECULE || keyword == DIAMETER ? 0
-                   : keyword == IMAGE                           ? -INT32_MAX
-                   : keyword > DIAMETER                         ? DBL_MIN
+                   : is_int                                     ? -INT32_MAX
+                   : keyword >= MASS && keyword <= DISC_DENSITY ? DBL_MIN
                                                                 : -INFINITY;
-    double most = keyword == TYPE ? sim->types : keyword == IMAGE ? INT32_MAX : INFINITY;
+    double most = keyword == TYPE ? sim->types : is_int ? INT32_MAX : INFINITY;
     int type = 0;
     if (keyword == TYPE && md_label_take(&sim->labels, args, MD_ATOM_TYPES, &type))
         value = (MdValue){MD_VALUE_CONSTANT, .constant = type};
@@ -195,6 +198,16 @@ static MdStatus apply(MdSim *sim, MdArgs *args, Keyword keyword, bool *chosen) {
     return MD_OK;
 }
 
+static MdStatus set_property(MdSim *sim, MdArgs *args, const bool *chosen) {
+    MdValue property;
+    MdValueInfo info;
+    MdOperand column;
+    MD_TRY(md_value_parse(args->word[args->next++], MD_VALUE_ATTRIBUTE, args->command, &property));
+    MD_TRY(md_value_check(sim, &property, MD_PER_ATOM, &info));
+    MD_TRY(md_value_plan(sim, &property, MD_PER_ATOM, &column));
+    return set_column(sim, args, chosen, info.integer ? INTEGER_PROPERTY : REAL_PROPERTY, column.field, column.at);
+}
+
 MD_COMMAND(set) {
     MD_SCOPED bool *selected = NULL, *chosen = NULL;
     MD_TRY(md_sim_needs_box(sim, args->command));
@@ -206,11 +219,12 @@ MD_COMMAND(set) {
         int keyword = 0;
         int64_t count = 0;
         memcpy(chosen, selected, (size_t)sim->atoms.host.count * sizeof *chosen);
-        MD_TRY(md_args_choice(args, "keyword", KEYWORDS, &keyword));
+        if (!md_is_property(name))
+            MD_TRY(md_args_choice(args, "keyword", KEYWORDS, &keyword));
         if (keyword == BOND || keyword == ANGLE) {
             MD_TRY(set_bonded_types(sim, args, keyword == BOND ? MD_BONDS : MD_ANGLES, chosen, &count));
         } else {
-            MD_TRY(apply(sim, args, keyword, chosen));
+            MD_TRY(md_is_property(name) ? set_property(sim, args, chosen) : apply(sim, args, keyword, chosen));
             MD_TRY(md_choose_count(sim, chosen, &count));
         }
         md_log(sim->log, "  %" PRId64 " settings made for %s\n", count, name);

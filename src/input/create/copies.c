@@ -53,6 +53,8 @@ MdStatus md_creation_fill(MdSim *sim, const MdCreation *job, int64_t number, int
         MD_TRY(md_atoms_append(sim, job->last_id + number * molecule->atom_count + k + 1, job->type + atom->type, x));
         if (sim->atoms.radius_field)
             size_sphere(sim, molecule, atom, host->count - 1);
+        else if (host->mass_field && molecule->has_masses)
+            md_reals(host, host->mass_field, 0)[host->count - 1] = atom->mass;
         if (charges >= 0)
             md_reals(host, charges, 0)[host->count - 1] = atom->charge;
         if (molecules >= 0)

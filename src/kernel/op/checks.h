@@ -13,4 +13,13 @@ MD_MAP_OP(count_overlap, MdGroupOverlap) {
     sum[0] += md_masks(s)[i] & p->group && md_masks(s)[i] & p->others;
 }
 
+typedef struct {
+    const char *message;
+} MdMassCheck;
+
+MD_MAP_OP(check_masses, MdMassCheck) {
+    if (!(md_mass(s, i, md_types(s)[i]) > 0))
+        md_fault(s, p->message, md_ids(s)[i]);
+}
+
 #endif

@@ -64,17 +64,21 @@ MD_ATOM_OP(heat_flux, MdHeatFlux, MD_READ_V | MD_SUMS) {
     }
 }
 
-enum { MD_MOST_PROPERTIES = 48 };
-
 typedef struct {
-    int out, count;
+    int out;
     uint32_t group;
-    MdOperand property[MD_MOST_PROPERTIES];
-} MdAtomProperties;
+    MdBatch batch;
+    const double *centre; // from which unwrapped positions count, or NULL
+} MdCopyAtomValues;
 
-MD_MAP_OP(atom_properties, MdAtomProperties) {
-    for (int k = 0; k < p->count; k++)
-        md_reals(s, p->out, k)[i] = md_masks(s)[i] & p->group ? md_operand_or_attribute(&p->property[k], s, i) : 0;
+MD_MAP_OP(copy_atom_values, MdCopyAtomValues) {
+    for (int k = 0; k < p->batch.count; k++) {
+        const MdOperand *from = &p->batch.value[k];
+        double value = md_operand_or_attribute(from, s, i);
+        if (p->centre && from->kind == MD_OPERAND_ATTRIBUTE && from->field == MD_ATTRIBUTE_UNWRAPPED)
+            value -= p->centre[from->at];
+        md_reals(s, p->out, p->batch.first + k)[i] = md_masks(s)[i] & p->group ? value : 0;
+    }
 }
 
 #endif

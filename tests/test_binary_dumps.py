@@ -20,6 +20,16 @@ def test_bin_files_are_those_of_lammps(mdrun, tmp_path, ranks):
         assert (tmp_path / name).read_bytes() == (RECORDED / name).read_bytes(), name
 
 
+def test_reading_the_files_of_lammps(mdrun, tmp_path):
+    script = f"read_dump {RECORDED}/atom.bin 2 x y z\nwrite_dump all atom a.bin modify image yes\n"
+    script += f"change_box all triclinic\nthermo_style custom step xz xhi\nrerun {RECORDED}/custom.bin dump vy\n"
+    assert mdrun(GLIDING + script, ranks=2).tables[0][1:] == [[2, -0.25, 2], [4, -0.25, 2]]
+    whole = (RECORDED / "atom.bin").read_bytes()
+    assert (tmp_path / "a.bin").read_bytes() == whole[len(whole) // 2 :]
+    (tmp_path / "a.bin").write_bytes(whole[:-9])
+    mdrun(GLIDING + "rerun a.bin dump x y z", error="a.bin.*middle of a frame")
+
+
 @pytest.mark.parametrize("missing", [1, 520, 670])
 def test_appending_cuts_off_an_unfinished_frame(mdrun, tmp_path, missing):
     whole = (RECORDED / "atom.bin").read_bytes()

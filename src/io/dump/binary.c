@@ -5,11 +5,14 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { BYTE_ORDER_MARK = 1, REVISION = 2 };
 enum { MOST_CHUNK_VALUES = 1 << 27 }; // so that a reader can count a chunk's bytes in an int
 
 bool md_binary_dump_named(const char *path) {
     return fnmatch("*.@(bin|lammpsbin)", path, FNM_EXTMATCH) == 0;
+}
+
+bool md_binary_dump_starts(int64_t first) {
+    return first == -(int64_t)strlen("DUMPATOM") || first == -(int64_t)strlen("DUMPCUSTOM");
 }
 
 // ---- Writing
@@ -41,8 +44,8 @@ void md_binary_dump_put_header(MdSink *sink, const MdDump *dump, const MdDumpFra
     const char *magic = dump->style == &md_dump_atom ? "DUMPATOM" : "DUMPCUSTOM";
     md_sink_put(sink, &(int64_t){-(int64_t)strlen(magic)}, sizeof(int64_t));
     md_sink_put(sink, magic, strlen(magic));
-    put_int(sink, BYTE_ORDER_MARK);
-    put_int(sink, REVISION);
+    put_int(sink, MD_BINARY_BYTE_ORDER);
+    put_int(sink, MD_BINARY_REVISION);
     md_sink_put(sink, (int64_t[]){frame->step, frame->atoms}, 2 * sizeof(int64_t));
     put_box(sink, frame);
     put_int(sink, dump->column_count);
@@ -82,7 +85,8 @@ static bool skip(FILE *file, int64_t count, size_t bytes_each) {
 
 // From the byte order mark on.
 static bool skip_frame(FILE *file) {
-    if (take_int(file) != BYTE_ORDER_MARK || take_int(file) != REVISION || !skip(file, 2, sizeof(int64_t)))
+    if (take_int(file) != MD_BINARY_BYTE_ORDER || take_int(file) != MD_BINARY_REVISION ||
+        !skip(file, 2, sizeof(int64_t)))
         return false;
     int bounds = take_int(file) ? 9 : 6;
     bool whole = skip(file, 6 + 1, sizeof(int32_t)) && skip(file, bounds, sizeof(double)) && // faces and columns
@@ -97,7 +101,7 @@ static bool skip_frame(FILE *file) {
 MdStatus md_binary_dump_measure(FILE *file, int64_t size, int64_t *whole) {
     int64_t minus_length = 0;
     for (*whole = 0; fread(&minus_length, sizeof minus_length, 1, file) == 1; *whole = ftello(file)) {
-        bool is_frame = minus_length == -(int64_t)strlen("DUMPATOM") || minus_length == -(int64_t)strlen("DUMPCUSTOM");
+        bool is_frame = md_binary_dump_starts(minus_length);
         if (!is_frame && !*whole)
             return md_fail("it is not a binary dump");
         if (!is_frame || !skip(file, -minus_length, 1) || !skip_frame(file) || ftello(file) > size)

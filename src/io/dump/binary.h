@@ -8,7 +8,11 @@
 
 #include <stdio.h>
 
+enum { MD_BINARY_BYTE_ORDER = 1, MD_BINARY_REVISION = 2 };
+
 bool md_binary_dump_named(const char *path);
+// Whether a frame starts with this number, which is minus the length of the word that follows it.
+bool md_binary_dump_starts(int64_t first);
 
 // `units` may be NULL. `titles` are those of the columns, between spaces.
 void md_binary_dump_put_header(MdSink *sink, const MdDump *dump, const MdDumpFrame *frame, const char *units,

@@ -198,4 +198,5 @@ static void destroy(MdDump *dump) {
     free(((Dcd *)dump)->coordinates);
 }
 
-const MdDumpStyle md_dump_dcd = {"dcd", sizeof(Dcd), create, modify, begin, write_piece, close_file, destroy};
+const MdDumpStyle md_dump_dcd = {
+    "dcd", sizeof(Dcd), create, modify, begin, write_piece, close_file, destroy, .has_fixed_atoms = true};

@@ -5,10 +5,58 @@
 #include "io/dump/h5md_layout.h"
 #include "io/writer.h"
 
+#include <string.h>
 #include <unistd.h>
 
 const char *const md_dump_field_names[MD_READ_FIELDS] = {"id", "type", "x",  "y",  "z",  "vx", "vy", "vz",
                                                          "fx", "fy",   "fz", "ix", "iy", "iz", "q"};
+
+// A position may be scaled (xs), unwrapped (xu) or both (xsu): x is preferred, and then the first of those.
+// Of two columns with one title, the last counts.
+static int find_column(const MdArgs *titles, const char *name, bool is_position, const char **suffix) {
+    int found = -1;
+    for (int k = titles->count - 1; k >= titles->next; k--) {
+        const char *title = titles->word[k], *rest = title + strnlen(title, strlen(name));
+        bool variant = is_position && (strcmp(rest, "s") == 0 || strcmp(rest, "u") == 0 || strcmp(rest, "su") == 0);
+        if (strncmp(title, name, strlen(name)) == 0 && (!*rest || variant) &&
+            (found < 0 || (**suffix && strcmp(rest, *suffix) != 0))) {
+            found = k - titles->next;
+            *suffix = rest;
+        }
+    }
+    return found;
+}
+
+MdStatus md_dump_find_columns(MdDumpReader *reader, const MdArgs *titles, int column_of[MD_READ_FIELDS]) {
+    const MdDumpRequest *request = reader->request;
+    int positions = 0;
+    for (int field = 0; field < MD_READ_FIELDS; field++) {
+        const char *label = request->label[field], *name = label ? label : md_dump_field_names[field], *suffix = "";
+        bool is_position = field >= MD_READ_POSITION && field < MD_READ_VELOCITY;
+        if (!request->wanted[field])
+            continue;
+        if ((column_of[field] = find_column(titles, name, is_position && !label, &suffix)) < 0)
+            return md_fail("there is no column %s", name);
+        if (!is_position)
+            continue;
+        bool scaled = label ? request->scaled : strchr(suffix, 's') != NULL;
+        bool unwrapped = label ? request->unwrapped : strchr(suffix, 'u') != NULL;
+        if (positions++ && (scaled != reader->scaled || unwrapped != reader->unwrapped))
+            return md_fail("x, y and z must all be scaled and wrapped in the same way");
+        reader->scaled = scaled;
+        reader->unwrapped = unwrapped;
+    }
+    return MD_OK;
+}
+
+void md_dump_untilt_bounds(MdBox *box) {
+    double below[3] = {0}, above[3] = {0};
+    md_tilted_bounds(box->tilt, below, above);
+    for (int d = 0; d < 3; d++) {
+        box->lo[d] -= below[d];
+        box->hi[d] -= above[d];
+    }
+}
 
 // What rank 0 finds under a name.
 typedef struct {

@@ -1,5 +1,5 @@
-// Reading trajectories frame by frame: text dumps, xyz files and mdrun's H5MD files. Of a single file every rank sees
-// every atom, a block at a time. The shards of a set are divided among the ranks. All calls but the last are
+// Reading trajectories frame by frame: text and binary dumps, xyz files and mdrun's H5MD files. Of a single file every
+// rank sees every atom, a block at a time. The shards of a set are divided among the ranks. All calls but the last are
 // collective.
 #ifndef MD_IO_DUMP_READER_H
 #define MD_IO_DUMP_READER_H
@@ -57,9 +57,15 @@ MdStatus md_dump_reader_open(const MdSim *sim, const char *path, const MdDumpReq
 // Accepts a pointer to NULL, and leaves one.
 void md_dump_reader_close(MdDumpReader **reader);
 
-// For md_dump_reader_open. The first two read one file, among the ranks of `comm`.
+// For the readers. The first finds the wanted fields among the remaining words, and notes how positions are given.
+MdStatus md_dump_find_columns(MdDumpReader *reader, const MdArgs *titles, int column_of[MD_READ_FIELDS]);
+// Turns the bounds around a tilted box, which a dump has, into the box.
+void md_dump_untilt_bounds(MdBox *box);
+
+// For md_dump_reader_open. These read one file, among the ranks of `comm`. The first hands a binary one to the second.
 MdStatus md_text_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
                              MdDumpReader **reader);
+MdStatus md_binary_reader_open(MdComm *comm, const char *path, const MdDumpRequest *request, MdDumpReader **reader);
 MdStatus md_h5md_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
                              MdH5mdMember member, MdDumpReader **reader);
 // The set has `files` shards with atoms. `member` is that of an H5MD base, or zero for text.

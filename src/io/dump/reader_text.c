@@ -1,9 +1,9 @@
 // Reads what dump atom, custom and xyz write.
 #include "base/log.h"
 #include "base/memory.h"
+#include "io/dump/binary.h"
 #include "io/dump/reader.h"
 #include "io/lines.h"
-#include "system/region.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -87,53 +87,13 @@ static MdStatus read_box(Reader *reader) {
         else
             warn_of_unnamed_tilt(reader);
     }
-    double below[3] = {0}, above[3] = {0};
-    md_tilted_bounds(box->tilt, below, above);
-    for (int d = 0; d < 3; d++) {
-        box->lo[d] -= below[d];
-        box->hi[d] -= above[d];
-    }
+    md_dump_untilt_bounds(box);
     return next_line(reader);
 }
 
-// A position may be scaled (xs), unwrapped (xu) or both (xsu): x is preferred, and then the first of those.
-// Of two columns with one title, the last counts.
-static int find_column(const MdArgs *titles, const char *name, bool is_position, const char **suffix) {
-    int found = -1;
-    for (int k = titles->count - 1; k >= titles->next; k--) {
-        const char *title = titles->word[k], *rest = title + strnlen(title, strlen(name));
-        bool variant = is_position && (strcmp(rest, "s") == 0 || strcmp(rest, "u") == 0 || strcmp(rest, "su") == 0);
-        if (strncmp(title, name, strlen(name)) == 0 && (!*rest || variant) &&
-            (found < 0 || (**suffix && strcmp(rest, *suffix) != 0))) {
-            found = k - titles->next;
-            *suffix = rest;
-        }
-    }
-    return found;
-}
-
 static MdStatus find_columns(Reader *reader, const MdArgs *titles) {
-    MdDumpReader *base = &reader->base;
-    const MdDumpRequest *request = base->request;
-    int positions = 0;
     reader->columns = titles->count - titles->next;
-    for (int field = 0; field < MD_READ_FIELDS; field++) {
-        const char *label = request->label[field], *name = label ? label : md_dump_field_names[field], *suffix = "";
-        bool is_position = field >= MD_READ_POSITION && field < MD_READ_VELOCITY;
-        if (!request->wanted[field])
-            continue;
-        if ((reader->column_of[field] = find_column(titles, name, is_position && !label, &suffix)) < 0)
-            return md_lines_fail(&reader->lines, "there is no column %s", name);
-        if (!is_position)
-            continue;
-        bool scaled = label ? request->scaled : strchr(suffix, 's') != NULL;
-        bool unwrapped = label ? request->unwrapped : strchr(suffix, 'u') != NULL;
-        if (positions++ && (scaled != base->scaled || unwrapped != base->unwrapped))
-            return md_lines_fail(&reader->lines, "x, y and z must all be scaled and wrapped in the same way");
-        base->scaled = scaled;
-        base->unwrapped = unwrapped;
-    }
-    return MD_OK;
+    return blame(reader, md_dump_find_columns(&reader->base, titles, reader->column_of));
 }
 
 static MdStatus read_native_header(Reader *reader) {
@@ -204,6 +164,8 @@ static void close_reader(MdDumpReader *base) {
 MdStatus md_text_reader_open(const MdSim *sim, MdComm *comm, const char *path, const MdDumpRequest *request,
                              MdDumpReader **opened) {
     Reader *reader = NULL;
+    if (request->format == MD_FORMAT_NATIVE && md_binary_dump_named(path))
+        return md_binary_reader_open(comm, path, request, opened);
     MD_TRY(MD_NEW(reader, 1));
     reader->base = (MdDumpReader){next_frame, read_atoms, close_reader, path, request};
     reader->log = sim->log;

@@ -57,6 +57,14 @@ def test_stored_values_outlast_a_restart(mdrun):
     assert first[1] > 0 and second.tables[0][2][1:] == pytest.approx(first[1:]) and "not used" not in second.out
 
 
+def test_inserted_atoms_start_with_zeros_and_the_mass_of_their_type(mdrun):
+    script = (
+        f"{BOX}mass 1 3\n{OWN}fix m all property/atom rmass\ncreate_atoms 1 single 4 4 4\nset atom 1 i_a 7 mass 2\n"
+    )
+    script += "fix s all store/state 0 x\nregion r sphere 0 0 0 1\nfix d all deposit 1 1 1 5 region r\nrun 2\n"
+    assert mdrun(script + 'print "RESULT $(i_a[1]) $(i_a[2]) $(F_s[2]) $(mass[2])"').results == [[7, 0, 0, 3]]
+
+
 def wall_forces(mdrun, tmp_path, regions):
     """On random points in the region r, of a wall whose force is 2 (1 - distance)."""
     script = f"{BOX}mass 1 1\nvariable d equal 0.5\n{regions}\ncreate_atoms 1 random 300 7 r\n"

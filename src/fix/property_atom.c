@@ -59,6 +59,7 @@ static void destroy(MdSim *sim, MdSource *source) {
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     fix->source.destroy = destroy;
+    fix->source.adopt = md_source_adopt_zeros;
     while (md_args_more(args)) // ghosts always get what the forces need
         MD_TRY(md_args_take(args, "ghost") ? md_args_bool(args, "ghost", &(bool){false}) : add_field(sim, fix, args));
     md_atom_style_find_sizes(sim);

@@ -71,6 +71,7 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MdSource *source = &fix->source;
     bool from_centre = false;
     source->destroy = destroy;
+    source->adopt = md_source_adopt_zeros;
     MD_TRY(md_args_long(args, "the interval", 0, MD_LAST_STEP, &self->every));
     MD_TRY(md_atom_values_arg(sim, args, source->group, &self->values, &self->count));
     while (md_args_take(args, "com"))

@@ -48,8 +48,11 @@ static bool remembers_atoms(const MdSim *sim, const MdSource *source) {
 }
 
 MdStatus md_turnover_init(MdSim *sim, MdFix *fix) {
-    const MdTurnover *self = (MdTurnover *)fix;
+    MdTurnover *self = (MdTurnover *)fix;
     MdRegion *region = NULL;
+    int type = (int)self->new_atom.type;
+    if (type && sim->atoms.host.mass_field && !sim->atoms.radius_field && (self->new_atom.mass = sim->mass[type]) == 0)
+        return md_fail("%s: new atoms get the mass of type %d as their rmass, but it is not set", self->name, type);
     if (self->region)
         MD_TRY(md_region_need(sim, self->region, self->name, &region));
     if (!fix->changes_count || sim->run.minimizes)

@@ -12,7 +12,7 @@ typedef struct {
     double x[3];
     bool inside;
     double reach; // faces that are further away need not be found
-} MdProbe;
+} MdSolidPoint;
 
 // Each of the functions for a face gives the length of its contact, or INFINITY if there is none.
 
@@ -40,11 +40,11 @@ MD_INLINE void md_slab(const double *p, int d, const double x[3], double normal[
 
 // From outside, the nearest point of a face lies on none, one or both of the faces of the two other slabs that meet it.
 // For each of those nine choices, the contact c has n . c = height for the chosen faces, and is a sum of their normals.
-MD_INLINE double md_slab_face_from_outside(const MdProbe *probe, int face, const double normal[3], double height,
+MD_INLINE double md_slab_face_from_outside(const MdSolidPoint *seen, int face, const double normal[3], double height,
                                            double contact[3]) {
     double other[2][3], heights[2][2], nearest = INFINITY;
     for (int k = 0; k < 2; k++)
-        md_slab(probe->solid->p, (face / 2 + 1 + k) % 3, probe->x, other[k], heights[k]);
+        md_slab(seen->solid->p, (face / 2 + 1 + k) % 3, seen->x, other[k], heights[k]);
     for (int choice = 0; choice < 9; choice++) {
         double c[3] = {height * normal[0], height * normal[1], height * normal[2]}, used[3] = {0, 0, 0};
         bool on_face = true;
@@ -74,30 +74,30 @@ MD_INLINE double md_slab_face_from_outside(const MdProbe *probe, int face, const
     return sqrt(nearest);
 }
 
-MD_INLINE double md_slab_face(const MdProbe *probe, int face, double contact[3]) {
+MD_INLINE double md_slab_face(const MdSolidPoint *seen, int face, double contact[3]) {
     double normal[3], heights[2];
-    md_slab(probe->solid->p, face / 2, probe->x, normal, heights);
+    md_slab(seen->solid->p, face / 2, seen->x, normal, heights);
     double height = face % 2 ? heights[1] : heights[0];
     for (int d = 0; d < 3; d++)
         contact[d] = height * normal[d];
-    if (probe->inside || fabs(height) >= probe->reach)
+    if (seen->inside || fabs(height) >= seen->reach)
         return fabs(height);
-    return md_slab_face_from_outside(probe, face, normal, height, contact);
+    return md_slab_face_from_outside(seen, face, normal, height, contact);
 }
 
 // ---- Cylinders and cones: the lower end, the upper end and the curved face
 
-MD_INLINE double md_round_face(const MdProbe *probe, int face, double contact[3]) {
-    const double *p = probe->solid->p, *x = probe->x;
-    int axis = probe->solid->axis, cone = probe->solid->solid == MD_SOLID_CONE;
+MD_INLINE double md_round_face(const MdSolidPoint *seen, int face, double contact[3]) {
+    const double *p = seen->solid->p, *x = seen->x;
+    int axis = seen->solid->axis, cone = seen->solid->solid == MD_SOLID_CONE;
     double lo = p[3 + cone], hi = p[4 + cone], along = md_component(x, axis);
     double u = (axis == 0 ? x[1] : x[0]) - p[0], v = (axis == 2 ? x[1] : x[2]) - p[1], radius = sqrt(u * u + v * v);
-    double to_along = face ? hi : lo, to_radius = probe->inside ? radius : fmin(radius, p[2 + (cone && face)]);
+    double to_along = face ? hi : lo, to_radius = seen->inside ? radius : fmin(radius, p[2 + (cone && face)]);
     if (face == 2) {
         double slope = cone ? (p[3] - p[2]) / (hi - lo) : 0, gap = radius - (p[2] + slope * (along - lo));
         to_along = fmin(fmax(along + slope * gap / (1 + slope * slope), lo), hi);
         to_radius = p[2] + slope * (to_along - lo);
-        if (probe->inside && radius == 0)
+        if (seen->inside && radius == 0)
             return INFINITY;
     }
     double out = radius - to_radius, up = along - to_along, share = radius > 0 ? out / radius : 0;
@@ -111,22 +111,22 @@ MD_INLINE double md_round_face(const MdProbe *probe, int face, double contact[3]
 
 // With the half axes e, the nearest point is y = e^2 x / (e^2 + t), for the t above -min(e^2) that gives |y / e| = 1.
 // Newton's method on 1 / |y / e| reaches it from below. In place of t it follows s = t + min(e^2), which may be tiny.
-MD_INLINE double md_ellipsoid_face(const MdProbe *probe, double contact[3]) {
+MD_INLINE double md_ellipsoid_face(const MdSolidPoint *seen, double contact[3]) {
     enum { MOST_ITERATIONS = 100 };
-    const double *p = probe->solid->p;
-    bool flat = probe->solid->axis == 2;
+    const double *p = seen->solid->p;
+    bool flat = seen->solid->axis == 2;
     double least = fmin(fmin(p[3], p[4]), flat ? INFINITY : p[5]), e[3], x[3], excess[3], s = 0, size = 0;
     for (int d = 0; d < 3; d++) {
         bool unused = flat && d == 2;
         e[d] = unused ? least : p[3 + d];
-        x[d] = unused ? 0 : probe->x[d] - p[d];
+        x[d] = unused ? 0 : seen->x[d] - p[d];
         if (!unused && e[d] == least) // on that plane of symmetry, one of two nearest points must be chosen
             x[d] = copysign(fmax(fabs(x[d]), 1e-12 * least), x[d]);
         excess[d] = e[d] * e[d] - least * least;
         s = fmax(s, e[d] * fabs(x[d]) - excess[d]);
         size += x[d] * x[d] / (e[d] * e[d]);
     }
-    if (!(fabs(sqrt(size) - 1) * least < probe->reach))
+    if (!(fabs(sqrt(size) - 1) * least < seen->reach))
         return INFINITY;
     for (int k = 0; k < MOST_ITERATIONS; k++) {
         double square = 0, fall = 0;
@@ -145,10 +145,10 @@ MD_INLINE double md_ellipsoid_face(const MdProbe *probe, double contact[3]) {
     return sqrt(md_dot(contact, contact));
 }
 
-MD_INLINE double md_sphere_or_plane_face(const MdProbe *probe, double contact[3]) {
-    const double *p = probe->solid->p;
-    bool plane = probe->solid->solid == MD_SOLID_PLANE;
-    double x[3] = {probe->x[0] - p[0], probe->x[1] - p[1], probe->x[2] - p[2]}, normal[3];
+MD_INLINE double md_sphere_or_plane_face(const MdSolidPoint *seen, double contact[3]) {
+    const double *p = seen->solid->p;
+    bool plane = seen->solid->solid == MD_SOLID_PLANE;
+    double x[3] = {seen->x[0] - p[0], seen->x[1] - p[1], seen->x[2] - p[2]}, normal[3];
     for (int d = 0; d < 3; d++)
         normal[d] = plane ? p[3 + d] : x[d];
     double length = sqrt(md_dot(normal, normal));
@@ -167,17 +167,17 @@ MD_INLINE int md_face_count(int solid) {
 }
 
 // Of the nearest face from `first` up to `end`.
-MD_INLINE double md_nearest_contact(const MdProbe *probe, int first, int end, double contact[3]) {
-    int faces = md_face_count(probe->solid->solid);
+MD_INLINE double md_nearest_contact(const MdSolidPoint *seen, int first, int end, double contact[3]) {
+    int faces = md_face_count(seen->solid->solid);
     double nearest = INFINITY;
     for (int face = first; face < end; face++) {
         double c[3] = {0, 0, 0};
-        if (faces > 1 && probe->solid->open >> face & 1)
+        if (faces > 1 && seen->solid->open >> face & 1)
             continue;
-        double length = faces == 6                                  ? md_slab_face(probe, face, c)
-                        : faces == 3                                ? md_round_face(probe, face, c)
-                        : probe->solid->solid == MD_SOLID_ELLIPSOID ? md_ellipsoid_face(probe, c)
-                                                                    : md_sphere_or_plane_face(probe, c);
+        double length = faces == 6                                 ? md_slab_face(seen, face, c)
+                        : faces == 3                               ? md_round_face(seen, face, c)
+                        : seen->solid->solid == MD_SOLID_ELLIPSOID ? md_ellipsoid_face(seen, c)
+                                                                   : md_sphere_or_plane_face(seen, c);
         for (int d = 0; d < 3 && length < nearest; d++)
             contact[d] = c[d];
         nearest = fmin(nearest, length);
@@ -199,21 +199,22 @@ MD_INLINE int md_region_follow(const MdRegionNode *nodes, int at, int stop, cons
     return at;
 }
 
-// Whether a point of a solid's surface is on the region's too, with the region on the probe's side. That is so if this
+// Whether a point of a solid's surface is on the region's too, with the region on the side from
+// which it is seen. That is so if this
 // solid, whose nodes start at `at`, decides the verdict there.
-MD_INLINE bool md_is_exposed(const MdRegionTest *region, int at, const MdProbe *probe, double point[3]) {
-    if (!at && probe->solid == region->nodes + region->count - 1) // it is the whole region
+MD_INLINE bool md_is_exposed(const MdRegionTest *region, int at, const MdSolidPoint *seen, double point[3]) {
+    if (!at && seen->solid == region->nodes + region->count - 1) // it is the whole region
         return true;
     md_region_wrap(region, point);
     int ends[2] = {0, 0};
-    for (int way = 0; way < 3; way++) { // to the solid, and on from the probe's side of it and from the other
-        int from = way ? probe->solid->next[probe->inside == (way == 1)] : 0;
+    for (int way = 0; way < 3; way++) { // to the solid, and on from that side of it and from the other
+        int from = way ? seen->solid->next[seen->inside == (way == 1)] : 0;
         ends[0] = ends[1];
         ends[1] = md_region_follow(region->nodes, from, at, point);
         if (!way && ends[1] != at)
             return false;
     }
-    return ends[0] != ends[1] && (ends[0] == MD_REGION_INSIDE || probe->solid->open);
+    return ends[0] != ends[1] && (ends[0] == MD_REGION_INSIDE || seen->solid->open);
 }
 
 #endif

@@ -64,19 +64,19 @@ MD_INLINE void md_push_off_wall(const MdRegionWall *p, const MdView *s, MdAtom *
 MD_INLINE void md_push_off_solid(const MdRegionWall *p, const MdView *s, MdAtom *a, const double x[3], int at,
                                  double *sum) {
     const MdRegionNode *motion = p->region.nodes + at;
-    MdProbe probe = {NULL, {x[0], x[1], x[2]}, false, p->cutoff};
-    probe.solid = md_solid_at_rest(motion, probe.x);
-    probe.inside = md_in_solid(probe.solid, probe.x);
-    int faces = md_face_count(probe.solid->solid), at_once = probe.inside ? 1 : faces;
+    MdSolidPoint seen = {NULL, {x[0], x[1], x[2]}, false, p->cutoff};
+    seen.solid = md_solid_at_rest(motion, seen.x);
+    seen.inside = md_in_solid(seen.solid, seen.x);
+    int faces = md_face_count(seen.solid->solid), at_once = seen.inside ? 1 : faces;
     for (int face = 0; face < faces; face += at_once) {
         double contact[3] = {0, 0, 0}, origin[3] = {0, 0, 0};
-        double r = md_nearest_contact(&probe, face, face + at_once, contact);
+        double r = md_nearest_contact(&seen, face, face + at_once, contact);
         if (!(r < p->cutoff))
             continue;
-        if (motion != probe.solid && motion->p[3] != 0)
+        if (motion != seen.solid && motion->p[3] != 0)
             md_rotate_about(origin, motion->p + 7, motion->p[3], contact);
         double point[3] = {x[0] - contact[0], x[1] - contact[1], x[2] - contact[2]};
-        if (md_is_exposed(&p->region, at, &probe, point))
+        if (md_is_exposed(&p->region, at, &seen, point))
             md_push_off_wall(p, s, a, contact, r, sum);
     }
 }

@@ -1,4 +1,4 @@
-// Finding, describing and opening a GPU, and the events in its stream.
+// Finding, describing and opening a GPU.
 #include "ops.cuh"
 
 #include <initializer_list>
@@ -50,44 +50,9 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return describe(nullptr, device, info);
 }
 
-static MdStatus select_gpu(MdBackend *b) {
+MdStatus md_gpu_select(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
     MD_CUDA(gpu, cudaSetDevice(gpu->device), "selecting the GPU");
-    return MD_OK;
-}
-
-static MdStatus record_event(MdBackend *b, int event) {
-    MdGpu *gpu = md_gpu(b);
-    MD_CUDA(gpu, cudaEventRecord(gpu->events[event], gpu->stream), "recording an event");
-    return MD_OK;
-}
-
-static MdStatus wait_for(MdBackend *b, int event) {
-    MdGpu *gpu = md_gpu(b);
-    if (event == MD_EVENT_OUTPUT) // may be another thread
-        MD_TRY(select_gpu(b));
-    else
-        MD_TRY(md_cuda_deferred(gpu));
-    if (event < 0)
-        MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "waiting for kernels");
-    else
-        MD_CUDA(gpu, cudaEventSynchronize(gpu->events[event]), "waiting for kernels");
-    return MD_OK;
-}
-
-static MdStatus is_idle(MdBackend *b, bool *idle) {
-    MdGpu *gpu = md_gpu(b);
-    MD_TRY(md_cuda_deferred(gpu));
-    cudaError_t error = MD_CUDA_TOLERATE(cudaStreamQuery(gpu->stream));
-    *idle = error == cudaSuccess;
-    return error == cudaErrorNotReady ? MD_OK : md_cuda_check(gpu, error, "waiting for kernels", __FILE__, __LINE__);
-}
-
-static MdStatus seconds_between(MdBackend *b, int from, int to, double *seconds) {
-    MdGpu *gpu = md_gpu(b);
-    float milliseconds = 0;
-    MD_CUDA(gpu, cudaEventElapsedTime(&milliseconds, gpu->events[from], gpu->events[to]), "reading a timer");
-    *seconds = 1e-3 * milliseconds;
     return MD_OK;
 }
 
@@ -114,7 +79,7 @@ static MdStatus close_gpu(MdBackend *b) {
 
 static constexpr MdBackendOps make_ops() {
     MdBackendOps ops = {};
-    ops.select = select_gpu;
+    ops.select = md_gpu_select;
     ops.close = close_gpu;
     ops.allocate = md_gpu_allocate;
     ops.release = md_gpu_release;
@@ -133,10 +98,10 @@ static constexpr MdBackendOps make_ops() {
     ops.end_persistent = md_gpu_end_persistent;
     ops.meet = md_gpu_meet;
     ops.exchange = md_gpu_exchange;
-    ops.record = record_event;
-    ops.wait = wait_for;
-    ops.is_idle = is_idle;
-    ops.seconds = seconds_between;
+    ops.record = md_gpu_record;
+    ops.wait = md_gpu_wait;
+    ops.is_idle = md_gpu_is_idle;
+    ops.seconds = md_gpu_seconds;
     return ops;
 }
 
@@ -161,17 +126,15 @@ static MdStatus cap_shared_memory(MdGpu *gpu) {
 static MdStatus start(MdGpu *gpu, int device) {
     int cooperates = 0;
     MD_TRY(describe(gpu, device, &gpu->base.info));
-    MD_TRY(select_gpu(&gpu->base));
+    MD_TRY(md_gpu_select(&gpu->base));
     MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
     MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
     MD_TRY(cap_shared_memory(gpu));
     MD_TRY(attribute(gpu, device, cudaDevAttrCooperativeLaunch, &cooperates));
     MD_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "creating a stream");
-    MD_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(gpu, cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "creating an event");
-    for (int event = 0; event < MD_EVENTS; event++) {
-        unsigned flags = event < MD_EVENT_TIMERS ? cudaEventDisableTiming : cudaEventDefault;
-        flags |= event == MD_EVENT_OUTPUT ? cudaEventBlockingSync : 0;
+    for (int event = 0; event < MD_EVENT_TIMERS; event++) {
+        unsigned flags = cudaEventDisableTiming | (event == MD_EVENT_OUTPUT ? cudaEventBlockingSync : 0);
         MD_CUDA(gpu, cudaEventCreateWithFlags(&gpu->events[event], flags), "creating an event");
     }
     // A build without code for this GPU fails here, before any work.
@@ -184,7 +147,7 @@ static MdStatus start(MdGpu *gpu, int device) {
     MD_TRY(md_list_functions_roomy(gpu, &gpu->roomy_functions));
     MD_TRY(md_list_scalar_functions(gpu, gpu->roomy_functions));
     MD_TRY(md_gpu_launch(gpu, {"running a first kernel", 1, 1}, probe, 0));
-    return wait_for(&gpu->base, -1);
+    return md_gpu_wait(&gpu->base, -1);
 }
 
 MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend) {

@@ -39,10 +39,11 @@ struct MdGpu {
     MdBackend base;
     int rank, device;
     MdCudaFailure deferred;
-    cudaStream_t stream, aside;
+    cudaStream_t stream, aside; // the second is made at its first use: streams take the device's queues in turn
     cudaEvent_t events[MD_EVENTS], handover;
     int shared_per_block, shared_per_multiprocessor; // bytes
     bool overlaps_launches, cooperates;
+    unsigned naps;
 
     MdScratch totals, sums; // the records of a sweep, and of another reduction
     MdPartials held[2];     // such records, for `meet` to complete
@@ -69,6 +70,18 @@ struct MdGpu {
 inline MdGpu *md_gpu(MdBackend *b) {
     return reinterpret_cast<MdGpu *>(b);
 }
+
+inline bool md_gpu_has_replicas(const MdGpu *gpu) {
+    return gpu->base.replicas > 1;
+}
+
+MdStatus md_gpu_select(MdBackend *b);
+MdStatus md_gpu_record(MdBackend *b, int event);
+MdStatus md_gpu_wait(MdBackend *b, int event);
+// Waits for all work in the stream.
+MdStatus md_gpu_drain(MdGpu *gpu, const char *operation);
+MdStatus md_gpu_is_idle(MdBackend *b, bool *idle);
+MdStatus md_gpu_seconds(MdBackend *b, int from, int to, double *seconds);
 
 MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **block);
 void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block);
@@ -101,9 +114,15 @@ MdStatus md_gpu_forces(MdBackend *b, const MdForceJob *job);
 MdStatus md_gpu_meet(MdBackend *b, const MdMeeting *meeting, const MdPass *then);
 MdStatus md_gpu_exchange(MdBackend *b, const MdGhostExchange *ghosts, const MdMeeting *meeting);
 
-// Those that a small launch should fill: this rank's share of them.
+// The replicas whose kernels can run at once. A device has only so many queues.
+inline int md_gpu_concurrent(const MdGpu *gpu) {
+    constexpr int QUEUES = 32;
+    return md_min(md_max(gpu->base.replicas, 1), QUEUES);
+}
+
+// Those that a small launch should fill: this rank's or replica's share of them.
 inline int md_gpu_multiprocessors(const MdGpu *gpu) {
-    return md_max(gpu->base.info.multiprocessors / gpu->base.ranks_on_card, 1);
+    return md_max(gpu->base.info.multiprocessors / (gpu->base.ranks_on_card * md_gpu_concurrent(gpu)), 1);
 }
 
 // It tells `needs` if the lists do not fit.

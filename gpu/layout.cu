@@ -14,7 +14,8 @@ constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kern
 constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
 // The list build's share of that time, and the warps below which it slows in proportion.
 constexpr double BUILD_SHARE = 0.25, ENOUGH_BUILD_WARPS = 8;
-constexpr double PER_LAUNCH = 8000; // that the persistent kernel saves on each step
+constexpr double PER_LAUNCH = 8000;          // that the persistent kernel saves on each step
+constexpr double PERSISTENT_LATENCY = 10000; // of one of its steps, whatever the tiles
 // The same for the general list, whose threads also wait so long for each neighbour.
 constexpr double GENERAL_PER_NEIGHBOUR = 60, GENERAL_PER_ATOM = 400, GENERAL_LATENCY = 1400;
 
@@ -267,7 +268,9 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     else // The last tiles leave multiprocessors idle, and few blocks at a time hide each other's staging badly.
         c->cycles = (rounds + 0.4 * resident) * (per_atom * mean + overhead) * (1 + 0.4 / (resident * resident));
     c->cycles *= 1 + BUILD_SHARE * fmax(ENOUGH_BUILD_WARPS / building - 1, 0);
-    c->cycles += c->persistent ? 0 : PER_LAUNCH;
+    // Replicas take turns to launch, and with the persistent kernel also to hold multiprocessors.
+    double turns = fmax((c->blocks + 1.0) * md_gpu_concurrent(gpu) / (sharing * gpu->base.info.multiprocessors), 1);
+    c->cycles += c->persistent ? (turns - 1) * (c->cycles + PERSISTENT_LATENCY) : PER_LAUNCH * md_gpu_concurrent(gpu);
 }
 
 // The least size of a tile that divides so many cells into fewer tiles.

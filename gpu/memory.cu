@@ -7,6 +7,7 @@ struct Block {
     Block *next;
     void *data;
     size_t bytes;
+    bool is_pooled;
 };
 
 static MdStatus allocation_failed(const MdGpu *gpu, cudaError_t error, size_t bytes, int line) {
@@ -31,30 +32,43 @@ MdStatus md_gpu_allocate(MdBackend *b, MdMemoryKind kind, size_t bytes, void **b
     Block *record = static_cast<Block *>(malloc(sizeof(Block)));
     if (!record)
         return md_fail_for_good("Out of host memory while allocating device memory");
-    if (cudaError_t error = MD_CUDA_TOLERATE(cudaMalloc(block, bytes))) {
+    // To free any other memory, a replica would wait for the kernels of all the others.
+    bool is_pooled = md_gpu_has_replicas(gpu) && kind == MD_DEVICE_MEMORY;
+    if (cudaError_t error = is_pooled ? MD_CUDA_TOLERATE(cudaMallocAsync(block, bytes, gpu->stream))
+                                      : MD_CUDA_TOLERATE(cudaMalloc(block, bytes))) {
         free(record);
         return allocation_failed(gpu, error, bytes, __LINE__);
     }
-    *record = {gpu->blocks, *block, bytes};
+    *record = {gpu->blocks, *block, bytes, is_pooled};
     gpu->blocks = record;
     b->bytes_held += bytes;
     MD_CUDA(gpu, cudaMemsetAsync(*block, 0, bytes, gpu->stream), "clearing device memory");
-    MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "clearing device memory");
-    return MD_OK;
+    return is_pooled ? MD_OK : md_gpu_drain(gpu, "clearing device memory");
+}
+
+static void free_block(MdGpu *gpu, const Block &block) {
+    if (!block.is_pooled) {
+        MD_CUDA_RELEASE(gpu, cudaDeviceSynchronize(), "waiting to free memory");
+        MD_CUDA_RELEASE(gpu, cudaFree(block.data), "freeing device memory");
+        return;
+    }
+    if (gpu->aside)
+        MD_CUDA_RELEASE(gpu, cudaStreamSynchronize(gpu->aside), "waiting to free memory");
+    MD_CUDA_RELEASE(gpu, cudaFreeAsync(block.data, gpu->stream), "freeing device memory");
 }
 
 void md_gpu_release(MdBackend *b, MdMemoryKind kind, void *block) {
     MdGpu *gpu = md_gpu(b);
     if (!block)
         return;
-    MD_CUDA_RELEASE(gpu, cudaDeviceSynchronize(), "waiting to free memory");
     if (kind == MD_PINNED_MEMORY) {
+        MD_CUDA_RELEASE(gpu, cudaDeviceSynchronize(), "waiting to free memory");
         MD_CUDA_RELEASE(gpu, cudaFreeHost(block), "freeing pinned host memory");
         return;
     }
-    MD_CUDA_RELEASE(gpu, cudaFree(block), "freeing device memory");
     for (Block **link = &gpu->blocks; Block *record = *link; link = &record->next)
         if (record->data == block) {
+            free_block(gpu, *record);
             b->bytes_held -= record->bytes;
             *link = record->next;
             free(record);
@@ -79,10 +93,11 @@ MdStatus md_gpu_grow(MdGpu *gpu, MdScratch *scratch, size_t bytes) {
 
 MdStatus md_gpu_copy(MdBackend *b, void *to, const void *from, size_t bytes) {
     MdGpu *gpu = md_gpu(b);
+    if (md_gpu_has_replicas(gpu)) // or a copy to memory that is not pinned would spin
+        MD_TRY(md_gpu_drain(gpu, "waiting for kernels"));
     if (bytes)
         MD_CUDA(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream), "copying memory");
-    MD_CUDA(gpu, cudaStreamSynchronize(gpu->stream), "waiting for kernels and a copy");
-    return MD_OK;
+    return md_gpu_drain(gpu, "waiting for kernels and a copy");
 }
 
 // The runtime has read memory that is not pinned by the time it returns.
@@ -96,6 +111,8 @@ MdStatus md_gpu_upload(MdBackend *b, void *to, const void *from, size_t bytes) {
 MdStatus md_gpu_copy_aside(MdBackend *b, void *to, const void *from, size_t bytes, int event) {
     MdGpu *gpu = md_gpu(b);
     const char *operation = "copying output to the host";
+    if (!gpu->aside)
+        MD_CUDA(gpu, cudaStreamCreateWithFlags(&gpu->aside, cudaStreamNonBlocking), "creating a stream");
     MD_CUDA(gpu, cudaEventRecord(gpu->handover, gpu->stream), operation);
     MD_CUDA(gpu, cudaStreamWaitEvent(gpu->aside, gpu->handover, 0), operation);
     if (bytes)

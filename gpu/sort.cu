@@ -9,8 +9,9 @@
 #include <cub/device/device_scan.cuh>
 
 constexpr int THREADS = 256;
-constexpr int FEW_BINS = 8192;    // each block scans so few for itself, which is sooner than a launch
-constexpr int LEAST_SPACING = 32; // of samples
+constexpr int FEW_BINS = 8192;         // each block scans so few for itself, which is sooner than a launch
+constexpr int LEAST_SPACING = 32;      // of samples
+constexpr int ATOMS_PER_REPLICA = 128; // that one block sorts while a replica waits for its turn to launch
 
 struct Sort {
     int first, count; // the atoms
@@ -41,14 +42,17 @@ static __device__ __forceinline__ bool faulted(const MdView &s) {
     return s.signal->fault != MD_NO_FAULT;
 }
 
+static __device__ __forceinline__ void count_cell(const MdSortJob &job, const MdView &s, const Sort &sort, int k) {
+    int cell = static_cast<int>(md_sort_key(&job, &s, k));
+    sort.keys[k] = make_int2(cell, atomicAdd(&sort.counts[cell], 1));
+}
+
 static __global__ void __launch_bounds__(THREADS)
     count_cells(MD_CONSTANT MdSortJob job, MD_CONSTANT MdView s, Sort sort) {
     md_await_previous();
     int k = blockIdx.x * THREADS + threadIdx.x;
-    if (k < sort.count) {
-        int cell = static_cast<int>(md_sort_key(&job, &s, k));
-        sort.keys[k] = make_int2(cell, atomicAdd(&sort.counts[cell], 1));
-    }
+    if (k < sort.count)
+        count_cell(job, s, sort, k);
 }
 
 static __global__ void __launch_bounds__(THREADS)
@@ -182,10 +186,8 @@ struct Columns {
 
 // Threads go by the new order, so that it is the reads which are scattered: the cache gathers those, but not writes.
 template <bool SPARSE>
-static __global__ void __launch_bounds__(THREADS)
-    move_atoms(MD_CONSTANT MdView s, MD_CONSTANT Spares to, Sort sort, Sparse sparse) {
-    md_await_previous();
-    int k = blockIdx.x * THREADS + threadIdx.x;
+static __device__ __forceinline__ void move_atom(const MdView &s, const Spares &to, const Sort &sort,
+                                                 const Sparse &sparse, int k) {
     if (k == 0)
         s.box[1] = s.box[0];
     if (k >= sort.count)
@@ -218,6 +220,33 @@ static __global__ void __launch_bounds__(THREADS)
             else
                 static_cast<int *>(spare)[c * s.stride + place] = md_ints(&s, f, c)[i];
     }
+}
+
+template <bool SPARSE>
+static __global__ void __launch_bounds__(THREADS)
+    move_atoms(MD_CONSTANT MdView s, MD_CONSTANT Spares to, Sort sort, Sparse sparse) {
+    md_await_previous();
+    move_atom<SPARSE>(s, to, sort, sparse, blockIdx.x * THREADS + threadIdx.x);
+}
+
+// The whole sort of a few owned atoms in a dense grid. It takes longer than three launches, but replicas run out of
+// launches before they run out of multiprocessors.
+static __global__ void __launch_bounds__(THREADS)
+    sort_in_one_block(MD_CONSTANT MdSortJob job, MD_CONSTANT MdView s, MD_CONSTANT Spares to, Sort sort) {
+    __shared__ int start[FEW_BINS];
+    md_await_previous();
+    for (int k = threadIdx.x; k < sort.count; k += THREADS)
+        count_cell(job, s, sort, k);
+    md_sync_block();
+    scan_in_block(sort, start);
+    for (int k = threadIdx.x; k < sort.count; k += THREADS) {
+        int2 key = sort.keys[k];
+        sort.ids[start[key.x] + key.y] = md_ids(&s)[k];
+        sort.origins[start[key.x] + key.y] = make_int2(key.x, k);
+    }
+    md_sync_block();
+    for (int k = threadIdx.x; k < md_max(sort.count, 1); k += THREADS)
+        move_atom<false>(s, to, sort, {}, k);
 }
 
 static __global__ void __launch_bounds__(THREADS) find_buckets(Sort sort, Sparse sparse, int bucket_bits, int *start) {
@@ -278,6 +307,15 @@ MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job) {
         return MdLaunch{"sorting the atoms into cells", md_blocks(items, THREADS), THREADS};
     };
     MdLaunch launch = over(sort.count);
+    Spares spares;
+    for (int f = 0; f < MD_CORE_FIELDS; f++)
+        spares.field[f] = b->spare[f];
+    if (md_gpu_has_replicas(gpu) && sort.count <= ATOMS_PER_REPLICA * md_gpu_concurrent(gpu) && !job->ghosts &&
+        !is_sparse && sort.bins <= FEW_BINS) {
+        MD_TRY(md_gpu_launch(gpu, over(1), sort_in_one_block, *job, s, spares, sort));
+        md_backend_swap_kept(b);
+        return MD_OK;
+    }
     if (is_sparse) {
         MD_TRY(md_gpu_launch(gpu, launch, sample_cells, *job, s, sort, sparse));
         MD_TRY(md_gpu_launch(gpu, over(sparse.samples * MD_WARP), order_samples, sparse));
@@ -293,9 +331,6 @@ MdStatus md_gpu_sort(MdBackend *b, const MdSortJob *job) {
         MD_TRY(
             md_gpu_launch(gpu, launch, is_sparse ? place_ghosts<true> : place_ghosts<false>, sort, sparse, job->slots));
     } else {
-        Spares spares;
-        for (int f = 0; f < MD_CORE_FIELDS; f++)
-            spares.field[f] = b->spare[f];
         MD_TRY(md_gpu_launch(gpu, launch, is_sparse ? move_atoms<true> : move_atoms<false>, s, spares, sort, sparse));
         md_backend_swap_kept(b);
     }

@@ -152,6 +152,7 @@ def test_a_late_error_of_the_report_or_of_standard_output(tmp_path, kind):
 
 
 WRAPPED = sorted(set(re.findall(r"^WRAP\((\w+)", (ROOT / "tests" / "cuda_faults.cu").read_text(), re.MULTILINE)))
+OF_REPLICAS = ["cudaMallocAsync", "cudaFreeAsync"]
 
 
 def test_every_cuda_call_can_be_made_to_fail():
@@ -163,7 +164,7 @@ def test_every_cuda_call_can_be_made_to_fail():
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("call", WRAPPED)
+@pytest.mark.parametrize("call", [call for call in WRAPPED if call not in OF_REPLICAS])
 def test_each_failing_cuda_call_is_one_error(tmp_path, call):
     """Its first and last site and a sample between. What only a lone rank calls is tried there."""
     how = {"program": BINARY.parent / "tests" / "cuda_faults"}
@@ -178,3 +179,19 @@ def test_each_failing_cuda_call_is_one_error(tmp_path, call):
         assert failed == (call not in ("cudaIpcGetMemHandle", "cudaIpcOpenMemHandle")), (
             site
         )  # without those, halos go through the host
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("call", OF_REPLICAS)
+def test_a_failing_cuda_call_of_a_replica_is_one_error(tmp_path, call):
+    def run(**site):
+        program = [*preload("faults", tmp_path.parent, FAULT_RANK=0, **site), BINARY.parent / "tests" / "cuda_faults"]
+        return execute([*program, *mdrun_command()[1:], "-partition", "2x1", "-in", "test.in"], tmp_path)
+
+    (tmp_path / "test.in").write_text(f"{liquid(3)}\nrun 10\n")
+    assert run().status == 0
+    sites = sites_of(tmp_path, call)
+    for site in sites[0], sites[-1]:
+        failed = run(FAULT_SITE=site)
+        assert failed.status == 1 and len(failed.errors) == 1, failed.errors
+        assert re.search("Partition [01]: .*CUDA failed while", failed.errors[0])

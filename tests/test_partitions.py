@@ -8,6 +8,7 @@ import h5py
 import pytest
 from harness import ROOT, words
 from test_checkpoint import signal_job
+from test_h5md import liquid
 from test_restart import SYSTEM, assert_same_state
 
 FOLDER = ROOT / "tests" / "partitions"
@@ -88,6 +89,18 @@ def test_bits_do_not_depend_on_the_speed_of_the_others(mdrun, tmp_path, precisio
         script = f"variable k world 0 1 2\nvariable steps world 1200 {others} {others // 2}\n{HEATED}"
         mdrun(f"{script}run ${{steps}}\nwrite_restart {others}.$k\n", "-partition", "3x1", precision=precision)
     assert_same_state(tmp_path / "0.0", tmp_path / "2000.0")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("cells", [4, 10, 20])
+def test_many_replicas_on_a_gpu_agree_with_the_cpu(mdrun, tmp_path, cells):
+    """They have tiles, a sort and waits of their own, which depend on their size."""
+    script = f"{liquid(cells)}\nneigh_modify every 1 delay 0 check yes\nfix heat all temp/berendsen 2 2 1\nrun 60\n"
+    expected = mdrun(script, device="cpu").tables[-1][-1]
+    mdrun(script, "-partition", "40x1", precision="mixed")
+    logs = [(tmp_path / f"log.lammps.{k}").read_text() for k in range(40)]
+    (last,) = {log.rpartition("\nLoop time")[0].splitlines()[-1] for log in logs}
+    assert words(last) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(("ranks", "command"), [(1, "run 1000000000"), (2, "temper 1000000000 10 1 move 0 1")])

@@ -78,6 +78,8 @@ class Bench:
             program, *words = shlex.split(self.options.launcher)
             command = [engine.locate(program), *words, str(workload.ranks), *command]
             command += ["--transport", workload.transport or self.options.transport]
+        if workload.replicas > 1:
+            return self.time_replicas(command, workload)
         output = engine.run([*command, "--report", "report.json"], self.script(workload), self.options.timeout)
         runs = output.report["runs"]
         last = runs[-1]
@@ -94,6 +96,13 @@ class Bench:
             call_seconds=float(printed[1]) if printed else 0,
             bytes_per_second=traffic * workload.ranks / last["seconds"],
         )
+
+    def time_replicas(self, command: list[str], workload: Workload) -> Timing:
+        """By the wall clock, from the start of the process to its end."""
+        partitions = ["-partition", f"{workload.replicas}x1"]
+        seconds = engine.run([*command, *partitions], self.script(workload), self.options.timeout).wall_seconds
+        atoms, steps = workload.replicas * workload.atoms, WARM_UP_STEPS + self.options.repeats * self.steps(workload)
+        return Timing(atoms, steps, [atoms * steps / seconds], seconds, device=self.device)
 
     def time_lammps(self, workload: Workload) -> Timing:
         if not self.options.lammps:

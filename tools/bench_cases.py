@@ -214,6 +214,7 @@ class Workload:
     slowdown: float = 1  # roughly, against the melt on one rank: it only sets the length of a run
     precision: str = "mixed"
     ranks: int = 1
+    replicas: int = 1
     transport: str | None = None
     device: str | None = None  # instead of the one chosen on the command line
     lammps: bool = False
@@ -397,6 +398,13 @@ def chain_cases(size: dict[str, Workload]) -> Iterator[Case]:
     yield Case("cpu-chains", "x LAMMPS", (core, replace(core, lammps=True)), relative_rate, least=2)
 
 
+def replica_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    liquid = replace(size["4k"], settings=ENSEMBLES["nvt"], period=20000, slowdown=8)
+    halved = (liquid.cells[0] // 2,) * 3
+    yield Case("replicas-32", "atom-steps/s", (replace(liquid, replicas=32),), rate, least=2.0e9)
+    yield Case("replicas-256", "atom-steps/s", (replace(liquid, cells=halved, replicas=256, period=5000),), rate)
+
+
 def shared_gpu_cases(size: dict[str, Workload]) -> Iterator[Case]:
     base = size["16m"]
     for ranks, target in [(2, 0.85), (8, 0.70)]:
@@ -434,5 +442,5 @@ def all_cases(rank_counts: list[int], edge: int | None) -> list[Case]:
     """With `edge`, every case has a box of that many cells instead of its own."""
     size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293, "droplet": 25}.items()}
     groups = [size_cases, variant_cases, ensemble_cases, production_cases, output_cases, cpu_cases]
-    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, shared_gpu_cases]
+    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, replica_cases, shared_gpu_cases]
     return [*(case for group in groups for case in group(size)), *scaling_cases(size, rank_counts)]

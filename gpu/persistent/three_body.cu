@@ -6,7 +6,8 @@
 MdDivision md_divide_centres(const MdGpu *gpu) {
     constexpr int MOST_LANES_LOG2 = 3, FEWEST_WARPS = 8; // with fewer the leader is slow over its sums
     const MdView &s = gpu->base.view;
-    int most_workers = gpu->base.info.multiprocessors - 1;
+    int all = gpu->base.info.multiprocessors, fewest_workers = md_blocks(s.count, MD_PERSISTENT_THREADS);
+    int most_workers = md_min(md_max(all / md_gpu_concurrent(gpu) - 1, fewest_workers), all - 1);
     if (!gpu->cooperates || gpu->base.precision != MD_MIXED || !md_persistent_three_body_kernel() || !most_workers ||
         s.grid.pad[0] || s.grid.pad[1] || s.grid.pad[2])
         return {};

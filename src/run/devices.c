@@ -108,6 +108,14 @@ static MdStatus choose_device(const MdSim *sim, MdDeviceChoice choice, int *devi
     return MD_OK;
 }
 
+static void share_card(MdBackend *b, int replicas) {
+    enum { WAIT_PER_LAUNCHES = 10 }; // others can use the card while one waits for a rebuild, but not while it launches
+    b->replicas = replicas;
+    b->atom_steps_ahead /= replicas;
+    b->costs.fewest_atoms /= replicas;
+    b->costs.wait /= md_min(replicas, WAIT_PER_LAUNCHES);
+}
+
 MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision precision, MdBackend **backend) {
     const MdPartition *partition = &sim->job->partition;
     int device = -1;
@@ -120,8 +128,7 @@ MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision pr
     if (md_comm_size(sim->comm) > 1) // ranks that wait for each other must reckon with those of other partitions
         b->ranks_on_card = md_max(b->ranks_on_card, partition->ranks_on_card);
     b->has_mps = md_mps_runs();
-    b->replicas = partition->in_process;
-    b->atom_steps_ahead /= md_max(b->replicas, 1);
+    share_card(b, md_max(partition->in_process, 1));
     return describe(sim, device, 1, device);
 }
 

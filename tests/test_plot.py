@@ -66,6 +66,7 @@ def test_two_files_on_logarithmic_axes(draw, tmp_path):
     (axes,) = draw(tmp_path / "a", "vx", "--also", tmp_path / "b", "--log", "x").axes
     assert [line.get_ydata().tolist() for line in axes.lines] == [[-0.5, 2.5], [-0.5, 7]]
     assert (axes.get_xscale(), axes.get_yscale()) == ("log", "linear")
+    assert axes.xaxis.get_major_formatter()(0.01) == "0.01"
 
 
 def test_a_tilted_box_and_its_types(draw, mdrun, tmp_path):

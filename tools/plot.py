@@ -17,6 +17,7 @@ from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 from numpy.typing import NDArray
 
 Columns = dict[str, NDArray[np.float64]]
@@ -260,6 +261,9 @@ def draw(options: argparse.Namespace) -> Figure:
         figure = draw_atoms(table, options.x, options.columns, options.color)
     for axes, axis in product(figure.axes, options.log or ""):
         (axes.set_xscale if axis == "x" else axes.set_yscale)("log", nonpositive="mask")
+        ruler = axes.xaxis if axis == "x" else axes.yaxis
+        ruler.set_major_formatter("{x:g}")  # the usual labels are formulas, which main() switches off
+        ruler.set_minor_formatter(LogFormatter())
     figure.suptitle("" if options.also else f"{options.file.name}  {table.title}".strip())
     return figure
 

@@ -221,6 +221,7 @@ static void choose_when_to_count(MdChunks *chunks) {
         chunks->counts_once = bins->reduced || (chunks->ids == MD_IDS_ONCE && !chunks->compresses);
     else
         chunks->counts_once = is_by_type(chunks) || (chunks->number.kind == MD_VALUE_ATTRIBUTE && !chunks->region);
+    chunks->counts_once &= !chunks->compresses || chunks->ids == MD_IDS_ONCE;
     chunks->asks_box = bins->axes && !chunks->counts_once && !chunks->compresses;
 }
 

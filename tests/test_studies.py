@@ -19,9 +19,12 @@ def printed(run, title):
     return float(re.search(rf"^{title}.*: (\S+)$", run.out, re.MULTILINE)[1])
 
 
-def test_atoms_stay_caged_in_the_glass(tmp_path):
-    assert 0.01 < printed(study(tmp_path, "glass", 4, 2000), "Mean square displacement") < 0.3
-    assert np.loadtxt(tmp_path / "msd.txt").shape == (101, 3)
+def test_the_supercooled_liquid_has_a_plateau(tmp_path):
+    study(tmp_path, "glass", 4, 1000)
+    hot, cold = (np.loadtxt(tmp_path / f"dynamics.{name}.txt", skiprows=4) for name in ("1.0", "0.5"))
+    assert hot[-1, 0] == cold[-1, 0] == 5 and hot[-1, 4] < 0.15 and 0.35 < cold[-1, 4] < 0.8
+    k, _, _, large, *_ = np.loadtxt(tmp_path / "sk.0.5.txt", skiprows=4).T
+    assert k[large.argmax()] == pytest.approx(7.25, abs=0.4)
 
 
 def test_argon_has_its_measured_density_and_structure(tmp_path):

@@ -37,6 +37,10 @@ compute msd all msd
 fix rdf all ave/time 100 1 100 c_rdf[*] mode vector ave running file rdf.dat overwrite
 fix msd all ave/time 100 1 100 c_msd[4] file msd.dat
 """
+GLASS_ANALYSIS = """
+fix dynamics all ave/dynamics 1000 10000 k 7.25 5.75 types 1 2 file dynamics.dat overwrite
+fix sk all ave/sk 1000 10000 100 20.0 types 1 2 file sk.dat overwrite
+"""
 
 
 def lennard_jones(cutoff: float) -> str:
@@ -341,6 +345,9 @@ def output_cases(size: dict[str, Workload]) -> Iterator[Case]:
         ("rdf-msd", size["256k"], RDF_AND_MSD, 100, 15),
     ]:
         yield Case(name, "% more time", (base.adding(commands, period), base), extra_percent, most=most)
+    for key in "4k", "256k":
+        base = Workload(size[key].cells, kob_andersen, f"{CHECK}\n{ENSEMBLES['nvt']}", period=10000, slowdown=2)
+        yield Case(f"dynamics-{key}", "% more time", (base.adding(GLASS_ANALYSIS, 10000), base), extra_percent, most=10)
     checked = replace(size["4k"], settings=f"{CHECK}\n{NVE}", slowdown=1.5)
     for name, base in [("green-kubo", size["4k"]), ("green-kubo-check", checked)]:
         sampled = replace(base.adding(GREEN_KUBO, 1000), slowdown=2 * base.slowdown)

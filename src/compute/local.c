@@ -32,24 +32,49 @@ MdStatus md_local_add(MdLocal *local, int quantity) {
     return MD_OK;
 }
 
-// Atoms may have gained bonds since the last time.
-static MdStatus make_room(MdSim *sim, MdLocal *local) {
-    MdLocalValues *job = &local->job;
+static void find_slots(const MdSim *sim, MdLocalValues *job) {
     job->kept = md_topology_field(sim, job->kind);
     job->slots = job->kept < 0 ? 0 : md_field(&sim->atoms.host, job->kept)->columns / md_bonded_atoms(job->kind);
-    return md_local_make_room(sim, local, job->slots);
+}
+
+// Atoms may have gained bonds since the last time.
+static MdStatus make_room(MdSim *sim, MdLocal *local) {
+    find_slots(sim, &local->job);
+    return md_local_make_room(sim, local, local->job.slots);
 }
 
 static bool needs_partners(const MdLocalValues *job) {
     return job->last >= MD_LOCAL_SIZE || job->group != MD_GROUP_ALL;
 }
 
+static MdStatus needs_style(const MdSim *sim, const MdSource *source, const MdLocalValues *job) {
+    const char *name = md_bonded_name(job->kind);
+    if (needs_partners(job) && sim->topology.count[job->kind] && !md_bonded_style_name(sim, job->kind))
+        return md_fail("compute %s: there is no %s_style; '%s_style zero' will do", source->style, name, name);
+    return MD_OK;
+}
+
+MdStatus md_local_plan(MdSim *sim, const MdSource *source, MdLocalValues *job) {
+    MD_TRY(needs_style(sim, source, job));
+    find_slots(sim, job);
+    job->partners = -1;
+    job->coeffs = md_bonded_device_coeffs(sim, job->kind);
+    job->mvv2e = sim->units->mvv2e;
+    if (!needs_partners(job) || !sim->topology.count[job->kind])
+        return MD_OK;
+    job->partners = md_bonded_partners(sim, job->kind);
+    if (job->partners < 0 || !md_plan_has_cells(sim))
+        return md_fail("compute %s: the %ss are not known for the system as it is now: use 'run 0' first",
+                       source->style, md_bonded_name(job->kind));
+    // Since the forces, a fix may have moved the atoms, and a dynamic group may have chosen anew.
+    return md_plan_share(sim, job->last >= MD_LOCAL_VIBRATION ? MD_FIELD_LIST(MD_X, MD_MASK, MD_V)
+                                                              : MD_FIELD_LIST(MD_X, MD_MASK));
+}
+
 static MdStatus init(MdSim *sim, MdCompute *compute) {
     const MdLocal *local = (MdLocal *)compute;
     const MdLocalValues *job = &local->job;
-    const char *name = md_bonded_name(job->kind);
-    if (needs_partners(job) && sim->topology.count[job->kind] && !md_bonded_style_name(sim, job->kind))
-        return md_fail("compute %s: there is no %s_style; '%s_style zero' will do", compute->source.style, name, name);
+    MD_TRY(needs_style(sim, &compute->source, job));
     for (int k = 0; k < job->count; k++)
         if (job->quantity[k] == MD_LOCAL_ARGUMENT) {
             MD_TRY(md_value_check(sim, &local->formula[k], MD_SCALAR, NULL));
@@ -74,18 +99,7 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     MdLocalValues *job = &local->job;
     MD_TRY(init(sim, &local->compute));
     MD_TRY(make_room(sim, local));
-    job->partners = -1;
-    job->coeffs = md_bonded_device_coeffs(sim, job->kind);
-    job->mvv2e = sim->units->mvv2e;
-    if (needs_partners(job) && sim->topology.count[job->kind]) {
-        job->partners = md_bonded_partners(sim, job->kind);
-        if (job->partners < 0 || !md_plan_has_cells(sim))
-            return md_fail("compute %s: the %ss are not known for the system as it is now: use 'run 0' first",
-                           source->style, md_bonded_name(job->kind));
-        // Since the forces, a fix may have moved the atoms, and a dynamic group may have chosen anew.
-        MD_TRY(md_plan_share(sim, job->last >= MD_LOCAL_VIBRATION ? MD_FIELD_LIST(MD_X, MD_MASK, MD_V)
-                                                                  : MD_FIELD_LIST(MD_X, MD_MASK)));
-    }
+    MD_TRY(md_local_plan(sim, source, job));
     MD_TRY(md_plan_map(sim, local_values, MD_OWNED, 0, job, MD_NO_SUM));
     for (int k = 0; k < job->count; k++)
         if (job->quantity[k] == MD_LOCAL_ARGUMENT)

@@ -20,6 +20,9 @@ typedef struct {
 
 // Gives each atom room for at least so many rows. If it has to, this stalls the device and drops the values.
 MdStatus md_local_make_room(MdSim *sim, MdLocal *local, int rows);
+// For a job with its kind, group and last quantity: finds the bonds or angles, and plans to bring the ghosts up to
+// date.
+MdStatus md_local_plan(MdSim *sim, const MdSource *source, MdLocalValues *job);
 // Appends a column.
 MdStatus md_local_add(MdLocal *local, int quantity);
 // compute property/local, if its first attribute is one of pairs.

@@ -40,16 +40,18 @@ static MdStatus tabulate(MdSim *sim, MdSource *source, int l, const double **tab
     return md_plan_write(sim, device, symbols, count * sizeof *symbols);
 }
 
+MdStatus md_order_keyword(MdArgs *args, double *cutoff, int *neighbours) {
+    if (md_args_take(args, "cutoff"))
+        return md_args_positive(args, "the cutoff", cutoff);
+    if (!md_args_take(args, "nnn"))
+        return md_args_unknown(args);
+    *neighbours = 0;
+    return md_args_take(args, "NULL") ? MD_OK : md_args_int(args, "nnn", 1, MD_MOST_NEAREST, neighbours);
+}
+
 static MdStatus take_keyword(MdOrientOrder *order, MdArgs *args, bool *w, bool *w_hat) {
     MdOrientation *orientation = &order->orientation;
     int chunk = 0; // tunes LAMMPS on a GPU
-    if (md_args_take(args, "cutoff"))
-        return md_args_positive(args, "the cutoff", &order->cutoff);
-    if (md_args_take(args, "nnn")) {
-        orientation->neighbours = 0;
-        return md_args_take(args, "NULL") ? MD_OK
-                                          : md_args_int(args, "nnn", 1, MD_MOST_NEAREST, &orientation->neighbours);
-    }
     if (md_args_take(args, "wl"))
         return md_args_bool(args, "wl", w);
     if (md_args_take(args, "wl/hat"))
@@ -59,7 +61,7 @@ static MdStatus take_keyword(MdOrientOrder *order, MdArgs *args, bool *w, bool *
     if (md_args_take(args, "chunksize"))
         return md_args_int(args, "chunksize", 1, INT32_MAX, &chunk);
     if (!md_args_take(args, "degrees"))
-        return md_args_unknown(args);
+        return md_order_keyword(args, &order->cutoff, &orientation->neighbours);
     MD_TRY(md_args_int(args, "the number of degrees", 1, MD_MOST_DEGREES, &orientation->degrees));
     for (int k = 0; k < orientation->degrees; k++)
         MD_TRY(md_args_int(args, "a degree", 0, MD_HIGHEST_DEGREE, &orientation->degree[k]));

@@ -10,4 +10,7 @@ typedef struct {
     double cutoff;
 } MdOrientOrder;
 
+// Takes cutoff or nnn, whose NULL is 0, and refuses any other keyword.
+MdStatus md_order_keyword(MdArgs *args, double *cutoff, int *neighbours);
+
 #endif

@@ -1,6 +1,5 @@
 // compute temp/profile: the temperature relative to the mean velocity of each bin of a grid.
-#include "compute/thermometer.h"
-#include "kernel/op/profile.h"
+#include "compute/temp_profile.h"
 
 #include <string.h>
 
@@ -12,17 +11,31 @@ typedef struct {
     int bins;
 } Profile;
 
-static MdStatus find_bias(MdSim *sim, MdThermometer *thermometer) {
-    MdProfile *profile = &((Profile *)thermometer)->profile;
-    int bins = ((Profile *)thermometer)->bins;
+MdStatus md_profile_allocate(MdSim *sim, MdThermometer *thermometer, MdProfile *profile) {
+    MdSource *source = &thermometer->compute.source;
+    double *units = (double *)profile->units;
+    profile->bias = thermometer->bias;
+    MD_TRY(md_source_renew_values(sim, source, 2, &profile->largest));
+    MD_TRY(md_source_renew_values(sim, source, (size_t)md_profile_sums(profile), &profile->sums));
+    MD_TRY(md_source_renew_values(sim, source, (size_t)md_profile_sums(profile), &units));
+    profile->units = (int64_t *)units;
+    return MD_OK;
+}
+
+MdStatus md_profile_plan_bias(MdSim *sim, uint32_t group, MdProfile *profile) {
+    int bins = md_profile_sums(profile) / MD_PROFILE_SUMS;
     // Atoms get lost at moments that the host does not know in advance, so their number must not set the rounding.
     profile->most_atoms = fmax(profile->most_atoms, (double)sim->atom_count);
     MD_TRY(md_plan_atoms(sim, profile_largest, MD_GROUP_ALL, profile, MD_MAXIMUM(profile->largest, 2)));
-    MD_TRY(md_plan_atoms(sim, profile_add, thermometer->compute.source.group, profile, MD_NO_SUM));
+    MD_TRY(md_plan_atoms(sim, profile_add, group, profile, MD_NO_SUM));
     MD_TRY(bins <= FEW_BINS ? md_plan_scalar(sim, profile_collect_all, profile)
                             : md_plan_map(sim, profile_collect, bins, 0, profile, MD_NO_SUM));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(profile->sums, MD_PROFILE_SUMS * bins)));
     return md_plan_atoms(sim, profile_bias, MD_GROUP_ALL, profile, MD_NO_SUM);
+}
+
+static MdStatus find_bias(MdSim *sim, MdThermometer *thermometer) {
+    return md_profile_plan_bias(sim, thermometer->compute.source.group, &((Profile *)thermometer)->profile);
 }
 
 static MdStatus update(MdSim *sim, MdSource *source, MdShape shape) {
@@ -72,13 +85,8 @@ static MdStatus create(MdSim *sim, MdCompute *compute, MdArgs *args) {
     int streaming = profile->streams[0] + profile->streams[1] + profile->streams[2];
     self->thermometer.streaming_dof = streaming * self->bins;
     compute->extra_dof -= streaming; // the bins already hold the total momentum along those axes
-    profile->bias = self->thermometer.bias;
     source->update = update;
-    double *units = NULL;
-    MD_TRY(md_source_values(sim, source, 2, &profile->largest));
-    MD_TRY(md_source_values(sim, source, MD_PROFILE_SUMS * (size_t)self->bins, &profile->sums));
-    MD_TRY(md_source_values(sim, source, MD_PROFILE_SUMS * (size_t)self->bins, &units));
-    profile->units = (int64_t *)units;
+    MD_TRY(md_profile_allocate(sim, &self->thermometer, profile));
     if (!by_bin)
         return MD_OK;
     source->vector = NULL;

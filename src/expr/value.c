@@ -260,7 +260,8 @@ static MdStatus locate(const MdSim *sim, const MdValue *value, MdShape shape, Pl
     int64_t offset = md_max(first, 0);
     // As in LAMMPS's thermo output, what lies beyond the present end of a growing vector or array is 0.
     int size = place->shape == MD_VECTOR ? source->length : source->rows;
-    if (source->varies_in_size && shape == MD_SCALAR && first >= size) {
+    bool grows = source->varies_in_size && (place->shape == MD_ARRAY || !source->array); // not a vector beside an array
+    if (grows && shape == MD_SCALAR && first >= size) {
         place->operand.kind = MD_OPERAND_CONSTANT;
         place->info.extensive = place->shape == MD_VECTOR ? source->vector_extensive & 1 : source->array_extensive;
         return check_index(value, 1, source->columns);

@@ -1,13 +1,10 @@
 // fix ave/correlate: C_ij(lag) = prefactor <V_i(t) V_j(t + lag)>, for Nrepeat lags that are Nevery steps apart.
+#include "fix/ave_correlate.h"
+
 #include "base/memory.h"
-#include "fix/averaging.h"
-#include "kernel/op/average.h"
 
 #include <inttypes.h>
 
-enum { MOST_PENDING = 256 }; // samples whose products have not been added yet
-
-#define TYPES "auto upper lower auto/upper auto/lower full first"
 enum { AUTO, UPPER, LOWER, AUTO_UPPER, AUTO_LOWER, FULL, FIRST };
 
 typedef struct {
@@ -55,36 +52,41 @@ static MdStatus end_of_step(MdSim *sim, MdFix *fix) {
         return MD_OK;
     MD_TRY(md_averaging_store(sim, averaging, ave->history + job->to++ % job->capacity * job->values));
     if (sim->step % ave->frequency)
-        return job->to - job->from == MOST_PENDING ? add_products(sim, ave, NULL) : MD_OK;
+        return job->to - job->from == MD_MOST_PENDING ? add_products(sim, ave, NULL) : MD_OK;
     MD_TRY(add_products(sim, ave, fix->source.array));
     if (averaging->mode == MD_AVE_ONE) // the last sample of a period is also the first of the next
         job->origin = job->from = job->to - 1;
     return averaging->path ? write_table(sim, ave) : MD_OK;
 }
 
-// Sends the list of pairs, and writes the titles that name them.
-static MdStatus list_pairs(MdSim *sim, AveCorrelate *ave) {
-    MdAveraging *averaging = &ave->averaging;
-    MD_SCOPED char *first = NULL, *names = NULL;
+MdStatus md_correlate_list_pairs(MdSim *sim, MdAveraging *averaging, int type, MdCorrelate *job, char **names) {
     MD_SCOPED double *pairs = NULL;
     double *on_device = NULL;
     int count = 0;
-    MD_TRY(md_text_set(&first, "# Time-correlated data for fix %s", averaging->fix.source.id));
-    MD_TRY(md_text_set(&names, "# Index TimeDelta Ncount"));
     for (int i = 0; i < averaging->count; i++)
         for (int j = 0; j < averaging->count; j++)
-            if (is_pair(ave->type, i, j)) {
+            if (is_pair(type, i, j)) {
                 MD_TRY(MD_RESIZE(pairs, 2 * count + 2));
                 pairs[2 * count] = i;
                 pairs[2 * count++ + 1] = j;
-                MD_TRY(md_text_set(&names, "%s %s*%s", names, averaging->values[i].text, averaging->values[j].text));
+                MD_TRY(md_text_set(names, "%s %s*%s", *names, averaging->values[i].text, averaging->values[j].text));
             }
     if (!count)
-        return md_fail("fix ave/correlate: the types upper and lower need at least two values");
+        return md_fail("fix %s: the types upper and lower need at least two values", averaging->fix.source.style);
     MD_TRY(md_averaging_table(sim, averaging, 2 * count, &on_device));
-    MD_TRY(md_plan_write(sim, on_device, pairs, 2 * (size_t)count * sizeof(double)));
-    ave->job.pairs = on_device;
-    ave->job.pair_count = count;
+    job->pairs = on_device;
+    job->pair_count = count;
+    job->values = averaging->count;
+    return md_plan_write(sim, on_device, pairs, 2 * (size_t)count * sizeof(double));
+}
+
+// And writes the titles that name them.
+static MdStatus list_pairs(MdSim *sim, AveCorrelate *ave) {
+    MdAveraging *averaging = &ave->averaging;
+    MD_SCOPED char *first = NULL, *names = NULL;
+    MD_TRY(md_text_set(&first, "# Time-correlated data for fix %s", averaging->fix.source.id));
+    MD_TRY(md_text_set(&names, "# Index TimeDelta Ncount"));
+    MD_TRY(md_correlate_list_pairs(sim, averaging, ave->type, &ave->job, &names));
     return md_averaging_titles(averaging, first, "# Timestep Number-of-time-windows", names);
 }
 
@@ -96,8 +98,7 @@ static MdStatus allocate(MdSim *sim, AveCorrelate *ave) {
     source->columns = job->pair_count + 2;
     MD_TRY(md_averaging_table(sim, averaging, (double)source->rows * source->columns, &source->array));
     MD_TRY(md_averaging_table(sim, averaging, (double)ave->lags * job->pair_count, &job->sums));
-    job->capacity = ave->lags + MOST_PENDING;
-    job->values = averaging->count;
+    job->capacity = ave->lags + MD_MOST_PENDING;
     job->every = averaging->every;
     MD_TRY(md_averaging_table(sim, averaging, (double)job->capacity * job->values, &ave->history));
     job->history = ave->history;
@@ -106,7 +107,7 @@ static MdStatus allocate(MdSim *sim, AveCorrelate *ave) {
 
 static MdStatus take_keyword(MdSim *sim, AveCorrelate *ave, MdArgs *args) {
     if (md_args_take(args, "type"))
-        return md_args_choice(args, "type", TYPES, &ave->type);
+        return md_args_choice(args, "type", MD_CORRELATE_TYPES, &ave->type);
     if (md_args_take(args, "prefactor"))
         return md_args_real(args, "the prefactor", &ave->job.prefactor);
     return md_averaging_keyword(sim, &ave->averaging, args);

@@ -1,4 +1,4 @@
-// Samples of global and per-atom values over time: fix ave/time, ave/atom, ave/correlate and vector.
+// Samples of global and per-atom values over time: fix ave/time, ave/atom, ave/correlate, vector and their likes.
 #ifndef MD_KERNEL_OP_AVERAGE_H
 #define MD_KERNEL_OP_AVERAGE_H
 
@@ -97,6 +97,39 @@ MD_MAP_OP(correlate, MdCorrelate) {
         row[0] = lag * p->every;
         row[1] = products;
     }
+}
+
+typedef struct {
+    const double *fine; // two rings, as the history of an MdCorrelate
+    double *coarse;
+    int capacity, values, block;
+    int64_t from; // the first coarse sample to be made
+} MdCoarsen;
+
+// For each value of each new coarse sample: the mean of a block of fine ones.
+MD_MAP_OP(coarsen, MdCoarsen) {
+    int64_t sample = p->from + i / p->values;
+    double total = 0;
+    for (int64_t n = sample * p->block; n < (sample + 1) * p->block; n++)
+        total += p->fine[n % p->capacity * p->values + i % p->values];
+    p->coarse[sample % p->capacity * p->values + i % p->values] = total / p->block;
+}
+
+typedef struct {
+    double *copies; // of a table, one after the other
+    int count, size;
+    double *into;
+    bool adds;
+} MdDrainCopies;
+
+// For each entry. Leaves the copies empty.
+MD_MAP_OP(drain_copies, MdDrainCopies) {
+    double total = p->adds ? p->into[i] : 0;
+    for (int64_t c = 0; c < p->count; c++)
+        total += p->copies[c * p->size + i];
+    for (int64_t c = 0; c < p->count; c++)
+        p->copies[c * p->size + i] = 0;
+    p->into[i] = total;
 }
 
 typedef struct {

@@ -96,6 +96,27 @@ MD_ATOM_OP(squared_displacement, MdSquaredDisplacement, MD_READ_X | MD_SUMS | MD
     sum[4] += 1;
 }
 
+MD_ATOM_OP(displacement_moments, MdSquaredDisplacement, MD_READ_X | MD_SUMS, MD_READS_MANY(p->about.centre, 3),
+           MD_READS_BOX) {
+    double r[3];
+    md_from_centre(&p->about, s, a, r);
+    for (int d = 0; d < 3; d++)
+        r[d] -= md_reals(s, p->origin, d)[a->i];
+    sum[0] += md_dot(r, r);
+    sum[1] += md_dot(r, r) * md_dot(r, r);
+    sum[2] += 1;
+}
+
+// From the means of r^2 and r^4. It is 0 for Gaussian displacements, and for none.
+MD_INLINE double md_non_gaussian(int dimension, double square, double fourth) {
+    return square > 0 ? dimension * fourth / ((dimension + 2) * square * square) - 1 : 0;
+}
+
+// The parameter takes the place of the weight. LAMMPS has the formula of three dimensions also in two.
+MD_SCALAR_OP(non_gaussian, MdWeightedSums, MD_WRITES_MANY(p->values, 3)) {
+    p->values[2] = md_non_gaussian(3, p->values[0], p->values[1]);
+}
+
 typedef struct {
     int origin, out;
     uint32_t group;

@@ -94,24 +94,27 @@ MD_INLINE void md_local_angle(const MdView *s, int i, const int end[2], const Md
     value[MD_LOCAL_ENERGY] = coeffs ? md_any_angle(coeffs, cosine).energy : 0;
 }
 
-// False unless all its other atoms are in the group. Only one that is switched off can be out of reach.
-MD_INLINE bool md_local_others(const MdLocalValues *p, const MdView *s, int i, int slot, int other[2]) {
-    int others = md_bonded_atoms(p->kind) - 1;
+// The code in a slot of atom i, or 0 unless that atom has its row and the others are in the group. Only one that is
+// switched off can be out of reach.
+MD_INLINE int md_local_code(const MdLocalValues *p, const MdView *s, int i, int slot, int other[2]) {
+    int others = md_bonded_atoms(p->kind) - 1, code = md_ints(s, p->kept, slot * (others + 1))[i];
+    if (!code || (code & MD_CODE_PLACE) != (p->kind == MD_ANGLES))
+        return 0;
     for (int k = 0; k < others && p->partners >= 0; k++) {
         other[k] = md_partner(md_ints(s, p->partners, 0), s->stride, i, slot * others + k).j;
         if (other[k] < 0 || !(md_masks(s)[other[k]] & p->group))
-            return false;
+            return 0;
     }
-    return true;
+    return code;
 }
 
 MD_MAP_OP(local_values, MdLocalValues) {
     int atoms = md_bonded_atoms(p->kind), place = p->kind == MD_ANGLES, row = 0;
     for (int slot = 0; slot < p->slots && md_masks(s)[i] & p->group; slot++) {
         const int *kept = md_ints(s, p->kept, slot * atoms) + i;
-        int code = *kept, type = code >> MD_CODE_TYPE_SHIFT, other[2] = {0, 0};
+        int other[2] = {0, 0}, code = md_local_code(p, s, i, slot, other), type = code >> MD_CODE_TYPE_SHIFT;
         double value[MD_LOCAL_QUANTITIES] = {0};
-        if (!code || (code & MD_CODE_PLACE) != place || !md_local_others(p, s, i, slot, other))
+        if (!code)
             continue;
         for (int k = 0; k < atoms; k++)
             value[MD_LOCAL_ATOM + k] = (double)(md_ids(s)[i] + (k == place ? 0 : kept[(k + (k < place)) * s->stride]));

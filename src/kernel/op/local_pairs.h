@@ -54,14 +54,13 @@ MD_INLINE bool md_local_is_pair(const MdLocalPairs *p, const MdView *s, const Md
     return w->r2 < reach * reach && md_masks(s)[w->j] & p->out.group && md_nearby_sees(&p->nearby, s, w);
 }
 
-// Adds the energy of all pair styles, and their force divided by r.
-MD_INLINE void md_local_pair_forces(const MdLocalPairs *p, const MdView *s, const MdWalk *w, double *energy,
-                                    double *force) {
-    const MdListRule *rule = &p->nearby.rule;
+// Adds the energy of these sweeps, and their force divided by r.
+MD_INLINE void md_local_pair_forces(const MdListRule *rule, const MdWeightedSweep *sweeps, int count, const MdView *s,
+                                    const MdWalk *w, double *energy, double *force) {
     int distance = 0;
     for (int k = 1; k <= 3 && md_is_special_image(s->box, w->d); k++)
         distance = md_is_special(rule, s, w->i, w->j, rule->unlisted & 1U << k) ? k : distance;
-    for (const MdWeightedSweep *term = p->sweeps; term < p->sweeps + p->sweep_count; term++) {
+    for (const MdWeightedSweep *term = sweeps; term < sweeps + count; term++) {
         double per_area = 1 / (term->sweep.length * term->sweep.length), unit = term->sweep.energy;
         if (term->weight[distance] == 0 || unit == 0)
             continue;
@@ -73,7 +72,7 @@ MD_INLINE void md_local_pair_forces(const MdLocalPairs *p, const MdView *s, cons
 
 MD_INLINE void md_local_store_pair(const MdLocalPairs *p, const MdView *s, const MdWalk *w, int row) {
     double value[MD_LOCAL_QUANTITIES] = {(double)md_ids(s)[w->i], (double)md_ids(s)[w->j]}, force = 0;
-    md_local_pair_forces(p, s, w, value + MD_LOCAL_ENERGY, &force);
+    md_local_pair_forces(&p->nearby.rule, p->sweeps, p->sweep_count, s, w, value + MD_LOCAL_ENERGY, &force);
     value[MD_LOCAL_TYPE] = md_types(s)[w->i];
     value[MD_LOCAL_SECOND_TYPE] = md_types(s)[w->j];
     value[MD_LOCAL_SIZE] = sqrt(w->r2);

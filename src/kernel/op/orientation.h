@@ -115,6 +115,41 @@ MD_MAP_OP(orientation, MdOrientation) {
 
 typedef struct {
     MdNearby nearby;
+    int neighbours, degree; // the first as in an MdOrientation
+} MdPlanarOrder;
+
+MD_INLINE void md_add_planar_phase(int degree, const double d[3], MdComplex *q) {
+    double per_length = 1 / sqrt(d[0] * d[0] + d[1] * d[1]);
+    MdComplex turn = {d[0] * per_length, d[1] * per_length}, phase = {1, 0};
+    for (; degree; degree /= 2, turn = md_complex_product(turn, turn))
+        phase = degree % 2 ? md_complex_product(phase, turn) : phase;
+    if (isfinite(per_length)) { // a bond along z has no angle
+        q->re += phase.re;
+        q->im += phase.im;
+    }
+}
+
+// The mean of exp(i n theta) over an atom's bonds, with theta the angle in the xy plane.
+MD_MAP_OP(planar_order, MdPlanarOrder) {
+    double d[MD_MOST_NEAREST][3];
+    MdComplex q = {0, 0};
+    int bonds = 0;
+    if (!md_nearby_begin(&p->nearby, s, i) || (p->neighbours && !md_nearest(&p->nearby, s, i, p->neighbours, d)))
+        return;
+    for (; bonds < p->neighbours; bonds++)
+        md_add_planar_phase(p->degree, d[bonds], &q);
+    if (!p->neighbours) {
+        MD_FOR_NEARBY (w, &p->nearby, s, i, 0) {
+            md_add_planar_phase(p->degree, w.d, &q);
+            bonds++;
+        }
+    }
+    md_reals(s, p->nearby.out, 0)[i] = q.re / md_max(bonds, 1);
+    md_reals(s, p->nearby.out, 1)[i] = q.im / md_max(bonds, 1);
+}
+
+typedef struct {
+    MdNearby nearby;
     int order, first, columns; // the field with the normalised q_lm, ghosts included
     double threshold;
 } MdAlignedNeighbours;

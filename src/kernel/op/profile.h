@@ -1,5 +1,5 @@
-// compute temp/profile: the mean velocity in bins. It feeds thermostats, so the bins add up integers, whose sum does
-// not depend on the order of the atoms.
+// compute temp/profile and temp/chunk: the mean velocity in bins. It feeds thermostats, so the bins add up integers,
+// whose sum does not depend on the order of the atoms.
 #ifndef MD_KERNEL_OP_PROFILE_H
 #define MD_KERNEL_OP_PROFILE_H
 
@@ -10,6 +10,7 @@ enum { MD_PROFILE_MASS = 3, MD_PROFILE_ATOMS, MD_PROFILE_SUMS };
 
 typedef struct {
     int bias, bins[3];
+    int chunks; // 0, or a field with each atom's chunk, which then is its bin
     bool streams[3];
     double most_atoms;
     double *largest; // |momentum| and mass of any atom
@@ -21,9 +22,13 @@ MD_INLINE int md_profile_sums(const MdProfile *p) {
     return MD_PROFILE_SUMS * p->bins[0] * p->bins[1] * p->bins[2];
 }
 
-MD_INLINE int md_profile_bin(const MdProfile *p, const MdBox *box, const double x[3]) {
+// Of atom i at x; -1 if it is in no chunk.
+MD_INLINE int md_profile_bin(const MdProfile *p, const MdView *s, int i, const double x[3]) {
+    const MdBox *box = s->box;
     double fraction[3];
     int bin = 0;
+    if (p->chunks)
+        return (int)md_reals(s, p->chunks, 0)[i] - 1;
     md_box_fraction(box, x, fraction);
     for (int d = 2; d >= 0; d--) {
         double lo = box->triclinic ? 0 : box->lo[d], length = box->triclinic ? 1 : md_box_length(box, d);
@@ -51,7 +56,10 @@ MD_ATOM_OP(profile_largest, MdProfile, MD_READ_V | MD_SUMS) {
 MD_ATOM_OP(profile_add, MdProfile, MD_READ_X | MD_READ_V, MD_READS_BOX, MD_READS_MANY(p->largest, 2),
            MD_WRITES_MANY(p->units, md_profile_sums(p))) {
     double mass = md_mass(s, a->i, a->type);
-    int64_t *units = p->units + MD_PROFILE_SUMS * md_profile_bin(p, s->box, a->x);
+    int bin = md_profile_bin(p, s, a->i, a->x);
+    if (bin < 0)
+        return;
+    int64_t *units = p->units + MD_PROFILE_SUMS * bin;
     for (int k = 0; k < MD_PROFILE_SUMS; k++) {
         double term = k == MD_PROFILE_ATOMS ? 1 : k == MD_PROFILE_MASS ? mass : mass * md_component(a->v, k);
         if (k >= MD_PROFILE_MASS || p->streams[k])
@@ -85,10 +93,11 @@ MD_SCALAR_OP(profile_collect_all, MdProfile, MD_READS_MANY(p->largest, 2), MD_WR
 }
 
 MD_ATOM_OP(profile_bias, MdProfile, MD_READ_X, MD_READS_BOX, MD_READS_MANY(p->sums, md_profile_sums(p))) {
-    const double *sums = p->sums + MD_PROFILE_SUMS * md_profile_bin(p, s->box, a->x);
-    double per_mass = sums[MD_PROFILE_MASS] > 0 ? 1 / sums[MD_PROFILE_MASS] : 0;
+    int bin = md_profile_bin(p, s, a->i, a->x);
+    const double *sums = p->sums + MD_PROFILE_SUMS * md_max(bin, 0);
+    double per_mass = bin >= 0 && sums[MD_PROFILE_MASS] > 0 ? 1 / sums[MD_PROFILE_MASS] : 0;
     for (int d = 0; d < 3; d++)
-        md_reals(s, p->bias, d)[a->i] = sums[d] * per_mass;
+        md_reals(s, p->bias, d)[a->i] = bin < 0 ? 0 : sums[d] * per_mass;
 }
 
 // The array of `out bin`: each bin's atoms and temperature.
@@ -113,7 +122,7 @@ MD_MAP_OP(profile_table_add, MdProfileTable) {
     for (int d = 0; d < 3; d++)
         thermal[d] = md_reals(s, MD_V, d)[i] - md_reals(s, p->profile.bias, d)[i];
     double twice = p->mvv2e * md_mass(s, i, md_types(s)[i]) * md_dot(thermal, thermal);
-    md_table_add(p->array + 2 * md_profile_bin(&p->profile, s->box, x) + 1, twice);
+    md_table_add(p->array + 2 * md_profile_bin(&p->profile, s, i, x) + 1, twice);
 }
 
 // Over the bins, which share extra_dof in proportion to their atoms.

@@ -43,8 +43,11 @@ MD_INLINE void md_slab(const double *p, int d, const double x[3], double normal[
 MD_INLINE double md_slab_face_from_outside(const MdSolidPoint *seen, int face, const double normal[3], double height,
                                            double contact[3]) {
     double other[2][3], heights[2][2], nearest = INFINITY;
-    for (int k = 0; k < 2; k++)
+    for (int k = 0; k < 2; k++) {
         md_slab(seen->solid->p, (face / 2 + 1 + k) % 3, seen->x, other[k], heights[k]);
+        if (heights[k][0] <= -seen->reach || heights[k][1] >= seen->reach)
+            return INFINITY;
+    }
     for (int choice = 0; choice < 9; choice++) {
         double c[3] = {height * normal[0], height * normal[1], height * normal[2]}, used[3] = {0, 0, 0};
         bool on_face = true;
@@ -199,9 +202,8 @@ MD_INLINE int md_region_follow(const MdRegionNode *nodes, int at, int stop, cons
     return at;
 }
 
-// Whether a point of a solid's surface is on the region's too, with the region on the side from
-// which it is seen. That is so if this
-// solid, whose nodes start at `at`, decides the verdict there.
+// Whether a point of a solid's surface is on the region's too, with the region on the side that is seen. That is so if
+// this solid, whose nodes start at `at`, decides the verdict there. It wraps the point.
 MD_INLINE bool md_is_exposed(const MdRegionTest *region, int at, const MdSolidPoint *seen, double point[3]) {
     if (!at && seen->solid == region->nodes + region->count - 1) // it is the whole region
         return true;

@@ -35,7 +35,7 @@ def test_bench_variants_run(tmp_path):
     pytest.importorskip("matplotlib")
     cases = ["memory", "setup", "double", "check", "kob-andersen", "cutoff-5", "nvt-4k", "langevin-4k", "npt-4k"]
     cases += ["thermo", "h5md", "rdf-msd", "green-kubo", "text-dump", "table", "droplet", "run-0", "minimize"]
-    cases += ["eam-32k", "sw-32k"]
+    cases += ["eam-32k", "sw-32k", "gcmc-4k", "swap-eam-4k"]
     run = tool(tmp_path, "tools/bench.py", *cases, *BRIEF, "--repeats", 1)
     assert run.status == 0, run.out + run.err
     assert len(json.loads((tmp_path / "bench.json").read_text())) == len(cases)

@@ -54,8 +54,12 @@ def test_validation_is_near_the_published_values(tmp_path):
         "diffusion",
         "temperature",
         "alpha",
+        *["density"] * 2,
+        *["activity"] * 2,
     ]
-    thin_energy, _, dense_energy, _, _, diffusion, temperature, alpha = (float(row[2]) for row in rows)
+    thin_energy, _, dense_energy, _, _, diffusion, temperature, alpha, *monte_carlo = (float(row[2]) for row in rows)
     assert [thin_energy, dense_energy] == pytest.approx([-5.5121, -6.0305], abs=0.06)
     assert diffusion == pytest.approx(0.0325, rel=0.35)
     assert [temperature, alpha] == pytest.approx([1, 0.101], rel=0.03)
+    assert monte_carlo[:2] == pytest.approx([0.6532, 0.7504], abs=0.04)
+    assert np.log(monte_carlo[2:]) == pytest.approx(np.log([0.032, 0.0795]), abs=0.6)

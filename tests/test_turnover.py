@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from cases import CASES
+from harness import DEVICE
+from test_checking import CHECKING, assert_same_bits
 
 MIXTURE = """
 atom_style charge
@@ -30,6 +33,22 @@ PAIRS = {
         neigh_modify exclude group first first
         neigh_modify exclude type 2 2""",
 }
+ALLOY = f"""
+units metal
+lattice fcc 4.1
+region cell block 0 3 0 3 0 3
+create_box 2 cell
+create_atoms 1 box
+displace_atoms all random 0.05 0.05 0.05 7
+set group all type/fraction 2 0.4 11
+region hole sphere 1 1 1 1.2
+delete_atoms region hole
+pair_style eam/fs
+pair_coeff * * {CASES / "data" / "two.eam.fs"} Cu Big
+thermo_style custom step pe
+thermo_modify format float %.12g
+thermo 1
+"""
 WHOLE = "fix nothing all addforce 0 0 0\nfix_modify nothing energy yes"  # the energy of a fix is never local
 GAS = "region cell block 0 5 0 4 0 6\ncreate_box 3 cell\nmass * 2\n"
 LIQUID = """
@@ -71,6 +90,52 @@ def test_local_energies_give_the_chain_of_the_whole_energy(mdrun, pair, z, ranks
     local, whole = (table(mdrun(mixture(pair, z) + extra + script, ranks=ranks)) for extra in ("", WHOLE))
     assert local[-1, 4:9].min() > 0 and local[:, 9].max() > 0.1
     assert local == pytest.approx(whole, rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_local_eam_gives_the_chain_of_the_whole_energy(mdrun, ranks):
+    script = """
+        fix g all gcmc 1 1 0 2 31 9000 -12 0.5
+        fix s all atom/swap 1 1 33 600 types 1 2
+        fix m all gcmc 1 0 1 1 32 3000 0 0.6
+        fix w all widom 1 1 2 35 90000
+        thermo_style custom step pe f_g[4] f_g[6] f_m[2] f_s[2] f_w[2]
+        thermo_modify format float %.12g
+        run 50"""
+    local, whole = (table(mdrun(ALLOY + extra + script, ranks=ranks)) for extra in ("", WHOLE))
+    assert 0 < local[-1, 2:6].min() and local[-1, 2:6].max() < 45
+    assert local == pytest.approx(whole, rel=1e-6, abs=1e-9)
+
+
+def test_a_cold_eam_chain_never_raises_the_energy(mdrun):
+    """Each trial must see the densities that those before it have left."""
+    script = "fix g all gcmc 1 10 200 2 31 1e-6 0 0.2\nfix s all atom/swap 1 40 33 1e-6 types 1 2\nrun 40"
+    change = np.diff(mdrun(ALLOY + script).column("PotEng"))
+    assert change.max() < 0
+
+
+@pytest.mark.skipif(
+    DEVICE != "cpu" or not CHECKING.exists(), reason="for `make test`, which builds the checking back end"
+)
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_window_of_trials_gives_the_chain_of_single_ones(tmp_path, ranks):
+    """On one rank the CPU takes trials one by one, and a device with its own memory many at once."""
+    script = f"""{LIQUID}
+        fix 1 all nve
+        fix g all gcmc 2 30 200 1 5 1.5 -2 0.4
+        fix r all atom/swap 2 100 6 1.5 types 1 2 mu 0 0 semi-grand yes
+        fix s all atom/swap 2 20 6 1.5 types 1 2
+        fix w all widom 2 50 1 7 1.5
+        fix d all deposit 2 2 1 3 region top near 0.4
+        fix e all evaporate 2 3 top 4
+        run 4
+        clear
+        {ALLOY}
+        fix g all gcmc 1 10 10 2 31 9000 -12 0.5
+        run 2
+        {WHOLE}
+        run 1"""
+    assert assert_same_bits(tmp_path, script, 1, ranks)["status"] == 0
 
 
 @pytest.mark.parametrize(("ranks", "precision"), [(1, "mixed"), (4, "double")])

@@ -14,7 +14,6 @@ from pathlib import Path
 import engine
 from bench_cases import Case, Timing, Workload, all_cases, rate
 
-WARM_UP_STEPS = 200
 # Rough speeds, which only set the number of steps in a timed run.
 GPU_STEP_SECONDS, GPU_ATOM_SECONDS, CPU_ATOM_SECONDS, LAMMPS_SLOWDOWN = 6e-6, 1.5e-10, 1.5e-7, 4
 KOKKOS_LATENCY = 4  # a further slowdown of the fixed part of a step
@@ -68,7 +67,7 @@ class Bench:
         return workload.period * max(1, round(float(self.options.seconds) / seconds / workload.period))
 
     def script(self, workload: Workload) -> str:
-        runs = [WARM_UP_STEPS, *[self.steps(workload)] * self.options.repeats] if workload.period else [0]
+        runs = [workload.warm_up, *[self.steps(workload)] * self.options.repeats] if workload.period else [0]
         lines = [workload.system(workload.cells), workload.settings]
         return "\n".join(lines + [f"run {steps}" for steps in runs]) + "\n"
 

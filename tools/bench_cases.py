@@ -123,6 +123,21 @@ neigh_modify every 1 delay 5 check yes"""
     )
 
 
+def binary_liquid(cells: Cells) -> str:
+    return f"""{crystal(cells, density=0.6532, types=2)}
+set type 1 type/fraction 2 0.5 12345
+{lennard_jones(2.5)}
+fix 1 all nvt temp 1.0 1.0 0.2
+run 200
+unfix 1"""
+
+
+def copper_alloy(cells: Cells) -> str:
+    """Both types are copper, so every swap is accepted, which takes longest."""
+    system = copper(cells).replace("create_box 1", "create_box 2").replace('alloy" Cu', 'alloy" Cu Cu')
+    return f"{system}\nset type 1 type/fraction 2 0.5 12345"
+
+
 def wca(cells: Cells, density: float, sigmas: list[float]) -> str:
     lines = [crystal(cells, density=density, types=len(sigmas)), "pair_style lj/cut 1"]
     for kind, sigma in enumerate(sigmas, 1):
@@ -223,6 +238,7 @@ class Workload:
     device: str | None = None  # instead of the one chosen on the command line
     lammps: bool = False
     basis: int = 4  # atoms in a cell
+    warm_up: int = 200  # steps
 
     @property
     def atoms(self) -> int:
@@ -271,6 +287,10 @@ def microseconds(*timings: Timing) -> float:
 
 def relative_rate(timing: Timing, base: Timing) -> float:
     return timing.rate / base.rate
+
+
+def relative_steps(timing: Timing, base: Timing) -> float:
+    return relative_rate(timing, base) * base.atoms / timing.atoms
 
 
 def extra_percent(timing: Timing, base: Timing) -> float:
@@ -412,6 +432,28 @@ def replica_cases(size: dict[str, Workload]) -> Iterator[Case]:
     yield Case("replicas-256", "atom-steps/s", (replace(liquid, cells=halved, replicas=256, period=5000),), rate)
 
 
+def per_second(each_step: int) -> Callable[[Timing], float]:
+    return lambda timing: each_step * timing.rate / timing.atoms
+
+
+def monte_carlo_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    def trials(key: str, system: Callable[[Cells], str], fix: str, slowdown: float) -> Workload:
+        return Workload(size[key].cells, system, f"fix mc all {fix}", period=1, slowdown=slowdown, warm_up=1)
+
+    insertions = trials("32k", binary_liquid, "widom 1 1000000 1 77 1.0", 300)
+    yield Case("widom-32k", "insertions/s", (insertions,), per_second(1_000_000), least=1e8)
+    for name, system, count, fix in [
+        ("gcmc", binary_liquid, 2000, "gcmc 1 1000 1000 1 77 1.0 -3.442 0.3"),
+        ("swap", binary_liquid, 200, "atom/swap 1 200 77 1.0 types 1 2"),
+        ("swap-eam", copper_alloy, 200, "atom/swap 1 200 77 600 types 1 2"),
+    ]:
+        own = trials("4k", system, fix, 300)
+        yield Case(f"{name}-4k", "trials/s", (own,), per_second(count))
+        yield Case(
+            f"{name}-lammps", "x LAMMPS", (own, replace(own, device="cpu", lammps=True)), relative_steps, least=10
+        )
+
+
 def shared_gpu_cases(size: dict[str, Workload]) -> Iterator[Case]:
     base = size["16m"]
     for ranks, target in [(2, 0.85), (8, 0.70)]:
@@ -449,5 +491,5 @@ def all_cases(rank_counts: list[int], edge: int | None) -> list[Case]:
     """With `edge`, every case has a box of that many cells instead of its own."""
     size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293, "droplet": 25}.items()}
     groups = [size_cases, variant_cases, ensemble_cases, production_cases, output_cases, cpu_cases]
-    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, replica_cases, shared_gpu_cases]
+    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, replica_cases, monte_carlo_cases, shared_gpu_cases]
     return [*(case for group in groups for case in group(size)), *scaling_cases(size, rank_counts)]

@@ -18,7 +18,7 @@ LEAST_STEPS = 100
 class Study:
     state: str
     script: str
-    steps: int  # in each block
+    steps: int  # in each block; trials for Monte Carlo
     published: dict[str, str]  # by the name under which the script prints it
     variables: dict[str, float] = field(default_factory=dict)
 
@@ -30,6 +30,10 @@ STUDIES = [
     Study("ρ = 0.860, T = 0.85", "in.nist", 80_000, {"energy": "-6.0305", "pressure": "1.2660"}, {"density": 0.860}),
     Study("ρ = 0.8442, T = 0.722", "in.transport", 80_000, {"viscosity": "about 3.26", "diffusion": "about 0.0325"}),
     Study("DPD, ρ = 8, a = 25", "in.dpd", 5_000, {"temperature": "1", "alpha": "0.101(1)"}, {"density": 8}),
+    Study("z = 0.032, T = 1", "in.gcmc", 1_600_000, {"density": "0.6532(5)"}, {"z": 0.032}),
+    Study("z = 0.0795, T = 1", "in.gcmc", 1_600_000, {"density": "0.7504(4)"}, {"z": 0.0795}),
+    Study("ρ = 0.6532, T = 1", "in.gcmc", 1_600_000, {"activity": "0.032"}, {"z": 0, "density": 0.6532, "cells": 6}),
+    Study("ρ = 0.7501, T = 1", "in.gcmc", 1_600_000, {"activity": "0.0795"}, {"z": 0, "density": 0.7501, "cells": 6}),
 ]
 
 

@@ -129,7 +129,7 @@ static MdStatus deposit(MdSim *sim, MdFix *fix) {
     value[LAST_ID] = add.site.id;
     MD_TRY(keep_generator(sim, self, &park));
     int added = md_domain_owner(sim, add.site.x) == md_comm_rank(sim->comm);
-    MD_TRY(md_plan_map(sim, add_atom, added, 0, &add, MD_NO_SUM));
+    MD_TRY(md_plan_map(sim, add_atom, added, MD_WRITE_X | MD_STORE_MASK, &add, MD_NO_SUM));
     MD_TRY(md_turnover_settle(sim, how, added, 0));
     return md_turnover_introduce(sim);
 }

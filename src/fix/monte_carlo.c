@@ -14,7 +14,7 @@
 static void destroy(MdSim *sim, MdSource *source) {
     MdMonteCarlo *self = (MdMonteCarlo *)source;
     MdBuffer *buffers[] = {&self->sweeps, &self->tails,   &self->type_atoms, &self->species,
-                           &self->zeroed, &self->indices, &self->saved};
+                           &self->zeroed, &self->indices, &self->window,     &self->saved};
     for (int k = 0; k < MD_COUNT(buffers); k++)
         md_buffer_free(sim, buffers[k]);
     md_turnover_destroy(sim, source);
@@ -26,7 +26,6 @@ MdStatus md_monte_carlo_create(MdSim *sim, MdMonteCarlo *self, int length) {
     source->destroy = destroy;
     self->trials = (MdTrials){.move_below = 1, .insert_below = 1, .most = INT64_MAX};
     MD_TRY(md_source_values(sim, source, sizeof(MdLedger) / sizeof(double), (double **)&self->trials.ledger));
-    MD_TRY(md_source_values(sim, source, sizeof(MdTrial) / sizeof(double), (double **)&self->trials.trial));
     return md_source_values(sim, source, 1, &self->sum);
 }
 
@@ -130,16 +129,31 @@ static bool counts_all(const MdSim *sim, const MdMonteCarlo *self) {
            pair->term->style->many_body;
 }
 
+bool md_monte_carlo_box_spans(const MdSim *sim, double width) {
+    bool spans = true;
+    for (int d = 0; d < sim->box.dimension; d++)
+        spans &= !sim->box.periodic[d] || md_box_width(&sim->box, d) >= width;
+    return spans;
+}
+
+// Of DPD and EAM, whose energies need none of them.
+static bool inputs_are_for_forces(const MdSweep *sweep) {
+    return sweep->formula == MD_PAIR_dpd || sweep->embedding.table;
+}
+
 static bool is_local(const MdSim *sim, const MdMonteCarlo *self) {
     const MdForceField *forces = &sim->forces;
     bool local = !(forces->bonded && self->trials.species); // a type matters to the weighted pairs
-    for (const MdSweep *sweep = forces->sweep; sweep < forces->sweep + forces->sweeps; sweep++)
-        local &= !sweep->three_body && !sweep->embedding.table &&
-                 (!sweep->inputs || sweep->formula == MD_PAIR_dpd || sweep->input->field == md_turnover_charges(sim));
+    int embedding = 0;
+    for (const MdSweep *sweep = forces->sweep; sweep < forces->sweep + forces->sweeps; sweep++) {
+        local &= !sweep->three_body &&
+                 (!sweep->inputs || inputs_are_for_forces(sweep) || sweep->input->field == md_turnover_charges(sim));
+        embedding += sweep->embeds;
+    }
+    // An atom must not see its own image, nor, with EAM, two images of a site.
+    local &= embedding <= !forces->bonded && md_monte_carlo_box_spans(sim, (1 + embedding) * forces->cutoff);
     for (int k = 0; k < forces->rule.exclusions; k++)
         local &= forces->rule.excluded[k][1] && forces->rule.excluded[k][2] == MD_ANY_MOLECULES;
-    for (int d = 0; d < sim->box.dimension; d++) // else an atom sees its own image
-        local &= !sim->box.periodic[d] || md_box_width(&sim->box, d) >= forces->cutoff;
     for (const MdSource *source = sim->sources; source && self->counts_all; source = source->next)
         local &= !source->adds_energy;
     return local;
@@ -151,14 +165,17 @@ static MdStatus describe_pairs(MdSim *sim, MdMonteCarlo *self) {
     MdSweep sweeps[MD_MAX_TERMS];
     for (int k = 0; k < field->sweeps; k++) {
         sweeps[k] = field->sweep[k];
-        if (sweeps[k].formula == MD_PAIR_dpd) // its energy needs no velocity
-            sweeps[k].inputs = 0;
+        sweeps[k].inputs *= !inputs_are_for_forces(&sweeps[k]);
         if (self->counts_all)
             forces->self_energy += sweeps[k].self_energy * sweeps[k].energy * pow(sweeps[k].input->scale, 2) / self->kT;
     }
     MD_TRY(md_buffer_upload(sim, &self->sweeps, sweeps, (size_t)field->sweeps * sizeof *sweeps));
     forces->sweeps = self->sweeps.data;
-    forces->count = field->sweeps;
+    for (; forces->count < field->sweeps; forces->count++)
+        forces->eam = sweeps[forces->count].embeds ? forces->sweeps + forces->count + 1 : forces->eam;
+    if (forces->eam && !self->densities)
+        MD_TRY(md_source_field(sim, &self->base.fix.source, "densities", 1, MD_FIELD_SCRATCH, &self->densities));
+    forces->densities = self->densities;
     forces->radius2 = field->rule.radius2;
     for (int k = 0; k < field->rule.exclusions; k++)
         for (int side = 0; side < 2; side++) {
@@ -209,4 +226,14 @@ MdStatus md_monte_carlo_prepare(MdSim *sim, MdMonteCarlo *self) {
     if (has_tails(sim) && !trials->species)
         MD_TRY(describe_tails(sim, self));
     return find_space(sim, self);
+}
+
+MdStatus md_monte_carlo_plan_rebuild(MdSim *sim) {
+    md_plan_force_rebuild(sim, false);
+    return md_plan_neighbor(sim);
+}
+
+MdStatus md_monte_carlo_plan_densities(MdSim *sim, const MdMonteCarlo *self) {
+    MD_TRY(md_plan_map(sim, sum_densities, MD_OWNED, 0, &self->trials.forces, MD_NO_SUM));
+    return md_plan_share(sim, MD_FIELD_LIST(self->densities));
 }

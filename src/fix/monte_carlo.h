@@ -1,7 +1,7 @@
 // What fix gcmc, atom/swap and widom share: the energy of a change, and a chain of trials (kernel/op/trials.h).
 //
-// With pair potentials that energy is *local*: a sum over the atoms around the change. Otherwise each trial is made,
-// the forces are evaluated, and it is taken back unless it is accepted.
+// With pair potentials and EAM that energy is *local*: a sum over the atoms around the change. Otherwise each trial is
+// made, the forces are evaluated, and it is taken back unless it is accepted.
 #ifndef MD_FIX_MONTE_CARLO_H
 #define MD_FIX_MONTE_CARLO_H
 
@@ -22,7 +22,9 @@ typedef struct {
     MdBox measured[2]; // the bounds and the box that it holds for
 
     double *sum;
-    MdBuffer sweeps, tails, type_atoms, species, zeroed, indices, saved;
+    MdBuffer sweeps, tails, type_atoms, species, zeroed, indices, window, saved;
+    int densities; // a field, or 0 until EAM needs it
+    double pace;   // trials in a round, lately
 } MdMonteCarlo;
 
 typedef struct {
@@ -40,6 +42,12 @@ MdStatus md_monte_carlo_keyword(const MdSim *sim, MdMonteCarlo *self, MdArgs *ar
 MdStatus md_monte_carlo_init(MdSim *sim, MdFix *fix);
 // On a step that is due: waits for the device, and describes the force field and the space as they now are.
 MdStatus md_monte_carlo_prepare(MdSim *sim, MdMonteCarlo *self);
+// After it, kernel/walk.h finds every neighbour.
+MdStatus md_monte_carlo_plan_rebuild(MdSim *sim);
+// For EAM, after a rebuild.
+MdStatus md_monte_carlo_plan_densities(MdSim *sim, const MdMonteCarlo *self);
+// Whether the box is at least so wide wherever it is periodic.
+bool md_monte_carlo_box_spans(const MdSim *sim, double width);
 // Makes so many trials. Those that only `probe` are never accepted; they are for an energy that is not local.
 MdStatus md_monte_carlo_run(MdSim *sim, MdMonteCarlo *self, int64_t count, bool probe, MdTrialCounts *outcome);
 

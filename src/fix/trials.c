@@ -33,6 +33,10 @@ static size_t choose_cells(const MdSim *sim, double cutoff, MdLinkedCells *cells
 static MdStatus open_batch(MdSim *sim, MdMonteCarlo *self, int count) {
     MdTrials *trials = &self->trials;
     const MdView *view = &sim->backend->view;
+    if (trials->forces.eam) {
+        MD_TRY(md_monte_carlo_plan_rebuild(sim));
+        MD_TRY(md_monte_carlo_plan_densities(sim, self));
+    }
     MD_TRY(md_turnover_make_room(sim, trials->insert_below > trials->move_below ? count : 0));
     trials->rank = md_comm_rank(sim->comm);
     trials->ranks = md_comm_size(sim->comm);
@@ -50,7 +54,7 @@ static MdStatus open_batch(MdSim *sim, MdMonteCarlo *self, int count) {
         .chunk = (int)sqrt(view->count) + 1,
         .rank = trials->rank,
         .ranks = trials->ranks,
-        .ledger = trials->ledger,
+        .candidates = trials->ledger->candidates,
     };
     job.chunks = view->count / job.chunk + 1;
     job.wrap.lost = NULL; // that is for the next rebuild to say
@@ -67,34 +71,48 @@ static MdStatus open_batch(MdSim *sim, MdMonteCarlo *self, int count) {
     job.cells = trials->cells;
 
     MD_TRY(plan_zeros(sim, self->zeroed.data, zeroed_bytes));
-    MD_TRY(plan_zeros(sim, job.ledger, sizeof(MdLedger)));
-    MD_TRY(md_plan_map(sim, enlist, MD_OWNED, MD_WRITE_X | MD_WRITE_V, &job, MD_MAXIMUM(&job.ledger->last_id, 1)));
+    MD_TRY(plan_zeros(sim, trials->ledger, sizeof(MdLedger)));
+    MD_TRY(md_plan_map(sim, enlist, MD_OWNED, MD_WRITE_X | MD_WRITE_V, &job, MD_MAXIMUM(&trials->ledger->last_id, 1)));
     MD_TRY(md_plan_map(sim, list_candidates, MD_SIDES * job.chunks, 0, &job, MD_NO_SUM));
     MD_TRY(md_plan_combine_ranks(sim, MD_SUM(job.by_rank, MD_SIDES * job.ranks)));
-    return md_plan_map(sim, open_ledger, MD_SIDES, 0, &job, MD_NO_SUM);
+    return md_plan_map(sim, number_candidates, MD_SIDES, 0, &job, MD_NO_SUM);
 }
 
-static MdStatus plan_stages(MdSim *sim, const MdMonteCarlo *self, unsigned stages, int64_t first, int count) {
-    MdTrialStages job = {self->trials, stages};
-    job.trials.first = first;
-    job.trials.count = count;
-    return md_plan_map(sim, trials, MD_TEAM_INDICES, MD_WRITE_X | MD_WRITE_V, &job, MD_NO_SUM);
+// For a batch that is open.
+static MdStatus describe_round(MdSim *sim, MdMonteCarlo *self, int64_t first, int count, MdRound *round) {
+    enum { WINDOW_ON_RANKS = 8 }; // a longer one would take more meetings than it saves
+    int window = self->trials.ranks > 1 ? WINDOW_ON_RANKS : sim->backend->has_own_memory ? MD_TEAM_INDICES : 1;
+    *round = (MdRound){self->trials, first, count, md_min(window, count), .rounds = 1};
+    MD_TRY(md_buffer_reserve(sim, &self->window,
+                             (size_t)window * (sizeof(MdTrial) + sizeof(MdTrialSums) + sizeof(MdSite[MD_SIDES]))));
+    round->trial = self->window.data;
+    round->sums = (MdTrialSums *)(round->trial + round->window);
+    round->picked = (MdSite *)(round->sums + round->window);
+    round->parts_moves =
+        !self->trials.forces.eam && md_monte_carlo_box_spans(sim, 2 * sqrt(self->trials.forces.cutoff2));
+    return MD_OK;
 }
 
-// The first two stages of one trial.
-static MdStatus plan_weighing(MdSim *sim, const MdMonteCarlo *self, int64_t number) {
-    MdTrial *trial = self->trials.trial;
-    MD_TRY(plan_stages(sim, self, MD_PICK, number, 1));
-    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(trial->before->x, sizeof(MdSite[MD_SIDES]) / (sizeof(double)))));
-    MD_TRY(plan_stages(sim, self, MD_WEIGH, number, 1));
-    return md_plan_combine_ranks(sim, MD_SUM(&trial->energy, 1));
+static MdStatus plan_stages(MdSim *sim, MdRound *round, unsigned stages) {
+    int teams = stages & MD_SETTLE ? 1 : round->window;
+    round->stages = stages;
+    return md_plan_map(sim, trials, teams * MD_TEAM_INDICES, MD_WRITE_X | MD_WRITE_V | MD_STORE_MASK, round, MD_NO_SUM);
 }
 
-static MdStatus close_batch(MdSim *sim, const MdMonteCarlo *self, int64_t first, MdLedger *ledger) {
+static MdStatus plan_weighing(MdSim *sim, MdRound *round) {
+    enum { SITE_VALUES = sizeof(MdSite) / sizeof(double), SUMS = sizeof(MdTrialSums) / sizeof(double) };
+    int sides = round->trials.kind == MD_TRY_SWAP ? MD_SIDES : 1;
+    if (round->trials.ranks > 1)
+        MD_TRY(plan_stages(sim, round, MD_PICK));
+    MD_TRY(md_plan_combine_ranks(sim, MD_SUM(round->picked->x, sides * round->window * SITE_VALUES)));
+    MD_TRY(plan_stages(sim, round, MD_WEIGH));
+    return md_plan_combine_ranks(sim, MD_SUM(&round->sums->energy, round->window * SUMS));
+}
+
+static MdStatus close_batch(MdSim *sim, const MdMonteCarlo *self, int64_t first, const MdLedger *ledger) {
     MdCompleteAtoms how = {.spread = self->insertion_kT / sim->units->mvv2e,
                            .seed = (uint32_t)self->base.seed,
                            .draw = FIRST_VELOCITY_DRAW + 3 * (uint32_t)first}; // an ID can return within a step
-    MD_TRY(md_plan_read(sim, ledger, self->trials.ledger, sizeof *ledger));
     if (ledger->accepted[MD_TRY_INSERT] || ledger->accepted[MD_TRY_DELETE])
         return md_turnover_settle(sim, how, ledger->added, ledger->dropped);
     md_plan_force_rebuild(sim, false);
@@ -103,20 +121,36 @@ static MdStatus close_batch(MdSim *sim, const MdMonteCarlo *self, int64_t first,
 
 // ---- Local energies
 
+// The host plans as many rounds as it expects to need, and then looks whether they have been enough.
+static MdStatus finish_batch(MdSim *sim, MdMonteCarlo *self, MdRound *round, MdLedger *ledger) {
+    const double margin = 1.1, most_rounds = 512;
+    if (round->trials.ranks == 1 && round->window == 1) {
+        round->rounds = round->count;
+        MD_TRY(plan_stages(sim, round, MD_WEIGH | MD_SETTLE));
+        return md_plan_read(sim, ledger, round->trials.ledger, sizeof *ledger);
+    }
+    for (ledger->done = 0; ledger->done < round->count;) {
+        double pace = self->pace > 0 ? self->pace : round->window;
+        for (int left = (int)fmin(ceil(margin * (round->count - ledger->done) / pace), most_rounds); left; left--) {
+            MD_TRY(plan_weighing(sim, round));
+            MD_TRY(plan_stages(sim, round, MD_SETTLE));
+        }
+        MD_TRY(md_plan_read(sim, ledger, round->trials.ledger, sizeof *ledger));
+        self->pace = (double)ledger->done / ledger->rounds;
+    }
+    return MD_OK;
+}
+
 static MdStatus run_locally(MdSim *sim, MdMonteCarlo *self, int64_t count, MdTrialCounts *outcome) {
-    enum { LEAST_BATCH = 4096, LARGEST_BATCH = 1 << 16 }; // each insertion takes new room
-    bool is_alone = md_comm_size(sim->comm) == 1;
-    int most = is_alone ? (int)fmin(fmax((double)sim->atom_count / 16, LEAST_BATCH), LARGEST_BATCH) : LEAST_BATCH;
+    enum { LEAST_BATCH = 16384 }; // a batch needs room for as many atoms, and ends with a sort
+    int most = (int)fmin(fmax((double)sim->atom_count / 16, LEAST_BATCH), MD_MAX_RANK_ATOMS / 16.0);
     for (int64_t first = 0; first < count; first += most) {
         int batch = count - first < most ? (int)(count - first) : most;
+        MdRound round;
         MdLedger ledger;
         MD_TRY(open_batch(sim, self, batch));
-        if (is_alone)
-            MD_TRY(plan_stages(sim, self, MD_PICK | MD_WEIGH | MD_SETTLE, first, batch));
-        for (int64_t number = first; number < first + batch && !is_alone; number++) {
-            MD_TRY(plan_weighing(sim, self, number));
-            MD_TRY(plan_stages(sim, self, MD_SETTLE, number, 1));
-        }
+        MD_TRY(describe_round(sim, self, first, batch, &round));
+        MD_TRY(finish_batch(sim, self, &round, &ledger));
         MD_TRY(close_batch(sim, self, first, &ledger));
         for (int kind = 0; kind < MD_TRY_KINDS; kind++) {
             outcome->tried[kind] += ledger.tried[kind];
@@ -132,8 +166,7 @@ static MdStatus run_locally(MdSim *sim, MdMonteCarlo *self, int64_t count, MdTri
 static MdStatus evaluate(MdSim *sim, const MdMonteCarlo *self, double *energy) {
     MdCompute *total = NULL;
     MD_TRY(md_compute_need(sim, "thermo_pe", self->base.name, &total));
-    md_plan_force_rebuild(sim, false);
-    MD_TRY(md_plan_neighbor(sim));
+    MD_TRY(md_monte_carlo_plan_rebuild(sim));
     MD_TRY(md_plan_forces(sim));
     for (MdSource *source = sim->sources; source && self->counts_all; source = source->next)
         if (source->adds_energy && md_fix_style(source)->hook[MD_POST_FORCE])
@@ -152,7 +185,7 @@ static MdStatus take_back(MdSim *sim, const MdMonteCarlo *self, const MdTrial *t
     MD_TRY(plan_zeros(sim, trials->ledger, sizeof(MdLedger)));
     MD_TRY(md_plan_map(sim, drop_atoms, MD_OWNED, 0,
                        (&(MdDropAtoms){{trial->after[0].id, trial->after[1].id}, dropped}), MD_NO_SUM));
-    MD_TRY(md_plan_map(sim, add_rows, held[0] + held[1], MD_WRITE_X | MD_WRITE_V, &rows, MD_NO_SUM));
+    MD_TRY(md_plan_map(sim, add_rows, held[0] + held[1], MD_WRITE_X | MD_WRITE_V | MD_STORE_MASK, &rows, MD_NO_SUM));
     if (trials->forces.tails && (trial->kind == MD_TRY_INSERT || trial->kind == MD_TRY_DELETE)) {
         double *atoms = trials->forces.type_atoms + (int)(trial->before->type + trial->after->type) - 1;
         MD_TRY(
@@ -165,23 +198,30 @@ static MdStatus take_back(MdSim *sim, const MdMonteCarlo *self, const MdTrial *t
 // `energy` is that of the system as it is.
 static MdStatus try_whole(MdSim *sim, MdMonteCarlo *self, int64_t number, bool probe, double *energy,
                           MdTrialCounts *outcome) {
-    MdTrial trial, *on_device = self->trials.trial;
+    MdRound round;
     MdLedger ledger;
+    struct {
+        MdTrial trial;
+        MdTrialSums sums;
+    } found;
+    MdTrial *trial = &found.trial;
     double after = 0;
     MD_TRY(open_batch(sim, self, 1));
-    MD_TRY(plan_weighing(sim, self, number));
-    MD_TRY(md_plan_read(sim, &trial, on_device, sizeof trial));
-    outcome->tried[trial.kind]++;
-    if (trial.limit == -INFINITY || trial.energy > 0) // it is refused, or overlaps
+    MD_TRY(describe_round(sim, self, number, 1, &round));
+    MD_TRY(plan_weighing(sim, &round));
+    MD_TRY(md_plan_read(sim, &found, round.trial, sizeof found));
+    outcome->tried[trial->kind]++;
+    if (trial->limit == -INFINITY || found.sums.energy > 0) // it is refused, or overlaps
         return MD_OK;
-    MD_TRY(md_plan_scalar(sim, combine, (&(MdCombine){&on_device->limit, .count = 1, .constant = INFINITY})));
-    MD_TRY(plan_stages(sim, self, MD_SETTLE, number, 1));
+    MD_TRY(md_plan_write(sim, &round.trial->limit, &(double){INFINITY}, sizeof(double)));
+    MD_TRY(plan_stages(sim, &round, MD_SETTLE));
+    MD_TRY(md_plan_read(sim, &ledger, self->trials.ledger, sizeof ledger));
     MD_TRY(close_batch(sim, self, number, &ledger));
     MD_TRY(evaluate(sim, self, &after));
-    outcome->boltzmann += exp(trial.limit - (after - *energy)) * trial.u[3];
-    if (probe || !(after - *energy < trial.limit))
-        return take_back(sim, self, &trial);
-    outcome->accepted[trial.kind]++;
+    outcome->boltzmann += exp(trial->limit - (after - *energy)) * trial->u[3];
+    if (probe || !(after - *energy < trial->limit))
+        return take_back(sim, self, trial);
+    outcome->accepted[trial->kind]++;
     *energy = after;
     return MD_OK;
 }

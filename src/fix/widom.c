@@ -22,6 +22,8 @@ static MdStatus insert_at_once(MdSim *sim, Widom *self, double *sum) {
         job.lo[d] = domain->at[d] > 0 ? cut[0] : -INFINITY;
         job.hi[d] = domain->at[d] + 1 < domain->grid.ranks[d] ? cut[1] : INFINITY;
     }
+    if (job.forces.eam)
+        MD_TRY(md_monte_carlo_plan_densities(sim, chain));
     MD_TRY(md_plan_map(sim, widom, self->insertions, 0, &job, MD_SUM(chain->sum, 1)));
     return md_plan_read(sim, sum, chain->sum, sizeof *sum);
 }
@@ -33,8 +35,7 @@ static MdStatus insert(MdSim *sim, MdFix *fix) {
     MdTrialCounts outcome;
     if (!md_turnover_is_due(sim, &chain->base))
         return MD_OK;
-    md_plan_force_rebuild(sim, false);
-    MD_TRY(md_plan_neighbor(sim));
+    MD_TRY(md_monte_carlo_plan_rebuild(sim));
     MD_TRY(md_monte_carlo_prepare(sim, chain));
     MD_TRY(chain->is_local ? insert_at_once(sim, self, &outcome.boltzmann)
                            : md_monte_carlo_run(sim, chain, self->insertions, true, &outcome));

@@ -3,6 +3,7 @@
 #ifndef MD_KERNEL_LINKED_CELLS_H
 #define MD_KERNEL_LINKED_CELLS_H
 
+#include "kernel/team.h"
 #include "kernel/view.h"
 
 enum { MD_LINKED_REACH = 2, MD_LINKED_SPAN = 2 * MD_LINKED_REACH + 1 };
@@ -35,17 +36,17 @@ MD_INLINE uint64_t *md_linked_head(const MdLinkedCells *g, const int c[3]) {
     return g->head + index;
 }
 
-MD_INLINE void md_link(const MdLinkedCells *g, int i, const double x[3]) {
+MD_INLINE uint64_t *md_linked_head_at(const MdLinkedCells *g, const double x[3]) {
     int c[3];
     md_linked_cell(g, x, c);
-    g->next[i] = (int)md_atomic_exchange(md_linked_head(g, c), (uint64_t)i + 1);
+    return md_linked_head(g, c);
 }
 
-// x is where the atom was linked.
-MD_INLINE void md_unlink(const MdLinkedCells *g, int i, const double x[3]) {
-    int c[3];
-    md_linked_cell(g, x, c);
-    uint64_t *head = md_linked_head(g, c);
+MD_INLINE void md_link(const MdLinkedCells *g, uint64_t *head, int i) {
+    g->next[i] = (int)md_atomic_exchange(head, (uint64_t)i + 1);
+}
+
+MD_INLINE void md_unlink(const MdLinkedCells *g, uint64_t *head, int i) {
     int before = (int)*head - 1;
     if (before == i) {
         *head = (uint64_t)g->next[i];
@@ -56,21 +57,47 @@ MD_INLINE void md_unlink(const MdLinkedCells *g, int i, const double x[3]) {
     g->next[before] = g->next[i];
 }
 
-// The first link of one of the MD_LINKED_SPAN^3 cells around `home`, where x is. It gives the periodic image of x from
-// which to measure the atoms of that cell.
-MD_INLINE int md_linked_visit(const MdLinkedCells *g, const int home[3], const double x[3], int which, double from[3]) {
-    int c[3], shift[3];
-    bool exists = true;
-    for (int d = 0; d < 3; d++, which /= MD_LINKED_SPAN) {
-        c[d] = home[d] + which % MD_LINKED_SPAN - MD_LINKED_REACH;
-        shift[d] = (c[d] >= g->cells[d]) - (c[d] < 0);
-        c[d] -= shift[d] * g->cells[d];
-        exists &= !shift[d] || g->box.periodic[d];
+// The cells around a point, shared among a team: one member takes all, or each of the first 125 takes one.
+typedef struct {
+    double x[3];
+    int first[3], end[3];
+} MdAround;
+
+MD_INLINE MdAround md_linked_around(const MdLinkedCells *g, const double x[3], int member) {
+    MdAround around;
+    md_linked_cell(g, x, around.first);
+    for (int d = 0; d < 3; d++, member /= MD_LINKED_SPAN) {
+        around.x[d] = x[d];
+        around.first[d] += member % MD_LINKED_SPAN - MD_LINKED_REACH;
+        around.end[d] = around.first[d] + (MD_TEAM == 1 ? MD_LINKED_SPAN : 1);
     }
-    md_box_vector(&g->box, shift[0], shift[1], shift[2], from);
-    for (int d = 0; d < 3; d++)
-        from[d] = x[d] - from[d];
-    return exists ? (int)*md_linked_head(g, c) : 0;
+    around.end[2] -= member;
+    return around;
 }
+
+// The first atom of a cell, which may be beyond a face of the box, or -1. If there is one, `from` is the periodic image
+// of the point from which to measure.
+MD_INLINE int md_linked_first(const MdLinkedCells *g, const MdAround *around, int a, int b, int c, double from[3]) {
+    int cell[3] = {a, b, c}, shift[3];
+    bool exists = true;
+    for (int d = 0; d < 3; d++) {
+        shift[d] = (cell[d] >= g->cells[d]) - (cell[d] < 0);
+        cell[d] -= shift[d] * g->cells[d];
+        exists &= !shift[d] || g->box.periodic[d];
+        from[d] = 0;
+    }
+    if (shift[0] | shift[1] | shift[2])
+        md_box_vector(&g->box, shift[0], shift[1], shift[2], from);
+    for (int d = 0; d < 3; d++)
+        from[d] = around->x[d] - from[d];
+    return exists ? (int)*md_linked_head(g, cell) - 1 : -1;
+}
+
+// Runs the statement that follows for each atom j in those cells, with `from` set as above.
+#define MD_FOR_LINKED(j, from, g, around)                                                                              \
+    for (int layer = (around).first[2]; layer < (around).end[2]; layer++)                                              \
+        for (int row = (around).first[1]; row < (around).end[1]; row++)                                                \
+            for (int cell = (around).first[0]; cell < (around).end[0]; cell++)                                         \
+                for (int j = md_linked_first(g, &(around), cell, row, layer, from); (j) >= 0; (j) = (g)->next[j] - 1)
 
 #endif

@@ -37,6 +37,8 @@ typedef struct {
     double cutoff2, overlap2; // the first is the larger
     double per_kT;
     int charges;
+    const MdSweep *eam;  // the second of its two among the sweeps, or NULL
+    int densities;       // the field with each atom's density, for EAM
     double self_energy;  // of a unit charge
     const double *tails; // the correction for one ordered pair of atoms, by their types; NULL if there is none
     double *type_atoms;  // how many of each type there are, if it is needed for that
@@ -49,30 +51,46 @@ typedef struct {
     double charge;
 } MdProbe;
 
-MD_INLINE MdProbe md_site_probe(const MdSiteForces *forces, const MdSite *site) {
-    MdProbe probe = {(int)site->type, 0, site->charge};
-    for (uint32_t groups = (uint32_t)site->mask & forces->excluding; groups; groups &= groups - 1)
+MD_INLINE MdProbe md_probe(const MdSiteForces *forces, int type, uint32_t mask, double charge) {
+    MdProbe probe = {type, 0, charge};
+    for (uint32_t groups = mask & forces->excluding; groups; groups &= groups - 1)
         probe.excluded |= forces->excluded[md_lowest_bit(groups)];
     return probe;
 }
 
-MD_INLINE MdPairResult md_site_formula(const MdSweep *sweep, int entry, double r2, const MdPairInputs *inputs) {
-    r2 *= md_reciprocal_d(sweep->length * sweep->length);
-    entry *= !sweep->is_uniform;
-    if (sweep->is_mixed)
-        return md_any_pair_f(sweep->formula, sweep->coeffs, entry, (const float *)sweep->table, (float)r2, inputs);
-    return md_any_pair_d(sweep->formula, sweep->coeffs, entry, (const double *)sweep->table, r2, inputs);
+MD_INLINE MdProbe md_site_probe(const MdSiteForces *forces, const MdSite *site) {
+    return md_probe(forces, (int)site->type, (uint32_t)site->mask, site->charge);
 }
 
-// With atom j, which is within the cutoff. The result has few enough bits that sums are exact, and so do not depend on
-// the order of the atoms.
+MD_INLINE bool md_site_sees(const MdSiteForces *forces, MdProbe probe, int type, const uint32_t *mask) {
+    return !(probe.excluded && probe.excluded & *mask) &&
+           !(forces->radius2 && forces->radius2[(probe.type - 1) * forces->types + type - 1] == MD_TYPES_EXCLUDED);
+}
+
+// Leaves so few bits that sums are exact, and so do not depend on the order of the atoms.
+MD_INLINE double md_site_round(double value) {
+    const double shift = 0x1.8p20;
+    return value + shift - shift;
+}
+
+// In reduced units, for an atom of the type `own`.
+MD_INLINE double md_site_formula(const MdSweep *sweep, int formula, int own, int other, double r2,
+                                 const MdPairInputs *inputs) {
+    int entry = sweep->is_uniform ? 0 : (own - 1) * sweep->types + other - 1;
+    r2 *= md_reciprocal_d(sweep->length * sweep->length);
+    MdPairResult pair =
+        sweep->is_mixed ? md_any_pair_f(formula, sweep->coeffs, entry, (const float *)sweep->table, (float)r2, inputs)
+                        : md_any_pair_d(formula, sweep->coeffs, entry, (const double *)sweep->table, r2, inputs);
+    return pair.energy[0] + pair.energy[MD_COULOMB];
+}
+
+// With atom j, which is within the cutoff.
 MD_OUTLINE double md_site_pair(const MdSiteForces *forces, const MdView *s, MdProbe probe, int j, double r2) {
-    int entry = (probe.type - 1) * forces->types + md_types(s)[j] - 1;
+    int type = md_types(s)[j];
     double energy = 0;
     if (r2 < forces->overlap2)
         return MD_OVERLAP;
-    if ((probe.excluded && probe.excluded & md_masks(s)[j]) ||
-        (forces->radius2 && forces->radius2[entry] == MD_TYPES_EXCLUDED))
+    if (!md_site_sees(forces, probe, type, md_masks(s) + j))
         return 0;
     for (const MdSweep *sweep = forces->sweeps; sweep < forces->sweeps + forces->count; sweep++) {
         MdPairInputs inputs = {{0}, {0}};
@@ -80,11 +98,31 @@ MD_OUTLINE double md_site_pair(const MdSiteForces *forces, const MdView *s, MdPr
             inputs.own[0] = probe.charge * sweep->input[0].scale;
             inputs.other[0] = md_sweep_input(sweep, s, 0, j);
         }
-        MdPairResult pair = md_site_formula(sweep, entry, r2, &inputs);
-        energy += sweep->energy * (pair.energy[0] + pair.energy[MD_COULOMB]);
+        if (!sweep->embeds)
+            energy += sweep->energy * md_site_formula(sweep, sweep->formula, probe.type, type, r2, &inputs);
     }
     energy *= forces->per_kT;
-    return energy < MD_OVERLAP ? rint(energy * 0x1p32) * 0x1p-32 : MD_OVERLAP;
+    return energy < MD_OVERLAP ? md_site_round(energy) : MD_OVERLAP;
+}
+
+// What an atom of the type `own` gets from one of the type `other`.
+MD_OUTLINE double md_site_density(const MdSiteForces *forces, int own, int other, double r2) {
+    const MdPairInputs none = {{0}, {0}};
+    return md_site_round(md_site_formula(forces->eam - 1, MD_PAIR_eam_density, own, other, r2, &none));
+}
+
+MD_OUTLINE double md_site_embedding(const MdSiteForces *forces, int type, double density) {
+    double slope = 0, value = 0;
+    if (type)
+        md_embed(&forces->eam->embedding, forces->eam->embedding.first[type], density, &slope, &value);
+    return md_site_round(value * forces->eam->energy * forces->per_kT);
+}
+
+// Of the embedding energy of atom j, if its density changes by so much.
+MD_INLINE double md_site_embedding_change(const MdSiteForces *forces, const MdView *s, int j, double change) {
+    double density = md_reals(s, forces->densities, 0)[j];
+    return md_site_embedding(forces, md_types(s)[j], density + change) -
+           md_site_embedding(forces, md_types(s)[j], density);
 }
 
 // What a site's coming, with a `change` of 1, or its going, with -1, adds to the energy beside its pairs.

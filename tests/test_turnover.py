@@ -338,6 +338,13 @@ def test_a_new_atom_follows_fix_move_from_where_it_came(mdrun):
     assert run.results == [[pytest.approx(2 + 3 * 20 * 0.005, abs=1e-5)]]
 
 
+def test_no_atoms_are_added_beyond_the_cutoffs_of_spheres(mdrun):
+    system = (
+        "atom_style sphere\nregion r block 0 5 0 5 0 5\ncreate_box 1 r\npair_style lj/cut/sphere 2\npair_coeff * * 1"
+    )
+    mdrun(f"{system}\nfix d all deposit 1 1 1 9 region r\nrun 1", error="reads the radii")
+
+
 @pytest.mark.parametrize(
     ("lines", "error"),
     [

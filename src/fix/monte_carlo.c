@@ -136,18 +136,12 @@ bool md_monte_carlo_box_spans(const MdSim *sim, double width) {
     return spans;
 }
 
-// Of DPD and EAM, whose energies need none of them.
-static bool inputs_are_for_forces(const MdSweep *sweep) {
-    return sweep->formula == MD_PAIR_dpd || sweep->embedding.table;
-}
-
 static bool is_local(const MdSim *sim, const MdMonteCarlo *self) {
     const MdForceField *forces = &sim->forces;
     bool local = !(forces->bonded && self->trials.species); // a type matters to the weighted pairs
     int embedding = 0;
     for (const MdSweep *sweep = forces->sweep; sweep < forces->sweep + forces->sweeps; sweep++) {
-        local &= !sweep->three_body &&
-                 (!sweep->inputs || inputs_are_for_forces(sweep) || sweep->input->field == md_turnover_charges(sim));
+        local &= !sweep->three_body;
         embedding += sweep->embeds;
     }
     // An atom must not see its own image, nor, with EAM, two images of a site.
@@ -165,7 +159,8 @@ static MdStatus describe_pairs(MdSim *sim, MdMonteCarlo *self) {
     MdSweep sweeps[MD_MAX_TERMS];
     for (int k = 0; k < field->sweeps; k++) {
         sweeps[k] = field->sweep[k];
-        sweeps[k].inputs *= !inputs_are_for_forces(&sweeps[k]);
+        if (sweeps[k].input->field != forces->charges) // those of DPD and EAM are for the forces alone
+            sweeps[k].inputs = 0;
         if (self->counts_all)
             forces->self_energy += sweeps[k].self_energy * sweeps[k].energy * pow(sweeps[k].input->scale, 2) / self->kT;
     }

@@ -47,6 +47,14 @@ static bool remembers_atoms(const MdSim *sim, const MdSource *source) {
     return any;
 }
 
+// Their cutoffs follow from the largest atom of each type at the start of the run.
+static bool pairs_have_radii(const MdSim *sim) {
+    bool any = false;
+    for (int k = 0; k < sim->forces.sweeps; k++)
+        any |= sim->forces.sweep[k].inputs && sim->forces.sweep[k].input->field == sim->atoms.radius_field;
+    return any;
+}
+
 MdStatus md_turnover_init(MdSim *sim, MdFix *fix) {
     MdTurnover *self = (MdTurnover *)fix;
     MdRegion *region = NULL;
@@ -55,7 +63,11 @@ MdStatus md_turnover_init(MdSim *sim, MdFix *fix) {
         return md_fail("%s: new atoms get the mass of type %d as their rmass, but it is not set", self->name, type);
     if (self->region)
         MD_TRY(md_region_need(sim, self->region, self->name, &region));
-    if (!fix->changes_count || sim->run.minimizes)
+    if (sim->run.minimizes)
+        return MD_OK;
+    if (pairs_have_radii(sim) && (self->new_atom.type != 0 || !fix->changes_count))
+        return md_fail("%s is not possible with a pair style that reads the radii of the atoms", self->name);
+    if (!fix->changes_count)
         return MD_OK;
     uint32_t joined = (uint32_t)self->new_atom.mask;
     const MdDump *dump = md_dump_with_fixed_atoms(sim, joined | fix->source.group | MD_GROUP_ALL);

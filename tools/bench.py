@@ -100,7 +100,10 @@ class Bench:
         """By the wall clock, from the start of the process to its end."""
         partitions = ["-partition", f"{workload.replicas}x1"]
         seconds = engine.run([*command, *partitions], self.script(workload), self.options.timeout).wall_seconds
-        atoms, steps = workload.replicas * workload.atoms, WARM_UP_STEPS + self.options.repeats * self.steps(workload)
+        atoms, steps = (
+            workload.replicas * workload.atoms,
+            workload.warm_up + self.options.repeats * self.steps(workload),
+        )
         return Timing(atoms, steps, [atoms * steps / seconds], seconds, device=self.device)
 
     def time_lammps(self, workload: Workload) -> Timing:

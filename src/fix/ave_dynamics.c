@@ -134,11 +134,6 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     return md_plan_map(sim, lag_table, source->rows * table.sets, 0, &table, MD_NO_SUM);
 }
 
-// New atoms have zeros, which mark them as having no origin yet.
-static MdStatus adopt(MD_UNUSED MdSim *sim, MD_UNUSED MdSource *source) {
-    return MD_OK;
-}
-
 // Powers of ten to the 1 / per_decade, as whole numbers with two significant digits.
 static MdStatus list_lags(MdSim *sim, AveDynamics *ave) {
     double lags[MD_COUNT(ave->lag)][2], spacing = ave->cumulative.averaging.every;
@@ -178,7 +173,7 @@ static MdStatus allocate(MdSim *sim, AveDynamics *ave) {
     MD_TRY(md_cumulative_allocate(sim, cumulative, job->size, COPIES));
     job->sums = cumulative->pending;
     source->update = update;
-    source->adopt = adopt;
+    source->adopt = md_source_adopt_zeros; // which mark new atoms as having no origin yet
     source->varies_in_size = true;
     source->columns = 2 + job->sets.count * (2 + job->wavenumbers);
     MD_TRY(md_averaging_table(sim, &cumulative->averaging, (double)ave->rows * source->columns, &source->array));

@@ -13,8 +13,7 @@ typedef struct {
 // The logarithm of the density that an ideal gas would have.
 static double log_activity(const MdSim *sim, const Gcmc *self) {
     const MdUnits *units = sim->units;
-    const MdSite *atom = &self->chain.base.new_atom;
-    double kT = self->chain.kT, mass = sim->atoms.host.mass_field ? atom->mass : sim->mass[(int)atom->type];
+    double kT = self->chain.kT, mass = self->chain.base.new_atom.mass;
     if (!isnan(self->pressure))
         return log(self->fugacity_coefficient * self->pressure / (kT * units->nktv2p));
     double wavelength = units->planck > 0 ? units->planck / sqrt(2 * M_PI * mass * units->mvv2e * kT) : 1;

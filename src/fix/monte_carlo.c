@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "expr/region.h"
 #include "kernel/op/average.h"
+#include "kernel/op/count.h"
 #include "kernel/op/widom.h"
 #include "pair/pair.h"
 #include "system/atom_style.h"
@@ -81,7 +82,7 @@ static bool same_shape(const MdBox *a, const MdBox *b) {
 static MdStatus find_space(MdSim *sim, MdMonteCarlo *self) {
     MdSpace *space = &self->trials.space;
     MdRegion *region = NULL;
-    *space = (MdSpace){sim->box, .seed = (uint32_t)self->base.seed, .step = sim->step};
+    *space = (MdSpace){sim->box, sim->box, .seed = (uint32_t)self->base.seed, .step = sim->step};
     MD_TRY(md_region_plan(sim, self->base.region, self->base.name, &space->region));
     if (!self->base.region || self->base.new_atom.type == 0) {
         self->volume = md_box_volume(&sim->box);
@@ -197,8 +198,9 @@ static MdStatus describe_tails(MdSim *sim, MdMonteCarlo *self) {
     MD_TRY(md_buffer_reserve(sim, &self->type_atoms, (size_t)sim->types * sizeof(double)));
     self->trials.forces.tails = self->tails.data;
     double *atoms = self->trials.forces.type_atoms = self->type_atoms.data;
+    MdCountByType count = {.local.group = MD_GROUP_ALL, .of_atoms = true, .types = sim->types, .counts = atoms};
     MD_TRY(md_plan_map(sim, copy_values, sim->types, 0, &(MdCopyValues){atoms}, MD_NO_SUM));
-    MD_TRY(md_plan_map(sim, tally_types, MD_OWNED, 0, &(MdCountTypes){atoms}, MD_NO_SUM));
+    MD_TRY(md_plan_map(sim, count_by_type, MD_OWNED, 0, &count, MD_NO_SUM));
     return md_plan_combine_ranks(sim, MD_SUM(atoms, sim->types));
 }
 

@@ -35,8 +35,7 @@ MdStatus md_turnover_type_arg(const MdSim *sim, MdTurnover *self, MdArgs *args) 
         if (strcmp(args->word[k], "mol") == 0)
             return md_fail("%s: the keyword mol is not supported: it inserts single atoms only", self->name);
     MD_TRY(md_type_arg(sim, args, MD_ATOM_TYPES, &type));
-    self->new_atom =
-        (MdSite){.type = type, .mask = MD_GROUP_ALL | self->fix.source.group, .mass = md_sphere_volume(NEW_RADIUS)};
+    self->new_atom = (MdSite){.type = type, .mask = MD_GROUP_ALL | self->fix.source.group};
     return MD_OK;
 }
 
@@ -59,13 +58,14 @@ MdStatus md_turnover_init(MdSim *sim, MdFix *fix) {
     MdTurnover *self = (MdTurnover *)fix;
     MdRegion *region = NULL;
     int type = (int)self->new_atom.type;
-    if (type && sim->atoms.host.mass_field && !sim->atoms.radius_field && (self->new_atom.mass = sim->mass[type]) == 0)
+    self->new_atom.mass = sim->atoms.radius_field ? md_sphere_volume(NEW_RADIUS) : sim->mass[type];
+    if (type && self->new_atom.mass == 0)
         return md_fail("%s: new atoms get the mass of type %d as their rmass, but it is not set", self->name, type);
     if (self->region)
         MD_TRY(md_region_need(sim, self->region, self->name, &region));
     if (sim->run.minimizes)
         return MD_OK;
-    if (pairs_have_radii(sim) && (self->new_atom.type != 0 || !fix->changes_count))
+    if (pairs_have_radii(sim) && (type || !fix->changes_count))
         return md_fail("%s is not possible with a pair style that reads the radii of the atoms", self->name);
     if (!fix->changes_count)
         return MD_OK;
@@ -83,7 +83,7 @@ MdStatus md_turnover_init(MdSim *sim, MdFix *fix) {
 }
 
 bool md_turnover_is_due(const MdSim *sim, const MdTurnover *self) {
-    return self->every && (sim->step - (int64_t)self->state.first_step) % self->every == 0;
+    return (sim->step - (int64_t)self->state.first_step) % self->every == 0;
 }
 
 MdBondedFields md_turnover_bonded_fields(const MdSim *sim) {

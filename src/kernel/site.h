@@ -138,7 +138,7 @@ MD_INLINE double md_site_own_energy(const MdSiteForces *forces, const MdSite *si
 
 // The part of the box that is in a region.
 typedef struct {
-    MdBox bounds; // the box itself if there is no region
+    MdBox box, bounds; // the same if there is no region
     MdRegionTest region;
     uint32_t seed;
     int64_t step;
@@ -150,7 +150,7 @@ MD_INLINE bool md_space_holds(const MdSpace *space, const double x[3]) {
     double s[3];
     if (!space->region.nodes)
         return true;
-    md_box_fraction(space->region.box, x, s);
+    md_box_fraction(&space->box, x, s);
     return s[0] >= 0 && s[0] < 1 && s[1] >= 0 && s[1] < 1 && s[2] >= 0 && s[2] < 1 && md_in_region(&space->region, x);
 }
 

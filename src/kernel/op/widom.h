@@ -58,12 +58,4 @@ MD_MAP_OP(measure_space, MdMeasureSpace) {
     sum[0] += md_space_holds(&p->space, x);
 }
 
-typedef struct {
-    double *atoms; // of each type
-} MdCountTypes;
-
-MD_MAP_OP(tally_types, MdCountTypes) {
-    md_table_add(p->atoms + md_types(s)[i] - 1, 1);
-}
-
 #endif

@@ -49,7 +49,7 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out %/src/main.o,$(OBJECTS))
 
-.PHONY: all always clean libraries dependencies quickstart check bench install dist
+.PHONY: all always clean libraries dependencies quickstart check bench install dist python
 all: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 
 include gpu/gpu.mk src/cpu/cpu.mk tests/tests.mk
@@ -100,12 +100,27 @@ check: dependencies
 	$(MAKE) test CUDA_ARCH='$(ARCH_CHOICE)'
 	@$(SAY_ARCHS)
 
-bench: $(BUILD)/mdrun
+bench: $(BUILD)/mdrun python
 	$(EQUIPPED_PYTHON) tools/bench.py --mdrun $< --out $(BUILD) $(BENCH)
+
+# The package, ready for PYTHONPATH or for a wheel.
+python: $(BUILD)/libmdrun.so
+	rm -rf $(BUILD)/python
+	mkdir $(BUILD)/python
+	cp -r python/mdrun $(BUILD)/python
+	ln -f $< $(BUILD)/python/mdrun
+	echo $(VERSION) > $(BUILD)/python/mdrun/VERSION
 
 SHARE = $(DESTDIR)$(PREFIX)/share
 install: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/mdrun'
+	install -D -t '$(DESTDIR)$(PREFIX)/lib' $(BUILD)/libmdrun.so
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' src/mdrun.h
+	install -d '$(DESTDIR)$(PREFIX)/lib/pkgconfig'
+	printf '%s\n' 'prefix=$${pcfiledir}/../..' 'Name: mdrun' 'Description: Molecular dynamics from LAMMPS input scripts' \
+	    'Version: $(VERSION)' 'Cflags: -I$${prefix}/include $(MPI_CFLAGS)' 'Libs: -L$${prefix}/lib -lmdrun $(MPI_LIBS)' \
+	    > '$(DESTDIR)$(PREFIX)/lib/pkgconfig/mdrun.pc'
+	install -D -m 644 -t '$(SHARE)/mdrun/examples' examples/*
 	install -D -m 644 -t '$(SHARE)/man/man1' docs/mdrun.1
 	install -D -m 644 -t '$(SHARE)/doc/mdrun' README.md docs/*.md
 	install -D -m 644 -t '$(SHARE)/doc/mdrun/images' docs/images/*
@@ -119,7 +134,7 @@ install: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 dist:
 	tar -czf mdrun-$(VERSION).tar.gz --transform 's,^,mdrun-$(VERSION)/,' --exclude __pycache__ --sort name \
 	    --owner 0 --group 0 Makefile README.md pyproject.toml requirements-*.txt .ci .clang-* \
-	    docs gpu inputs src tests tools
+	    docs examples gpu inputs python src tests tools
 
 clean:
 	rm -rf $(BUILD)

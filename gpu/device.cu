@@ -56,6 +56,11 @@ MdStatus md_gpu_select(MdBackend *b) {
     return MD_OK;
 }
 
+static MdStatus wait_for_others(MdBackend *b) {
+    MD_CUDA(md_gpu(b), cudaDeviceSynchronize(), "waiting for the caller's kernels");
+    return MD_OK;
+}
+
 static MdStatus close_gpu(MdBackend *b) {
     MdGpu *gpu = md_gpu(b);
     md_gpu_release_all(gpu);
@@ -100,6 +105,7 @@ static constexpr MdBackendOps make_ops() {
     ops.exchange = md_gpu_exchange;
     ops.record = md_gpu_record;
     ops.wait = md_gpu_wait;
+    ops.wait_for_others = wait_for_others;
     ops.is_idle = md_gpu_is_idle;
     ops.seconds = md_gpu_seconds;
     return ops;

@@ -106,6 +106,8 @@ typedef struct {
     MdStatus (*record)(MdBackend *b, int event);
     // For an event, or with -1 for all work. Another thread may wait for MD_EVENT_OUTPUT.
     MdStatus (*wait)(MdBackend *b, int event);
+    // For all that other code in this process has launched on the device. May be NULL.
+    MdStatus (*wait_for_others)(MdBackend *b);
     // Whether all work is done. It does not wait.
     MdStatus (*is_idle)(MdBackend *b, bool *idle);
     // Between two events that have been reached.
@@ -142,7 +144,8 @@ struct MdBackend {
     bool meets_next;   // `meet` follows this call, which may leave it to complete the sums
     // The cells and lists of the last rebuild still describe the atoms. Passes may then sum tile by tile.
     bool has_lists;
-    size_t bytes_held; // of device memory
+    size_t bytes_held;     // of device memory
+    struct MdLoans *loans; // system/loans.h
 };
 
 static inline void md_backend_swap(MdBackend *b, int field) {

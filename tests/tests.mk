@@ -21,7 +21,7 @@ endif
 
 .PHONY: test test-unit test-gpu cmocka
 
-test: test-unit $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CHECKING) $(CUDA_FAULTS)
+test: test-unit $(BUILD)/mdrun python $(MOCK_GPU) $(CLIENT) $(CHECKING) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	$(PYTEST)
 
@@ -29,7 +29,7 @@ test-unit: $(UNIT_TESTS)
 	for program in $^; do $$program || exit; done
 
 test-gpu: TEST_JOBS = 4
-test-gpu: $(BUILD)/mdrun $(MOCK_GPU) $(CLIENT) $(CUDA_FAULTS)
+test-gpu: $(BUILD)/mdrun python $(MOCK_GPU) $(CLIENT) $(CUDA_FAULTS)
 	@$(DEPENDENCIES) check pytest
 	MDRUN_DEVICE=gpu $(PYTEST)
 
@@ -82,7 +82,7 @@ $(FUZZER): %: %.o $(filter-out %/src/main.o,$(OBJECTS)) $(BUILD)/gpu/absent.o
 check-statics: $(OBJECTS) $(GPU_OBJECTS)
 	$(PYTHON) .ci/check_statics.py $^
 
-TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c tests/mock_gpu.c tests/client.c tests/checking/*.c tests/unit/*.c))
+TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c examples/*.c tests/mock_gpu.c tests/client.c tests/checking/*.c tests/unit/*.c))
 .PHONY: test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)
 $(TIDIED): tidy/%:

@@ -24,7 +24,7 @@ static const struct {
     {"fix", "charges that vary", "qeq* acks2/* electrode/* polarize/*"},
     {"fix", "particles that rotate or touch", "*/sphere */asphere* */body* nve/@(line|tri) wall/gran* pour freeze srd"},
     {"fix", "other Monte Carlo moves", "mol/swap sgcmc tfmc"},
-    {"fix", "other programs and plug-ins", "python python/* external mdi/* plumed colvars imd ipi"},
+    {"fix", "other programs and plug-ins", "python python/* mdi/* plumed colvars imd ipi"},
     {"fix", "other methods with several replicas", "neb neb/spin pimd* hyper/* alchemy grem"},
     {"compute", "dihedrals and impropers", "@(dihedral|improper)?(/local)"},
     {"compute", "particles that rotate or touch", "erotate/* temp/@(sphere|asphere|body) contact/atom"},

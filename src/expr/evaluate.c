@@ -172,7 +172,7 @@ MdStatus md_variable_text(MdSim *sim, const char *name, char **text) {
     }
 }
 
-static MdStatus formula_value(MdSim *sim, const char *formula, double *value) {
+MdStatus md_formula_value(MdSim *sim, const char *formula, double *value) {
     MD_TRY(md_variables_start(sim));
     char *words[] = {(char *)formula};
     MdVariable nameless = {.name = words[0], .style = MD_STYLE_EQUAL, .words = words};
@@ -193,7 +193,7 @@ MdStatus md_formula_text(MdSim *sim, const char *formula, char **text) {
     const char *colon = strstr(formula, ":%");
     double number = 0;
     MD_TRY(md_text_set(&bare, "%.*s", (int)(colon ? (size_t)(colon - formula) : strlen(formula)), formula));
-    MD_TRY(formula_value(sim, bare, &number));
+    MD_TRY(md_formula_value(sim, bare, &number));
     MD_TRY(md_format_set(&format, colon ? colon + 1 : "%.20g", false, "$(...)"));
     return md_text_set(text, format, number);
 }

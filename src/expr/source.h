@@ -30,6 +30,7 @@ struct MdSource {
     bool is_reservoir; // the scalar is part of ecouple
     double *virial;    // 6 values that are part of the pressure, or NULL
     int atom_virial;   // a field with each atom's share of them; 0 until a compute stress/atom needs it
+    int atom_energy;   // a field with each atom's share of the energy, or 0
 
     // Plans the operations that bring one shape up to date. NULL if the values always are.
     MdStatus (*update)(MdSim *sim, MdSource *source, MdShape shape);

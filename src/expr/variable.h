@@ -16,6 +16,7 @@ MdStatus md_variable_set(MdSim *sim, const char *name, double value);
 
 // What ${name} stands for. Replaces *text, which is NULL or from the heap.
 MdStatus md_variable_text(MdSim *sim, const char *name, char **text);
+MdStatus md_formula_value(MdSim *sim, const char *formula, double *value);
 // What $(...) stands for, given what is between the parentheses: a formula and perhaps :format.
 MdStatus md_formula_text(MdSim *sim, const char *formula, char **text);
 // The Boolean expression of `if`, after substitution.

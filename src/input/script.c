@@ -8,6 +8,8 @@
 #include "expr/substitute.h"
 #include "input/dry/pass.h"
 #include "input/words.h"
+#include "io/thermo.h"
+#include "plan/edits.h"
 #include "plan/plan.h"
 #include "run/stop.h"
 
@@ -37,7 +39,9 @@ static bool is_harmless(const char *command) {
 static MdStatus run_command(MdScript *script, MdArgs *args) {
     int position = 0;
     MdLostRule lost = script->sim->lost;
-    script->undisturbed = script->undisturbed && is_harmless(args->command);
+    MdThermo *thermo = script->sim->thermo;
+    if ((script->undisturbed || thermo->row_holds) && !is_harmless(args->command))
+        script->undisturbed = thermo->row_holds = false;
     MD_TRY(md_name_find(NULL, args->command, commands, MD_COUNT(commands), &position));
     if (script->sim->incomplete && !script->sim->dry && commands[position]->run != md_command_clear)
         return md_fail("%s, so the system is incomplete: use 'clear' first", script->sim->incomplete);
@@ -111,7 +115,7 @@ static MdStatus run_line(MdScript *script, const char *line) {
         return md_dry_dispatch(script, &words.args, bare);
     MD_TRY(
         md_log_flush(script->sim->log)); // so that the log of a job that is killed ends with the command that it was in
-    MD_TRY(md_comm_agree(script->sim->comm)); // no rank runs a command that another will not
+    MD_TRY(md_plan_agree_on_edits(script->sim, 0)); // no rank runs a command that another will not
     return md_script_dispatch(script, &words.args);
 }
 

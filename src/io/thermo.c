@@ -12,7 +12,7 @@
 
 enum { MULTI_COLUMNS = 3 };
 
-static const char *title_of(const MdThermo *thermo, int column) {
+const char *md_thermo_title(const MdThermo *thermo, int column) {
     const MdValue *value = &thermo->values[column];
     if (thermo->columns[column].title)
         return thermo->columns[column].title;
@@ -43,7 +43,7 @@ static MdStatus print_memory(const MdSim *sim) {
 
 static void print_centred_titles(const MdSim *sim, const MdThermo *thermo) {
     for (int k = 0; k < thermo->shown; k++) {
-        const char *title = title_of(thermo, k);
+        const char *title = md_thermo_title(thermo, k);
         int spare = md_max(0, (md_thermo_is_integer(thermo, k) ? 11 : 14) - (int)strlen(title));
         md_log(sim->log, "%*s%s%*s", spare / 2 + (k > 0), "", title, spare - spare / 2, "");
     }
@@ -54,7 +54,7 @@ static void print_yaml_titles(const MdSim *sim, const MdThermo *thermo) {
     md_log(sim->log, "---\nkeywords: [");
     for (int k = 0; k < thermo->shown; k++) {
         md_log(sim->log, "'");
-        for (const char *c = title_of(thermo, k); *c; c++)
+        for (const char *c = md_thermo_title(thermo, k); *c; c++)
             md_log(sim->log, *c == '\'' ? "%c'" : "%c", *c);
         md_log(sim->log, "', ");
     }
@@ -76,7 +76,7 @@ static void print_line(const MdSim *sim, const MdThermo *thermo) {
         md_log(sim->log, "  - [");
     for (int k = 0; k < thermo->shown; k++) {
         if (thermo->layout == MD_THERMO_MULTI)
-            md_log(sim->log, "%s%-8s = ", k && k % MULTI_COLUMNS == 0 ? "\n" : "", title_of(thermo, k));
+            md_log(sim->log, "%s%-8s = ", k && k % MULTI_COLUMNS == 0 ? "\n" : "", md_thermo_title(thermo, k));
         print_number(sim, thermo, k);
         md_log(sim->log, "%s", thermo->layout == MD_THERMO_YAML ? ", " : k + 1 < thermo->shown ? " " : "");
     }
@@ -100,7 +100,7 @@ MdStatus md_thermo_measure(MdSim *sim) {
             thermo->numbers[k] /= md_keywords_norm(sim);
         if (!isfinite(thermo->numbers[k]))
             return md_fail("Step %" PRId64 ": %s is not finite. Atoms may overlap, or the timestep may be too long",
-                           sim->step, title_of(thermo, k));
+                           sim->step, md_thermo_title(thermo, k));
     }
     thermo->measured = md_plan_epoch(sim);
     return MD_OK;
@@ -118,6 +118,7 @@ static MdStatus begin(MdSim *sim, MdOutput *output) {
     thermo->shown = thermo->count + (!thermo->custom && shows_volume);
     MD_TRY(md_thermo_check(sim));
     output->due = sim->step;
+    thermo->has_row = thermo->row_holds = false;
     if (!sim->run.continues)
         MD_TRY(print_memory(sim));
     if (thermo->layout == MD_THERMO_ONE)
@@ -134,6 +135,8 @@ static MdStatus schedule(MdSim *sim, MdOutput *output) {
 static MdStatus write_line(MdSim *sim, MdOutput *output) {
     MD_TRY(md_thermo_measure(sim));
     print_line(sim, sim->thermo);
+    sim->thermo->has_row = sim->thermo->row_holds = true;
+    sim->thermo->row_step = sim->step;
     MD_TRY(md_log_flush(sim->log));
     return sim->step == sim->run.last ? MD_OK : schedule(sim, output);
 }

@@ -24,6 +24,9 @@ typedef struct MdThermo {
     MdThermoColumn *columns;
     double *numbers;
     uint64_t measured; // their epoch
+    bool has_row;      // they have been printed
+    int64_t row_step;  // on this step
+    bool row_holds;    // and nothing has changed them since
     char *format[2];   // for real numbers and for integers
     unsigned dropped;  // settings of thermo_modify that a new style has undone since the last run
 } MdThermo;
@@ -33,6 +36,7 @@ MdStatus md_thermo_new(MdSim *sim);
 MdStatus md_thermo_check(const MdSim *sim);
 // Collective, during a run. Brings `numbers` up to date.
 MdStatus md_thermo_measure(MdSim *sim);
+const char *md_thermo_title(const MdThermo *thermo, int column);
 void md_thermo_free_columns(MdThermo *thermo);
 
 static inline bool md_thermo_is_integer(const MdThermo *thermo, int column) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "input/check.h"
+#include "plan/plan.h"
 #include "run/report.h"
 #include "run/simulation.h"
 #include "run/stop.h"
@@ -56,7 +57,7 @@ static MdStatus start_for_commands(Mdrun *instance) {
     return MD_OK;
 }
 
-MdStatus md_instance_run_text(Mdrun *instance, const char *text) {
+MdStatus md_instance_run_text(Mdrun *instance, const char *text, const char *path) {
     MdScript *script = &instance->script;
     __attribute__((cleanup(md_reader_close))) MdReader reader = {0};
     if (instance->phase == MD_NEW_INSTANCE)
@@ -64,7 +65,9 @@ MdStatus md_instance_run_text(Mdrun *instance, const char *text) {
     md_stop_forget(&instance->sim);
     script->quits = false;
     script->exit_status = 0;
-    MD_TRY(md_reader_copy(&reader, &(MdReader){"commands", (char *)text}));
+    MD_TRY(md_plan_end_command(&instance->sim));
+    MD_TRY(text ? md_reader_copy(&reader, &(MdReader){"commands", (char *)text})
+                : md_reader_open(&instance->comm, &reader, path));
     MD_TRY(md_script_run(script, &reader));
     MD_TRY(md_log_flush(&instance->log));
     return md_comm_agree(&instance->comm);

@@ -58,6 +58,7 @@ typedef struct MdPlan {
 
     // Planning
     uint64_t epoch, velocity_epoch;
+    unsigned edits; // that the other ranks have not heard of (plan/edits.h)
     bool settings_sent, mirror_current;
     MdRebuildOrder next_order;
     int forces_item;      // where the last evaluation of the forces starts, or -1 once it has been launched

@@ -46,6 +46,7 @@ static void empty_queue(MdPlan *plan, uint64_t ticket) {
                      .param_capacity = plan->param_capacity,
                      .epoch = plan->epoch + 1,
                      .velocity_epoch = plan->velocity_epoch + 1,
+                     .edits = plan->edits,
                      .forces_item = -1,
                      .last_sweep = -1,
                      .joined = plan->joined,

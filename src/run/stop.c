@@ -17,6 +17,12 @@ bool md_stop_request(MdStopFlag *flag, int signal) {
 }
 
 static int received(const MdSim *sim) {
+    static const double POLL_SECONDS = 0.05;
+    MdStopFlag *flag = sim->job->stop;
+    if (flag->poll && md_clock() >= flag->poll_due) {
+        flag->poll(flag->context);
+        flag->poll_due = md_clock() + POLL_SECONDS;
+    }
     int own = __atomic_load_n(&sim->job->stop->signal, __ATOMIC_RELAXED);
     int common = md_universe_poll(&sim->job->partition);
     return own ? own : common;
@@ -27,7 +33,7 @@ static void note_stepped(const MdSim *sim, bool has_stepped) {
 }
 
 void md_stop_forget(MdSim *sim) {
-    if (sim->job->stop->was_heeded) {
+    if (sim->job->stop->was_heeded || __atomic_load_n(&sim->job->stop->signal, __ATOMIC_RELAXED) == MD_SIGNAL_TO_STOP) {
         __atomic_store_n(&sim->job->stop->signal, 0, __ATOMIC_RELAXED);
         sim->skips_runs = sim->timer.expired;
     }
@@ -55,13 +61,15 @@ static int64_t steps_to_next_poll(const MdSim *sim) {
 // A signal travels with the collectives that steps and rebuilds have anyway. A poll makes one of its own only at the
 // start of a run, for the timer, or if there has been none for long.
 MdStatus md_stop_poll_now(MdSim *sim) {
-    enum { SIGNAL = 1, LATE = 2 };
+    enum { SIGNAL = 1, LATE = 2, STOP = 4 };
     MdTimer *timer = &sim->timer;
     MdRunState *run = &sim->run;
     int64_t done = sim->step - run->first;
     bool timer_due = timer->limited && (done == 0 || (done + 1) % timer->every == 0);
     note_stepped(sim, true);
-    md_comm_tell(sim->comm, (received(sim) ? SIGNAL : 0) | (timer_due && md_clock() >= timer->deadline ? LATE : 0));
+    int signal = received(sim);
+    int own = signal == MD_SIGNAL_TO_TIME_OUT ? LATE : signal == MD_SIGNAL_TO_STOP ? STOP : signal ? SIGNAL : 0;
+    md_comm_tell(sim->comm, own | (timer_due && md_clock() >= timer->deadline ? LATE : 0));
     bool is_silent = md_comm_news(sim->comm).agreements == run->agreements;
     if (!run->next_poll || timer_due || (is_silent && sim->step >= run->silence_ends))
         MD_TRY(md_comm_agree(sim->comm));
@@ -73,6 +81,10 @@ MdStatus md_stop_poll_now(MdSim *sim) {
     if (!news.flags)
         return MD_OK;
     run->stops = sim->skips_runs = true;
+    if (news.flags & STOP) {
+        md_stop_request(sim->job->stop, MD_SIGNAL_TO_STOP);
+        return MD_OK;
+    }
     if (!(news.flags & SIGNAL)) {
         timer->expired = true;
         md_warn(sim->log, "Wall time limit reached");
@@ -101,9 +113,19 @@ MdStatus md_stop_after_command(MdSim *sim, bool *quits, int *exit_status) {
     if (!sim->has_box) // as after `clear`
         note_stepped(sim, false);
     MD_TRY(agree_on_signal(sim, &signal));
+    if (signal == MD_SIGNAL_TO_TIME_OUT) {
+        sim->timer.expired = sim->skips_runs = true;
+        md_stop_request(sim->job->stop, 0);
+        return MD_OK;
+    }
     if (!signal || *quits)
         return MD_OK;
     *quits = sim->job->stop->was_heeded = true;
+    if (signal == MD_SIGNAL_TO_STOP) {
+        *exit_status = 128 + SIGINT;
+        md_log(sim->log, "Interrupted at step %" PRId64 "\n", sim->step);
+        return md_log_flush(sim->log);
+    }
     *exit_status = signal == SIGUSR1 ? 0 : 128 + (int)signal;
     const char *name = signal_name((int)signal);
     bool has_stepped = md_stop_request(sim->job->stop, (int)signal); // which may have reached only another rank

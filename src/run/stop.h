@@ -5,6 +5,9 @@
 
 #include "system/sim.h"
 
+// In place of a signal: to end the script without a checkpoint, or to act as if the time limit had come.
+enum { MD_SIGNAL_TO_TIME_OUT = 1000, MD_SIGNAL_TO_STOP };
+
 // Safe in a signal handler, and on any thread. It returns whether the system has taken a step: until then, a checkpoint
 // would hold nothing that the script cannot make again.
 bool md_stop_request(MdStopFlag *flag, int signal);

@@ -3,6 +3,7 @@
 #include "base/assert.h"
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "system/loans.h"
 #include "system/sim.h"
 
 #include <inttypes.h>
@@ -33,7 +34,7 @@ static MdStatus stride_for(int64_t count, int64_t *stride) {
 
 static void release_spare(MdBackend *b, int field) {
     if (*spare_of(b, field) != *block_of(&b->view, field))
-        b->ops->release(b, MD_DEVICE_MEMORY, *spare_of(b, field));
+        md_loans_release(b, *spare_of(b, field));
     *spare_of(b, field) = NULL;
 }
 
@@ -53,7 +54,7 @@ static MdStatus renew_on_device(MdSim *sim, int field, int64_t stride) {
     for (int c = 0; c < entry->columns && *block && b->view.count; c++)
         MD_TRY(md_device_copy(sim, (char *)*spare + (size_t)(c * stride) * entry->bytes, md_column(&b->view, field, c),
                               (size_t)b->view.count * entry->bytes));
-    b->ops->release(b, MD_DEVICE_MEMORY, *block);
+    md_loans_release(b, *block);
     *block = *spare;
     return entry->flags & MD_FIELD_KEPT ? allocate_spare(b, field, stride) : MD_OK;
 }
@@ -135,7 +136,7 @@ void md_field_remove(MdSim *sim, int field) {
     MdAtoms *atoms = &sim->atoms;
     MdBackend *b = sim->backend;
     release_spare(b, field);
-    b->ops->release(b, MD_DEVICE_MEMORY, *block_of(&b->view, field));
+    md_loans_release(b, *block_of(&b->view, field));
     free(*block_of(&atoms->host, field));
     md_text_clear(&atoms->name[field]);
     *block_of(&b->view, field) = *block_of(&atoms->host, field) = NULL;

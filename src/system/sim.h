@@ -75,7 +75,10 @@ typedef struct {
 typedef struct {
     int signal;
     bool has_stepped;
-    bool was_heeded; // the signal has ended the script
+    bool was_heeded;             // the signal has ended the script
+    void (*poll)(void *context); // the caller's, or NULL
+    void *context;
+    double poll_due; // by md_clock()
 } MdStopFlag;
 
 // What an instance of the library keeps from one simulation to the next.

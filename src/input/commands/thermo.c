@@ -31,6 +31,7 @@ static MdStatus modify_pressure(MdSim *sim, MdArgs *args) {
 }
 
 MD_COMMAND(thermo_modify) {
+    sim->thermo->row_holds = false;
     do {
         if (md_args_take(args, "temp"))
             MD_TRY(modify_temperature(sim, args));

@@ -150,6 +150,10 @@ MdStatus md_dumps_rescue(MdSim *sim) {
     return same && sets ? md_dumps_flush(sim) : MD_OK;
 }
 
+const char *md_dump_id(const MdOutput *output) {
+    return output->destroy == destroy ? ((const MdDump *)output)->id : NULL;
+}
+
 static MdDump *find(const MdSim *sim, const char *id) {
     for (MdOutput *output = sim->outputs; output; output = output->next)
         if (output->destroy == destroy && strcmp(((MdDump *)output)->id, id) == 0)

@@ -152,4 +152,7 @@ MdStatus md_dump_add_columns(MdDump *dump, const char *words);
 MdStatus md_dump_gather(MdSim *sim, MdDump *dump);
 void md_dump_free_buffers(MdSim *sim, MdDump *dump);
 
+// NULL unless the output is a dump.
+const char *md_dump_id(const MdOutput *output);
+
 #endif

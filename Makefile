@@ -49,7 +49,7 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out %/src/main.o,$(OBJECTS))
 
-.PHONY: all always clean libraries dependencies quickstart check bench install dist python
+.PHONY: all always clean libraries dependencies quickstart check bench install dist python package
 all: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 
 include gpu/gpu.mk src/cpu/cpu.mk tests/tests.mk
@@ -110,6 +110,9 @@ python: $(BUILD)/libmdrun.so
 	cp -r python/mdrun $(BUILD)/python
 	ln -f $< $(BUILD)/python/mdrun
 	echo $(VERSION) > $(BUILD)/python/mdrun/VERSION
+
+# What pip builds (python/build_backend.py).
+package: python $(BUILD)/mdrun
 
 SHARE = $(DESTDIR)$(PREFIX)/share
 install: $(BUILD)/mdrun $(BUILD)/libmdrun.so

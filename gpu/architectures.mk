@@ -16,16 +16,17 @@ LOCAL_ARCHS = $(sort $(foreach card,$(shell nvidia-smi --query-gpu=compute_cap -
                        $(warning This machine has a GPU of architecture $(card), but with this toolkit mdrun needs \
                                  $(firstword $(SUPPORTED)) or later. CUDA 12 goes back to 60.))))
 # Without a GPU, as on a login node: one architecture whose code or PTX runs on every card from the A100 on.
-LIKELY_ARCH := 80
+# pip hides the note that says so, and therefore gets all.
+LIKELY_ARCH := $(if $(filter package,$(MAKECMDGOALS)),all,80)
 
 # The choice is `all` or a list. Plain `make` takes all, and other targets keep the choice of the last build, except that
-# `make quickstart` and `make check` keep only that of a finished build that covers this machine.
+# `make quickstart`, `check` and `package` keep only that of a finished build that covers this machine.
 LAST_CHOICE := $(shell sed -n 's/.*CUDA_ARCH=//p' $(BUILD)/gen/cuda.flags 2> /dev/null)
 ifneq ($(CUDA_ARCH),)
   ARCH_CHOICE := $(CUDA_ARCH)
 else ifneq ($(filter all,$(or $(MAKECMDGOALS),all)),)
   ARCH_CHOICE := all
-else ifeq ($(filter quickstart check,$(MAKECMDGOALS)),)
+else ifeq ($(filter quickstart check package,$(MAKECMDGOALS)),)
   ARCH_CHOICE := $(or $(LAST_CHOICE),all)
 else
   NEEDED := $(LOCAL_ARCHS)

@@ -31,7 +31,7 @@ def metadata() -> bytes:
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
-    make("python", f"{BUILD}/mdrun")
+    make("package", f"BUILD={BUILD}")
     stem, tag = f"mdrun-{version()}", "py3-none-" + sysconfig.get_platform().replace("-", "_")
     package, program = BUILD / "python", f"{stem}.data/scripts/mdrun"
     paths = [path for path in sorted(package.rglob("*")) if path.is_file() and path.suffix != ".pyc"]

@@ -106,6 +106,15 @@ class Bench:
         )
         return Timing(atoms, steps, [atoms * steps / seconds], seconds, device=self.device)
 
+    def time_python(self, workload: Workload) -> Timing:
+        """The package is the one that `make python` has left beside the program, or else the one that is installed."""
+        paths = [str(Path(__file__).resolve().parent), str(Path(self.mdrun).parent / "python")]
+        program = f"import sys; sys.path[:0] = {paths}; import bench_python; bench_python.main(*sys.argv[1:])"
+        command = [sys.executable, "-c", program, workload.python, "--device", self.device]
+        output = engine.run(command, self.script(workload), self.options.timeout)
+        seconds = float(re.findall(r"^Seconds a call: (\S+)", output.log, re.M)[0])
+        return Timing(workload.atoms, 0, [], output.wall_seconds, self.device, call_seconds=seconds)
+
     def time_lammps(self, workload: Workload) -> Timing:
         if not self.options.lammps:
             raise engine.EngineError("needs --lammps")
@@ -124,7 +133,8 @@ class Bench:
         for workload in case.workloads:
             if workload not in self.done:
                 try:
-                    self.done[workload] = (self.time_lammps if workload.lammps else self.time_mdrun)(workload)
+                    own = self.time_python if workload.python else self.time_mdrun
+                    self.done[workload] = (self.time_lammps if workload.lammps else own)(workload)
                 except engine.EngineError as error:
                     self.done[workload] = error
             result = self.done[workload]

@@ -237,6 +237,7 @@ class Workload:
     transport: str | None = None
     device: str | None = None  # instead of the one chosen on the command line
     lammps: bool = False
+    python: str = ""  # the kind of call that bench_python.py times, after the script
     basis: int = 4  # atoms in a cell
     warm_up: int = 200  # steps
 
@@ -356,6 +357,16 @@ def production_cases(size: dict[str, Workload]) -> Iterator[Case]:
     ]:
         workload = replace(size["4k"], settings=commands, period=0)
         yield Case(name, "us a call", (workload,), lambda timing: 1e6 * timing.call_seconds, most=most)
+
+
+def python_cases(size: dict[str, Workload]) -> Iterator[Case]:
+    for kind, unit, most in [
+        ("evaluate", "us a call", 300),
+        ("move", "us a call", None),
+        ("callback", "us a step", None),
+    ]:
+        workload = replace(size["4k"], period=0, python=kind)
+        yield Case(f"python-{kind}", unit, (workload,), lambda timing: 1e6 * timing.call_seconds, most=most)
 
 
 def output_cases(size: dict[str, Workload]) -> Iterator[Case]:
@@ -491,5 +502,6 @@ def all_cases(rank_counts: list[int], edge: int | None) -> list[Case]:
     """With `edge`, every case has a box of that many cells instead of its own."""
     size = {name: Workload((edge or own,) * 3) for name, own in {**SIZES, "100m": 293, "droplet": 25}.items()}
     groups = [size_cases, variant_cases, ensemble_cases, production_cases, output_cases, cpu_cases]
-    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, replica_cases, monte_carlo_cases, shared_gpu_cases]
+    groups += [eam_cases, dpd_cases, silicon_cases, chain_cases, replica_cases, monte_carlo_cases]
+    groups += [python_cases, shared_gpu_cases]
     return [*(case for group in groups for case in group(size)), *scaling_cases(size, rank_counts)]

@@ -23,8 +23,8 @@ STYLES = {
     "integrate": "verlet",
     "minimize": "cg fire quickmin sd",
     "region": "block cone cylinder ellipsoid intersect plane prism sphere union",
-    "dump": "atom cfg custom h5md local xyz",
-    "pair": "hybrid hybrid/overlay",
+    "dump": "atom cfg custom dcd extxyz h5md local xyz",
+    "pair": "hybrid hybrid/overlay hybrid/scaled",
     "bond": "hybrid",
     "angle": "hybrid",
 }

@@ -299,7 +299,7 @@ class lammps:
         return str(self._evaluate(os.fsdecode(line), Shape.TEXT))
 
     def eval(self, expr: str) -> float:
-        return float(self._evaluate(self.expand(expr) if "$" in expr else expr, Shape.SCALAR))
+        return float(self._evaluate(expr, Shape.SCALAR))
 
     def _variable(self, name: str, group: str | None, vartype: int | None) -> Any:
         style = self._instance.find(f"variable {name}")

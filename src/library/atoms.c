@@ -312,8 +312,7 @@ MdStatus md_library_create_atoms(Mdrun *instance, const MdrunArray *atoms, bool 
     sim->thermo->row_holds = false;
     for (const double *row = atoms->values; row < atoms->values + atoms->rows * atoms->columns; row += atoms->columns) {
         double x[3] = {row[X], row[X + 1], row[X + 2]};
-        int crossed[3] = {0, 0, 0};
-        md_domain_remap(&sim->box, x, crossed);
+        md_domain_remap(&sim->box, x, (int[]){0, 0, 0}); // as in LAMMPS, the image flags stay those that were given
         if (!may_stay(sim, x, keeps_outside))
             continue;
         int64_t id = row[ID] != 0 ? (int64_t)row[ID] : ++largest;
@@ -322,7 +321,7 @@ MdStatus md_library_create_atoms(Mdrun *instance, const MdrunArray *atoms, bool 
         MD_TRY(md_atoms_append(sim, id, (int)row[TYPE], x));
         md_set3(host, MD_V, host->count - 1, row + V);
         for (int d = 0; d < 3 && atoms->columns == COLUMNS; d++)
-            md_ints(host, MD_IMAGE, d)[host->count - 1] = (int)row[IMAGE + d] + crossed[d];
+            md_ints(host, MD_IMAGE, d)[host->count - 1] = (int)row[IMAGE + d];
     }
     return md_atoms_recount(sim);
 }

@@ -71,7 +71,7 @@ def test_the_clients_on_three_ranks_and_on_parts_of_them(api, tmp_path):
     assert run.status == 0, run.err
 
 
-def test_ranks_work_together_without_mpi4py(api, tmp_path):
+def test_a_launcher_joins_the_processes_without_mpi4py(api, tmp_path):
     run = python(tmp_path, "print(mdrun.lammps(cmdargs=QUIET).extract_setting('world_size'), end='')", ranks=2)
     assert (run.status, run.out) == (0, "22"), run.err
 

@@ -75,7 +75,7 @@ static MdStatus get_integers(Mdrun *instance, const char *name) {
         {"ntypes", {sim->types}},
         {"nbondtypes", {topology->types[MD_BONDS]}},
         {"nangletypes", {topology->types[MD_ANGLES]}},
-        {"atimestep", {sim->time_step}},
+        {"atimestep", {sim->run.active ? sim->time_step : sim->step}},
         {"dimension", {sim->box.dimension}},
         {"box_exist", {sim->has_box}},
         {"box_change", {sim->box_changes || sim->run.box_changed || md_sim_shrinks(sim)}},

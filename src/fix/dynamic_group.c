@@ -5,12 +5,16 @@
 #include "kernel/op/selection.h"
 
 static MdStatus update(MdSim *sim, uint32_t group, const MdGroupRule *rule) {
-    MdRegroup job = {group, rule->parent, .allowed.constant = 1};
+    const char *conditions[] = {rule->variable, rule->property};
+    MdRegroup job = {group, rule->parent};
     MdValue value;
     MD_TRY(md_region_plan(sim, rule->region, "group dynamic", &job.region));
-    if (rule->variable) {
-        MD_TRY(md_value_parse(rule->variable, MD_VALUE_VARIABLE, "group dynamic", &value));
-        MD_TRY(md_value_plan(sim, &value, MD_PER_ATOM, &job.allowed));
+    for (int k = 0; k < 2; k++) {
+        job.allowed[k].constant = 1;
+        if (!conditions[k])
+            continue;
+        MD_TRY(md_value_parse(conditions[k], MD_VALUE_VARIABLE | MD_VALUE_ATTRIBUTE, "group dynamic", &value));
+        MD_TRY(md_value_plan(sim, &value, MD_PER_ATOM, &job.allowed[k]));
     }
     return md_plan_map(sim, regroup, MD_OWNED, MD_STORE_MASK, &job, MD_NO_SUM);
 }

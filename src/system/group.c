@@ -36,6 +36,7 @@ void md_group_make_static(MdGroups *groups, uint32_t bit) {
     MdGroupRule *rule = &groups->rule[__builtin_ctz(bit)];
     free(rule->region);
     free(rule->variable);
+    free(rule->property);
     *rule = (MdGroupRule){0};
     groups->dynamic &= ~bit;
 }

@@ -9,7 +9,7 @@ enum { MD_MAX_GROUPS = 32, MD_GROUP_ALL = 1 };
 // How a dynamic group chooses its members among those of its parent.
 typedef struct {
     uint32_t parent;
-    char *region, *variable; // either may be NULL; the variable has its v_
+    char *region, *variable, *property; // each may be NULL; the last two have their prefixes
     int every;
 } MdGroupRule;
 

@@ -142,6 +142,18 @@ static MdStatus choose(MdSim *sim, MdArgs *args, Style style, uint32_t bit, bool
     return style <= INTERSECT ? choose_by_groups(sim, args, style, *chosen, barred) : MD_OK;
 }
 
+// The script gives its name without i_ or d_.
+static MdStatus take_property(const MdSim *sim, MdArgs *args, char **property) {
+    const char *name = NULL;
+    MD_TRY(md_args_id(args, "the name of a property", &name));
+    for (const char *prefix = "id"; *prefix; prefix++) {
+        MD_TRY(md_text_set(property, "%c_%s", *prefix, name));
+        if (md_field_find(sim, *property) >= 0)
+            return MD_OK;
+    }
+    return md_fail("group: no fix property/atom defines i_%s or d_%s", name, name);
+}
+
 static MdStatus make_dynamic(MdSim *sim, MdArgs *args, uint32_t bit) {
     MdGroupRule *rule = &sim->groups.rule[__builtin_ctz(bit)];
     md_group_make_static(&sim->groups, bit);
@@ -159,6 +171,8 @@ static MdStatus make_dynamic(MdSim *sim, MdArgs *args, uint32_t bit) {
         } else if (md_args_take(args, "var")) {
             MD_TRY(md_variable_name_arg(args, &value));
             MD_TRY(md_text_set(&rule->variable, "%s", value.text));
+        } else if (md_args_take(args, "property")) {
+            MD_TRY(take_property(sim, args, &rule->property));
         } else if (md_args_take(args, "every")) {
             MD_TRY(md_args_int(args, "every", 1, INT32_MAX, &rule->every));
         } else {

@@ -40,12 +40,13 @@ MD_ATOM_OP(mark_region, MdMarkRegion, MD_READ_X, MD_READS_REGION(p->region)) {
 typedef struct {
     uint32_t group, parent;
     MdRegionTest region;
-    MdOperand allowed;
+    MdOperand allowed[2]; // neither may be 0
 } MdRegroup;
 
 MD_MAP_OP(regroup, MdRegroup) {
     uint32_t mask = md_masks(s)[i];
-    bool member = md_atom_selected(p->parent, &p->region, s, i) && md_operand(&p->allowed, s, i) != 0;
+    bool member = md_atom_selected(p->parent, &p->region, s, i) && md_operand(&p->allowed[0], s, i) != 0 &&
+                  md_operand(&p->allowed[1], s, i) != 0;
     md_masks(s)[i] = member ? mask | p->group : mask & ~p->group;
 }
 

@@ -26,6 +26,8 @@ static inline void md_text_clear(char **text) {
 #define MD_NEW(pointer, count)                                                                                         \
     md_must_use(((pointer) = md_allocate((size_t)(count), sizeof(__typeof__(*(pointer))))) ? MD_OK : MD_ERROR)
 #define MD_RESIZE(pointer, count) md_reallocate(&(pointer), (size_t)(count), sizeof(__typeof__(*(pointer))))
+// Makes room for one more in a list of `count` that has grown from nothing in this way.
+#define MD_GROW(pointer, count) md_must_use((count) & ((count)-1) ? MD_OK : MD_RESIZE(pointer, 2 * (count) + 1))
 
 static inline void md_free_variable(void *pointer_address) {
     free(*(void **)pointer_address);

@@ -167,8 +167,7 @@ static MdSloped binary(int code, MdSloped a, MdSloped b) {
 
 // As pair_style zbl without its switch. The atomic numbers count as constants.
 static MdSloped zbl(const MdLepton *lepton, double zi, double zj, MdSloped r) {
-    MdCoeffs_zbl_d c = {.charges = lepton->coulomb * zi * zj,
-                        .screening = (pow(zi, 0.23) + pow(zj, 0.23)) / (0.46850 * lepton->angstrom)};
+    MdCoeffs_zbl_d c = {.charges = lepton->coulomb * zi * zj, .screening = MD_ZBL_SCREENING(zi, zj, lepton->angstrom)};
     double energy[MD_ENERGIES], force = md_pair_zbl_d(&c, NULL, r.value * r.value, NULL, NULL, energy);
     return (MdSloped){energy[0], chain(-force * r.value, r)};
 }

@@ -123,7 +123,7 @@ static MdStatus take_period(MdArgs *args, Move *self) {
 }
 
 static MdStatus take_rotation(MdArgs *args, Move *self) {
-    MdTurn *turn = &self->job.turn;
+    MdRotation *turn = &self->job.turn;
     MD_TRY(md_args_reals(args, "a point on the axis", 3, turn->point));
     MD_TRY(md_args_reals(args, "the direction of the axis", 3, turn->axis));
     MD_TRY(take_period(args, self));
@@ -164,7 +164,7 @@ static MdStatus take_law(MdArgs *args, Move *self) {
 }
 
 static MdStatus take_arguments(const MdSim *sim, MdArgs *args, Move *self) {
-    MdTurn *turn = &self->job.turn;
+    MdRotation *turn = &self->job.turn;
     double unit[3] = {sim->lattice.spacing[0], sim->lattice.spacing[1], sim->lattice.spacing[2]};
     MD_TRY(take_law(args, self));
     while (md_args_take(args, "units"))

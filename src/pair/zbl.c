@@ -32,7 +32,7 @@ static void derive(const double *p, void *coeffs) {
 #define TERM(weight, rate) {weight, rate},
     static const double terms[][2] = {MD_ZBL_TERMS(TERM)};
     double charges = p[COULOMB] * (p[Z_I] * p[Z_J]), width = p[CUTOFF] - p[INNER];
-    double screening = (pow(p[Z_I], 0.23) + pow(p[Z_J], 0.23)) / (0.46850 * p[ANGSTROM]);
+    double screening = MD_ZBL_SCREENING(p[Z_I], p[Z_J], p[ANGSTROM]);
     double energy = 0, slope = 0, curvature = 0, inverse = 1 / p[CUTOFF]; // at the cutoff, without the switch
     for (int k = 0; k < MD_COUNT(terms); k++) {
         double rate = terms[k][1] * screening, part = charges * terms[k][0] * exp(-rate * p[CUTOFF]) * inverse;

@@ -22,8 +22,7 @@ static MdStatus take_bonded(MdDataReader *reader, MdBondedKind kind) {
             if (item.atom[before] == item.atom[k])
                 return md_fail("atom %s is twice in one %s", words->word[2 + k], md_bonded_name(kind));
     }
-    if (!(reader->gathered & (reader->gathered - 1)))
-        MD_TRY(MD_RESIZE(reader->bonded, 2 * reader->gathered + 1));
+    MD_TRY(MD_GROW(reader->bonded, reader->gathered));
     reader->bonded[reader->gathered++] = item;
     return MD_OK;
 }

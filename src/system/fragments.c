@@ -40,8 +40,7 @@ static MdStatus join_own(const MdIdTable *table, uint32_t group, int *parent, Md
             }
             if (j >= 0)
                 continue;
-            if (!(*count & (*count - 1)))
-                MD_TRY(MD_RESIZE(*crossings, 2 * *count + 1));
+            MD_TRY(MD_GROW(*crossings, *count));
             (*crossings)[(*count)++] = (Crossing){i, other};
         }
     return MD_OK;

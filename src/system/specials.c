@@ -40,8 +40,7 @@ int md_topology_distance(const MdSim *sim, int i, int64_t id) {
 }
 
 static MdStatus append(Note **notes, int64_t *count, Note note) {
-    if (!(*count & (*count - 1)))
-        MD_TRY(MD_RESIZE(*notes, 2 * *count + 1));
+    MD_TRY(MD_GROW(*notes, *count));
     (*notes)[(*count)++] = note;
     return MD_OK;
 }

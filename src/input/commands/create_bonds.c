@@ -41,8 +41,7 @@ static MdStatus list_partners(const MdSim *sim, const MdNewBonds *job, int type,
                 skips |= (int64_t)md_reals(host, job->field, before)[i] == id;
             if (skips)
                 continue;
-            if (!(*count & (*count - 1)))
-                MD_TRY(MD_RESIZE(*list, 2 * *count + 1));
+            MD_TRY(MD_GROW(*list, *count));
             (*list)[(*count)++] = (MdBonded){{md_ids(host)[i], id}, type};
         }
     return MD_OK;

@@ -12,10 +12,10 @@ typedef struct {
     double point[3], axis[3]; // the axis has length 1
     double cosine, sine;      // of the angle so far
     double rate;              // in radians; 0 for no rotation
-} MdTurn;
+} MdRotation;
 
 // Turns x forwards or, with a `sense` of -1, backwards. Gives its velocity there.
-MD_INLINE void md_turn(const MdTurn *turn, double sense, double x[3], double v[3]) {
+MD_INLINE void md_turn(const MdRotation *turn, double sense, double x[3], double v[3]) {
     double arm[3], across[3];
     for (int d = 0; d < 3; d++)
         arm[d] = x[d] - turn->point[d];
@@ -32,7 +32,7 @@ MD_INLINE void md_turn(const MdTurn *turn, double sense, double x[3], double v[3
 
 typedef struct {
     MdVerlet verlet;
-    MdTurn turn;
+    MdRotation turn;
     MdOperand displacement[3], velocity[3];
     int placed, driven; // a bit for each axis that has a displacement, or a velocity. The others obey the forces
     int origins;
@@ -73,7 +73,7 @@ MD_ATOM_OP(kick_along, MdKickAlong, MD_READ_F | MD_WRITE_V) {
 }
 
 typedef struct {
-    MdTurn turn;
+    MdRotation turn;
     double displacement[3];
     int origins;
     uint32_t group;

@@ -1,6 +1,8 @@
 // E = charges / r * phi(screening r) + a t^3 / 3 + b t^4 / 4 + constant, where t = r - inner beyond `inner` and 0
 // before it. phi is the universal screening function of Ziegler, Biersack and Littmark (1985).
 #define MD_ZBL_TERMS(X) X(0.18175, 3.19980) X(0.50986, 0.94229) X(0.28022, 0.40290) X(0.02817, 0.20162)
+// For two atomic numbers, and the length of an angstrom.
+#define MD_ZBL_SCREENING(zi, zj, angstrom) ((pow(zi, 0.23) + pow(zj, 0.23)) / (0.46850 * (angstrom)))
 
 MD_PAIR(zbl, charges, screening, inner, a, b, constant) {
     md_real inverse = md_inverse_root(r2), r = r2 * inverse, x = c->screening * r, phi = 0, decline = 0, decay;

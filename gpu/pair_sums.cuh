@@ -53,7 +53,7 @@ struct MdPairLoop {
           uniform(reinterpret_cast<const Coeffs &>(given.uniform)), slots(staged) {
         for (Real &sum : sums.value)
             sum = 0;
-        for (int k = 0; k < (TYPED ? MD_DPD_FLOW + 6 : MD_DPD_FLOW) && ID == MD_PAIR_dpd; k++)
+        for (int k = 0; k < (TYPED ? MD_DPD_FLOW + 6 : MD_DPD_FLOW) && MD_MIXES_INPUTS(ID); k++)
             bath[k] = __ldcg(table + k);
     }
 
@@ -77,9 +77,9 @@ struct MdPairLoop {
         Real d[3] = {own.x - other.x, own.y - other.y, own.z - other.z}, energy[MD_ENERGIES] = {}, *f = sums.value;
         Real r2 = fma(d[0], d[0], fma(d[1], d[1], d[2] * d[2]));
         Real force;
-        if constexpr (ID == MD_PAIR_dpd && sizeof(Real) == sizeof(float))
+        if constexpr (MD_MIXES_INPUTS(ID) && sizeof(Real) == sizeof(float))
             md_dpd_inputs_f(bath, TYPED, d, own.input, other.input);
-        else if constexpr (ID == MD_PAIR_dpd)
+        else if constexpr (MD_MIXES_INPUTS(ID))
             md_dpd_inputs_d(bath, TYPED, d, own.input, other.input);
         if constexpr (NEAR) {
             force = md_near_eam<EMBEDS>(c, near_origin, near_lowest, r2, EMBEDS ? 0 : own.input[0] + other.input[0]);

@@ -350,6 +350,8 @@ MdStatus md_bonded_init(MdSim *sim) {
     MD_TRY(md_field_add(sim, "bonded.next", 4, 1, MD_FIELD_SCRATCH, &run->table.next));
     run->term.reach = ghost_reach(sim);
     sim->forces.bonded = &run->term;
+    // Weighted pairs are a map. After a three-body sweep the persistent kernel has no positions of other atoms.
+    sim->forces.needs_launches |= run->weighted || (sim->forces.sweeps && sim->forces.sweep->three_body);
     sim->backend->view.alarm->strained = 0;
     return MD_OK;
 }

@@ -59,7 +59,7 @@ MD_INLINE MdPairInputs md_sweep_inputs(const MdSweep *sweep, const MdView *s, in
         inputs.own[k] = k < sweep->inputs ? md_sweep_input(sweep, s, k, i) : 0;
         inputs.other[k] = k < sweep->inputs ? md_sweep_input(sweep, s, k, j) : 0;
     }
-    if (sweep->formula == MD_PAIR_dpd)
+    if (MD_MIXES_INPUTS(sweep->formula))
         md_any_dpd_inputs(sweep, d, &inputs);
     return inputs;
 }

@@ -22,6 +22,7 @@ enum {
     MD_ADDS_UP = 256,   // in an added field, so it must not run twice for one step
     // Their positions, by md_get_swept. It must follow the last sweep with nothing between that moves atoms
     MD_READ_OTHERS = 512,
+    MD_FEEDS_SWEEP = 1024, // for a map that only fills the inputs of a sweep, and reads no force
     MD_STORES = MD_STORE_X | MD_STORE_V | MD_STORE_F | MD_STORE_MASK,
     MD_READ_ALL = MD_READ_X | MD_READ_V | MD_READ_F,
     MD_WRITE_X = MD_READ_X | MD_STORE_X,

@@ -66,7 +66,7 @@ static MdStatus prepare(MdSim *sim, MdForceTerm *base) {
     dpd->step = sim->step;
     if (inputs.rate)
         MD_TRY(follow_flow(sim, term));
-    MD_TRY(md_plan_map(sim, dpd_inputs, MD_OWNED, 0, &inputs, MD_NO_SUM));
+    MD_TRY(md_plan_map(sim, dpd_inputs, MD_OWNED, MD_FEEDS_SWEEP, &inputs, MD_NO_SUM));
     return md_plan_share(sim, MD_FIELD_LIST(dpd->inputs));
 }
 
@@ -85,7 +85,7 @@ static MdStatus connect(MdSim *sim, MdPairTerm *term) {
     MD_TRY(md_buffer_upload(sim, &term->device_table, (double[MD_DPD_SETTINGS]){0}, sizeof(double[MD_DPD_SETTINGS])));
     term->sweep->table = dpd->bath = term->device_table.data;
     term->base.prepare = prepare;
-    sim->forces.rule.inputs_change = true;
+    sim->forces.rule.inputs_change = sim->forces.needs_launches = true;
     for (int column = 0; column <= MD_DPD_KEY; column++)
         MD_TRY(md_forces_add_input(&sim->forces, term->sweep, dpd->inputs, column, 1, false));
     return MD_OK;

@@ -2,7 +2,6 @@
 #include "comm/comm.h"
 #include "domain/halo.h"
 #include "kernel/op/average.h"
-#include "kernel/op/dpd.h"
 #include "kernel/op/values.h"
 #include "plan/queue.h"
 
@@ -22,12 +21,9 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
 }
 
 bool md_launch_persists(const MdSim *sim) {
-    // After a three-body sweep the kernel has no positions for operations that read other atoms.
-    if (sim->forces.sweep->three_body && sim->forces.bonded)
-        return false;
     return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && !sim->run.minimizes &&
-           !sim->forces.rule.inputs_change && sim->forces.sweeps == 1 + sim->forces.sweep->embeds &&
-           md_comm_size(sim->comm) == 1 && !md_bonded_totals(&sim->forces, MD_WEIGHTED);
+           md_comm_size(sim->comm) == 1 && sim->forces.sweeps == 1 + sim->forces.sweep->embeds &&
+           !sim->forces.needs_launches;
 }
 
 static MdStatus begin_persistent(MdSim *sim) {
@@ -99,7 +95,7 @@ static bool forces_expire(const MdPlan *plan, int at) {
         return false;
     while (next_is(plan, at, MD_ITEM_SHARE)
                ? plan->items[at].fields.field[0] >= MD_CORE_FIELDS
-               : next_is(plan, at, MD_ITEM_MAP) && plan->items[at].op.id == md_op_id_dpd_inputs)
+               : next_is(plan, at, MD_ITEM_MAP) && plan->items[at].op.uses & MD_FEEDS_SWEEP)
         at++;
     return next_is(plan, at, MD_ITEM_SWEEP) && !plan->items[at].forces.keeps_forces;
 }

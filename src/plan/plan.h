@@ -29,7 +29,8 @@ enum { MD_OWNED = -1 }; // as a count, or a multiple of it: the atoms that the r
 // A reduction covers all ranks, and its result is there for the next operation.
 #define md_plan_atoms(sim, name, group, params, reduction)                                                             \
     md_plan_atom_op(sim, MD_OP_WITH(name, params), group, MD_USES_##name, reduction)
-// `uses` has the MD_WRITE_ flags for any position, velocity or force that the operation changes, MD_STORE_MASK, or 0.
+// `uses` has the MD_WRITE_ flags for any position, velocity or force that the operation changes, MD_STORE_MASK,
+// MD_FEEDS_SWEEP, or 0.
 #define md_plan_map(sim, name, count, uses, params, reduction)                                                         \
     md_plan_map_op(sim, MD_OP_WITH(name, params), count, uses, reduction)
 #define md_plan_scalar(sim, name, params) md_plan_scalar_op(sim, MD_OP_WITH(name, params))

@@ -6,7 +6,7 @@
 
 void md_forces_clear(MdForceField *forces) {
     forces->terms = forces->sweeps = forces->rule.inputs = 0;
-    forces->rule.inputs_change = forces->keeps_built = false;
+    forces->rule.inputs_change = forces->keeps_built = forces->needs_launches = false;
     forces->bonded = NULL;
     forces->rescale = NULL;
     forces->rule.special_columns = 0;

@@ -47,6 +47,7 @@ typedef struct {
     double short_cutoff; // the largest of the terms that use the short list, or 0
     double skin;         // of the rule, which may be wider than the script's (plan/skin.h)
     bool keeps_built;    // a compute reads MD_X_BUILT
+    bool needs_launches; // a term plans something that the persistent kernel cannot run
     // Laid out as rule.radius2, with its negative values; NULL if all are `cutoff`
     double *cutoffs;
     MdBuffer radius2;

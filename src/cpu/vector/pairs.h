@@ -286,7 +286,7 @@ MD_INLINE Vector OF(look_up)(const Vector *c, const Real *table, Vector r2, Vect
     }                                                                                                                  \
     static void OF(evaluate_##name)(OF(Pairs) * first, OF(Pairs) * end, const Vector *uniform, const Real *table,      \
                                     const Real *own) {                                                                 \
-        if (MD_PAIR_##name == MD_PAIR_dpd)                                                                             \
+        if (MD_MIXES_INPUTS(MD_PAIR_##name))                                                                           \
             OF(mix_dpd_inputs)(first, end, table, own);                                                                \
         for (OF(Pairs) *p = first; p < end; p++)                                                                       \
             p->force = OF(formula_##name)(uniform ? uniform : p->c, table, p->r2, own, p->other, p->energy);           \
@@ -305,7 +305,7 @@ MD_EACH_PAIR(DEFINE_FORMULA)
 EACH_PAIR_WITH_LOOPS(DEFINE_LOOPS)
 
 #define LIST_FORMULA(name) {OF(evaluate_##name), WIDTH(name)},
-#define IF_WANTED(name, loop) (MD_HAS_FEW_VARIANTS(MD_PAIR_##name) || MD_PAIR_##name == MD_PAIR_dpd ? NULL : (loop))
+#define IF_WANTED(name, loop) (MD_HAS_FEW_VARIANTS(MD_PAIR_##name) || MD_MIXES_INPUTS(MD_PAIR_##name) ? NULL : (loop))
 #define LIST_LOOPS(name) [MD_PAIR_##name] = {IF_WANTED(name, OF(name##_uniform)), IF_WANTED(name, OF(name##_typed))},
 
 static MdPairLoop *OF(prepare)(MdPairWork *work) {

@@ -5,6 +5,9 @@
 // that the formula reads, with md_dpd_inputs. If both are 0, the force is the conservative one.
 #include "kernel/dpd.h"
 
+// Whether a formula needs that.
+#define MD_MIXES_INPUTS(id) ((id) == MD_PAIR_dpd)
+
 // d is the vector from the other atom. `bath` has the MD_DPD_SETTINGS; its flow counts only if `flows`.
 MD_INLINE void MD_REAL(md_dpd_inputs)(const md_real *bath, bool flows, const md_real d[3], const md_real *own,
                                       md_real *other) {

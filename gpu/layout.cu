@@ -9,6 +9,8 @@
 constexpr int MOST_SHELL_CELLS = 4096;
 constexpr double MOST_EXTENT = 12; // list radii: floats further from the centre lose too many digits
 constexpr int RESIDENT_THREADS = 1024, RESIDENT_BLOCKS = 8; // of the force kernel on a multiprocessor
+// Below so many neighbours the build scans (tile_scan.cuh). That also leaves out special ones at less cost.
+constexpr double FEW_NEIGHBOURS = 20, FEW_BESIDE_SPECIALS = 36;
 
 // Multiprocessor cycles for a warp's worth of each thing, on an H100. The list build counts as spread over its steps.
 constexpr double PER_NEIGHBOUR = 6.5, PER_ATOM = 120, PER_CHUNK = 20, PER_SEGMENT = 30, PER_TILE = 300;
@@ -142,6 +144,8 @@ static int build_warps(const MdGpu *gpu, const MdListRule &rule, const MdTiles &
     if (tiles.slots > MD_MAX_SLOTS ||
         tiles.slots * slot_bytes(gpu, rule) + tiles.chunks * static_cast<int>(sizeof(MdChunk)) > room)
         return 0;
+    if (layout.scans)
+        return fixed <= room ? MD_WARP : 0;
     return md_max(room - fixed, 0) / (md_build_shared(tiles, layout, 1) - fixed);
 }
 
@@ -165,7 +169,7 @@ struct Candidate {
     int count[3];
     int counted; // tiles that own atoms other than a stray; 0 if unknown
     int blocks, slots, threads, lanes, atoms;
-    bool persistent;
+    bool persistent, scans;
     double full; // tiles that would hold all atoms
     double cycles;
 };
@@ -243,6 +247,8 @@ static void rate(const MdGpu *gpu, const MdListRule &rule, const MdBox &box, Can
     MdListLayout layout = gpu->layout;
     layout.shell_cells = static_cast<int>(shape.shell_cells());
     layout.persistent = c->persistent;
+    layout.scans = c->scans = !c->persistent && md_layout_neighbours(gpu, rule, box) <
+                                                    (rule.special_columns ? FEW_BESIDE_SPECIALS : FEW_NEIGHBOURS);
     count_chunks(s.grid, &capacity);
     int building = build_warps(gpu, rule, capacity, layout);
     if (!building)
@@ -365,6 +371,7 @@ MdStatus md_layout_choose(MdGpu *gpu, const MdListRule &rule, const MdBox &box, 
     set_blocks(gpu, best.blocks);
     layout.lanes_log2 = best.lanes / 2;
     layout.persistent = best.persistent;
+    layout.scans = best.scans;
     layout.atoms = md_min(best.atoms, best.threads);
     gpu->tiles.slots = best.slots;
     // Each lane fetches two rows before it knows how many there are.

@@ -6,7 +6,7 @@
 //
 // Shared memory serves eight such slots at once if they differ modulo 8, their *class*. So entry p of each row of the
 // tile's a-th atom is, as far as its neighbours allow, of class (p + a) mod 8: eight consecutive atoms then never
-// collide.
+// collide. Lists of few entries have no such order (tile_scan.cuh).
 //
 // Where much of the box is empty, only the tiles that own atoms get a block (occupied.cuh).
 #pragma once
@@ -79,11 +79,15 @@ struct alignas(16) MdTileHead {
     MdSegment segment[MD_SEGMENTS];
     int wanted;
 
-    __device__ __forceinline__ MdSegment segment_of(int place) const {
+    __device__ __forceinline__ int segment_number(int place) const {
         int at = 0;
         for (int step = MD_SEGMENTS / 2; step; step /= 2)
             at += segment[at + step].before <= place ? step : 0;
-        return segment[at];
+        return at;
+    }
+
+    __device__ __forceinline__ MdSegment segment_of(int place) const {
+        return segment[segment_number(place)];
     }
 };
 
@@ -138,6 +142,7 @@ struct MdListLayout {
     int chosen_blocks;    // before any growth
     int cells[3], reach[3];
     int shell_cells;  // of the largest tile, its own included
+    bool scans;       // the build is that of tile_scan.cuh
     int depth;        // entries of one class that the build can hold for an atom
     int threads;      // of the force kernel
     int wide_threads; // of its variant for many steps; 0 if there are too many tiles for that

@@ -184,6 +184,22 @@ struct Columns {
     }
 };
 
+// The loads of a batch of columns overlap.
+template <typename T, int BATCH>
+static __device__ __forceinline__ void move_added(const MdView &s, const MdField &field, int i, int place) {
+    const T *from = static_cast<const T *>(field.block[s.turn]) + i;
+    T *to = static_cast<T *>(field.block[!s.turn]) + place;
+#pragma unroll 1
+    for (int left = field.columns; left > 0; left -= BATCH, from += BATCH * s.stride, to += BATCH * s.stride) {
+        T value[BATCH];
+        for (int c = 0; c < BATCH; c++)
+            value[c] = c < left ? __ldg(from + c * s.stride) : 0;
+        for (int c = 0; c < BATCH; c++)
+            if (c < left)
+                to[c * s.stride] = value[c];
+    }
+}
+
 // Threads go by the new order, so that it is the reads which are scattered: the cache gathers those, but not writes.
 template <bool SPARSE>
 static __device__ __forceinline__ void move_atom(const MdView &s, const Spares &to, const Sort &sort,
@@ -213,12 +229,10 @@ static __device__ __forceinline__ void move_atom(const MdView &s, const Spares &
         x.store(s, s.field[MD_X_BUILT], place);
     for (int f = MD_CORE_FIELDS; f < s.fields; f++) {
         const MdField *field = md_field(&s, f);
-        void *spare = field->block[!s.turn];
-        for (int c = 0; field->flags & MD_FIELD_KEPT && c < field->columns; c++)
-            if (field->bytes == sizeof(double))
-                static_cast<double *>(spare)[c * s.stride + place] = md_reals(&s, f, c)[i];
-            else
-                static_cast<int *>(spare)[c * s.stride + place] = md_ints(&s, f, c)[i];
+        if (field->flags & MD_FIELD_KEPT && field->bytes == sizeof(double))
+            move_added<double, 3>(s, *field, i, place);
+        else if (field->flags & MD_FIELD_KEPT)
+            move_added<int, 4>(s, *field, i, place);
     }
 }
 

@@ -1,122 +1,18 @@
 // Builds tiled lists. A block finds which atoms its tile stages, and stages them. Each warp then takes 16 consecutive
-// atoms at a time, and tests them against the *octets* of 8 slots that lie within reach.
-#include "filter.cuh"
-#include "stage.cuh"
+// atoms at a time, and tests them against the *octets* of 8 slots that lie within reach. Where atoms have few
+// neighbours, the kernel of tile_scan.cuh does that part.
 #include "tile_build.cuh"
-#include "tile_rows.cuh"
-#include "tile_shell.cuh"
+#include "tile_scan.cuh"
 
 // Of a multiprocessor. For the persistent kernel the block is alone there, and should have a warp for each group.
 template <bool WANTS>
 constexpr int MOST_WARPS = WANTS ? 20 : 16;
 
-struct Build {
-    MdListRule rule;
-    MdTiles tiles;
-    int depth, most_atoms;
-    double scale;
-    float limit, margin; // in squared distance: of the filter, and its error
-    float close;         // the smaller error of a difference of staged positions
-    bool halts;
-    MdListNeeds *needs;
-    MdColumns x;
-    MdOccupied occupied; // NULLs if every tile has a block
-    const int *specials; // NULL if all special neighbours are listed
-    bool sees_images;    // the box is so thin that the lists may reach a second image of one
-};
-
-// Dynamic shared memory, in the order of the constructor.
-struct Shared : MdFilterSlots {
-    MdChunk *chunk;
-    uint16_t *buffers; // for each warp: `depth` buffer rows, then SPILL entries for each atom
-    bool *wanted;      // of each slot, if MdTiles.wanted is
-    int *cell_slot;    // the first slot of each cell of the shell, then the end of the last
-
-    __device__ Shared(void *memory, const MdTiles &tiles, int depth, int warps) {
-        __shared__ uint4 units[MD_KINDS];
-        unit = units;
-        position = static_cast<MdSplit *>(memory);
-        chunk = reinterpret_cast<MdChunk *>(position + tiles.slots);
-        buffers = reinterpret_cast<uint16_t *>(chunk + tiles.chunks);
-        tag = reinterpret_cast<unsigned *>(buffers + warps * buffer_entries(depth));
-        wanted = reinterpret_cast<bool *>(tag + tiles.slots);
-        cell_slot = reinterpret_cast<int *>(wanted + (tiles.wanted ? tiles.slots : 0));
-    }
-
-    __device__ void put_dummy(int slot) const {
-        position[slot] = md_split_dummy();
-        tag[slot] = 0;
-    }
-
-    static __host__ __device__ int buffer_entries(int depth) {
-        return depth * BUFFER_ROW + GROUP * SPILL;
-    }
-};
-
 int md_build_shared(const MdTiles &tiles, const MdListLayout &layout, int warps) {
-    return static_cast<int>(
-        tiles.slots * (sizeof(MdSplit) + sizeof(unsigned) + layout.persistent) + tiles.chunks * sizeof(MdChunk) +
-        warps * Shared::buffer_entries(layout.depth) * sizeof(uint16_t) + (layout.shell_cells + 1) * sizeof(int));
-}
-
-static __device__ __forceinline__ void report(const Build &build, const MdView &s, int *need, int wanted) {
-    atomicMax(need, wanted);
-    if (build.halts)
-        md_halt(&s, s.ticket, MD_HALT_FULL, false);
-}
-
-// For one warp, of which lane k takes run k. A block that is left over gets a pack with no runs.
-static __device__ __noinline__ void build_pack(const Build &build, const MdView &s, int pack) {
-    const MdTiles &tiles = build.tiles;
-    const MdOccupied &occupied = build.occupied;
-    int lane = md_lane(), runs = md_max(md_min(occupied.count[MD_FOUND_RUNS] - pack * MD_SEGMENTS, MD_SEGMENTS), 0);
-    int first = lane < runs ? occupied.runs[pack * MD_SEGMENTS + lane] : 0;
-    int count = lane < runs ? occupied.run_length(first) : 0;
-    int before = md_inclusive_sum(count, MD_WARP) - count, atoms = __shfl_sync(MD_ALL_LANES, before, MD_WARP - 1);
-    if (MD_CLASSES + atoms > tiles.slots)
-        return report(build, s, &build.needs->slots, MD_CLASSES + atoms);
-    int sheet = __shfl_sync(MD_ALL_LANES, lane ? 0 : atomicAdd(occupied.sheets, (atoms + MD_SHEET - 1) / MD_SHEET), 0);
-    for (int place = lane; place < atoms; place += MD_WARP)
-        tiles.length[static_cast<unsigned>(sheet) * MD_SHEET + place] = 0;
-    if (lane < runs)
-        tiles.chunk[static_cast<int64_t>(blockIdx.x) * tiles.chunks + lane] =
-            MdChunk::of(first, MD_CLASSES + before, count, 0);
-    MdTileHead *head = tiles.head + blockIdx.x;
-    if (lane == 0)
-        *head = {atoms, runs, false, sheet};
-    __syncwarp();
-    if (lane < MD_SEGMENTS)
-        head->segment[lane] = {first, static_cast<uint16_t>(lane < md_max(runs, 1) ? before : 0xffff),
-                               static_cast<uint16_t>(MD_CLASSES + before)};
-}
-
-static __device__ __noinline__ bool examine(const Build &build, const MdView &s, MdChunk chunk, int i, int slot,
-                                            double radius2, bool borderline) {
-    int j = chunk.first + slot - chunk.slot();
-    if (md_list_excludes(&build.rule, &s, i, j))
-        return false;
-    if (!borderline)
-        return true;
-    double d[3];
-    md_periods_offset(chunk.shift(), s.box, d);
-    for (int c = 0; c < 3; c++)
-        d[c] = md_reals(&s, MD_X, c)[i] - d[c] - md_reals(&s, MD_X, c)[j];
-    return md_dot(d, d) <= radius2;
-}
-
-// For a pair that the filter leaves in doubt: whether the atom i in one slot lists the atom in another.
-static __device__ __forceinline__ bool lists(const Build &build, const MdView &s, const Shared &shared, int i,
-                                             int own_slot, int slot) {
-    float4 own = md_unsplit(shared.position[own_slot]), other = md_unsplit(shared.position[slot]);
-    unsigned tag = shared.tag[slot];
-    double radius2 = md_list_radius2(&build.rule, shared.tag[own_slot] >> 16, tag >> 16);
-    float dx = own.x - other.x, dy = own.y - other.y, dz = own.z - other.z;
-    float beyond = fma(dx, dx, fma(dy, dy, dz * dz)) - static_cast<float>(radius2 * (build.scale * build.scale));
-    if (beyond > build.close || radius2 < 0)
-        return false;
-    bool borderline = beyond > -build.close;
-    return !(borderline || build.rule.exclusions) ||
-           examine(build, s, shared.chunk[tag & 0xffff], i, slot, radius2, borderline);
+    return static_cast<int>(tiles.slots * (sizeof(MdSplit) + sizeof(unsigned) + layout.persistent) +
+                            tiles.chunks * sizeof(MdChunk) +
+                            (layout.scans ? 0 : warps) * Shared::buffer_entries(layout.depth) * sizeof(uint16_t) +
+                            (layout.shell_cells + 1) * sizeof(int));
 }
 
 // Gives the filter the largest radius for each kind. Returns by how much the squared radii within a kind differ.
@@ -200,7 +96,9 @@ static __device__ __forceinline__ void collect(const Build &build, const MdView 
             for (int k = 0; k < STREAMS; k++) {
                 int bit = highest_bit(doubts[k]), atom = Group::atom_of(k);
                 int slot = __shfl_sync(MD_ALL_LANES, octet, bit) / MD_SLOT_BYTES + Group::class_of(k);
-                if (doubts[k] && !lists(build, s, shared, group.first + atom, group.slot + atom, slot))
+                if (doubts[k] &&
+                    !lists(build, s, shared, group.first + atom, group.slot + atom, slot,
+                           md_unsplit(shared.position[group.slot + atom]), md_unsplit(shared.position[slot])))
                     mask[k] ^= only_bit(bit);
                 doubts[k] ^= only_bit(bit);
             }
@@ -241,14 +139,9 @@ static __device__ __noinline__ void drop_specials(const Build &build, const MdVi
 #pragma unroll 1
         for (; special; special &= special - 1) {
             uint16_t *entry = reinterpret_cast<uint16_t *>(row) + md_lowest_bit(special);
-            if (MD_SELDOM(build.sees_images)) {
-                float4 own = md_unsplit(position[own_slot]), other = md_unsplit(position[*entry / MD_SLOT_BYTES]);
-                double unit = md_reciprocal_d(build.scale);
-                double d[3] = {(own.x - other.x) * unit, (own.y - other.y) * unit, (own.z - other.z) * unit};
-                if (!md_is_special_image(s.box, d))
-                    continue;
-            }
-            *entry %= MD_CLASSES * MD_SLOT_BYTES;
+            if (!MD_SELDOM(build.sees_images) || is_special_image(build, s, md_unsplit(position[own_slot]),
+                                                                  md_unsplit(position[*entry / MD_SLOT_BYTES])))
+                *entry %= MD_CLASSES * MD_SLOT_BYTES;
         }
     }
 }
@@ -294,47 +187,11 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
     const MdTiles &tiles = build.tiles;
     int warp = threadIdx.x / MD_WARP, warps = blockDim.x / MD_WARP, lane = threadIdx.x % MD_WARP;
     Shared shared(memory, tiles, build.depth, warps);
-    MdBrick brick = MdBrick::nth(s.grid, tiles.count, blockIdx.x);
-    md_await_previous();
-    if (s.signal->fault != MD_NO_FAULT)
+    MdBrick brick;
+    if (!lay_out_tile(build, s, shared, head, frame, brick))
         return;
-
-    const int *found = build.occupied.count;
-    if (__builtin_expect(found != nullptr, false)) {
-        if (blockIdx.x == 0 && threadIdx.x == 0 && md_occupied_blocks(found) > gridDim.x)
-            report(build, s, &build.needs->blocks, md_occupied_blocks(found));
-        if (blockIdx.x >= found[MD_FOUND_TILES]) {
-            if (warp == 0)
-                build_pack(build, s, blockIdx.x - found[MD_FOUND_TILES]);
-            return;
-        }
-        brick = MdBrick::numbered(s.grid, tiles.count, build.occupied.tiles[blockIdx.x]);
-    }
     Shell shell(s.grid, brick);
-    assign_slots(s.grid, shell, shared.cell_slot);
-    if (warp == 0)
-        describe_segments(s.grid, shell, shared.cell_slot, build.occupied.sheets, &head);
-    __syncthreads();
-    int end = shared.cell_slot[shell.size[0] * shell.size[1] * shell.size[2]];
-    if (head.atoms && end > tiles.slots) {
-        if (threadIdx.x == 0)
-            report(build, s, &build.needs->slots, end);
-        return;
-    }
-    if (head.atoms > build.most_atoms && threadIdx.x == 0)
-        report(build, s, &build.needs->atoms, head.atoms);
-    if (head.atoms)
-        cut_chunks(s, shell, shared.cell_slot, shared.chunk, &head);
-    if (threadIdx.x == blockDim.x - 1)
-        md_frame_set(&frame, MdBox(*s.box), head.centre, build.scale);
-    __syncthreads();
-    if (threadIdx.x < sizeof head / sizeof(uint4))
-        reinterpret_cast<uint4 *>(tiles.head + blockIdx.x)[threadIdx.x] = reinterpret_cast<uint4 *>(&head)[threadIdx.x];
-    if (!head.atoms)
-        return;
-    for (int k = threadIdx.x; k < head.chunks; k += blockDim.x)
-        tiles.chunk[static_cast<int64_t>(blockIdx.x) * tiles.chunks + k] = shared.chunk[k];
-
+    int end = shared.cell_slot[shell.cells()];
     md_stage<VARIED, 0>(build.x, {md_types(&s)}, frame, shared.chunk, head.chunks,
                         [&](int slot, const double position[3], int type, const double *, int chunk) {
                             float x = position[0], y = position[1], z = position[2];
@@ -379,7 +236,7 @@ static __global__ void __launch_bounds__(MOST_WARPS<WANTS> *MD_WARP)
 // As many warps on each multiprocessor as shared memory allows, in two or more blocks if that is nearly as many.
 static int choose_warps(const MdGpu *gpu) {
     constexpr int STATIC_BYTES = 1536;
-    int most = gpu->tiles.wanted ? MOST_WARPS<true> : MOST_WARPS<false>;
+    int most = gpu->layout.scans ? SCAN_WARPS : gpu->tiles.wanted ? MOST_WARPS<true> : MOST_WARPS<false>;
     int waves = md_blocks(md_tile_count(gpu->tiles), md_gpu_multiprocessors(gpu)), best = 1;
     double best_score = 0;
     for (int warps = 1; warps <= most; warps++) {
@@ -400,9 +257,12 @@ MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, const MdBox &box, do
     Build build = {rule, gpu->tiles, gpu->layout.depth, gpu->layout.persistent ? gpu->layout.atoms : MD_MAX_SLOTS,
                    ldexp(1, -ilogb(rule.radius))};
     double length = extent * build.scale, radius = rule.radius * build.scale;
-    build.margin = static_cast<float>(MD_FILTER_ERROR * length * length + varied * MD_KINDS_ERROR * radius * radius);
-    build.limit = static_cast<float>(radius * radius) + build.margin;
     build.close = static_cast<float>(MD_SPLIT_ERROR * length * radius);
+    build.margin =
+        gpu->layout.scans
+            ? build.close
+            : static_cast<float>(MD_FILTER_ERROR * length * length + varied * MD_KINDS_ERROR * radius * radius);
+    build.limit = static_cast<float>(radius * radius) + build.margin;
     const double farthest[3] = {1.001 * rule.radius, 1.001 * rule.radius, 1.001 * rule.radius};
     build.specials = rule.special_columns ? md_ints(&gpu->base.view, rule.specials, 0) : nullptr;
     build.sees_images = !md_is_special_image(&box, farthest);
@@ -416,5 +276,9 @@ MdStatus md_build_tiles(MdGpu *gpu, const MdListRule &rule, const MdBox &box, do
                        md_build_shared(gpu->tiles, gpu->layout, warps)};
     auto plain = varied ? build_tiles<true, false> : build_tiles<false, false>;
     auto wanting = varied ? build_tiles<true, true> : build_tiles<false, true>;
-    return md_gpu_launch(gpu, launch, gpu->tiles.wanted ? wanting : plain, build, gpu->base.view);
+    return md_gpu_launch(gpu, launch,
+                         gpu->layout.scans   ? scan_tiles
+                         : gpu->tiles.wanted ? wanting
+                                             : plain,
+                         build, gpu->base.view);
 }

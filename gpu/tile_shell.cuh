@@ -17,6 +17,10 @@ struct Shell {
         }
     }
 
+    __device__ int cells() const {
+        return size[0] * size[1] * size[2];
+    }
+
     // The first cell of the row in which a segment lies.
     __device__ int segment_row(const MdGrid &grid, int segment) const {
         return ((grid.reach[2] + segment / own[1]) * size[1] + grid.reach[1] + segment % own[1]) * size[0];
@@ -24,7 +28,7 @@ struct Shell {
 };
 
 static __device__ __forceinline__ void assign_slots(const MdGrid &grid, const Shell &shell, int *cell_slot) {
-    int cells = shell.size[0] * shell.size[1] * shell.size[2];
+    int cells = shell.cells();
     for (int c = threadIdx.x; c < cells; c += blockDim.x) {
         int row = c / shell.size[0], x = shell.lo[0] + c % shell.size[0];
         cell_slot[c] =

@@ -1,6 +1,5 @@
 // Hands a force job to its formula's kernels (formulas.cu), or to that of the general list.
-#include "formulas.cuh"
-#include "kernel/op/bonded.h"
+#include "added_forces.cuh"
 #include "persistent/persistent.cuh"
 
 constexpr int GENERAL_THREADS = 128;
@@ -104,8 +103,15 @@ static void place_near_cubics(const MdGpu *gpu, bool has_pass, MdPairing *p, MdL
 }
 
 // One launch, which takes the first of the job's steps or all.
-static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
+static MdStatus launch_tiles(MdGpu *gpu, MdForceJob job, int *steps) {
     MdBackend *b = &gpu->base;
+    const void *adding = job.then && !job.use.totals ? md_adding_kernel(*job.sweep) : nullptr;
+    MdAddedForces added;
+    MdPass rest;
+    if (adding && added.take_from(&(rest = *job.then), b->view))
+        job.then = &rest;
+    else
+        adding = nullptr;
     MdTileJob t;
     t.pairing.set(gpu, *job.sweep);
     t.use = job.use;
@@ -119,17 +125,10 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     t.reads_velocities = job.then && job.then->uses & MD_READ_V;
     t.then.checks = job.checks & 1;
     t.then.sums = {};
-    t.partners = nullptr;
-    t.partner_columns = 0;
-    if (t.has_pass && job.then->op[0].id == md_op_id_bond_forces) {
-        const MdBondedJob *bonds = static_cast<const MdBondedJob *>(job.then->op[0].params);
-        t.partners = md_ints(&b->view, bonds->partners, 0);
-        t.partner_columns = 2 * bonds->slots;
-    }
 
     Choice choice = choose(gpu, *job.sweep, MD_MANY_STEPS);
     int resident = 0;
-    if (t.verlet.steps > 1 && choice.kernel && gpu->cooperates && gpu->layout.wide_threads)
+    if (t.verlet.steps > 1 && !adding && choice.kernel && gpu->cooperates && gpu->layout.wide_threads)
         MD_TRY(md_gpu_resident(gpu, choice.launch, choice.kernel, &resident));
     if (choice.launch.blocks <= resident) {
         *steps = job.steps;
@@ -137,12 +136,13 @@ static MdStatus launch_tiles(MdGpu *gpu, const MdForceJob &job, int *steps) {
     } else {
         choice = choose(gpu, *job.sweep, job.use.totals ? MD_TALLYING : t.has_pass ? MD_ONE_STEP : MD_PLAIN_STEP);
     }
+    choice.kernel = adding ? adding : choice.kernel;
     if (!job.use.totals)
         place_near_cubics(gpu, t.has_pass, &t.pairing, &choice.launch);
     MD_TRY(reserve_totals(gpu, job.use, choice.launch.blocks, &t.totals));
     if (t.has_pass)
         MD_TRY(md_pass_prepare(gpu, *job.then, t.then.checks, &choice.launch, &t.then));
-    void *arguments[] = {&t};
+    void *arguments[] = {&t, &added};
     MD_TRY(md_gpu_launch_untyped(gpu, choice.launch, choice.kernel, arguments));
     return job.part == MD_INTERIOR ? MD_OK : md_gpu_finish(gpu, t.totals, t.then.sums, t.has_pass ? job.then : nullptr);
 }

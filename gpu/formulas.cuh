@@ -18,9 +18,7 @@ struct MdTileJob {
     bool has_pass, reads_velocities;
     MdPartials totals;
     unsigned *barrier;
-    MdAtomPass then;     // its columns, its view and `checks` are always set
-    const int *partners; // the columns of kernel/partners.h that the pass begins with
-    int partner_columns;
+    MdAtomPass then; // its columns, its view and `checks` are always set
 };
 
 // All give the same bits.

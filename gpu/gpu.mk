@@ -10,7 +10,7 @@ CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 # Kernels and the operations that they call are compiled apart, and linked in two sets (gpu/ops.cuh).
 FORMULA_PARTS := $(foreach part,0 1 2 3,$(BUILD)/gpu/formulas_$(part).o)
 ATOM_OPS := $(foreach part,lean roomy,$(BUILD)/gpu/atom_ops_$(part).o)
-LEAN := $(FORMULA_PARTS) $(addprefix $(BUILD)/gpu/,atom_ops_lean.o pass.o)
+LEAN := $(FORMULA_PARTS) $(addprefix $(BUILD)/gpu/,atom_ops_lean.o pass.o added_forces.o)
 ROOMY := $(addprefix $(BUILD)/gpu/,persistent/formulas.o atom_ops_roomy.o scalar_ops.o persistent/kernel.o finish.o)
 GPU_UNITS := $(patsubst %.cu,$(BUILD)/%.o,$(filter-out gpu/formulas.cu gpu/atom_ops.cu,$(wildcard gpu/*.cu gpu/*/*.cu)))
 GPU_OBJECTS := $(ROOMY) $(LEAN) $(filter-out $(LEAN) $(ROOMY),$(GPU_UNITS)) $(BUILD)/gpu/lean.o $(BUILD)/gpu/roomy.o

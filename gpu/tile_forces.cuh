@@ -12,12 +12,21 @@
 struct MdVerletAtom {
     double x[3], v[3], built[3];
 
-    __device__ __forceinline__ void read(const MdTileJob &t, int step, int i) {
-        for (int d = 0; d < 3; d++) {
+    __device__ __forceinline__ void read_position(const MdTileJob &t, int step, int i) {
+        for (int d = 0; d < 3; d++)
             x[d] = __ldcg(t.x[step % 2].column[d] + i);
+    }
+
+    __device__ __forceinline__ void read_rest(const MdTileJob &t, int step, int i) {
+        for (int d = 0; d < 3; d++) {
             v[d] = __ldcs(t.then.v.column[d] + i);
             built[d] = t.verlet.checks >> step & 1 ? __ldcs(t.then.built.column[d] + i) : 0;
         }
+    }
+
+    __device__ __forceinline__ void read(const MdTileJob &t, int step, int i) {
+        read_position(t, step, i);
+        read_rest(t, step, i);
     }
 
     __device__ __forceinline__ void advance(const MdTileJob &t, int step, int i, const double f[3]) {
@@ -42,18 +51,17 @@ __device__ __forceinline__ void md_prefetch_for_pass(const MdTileJob &t, bool pa
         if (t.then.checks)
             md_prefetch(t.then.built.column[d] + i);
     }
-    if (passes && t.has_pass) {
+    if (passes) {
         md_prefetch(md_types(&t.then.ops.view) + i);
         md_prefetch(md_masks(&t.then.ops.view) + i);
-#pragma unroll 1
-        for (int c = 0; c < t.partner_columns; c++)
-            md_prefetch(t.partners + c * t.then.ops.view.stride + i);
     }
 }
 
-template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE>
+// `added` is nothing, or the MdAddedForces.
+template <MdPairId ID, typename Real, bool TYPED, MdTileMode MODE, typename... Added>
 __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double), MODE))
-    md_tile_forces(MD_CONSTANT MdTileJob t) {
+    md_tile_forces(MD_CONSTANT MdTileJob t, MD_CONSTANT Added... added) {
+    constexpr bool ADDS = sizeof...(Added);
     constexpr bool TALLY = MODE == MD_TALLYING, MANY = MODE == MD_MANY_STEPS, PASSES = TALLY || MODE == MD_ONE_STEP;
     using Loop = MdPairLoop<ID, Real, TYPED, TALLY>;
     extern __shared__ uint4 memory[];
@@ -126,8 +134,10 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             int i = atom.owned(p.lanes_log2);
             warp_first += blockDim.x >> p.lanes_log2;
             int function = Loop::EMBEDS && i >= 0 ? __ldg(p.sweep.embedding.first + __ldg(md_types(&s) + i)) : 0;
-            if (!MANY && !Loop::EMBEDS && i >= 0)
-                md_prefetch_for_pass(t, PASSES, i);
+            if (!MANY && !Loop::EMBEDS && i >= 0) {
+                md_prefetch_for_pass(t, ADDS || (PASSES && t.has_pass), i);
+                (added.prefetch(s, i), ...);
+            }
             Loop loop(p.coefficients, slots);
             if constexpr (Loop::SUITS_NEAR) {
                 auto add_near = [&] { loop.template add_rows<false, false, true>(atom, p.lanes_log2); };
@@ -141,9 +151,9 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             } else {
                 loop.template add_rows<!TALLY && !MANY && MD_HAS_ALL_VARIANTS<ID>, false>(atom, p.lanes_log2);
             }
-            if (!MANY) {
-                for (int d = 0; d < 3; d++) // which frees their registers during the loop
-                    moving.x[d] = moving.v[d] = moving.built[d] = 0;
+            for (int d = 0; d < 3 && !MANY; d++) // which frees their registers during the loop
+                moving.x[d] = moving.v[d] = moving.built[d] = 0;
+            if (!MANY && !ADDS) {
                 if (integrates && i >= 0)
                     moving.read(t, step, i);
                 fetch();
@@ -159,11 +169,21 @@ __global__ void __launch_bounds__(md_tile_threads(sizeof(Real) == sizeof(double)
             loop.sums.get_force(p, f);
             if (__builtin_expect(i >= 0 && !loop.sums.is_finite(), false))
                 md_fault_at(&s, ticket, s.step + step, p.sweep.not_finite, md_ids(&s)[i]);
+            if (ADDS && i >= 0) {
+                for (int d = 0; d < 3 && t.use.adds; d++)
+                    f[d] += t.then.f.column[d][i];
+                moving.read_position(t, step, i);
+                (added.add_bonded(s, i, moving.x, f), ...);
+                moving.read_rest(t, step, i);
+                (added.add_bath(s, i, moving.v, f), ...);
+            }
+            if (ADDS)
+                fetch();
             if (i >= 0 && integrates)
                 moving.advance(t, step, i, f);
             else if (i >= 0 && !(TALLY && t.use.keeps_forces))
                 for (int d = 0; d < 3; d++)
-                    t.then.f.column[d][i] = t.use.adds ? t.then.f.column[d][i] + f[d] : f[d];
+                    t.then.f.column[d][i] = t.use.adds && !ADDS ? t.then.f.column[d][i] + f[d] : f[d];
             if constexpr (TALLY) {
                 double share[MD_TOTALS];
                 loop.sums.get_shares(p, t.use, s, i, share);

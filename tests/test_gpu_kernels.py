@@ -1,6 +1,7 @@
 """The GPU's kernels with warps and blocks that are nearly empty, and under compute-sanitizer."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -194,10 +195,86 @@ neigh_modify every 2 check no
 fix move all nve
 run 5
 replicate 10 10 9
+fix bath all langevin 1 1 1 7
 run 3
 special_bonds lj 0 0.5 1
 run 1
 """
+
+
+# These are too large for the persistent kernel, and have so few neighbours that the list build scans.
+BRANCHED = """
+atom_style full
+bond_style harmonic
+angle_style harmonic
+special_bonds fene
+read_data branched.data
+replicate 10 10 9
+pair_style lj/cut 1.12
+pair_coeff * * 1 1
+velocity all create 1.0 87287 loop geom
+"""
+# One layer, whose atoms see their own images and those of their bonded neighbours.
+NET = """
+atom_style bond
+lattice custom 1 a3 0 0 1.2 basis 0 0 0
+region box block 0 350 0 350 0 1
+create_box 1 box bond/types 1 extra/bond/per/atom 4 extra/special/per/atom 24
+create_atoms 1 box
+mass 1 1
+pair_style lj/cut 1.6
+pair_coeff * * 1 1
+neighbor 0.1 bin
+bond_style harmonic
+bond_coeff 1 100 1
+special_bonds fene
+create_bonds many all all 1 0.9 1.1
+velocity all create 1.0 87287 loop geom
+"""
+FEW_NEIGHBOURS = {
+    "bonded": BRANCHED,
+    "three_bonds_away": BRANCHED + "special_bonds lj 0 0.5 0",
+    "radii_by_type": BRANCHED + "pair_coeff 1 2 0.5 0.9 1.0",
+    "exclusions": BRANCHED + "neigh_modify exclude molecule/intra all",
+    "tilted": BRANCHED + "change_box all triclinic xy final 2 yz final -3 remap units box",
+    "thin": NET,
+}
+
+
+@pytest.mark.parametrize("precision", ["mixed", "double"])
+@pytest.mark.parametrize("system", FEW_NEIGHBOURS)
+def test_short_lists_have_the_pairs_of_the_cpu(mdrun, tmp_path, system, precision):
+    shutil.copy(CASES / "data" / "branched.data", tmp_path)
+    script = FEW_NEIGHBOURS[system] + "\nfix move all nve\nfix bath all langevin 1 1 1 7\nrun 0\nrun 20\n"
+
+    def outcome(**how):
+        run = mdrun(script, **how)
+        pairs = re.search(r"Total # of neighbors = (\d+)", run.out)[1]
+        return pairs, [run.column(title)[-1] for title in ("Temp", "E_pair", "E_mol", "Press")]
+
+    pairs, values = outcome(device="cpu")
+    assert outcome(precision=precision) == (pairs, pytest.approx(values, rel=1e-4 if precision == "mixed" else 1e-7))
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "fix move all nve\ngroup some type 1\nfix bath some langevin 1 2 1 7",
+        "fix move all nve\nfix bath all langevin 1 1 1 7 scale 2 3 tally yes\npair_coeff 1 2 0.5 0.9",
+        "fix move all npt temp 1 1 0.5 iso 1 1 5",
+        "fix move all nvt temp 1 1 0.5",
+        "fix move all nve\npair_style hybrid/overlay soft 1 lj/cut 1.12\n"
+        "pair_coeff * * soft 2\npair_coeff * * lj/cut 1 1",
+    ],
+)
+def test_added_forces_have_the_bits_of_their_operations(mdrun, tmp_path, commands):
+    """On steps that tally, the force kernel calls the operations."""
+    shutil.copy(CASES / "data" / "branched.data", tmp_path)
+    script = "".join(
+        f"clear{BRANCHED}{commands}\nthermo_modify format float %.17g\nthermo {every}\nrun 30\n" for every in (1, 0)
+    )
+    tallied, plain = mdrun(script, precision="mixed").tables
+    assert tallied[-1] == plain[-1]
 
 
 def test_sums_over_nearly_empty_blocks(mdrun):

@@ -1,5 +1,6 @@
 """The class `lammps`. LAMMPS's manual describes its methods, and docs/python.md says where mdrun differs."""
 
+import functools
 import os
 import platform
 import sys
@@ -113,7 +114,7 @@ class lammps:
     def cmd(self) -> Commands:
         return Commands(self)
 
-    @property
+    @functools.cached_property  # which a subclass may overwrite
     def device(self) -> Device:
         """The per-atom arrays on the device. LAMMPS has nothing like it."""
         return Device(self._views)
@@ -143,7 +144,7 @@ class lammps:
         self._run(lib.mdrun_commands, line if b'"""' in line else line.replace(b"\n", b" ").replace(b"\r", b" "))
 
     def commands_list(self, cmdlist: Iterable[Text]) -> None:
-        self.commands_string(b"\n".join(encode(line).rstrip(b"\r\n") for line in cmdlist))
+        self._run(lib.mdrun_commands, b"\n".join(encode(line).rstrip(b"\r\n") for line in cmdlist))
 
     def commands_string(self, multicmd: Text) -> None:
         self._run(lib.mdrun_commands, multicmd)

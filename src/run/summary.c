@@ -154,8 +154,16 @@ static MdStatus print_details(const MdSim *sim, const MdRunStats *stats) {
     return md_log_flush(sim->log);
 }
 
+// A program that calls `run 0` again and again often has no screen and no log, and then need not wait for the figures.
+static bool has_no_reader(const MdSim *sim) {
+    FILE *const *streams = sim->log->streams;
+    return md_comm_size(sim->comm) == 1 && !streams[MD_SCREEN] && !streams[MD_LOG_FILE] && !sim->job->report;
+}
+
 MdStatus md_summary_print(MdSim *sim, double seconds) {
     MdRunStats stats;
+    if (has_no_reader(sim))
+        return MD_OK;
     MD_TRY(print_loop_time(sim, seconds, &stats));
     print_performance(sim, &stats);
     print_cpu_use(sim, &stats);

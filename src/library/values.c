@@ -12,29 +12,43 @@
 
 static const char USER[] = "library";
 
+static bool row_holds(const MdSim *sim) {
+    return sim->thermo->row_holds && sim->thermo->row_step == sim->step && !sim->run.active;
+}
+
 // Where the last row of the thermo table has this keyword, if that row still holds; else NULL.
 static const double *find_in_row(const MdSim *sim, const char *name) {
     const MdThermo *thermo = sim->thermo;
-    bool holds = thermo->row_holds && thermo->row_step == sim->step && !sim->run.active;
-    for (int k = 0; k < thermo->shown && holds; k++)
+    for (int k = 0; k < thermo->shown && row_holds(sim); k++)
         if (thermo->values[k].kind == MD_VALUE_KEYWORD && strcmp(thermo->values[k].text, name) == 0)
             return &thermo->numbers[k];
     return NULL;
 }
 
+// Likewise for pe, on the device. The default row does not show it, but has needed it for the total energy.
+static const double *find_behind_row(const MdSim *sim, const char *name) {
+    const MdSource *energy = strcmp(name, "pe") == 0 && row_holds(sim) ? md_source_find(sim, 'c', "thermo_pe") : NULL;
+    return energy && energy->fresh[MD_SCALAR] >= sim->thermo->measured ? energy->scalar : NULL;
+}
+
 bool md_library_knows(const Mdrun *instance, const char *name) {
     const MdSim *sim = &instance->sim;
-    return find_in_row(sim, name) || md_name_matches("@(step|atoms|bonds|angles|dt|time)", name) ||
+    return find_in_row(sim, name) || find_behind_row(sim, name) ||
+           md_name_matches("@(step|atoms|bonds|angles|dt|time)", name) ||
            (!sim->run.active && md_name_matches("@(vol|l[xyz]|[xyz]lo|[xyz]hi|xy|xz|yz)", name));
 }
 
 static MdStatus get_scalar(Mdrun *instance, const char *text) {
     MdSim *sim = &instance->sim;
-    const double *known = find_in_row(sim, text);
+    const double *known = find_in_row(sim, text), *energy = find_behind_row(sim, text);
     double number = 0;
     MdValue value;
     if (known)
         return md_answer_number(instance, *known);
+    if (energy) {
+        MD_TRY(md_plan_read(sim, &number, energy, sizeof number));
+        return md_answer_number(instance, number / md_keywords_norm(sim));
+    }
     unsigned kinds = MD_VALUE_KEYWORD | MD_VALUE_REFERENCE;
     if (md_value_matches(text, kinds) && !text[strspn(text, MD_NAME_CHARACTERS)]) {
         MD_TRY(md_value_parse(text, kinds, USER, &value));

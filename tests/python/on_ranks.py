@@ -30,7 +30,7 @@ with mdrun.lammps(cmdargs=options, comm=part) as lmp:
         lmp.command("run 10")
     lmp.commands_list(["unfix e", "run 10 upto"])
     if part.rank == 0:  # as clients do for printing
-        assert lmp.get_thermo("step") == 10 and lmp.get_thermo("temp") > 0 and len(lmp.numpy.extract_atom("x"))
+        assert lmp.get_thermo("step") == 10 and lmp.get_thermo("pe") < 0 and len(lmp.numpy.extract_atom("x"))
     if part.size > 1:
         with pytest.raises(mdrun.Error, match="different calls"):
             lmp.eval("fmax") if part.rank else lmp.command("run 1")

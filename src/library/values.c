@@ -137,7 +137,8 @@ static MdStatus get_bonded(Mdrun *instance, MdBondedKind kind) {
     double *rows = NULL;
     MD_TRY(md_host_atoms(sim));
     MD_TRY(md_topology_list(sim, kind, &list, &count));
-    qsort(list, (size_t)count, sizeof *list, md_compare_ids);
+    if (count)
+        qsort(list, (size_t)count, sizeof *list, md_compare_ids);
     MD_TRY(md_comm_prefix(sim->comm, count, &before, &total));
     if (total > INT32_MAX / columns)
         return md_fail("There are too many %ss to gather", md_bonded_name(kind));

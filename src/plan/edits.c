@@ -39,6 +39,7 @@ MdStatus md_plan_agree_on_edits(MdSim *sim, int call) {
     MD_TRY(md_comm_reduce_long(sim->comm, bits, MD_COUNT(bits), MD_COMM_OR));
     apply(sim, (unsigned)bits[0]);
     if (bits[1] != INT64_C(1) << call)
-        return md_fail("The ranks have made different calls of the library. Every rank must make each collective call");
+        return md_fail_for_good(
+            "The ranks have made different calls of the library. All must make each collective call");
     return MD_OK;
 }

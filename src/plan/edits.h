@@ -16,7 +16,7 @@ bool md_plan_is_synced(const MdSim *sim);
 void md_plan_note_edit(MdSim *sim, MdEdit edit);
 // As md_plan_write.
 MdStatus md_plan_edit_values(MdSim *sim, double *device, const double *host, int count);
-// Collective. Fails unless all ranks give the same number for what they are about to do; a command has 0.
+// Collective. Fails for good unless all ranks give the same number for what they are about to do; a command has 0.
 MdStatus md_plan_agree_on_edits(MdSim *sim, int call);
 
 #endif

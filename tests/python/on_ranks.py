@@ -31,11 +31,11 @@ with mdrun.lammps(cmdargs=options, comm=part) as lmp:
     lmp.commands_list(["unfix e", "run 10 upto"])
     if part.rank == 0:  # as clients do for printing
         assert lmp.get_thermo("step") == 10 and lmp.get_thermo("pe") < 0 and len(lmp.numpy.extract_atom("x"))
-    if part.size > 1:
-        with pytest.raises(mdrun.Error, match="different calls"):
-            lmp.eval("fmax") if part.rank else lmp.command("run 1")
     if not lmp.has_gpu_device:
         lmp.command("fix e all external pf/callback 1 1")
         lmp.device.set_callback("e", lambda step: (None, np.from_dlpack(lmp.device["id"]) * 1.0))
         lmp.command("run 1")
         assert lmp.extract_fix("e", 0, 0) == 108 * 109 / 2
+    if part.size > 1:
+        with pytest.raises(mdrun.Error, match="different calls"):
+            lmp.close() if part.rank else lmp.command("run 1")

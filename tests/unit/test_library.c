@@ -184,6 +184,45 @@ static void an_instance_needs_no_mpi(__attribute__((unused)) void **state) {
     finish(instance);
 }
 
+static int push_all(void *instance) {
+    MdrunArray ids;
+    double force[3 * 257] = {0};
+    if (mdrun_get(instance, "id", &ids, NULL) != MDRUN_OK)
+        return 1;
+    for (int64_t k = 0; k < ids.rows; k++)
+        force[3 * k] = ids.values[k];
+    return (int)mdrun_set(instance, "f_push.force", &(MdrunArray){force, ids.rows, 3}, NULL);
+}
+
+static void a_callback_reaches_each_atom_and_a_tensor_outlives_the_instance(void **state) {
+    struct Versioned {
+        uint32_t version[2];
+        void *owner;
+        void (*deleter)(struct Versioned *self);
+        uint64_t flags;
+        int64_t *data;
+    } *tensor = NULL;
+    Mdrun *instance = start("none", "1");
+    MdrunArray got;
+    (void)state;
+    assert_int_equal(mdrun_get(instance, "natoms", &got, NULL), MDRUN_FAILED); // before the first commands
+    succeed(instance, SLAB "fix push all external pf/callback 1 1");
+    assert_int_equal(mdrun_set_callback(instance, "push", push_all, instance, NULL), MDRUN_OK);
+    succeed(instance, "run 3");
+    assert_int_equal(mdrun_gather(instance, "f", (int64_t[]){257}, 1, &got, NULL), MDRUN_OK);
+    assert_true(got.rows == 1 && got.columns == 3 && got.values[0] == 257 && got.values[1] == 0);
+
+    assert_int_equal(mdrun_get(instance, "nlocal", &got, NULL), MDRUN_OK);
+    int64_t owned = (int64_t)got.values[0], sum = 0;
+    assert_int_equal(mdrun_lend(instance, "id", -1, true, (void **)&tensor, NULL), MDRUN_OK);
+    finish(instance);
+    for (int64_t k = 0; k < owned; k++)
+        sum += tensor->data[k];
+    tensor->deleter(tensor);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    assert_int_equal(sum, 257 * 258 / 2);
+}
+
 static int remove_entry(const char *path, __attribute__((unused)) const struct stat *status,
                         __attribute__((unused)) int kind, __attribute__((unused)) struct FTW *place) {
     return remove(path);
@@ -195,6 +234,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(two_threads_give_the_bits_of_each_alone),
         cmocka_unit_test(it_goes_on_after_a_lost_atom),
         cmocka_unit_test(it_goes_on_after_a_file_has_failed),
+        cmocka_unit_test(a_callback_reaches_each_atom_and_a_tensor_outlives_the_instance),
         cmocka_unit_test(an_error_tells_its_place_and_quit_its_status),
     };
     char folder[] = "/tmp/mdrun-test-XXXXXX";

@@ -123,7 +123,7 @@ install: $(BUILD)/mdrun $(BUILD)/libmdrun.so
 	printf '%s\n' 'prefix=$${pcfiledir}/../..' 'Name: mdrun' 'Description: Molecular dynamics from LAMMPS input scripts' \
 	    'Version: $(VERSION)' 'Cflags: -I$${prefix}/include $(MPI_CFLAGS)' 'Libs: -L$${prefix}/lib -lmdrun $(MPI_LIBS)' \
 	    > '$(DESTDIR)$(PREFIX)/lib/pkgconfig/mdrun.pc'
-	install -D -m 644 -t '$(SHARE)/mdrun/examples' examples/*
+	install -D -m 644 -t '$(SHARE)/mdrun/examples' examples/*.*
 	install -D -m 644 -t '$(SHARE)/man/man1' docs/mdrun.1
 	install -D -m 644 -t '$(SHARE)/doc/mdrun' README.md docs/*.md
 	install -D -m 644 -t '$(SHARE)/doc/mdrun/images' docs/images/*

@@ -196,6 +196,28 @@ def test_the_energy_of_a_fix_counts_only_with_full_energy(mdrun):
     )
 
 
+def test_a_pore_holds_as_much_argon_as_in_lammps(mdrun):
+    """The figures are from two runs of 6,000 steps with LAMMPS 22 Jul 2025."""
+    run = mdrun("""
+        units real
+        boundary p p f
+        region cell block 0 14 0 14 0 14
+        region pore block 0 14 0 14 1.5 12.5
+        create_box 1 cell
+        mass 1 40
+        pair_style lj/cut 6.5
+        pair_coeff * * 0.238 3.4
+        fix walls all wall/lj93 zlo EDGE 1.0 3.4 7 zhi EDGE 1.0 3.4 7
+        fix_modify walls energy yes
+        fix g all gcmc 1 10 4 1 1 400 -8.6 1.5 region pore overlap_cutoff 1 full_energy
+        variable n equal atoms
+        fix mean all ave/time 1 900 1000 v_n c_thermo_pe
+        run 1000
+        print "RESULT $(f_mean[1]) $(f_mean[2]) $(f_g[2]/f_g[1]) $(f_g[4]/f_g[3])"
+        """)
+    assert run.results[0] == pytest.approx([14.21, -9.38, 0.617, 0.320], rel=0.07)
+
+
 def test_gcmc_keeps_within_min_and_max_and_fills_the_groups(mdrun):
     run = mdrun(f"""{GAS}
         group a empty

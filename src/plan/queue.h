@@ -77,6 +77,7 @@ typedef struct MdPlan {
     bool lists_in_flight;    // likewise, lists that may not have fitted
     bool halo_in_flight;     // between md_halo_begin and md_halo_finish
     int64_t built, horizon;  // the step of the last rebuild; the step past which not to run ahead of the tests
+    int64_t atoms_afresh;    // their number when cells and tiles were last chosen anew
     int64_t interval[2];     // steps between the last three rebuilds
     bool hosts_are_here;     // since they last did other work than launching, all ranks have joined a collective
     bool has_old_velocities; // in the spare, from before tentative work (ranks.c)

@@ -5,6 +5,8 @@
 #include "domain/halo.h"
 #include "plan/queue.h"
 
+#include <stdlib.h>
+
 MdListDecision md_rebuild_decide(const MdSim *sim, const MdItem *neighbor) {
     const MdNeighborSettings *settings = &sim->neighbor;
     int64_t ago = neighbor->step - sim->plan->built;
@@ -42,6 +44,7 @@ static MdStatus sort_owned(MdSim *sim, bool wrap) {
 
 MdStatus md_plan_recount(MdSim *sim, int added, int dropped) {
     MdBackend *b = sim->backend;
+    enum { FEW_ATOMS = 256 };
     int64_t total[2] = {added, dropped};
     MD_TRY(md_plan_sync(sim));
     MD_TRY(md_comm_reduce_long(sim->comm, total, 2, MD_COMM_SUM));
@@ -53,6 +56,9 @@ MdStatus md_plan_recount(MdSim *sim, int added, int dropped) {
     MD_TRY(b->ops->sort(b, &(MdSortJob){0})); // after which no pass goes by the tiles of the old lists
     b->view.count -= dropped;
     sim->atom_count += total[0] - total[1];
+    // Cells and tiles suit the number of atoms that they were chosen for.
+    int64_t chosen_for = sim->plan->atoms_afresh;
+    md_plan_force_rebuild(sim, 2 * llabs(sim->atom_count - chosen_for) > chosen_for + FEW_ATOMS);
     sim->atoms.host_current = false;
     sim->plan->epoch++;
     sim->plan->velocity_epoch++;
@@ -74,6 +80,8 @@ MdStatus md_rebuild(MdSim *sim, MdRebuildOrder order, bool afresh) {
         MD_TRY(md_domain_shrink_wrap(sim));
     if (sim->domain->balancer)
         MD_TRY(md_balance_before(sim, sim->domain->balancer));
+    if (order == MD_REBUILD_AFRESH)
+        sim->plan->atoms_afresh = sim->atom_count;
     if (afresh || sim->box_changes || shrinks || split)
         MD_TRY(md_domain_choose_cells(sim, radius, &view->grid));
 

@@ -268,7 +268,7 @@ MD_INLINE void md_candidates_change(MdCandidates *candidates, int change, int ho
 MD_INLINE void md_trial_enact(const MdTrials *p, const MdView *s, const MdTrial *t, const MdTrialSums *sums) {
     MdLedger *ledger = p->ledger;
     bool swaps = t->kind == MD_TRY_SWAP, inserts = t->kind == MD_TRY_INSERT, deletes = t->kind == MD_TRY_DELETE;
-    for (int side = 0; side < (swaps ? MD_SIDES : deletes); side++) {
+    for (int side = 0; side < MD_SIDES * swaps + deletes; side++) {
         int *list = p->list + side * s->stride;
         md_candidates_change(&ledger->candidates[side], -1, (int)t->before[side].rank, p->rank);
         if (t->index[side] >= 0)

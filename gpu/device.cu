@@ -57,7 +57,8 @@ MdStatus md_gpu_select(MdBackend *b) {
 }
 
 static MdStatus wait_for_others(MdBackend *b) {
-    MD_CUDA(md_gpu(b), cudaDeviceSynchronize(), "waiting for the caller's kernels");
+    MdGpu *gpu = md_gpu(b);
+    MD_CUDA(gpu, cudaDeviceSynchronize(), "waiting for the caller's kernels");
     return MD_OK;
 }
 

@@ -139,7 +139,7 @@ static void map_without_its_flag(void **state) {
     Bench *bench = *state;
     MdSim *sim = &bench->sim;
     const Store *store = bench->given;
-    MdRegroup everybody = {4, MD_GROUP_ALL, .allowed.constant = 1};
+    MdRegroup everybody = {4, MD_GROUP_ALL, .allowed = {{.constant = 1}, {.constant = 1}}};
     unsigned others = MD_STORES & ~store->flag;
     assert_ok(store->field == MD_MASK
                   ? md_plan_map(sim, regroup, MD_OWNED, others, &everybody, MD_NO_SUM)

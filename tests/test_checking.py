@@ -15,6 +15,7 @@ import test_checkpoint
 from cases import CASES, rules
 from harness import BINARY, DEVICE, execute, mdrun_command
 from test_restart import FIXES, SYSTEM, assert_same_state
+from test_three_body import crystal
 
 CHECKING = BINARY.parent / "tests" / "checking" / "mdrun"
 pytestmark = pytest.mark.skipif(DEVICE != "cpu" or not CHECKING.exists(), reason="for `make test`, which builds it")
@@ -116,6 +117,19 @@ def test_an_atom_moves_too_far_before_the_ghosts_have_come(tmp_path, monkeypatch
     left = assert_same_bits(tmp_path, script, seed, ranks=2, options=["--transport", "staged"], record=record)
     assert left["status"] == 0
     assert int(re.search(r"early halts (\d+)", record.read_text())[1]) >= 3
+
+
+def test_a_changing_factor_stays_out_of_the_persistent_kernel(tmp_path, monkeypatch):
+    """That kernel keeps the factor of its first sweep. With this seed, every list build offers it."""
+    monkeypatch.delenv("CHECKING_SEED", raising=False)
+    script = f"""{crystal("sw")}
+        variable on equal 1-step/40
+        pair_style hybrid/scaled v_on sw
+        pair_coeff * * sw alloy.sw Si
+        velocity all create 1000 87287 loop geom
+        fix move all nve
+        run 40"""
+    assert assert_same_bits(tmp_path, script, seed=1)["status"] == 0
 
 
 @pytest.mark.parametrize(

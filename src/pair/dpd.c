@@ -85,7 +85,7 @@ static MdStatus connect(MdSim *sim, MdPairTerm *term) {
     MD_TRY(md_buffer_upload(sim, &term->device_table, (double[MD_DPD_SETTINGS]){0}, sizeof(double[MD_DPD_SETTINGS])));
     term->sweep->table = dpd->bath = term->device_table.data;
     term->base.prepare = prepare;
-    sim->forces.rule.inputs_change = sim->forces.needs_launches = true;
+    sim->forces.rule.inputs_change = true;
     for (int column = 0; column <= MD_DPD_KEY; column++)
         MD_TRY(md_forces_add_input(&sim->forces, term->sweep, dpd->inputs, column, 1, false));
     return MD_OK;

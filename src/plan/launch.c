@@ -23,7 +23,7 @@ MdStatus md_launch_finish_halo(MdSim *sim) {
 bool md_launch_persists(const MdSim *sim) {
     return sim->backend->offers_persistent && sim->backend->has_lists && sim->run.active && !sim->run.minimizes &&
            md_comm_size(sim->comm) == 1 && sim->forces.sweeps == 1 + sim->forces.sweep->embeds &&
-           !sim->forces.needs_launches;
+           !sim->forces.rule.inputs_change && !sim->forces.needs_launches;
 }
 
 static MdStatus begin_persistent(MdSim *sim) {

@@ -240,8 +240,10 @@ static MdStatus check_job(Device *device, const MdForceJob *job) {
     MD_ASSERT(job->sweep->is_mixed == (b->precision == MD_MIXED));
     if (b->in_persistent && !job->sweep->embeds) {
         MD_ASSERT(job->part == MD_ALL_ATOMS && !job->use.adds);
-        MD_ASSERT(!device->held_sweep || device->held_sweep == job->sweep);
+        MD_ASSERT(!device->held_sweep ||
+                  (device->held_sweep == job->sweep && device->held_energy == job->sweep->energy));
         device->held_sweep = job->sweep;
+        device->held_energy = job->sweep->energy;
     }
     return job->then ? check_pass(job->then, job->checks) : MD_OK;
 }

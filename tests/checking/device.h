@@ -90,6 +90,7 @@ typedef struct {
     int map_uses;
     bool holds;                // launches for the persistent kernel
     const MdSweep *held_sweep; // among them
+    double held_energy;        // its unit, which has the factor of hybrid/scaled
     pthread_mutex_t lock;      // held while the device works, since another thread may finish the late copies
     LateCopy *late;
     int late_count;

@@ -1,4 +1,4 @@
-"""Allocations, writes, closes, syncs and CUDA calls fail in turn, on one rank of two; see faults.c.
+"""Allocations, writes, closes, syncs and CUDA calls fail in turn, mostly on one rank of two; see faults.c.
 
 An even sample of the sites is tried. MDRUN_FAULTS sets its size for each kind and rank: all take some minutes.
 """
@@ -11,9 +11,11 @@ import shutil
 
 import numpy as np
 import pytest
+from cases import CASES
 from harness import BINARY, MPIRUN, ROOT, execute, mdrun_command
 from interpose import preload, run_with_failing
 from test_h5md import contents, is_series, liquid
+from tours import TOURS
 
 SAMPLE = int(os.environ.get("MDRUN_FAULTS", 8))
 SCRIPT = f"""{liquid(3)}
@@ -100,6 +102,42 @@ def test_each_failure_is_one_error(tmp_path, kind, rank):
     cause = "memory" if kind == "allocation" else "No space left"
     failed = [fails_cleanly(healthy, rank, cause, site) for site in sites[:: max(1, len(sites) // SAMPLE)]]
     assert sum(failed) > len(failed) / 2
+
+
+@pytest.mark.parametrize("kind", ["allocation", pytest.param("cudaMalloc", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("tour", TOURS)
+def test_each_family_of_styles_fails_with_one_error(tmp_path, tour, kind):
+    program = BINARY if kind == "allocation" else BINARY.parent / "tests" / "cuda_faults"
+
+    def run(**site):
+        faulty = preload("faults", tmp_path.parent, FAULT_RANK=0, **site)
+        return execute([*faulty, program, *mdrun_command()[1:], "-var", "large", 0], tmp_path, stdin=TOURS[tour][0])
+
+    shutil.copytree(CASES / "data", tmp_path, dirs_exist_ok=True)
+    healthy = run()
+    expected, sites = healthy.tables, sites_of(tmp_path, kind)
+    assert healthy.status == 0 and len(expected) == TOURS[tour][1], healthy.errors
+    failures = 0
+    for site in sites[:: -max(1, 4 * len(sites) // SAMPLE)]:
+        faulty = run(FAULT_SITE=site)
+        if faulty.status == 0:  # the look-ahead may give up
+            assert faulty.tables == expected and not faulty.errors, site
+            continue
+        assert faulty.status == 1 and len(faulty.errors) == 1, (site, faulty.status, faulty.errors, faulty.err)
+        assert "memory" in faulty.errors[0], (site, faulty.errors)
+        failures += 1
+    assert failures
+
+
+def test_the_look_ahead_ends_when_clear_finds_no_memory(tmp_path):
+    def run(script, **site):
+        return execute([*preload("faults", tmp_path.parent, FAULT_RANK=0, **site), *mdrun_command()], tmp_path, script)
+
+    run("units lj\nunits lj\n")
+    others = sites_of(tmp_path, "allocation")
+    run("clear\nunits lj\n")
+    site = [site for site in sites_of(tmp_path, "allocation") if site not in others][0]
+    assert run("clear\nunits lj\n", FAULT_SITE=site).status == 0
 
 
 @pytest.mark.parametrize("kind", ["close", "sync"])

@@ -8,6 +8,7 @@ import pytest
 from cases import CASES
 from harness import execute, mdrun_command
 from test_three_body import crystal
+from tours import TOURS
 
 pytestmark = pytest.mark.gpu
 
@@ -34,173 +35,6 @@ run 2
 next n
 jump SELF again
 """
-
-# Every kernel: fused and tallying forces, one and many types, sums, maps, the general list, streaming tiles
-# with and without a pass, and a sparse grid with strays.
-TOUR = """
-lattice fcc 0.8442
-region box block 0 5 0 5 0 5
-create_box 2 box
-create_atoms 1 box
-group extra id > 385
-delete_atoms group extra
-mass * 1.0
-velocity all create 3.0 87287 loop geom
-pair_style lj/cut 2.5
-pair_coeff * * 1.0 1.0
-fix move all nve
-run 12
-set type 1 type/fraction 2 0.3 1
-pair_coeff 2 2 0.5 0.9 2.0
-unfix move
-fix move all npt temp 1 1 0.5 iso 1 1 5
-fix bath all langevin 1 1 1 1 zero yes
-compute rdf all rdf 10
-compute near all coord/atom cutoff 1.5
-compute most all reduce max c_near
-variable speed atom vx^2
-compute sum all reduce sum v_speed
-thermo_style custom step temp press c_rdf[5][2] c_most c_sum
-dump frames all h5md 4 tour.h5 position image velocity force species
-run 8
-undump frames
-pair_style lj/cut 12
-run 2
-clear
-lattice fcc 0.8442
-region box block 0 ${cells} 0 ${cells} 0 ${cells}
-create_box 1 box
-create_atoms 1 box
-mass * 1.0
-velocity all create 3.0 87287 loop geom
-pair_style lj/cut 2.5
-pair_coeff * * 1.0 1.0
-neigh_modify every 2 check no
-fix move all nve
-run 3
-unfix move
-fix move all nvt temp 3 3 1
-run 1
-clear
-lattice fcc 0.8442
-region box block 0 900 0 900 0 900
-region drop block 0 6 0 6 0 6
-create_box 1 box
-create_atoms 1 region drop
-create_atoms 1 random 600 1 NULL
-mass * 1.0
-velocity all create 3.0 87287 loop geom
-pair_style lj/cut 2.5
-pair_coeff * * 1.0 1.0
-neigh_modify every 2 check no
-fix move all nvt temp 3 3 1
-run 3
-"""
-
-
-# The three-body kernels: one and two elements, per-atom tallies, and too little room for bonds. A style alone runs in
-# the persistent kernel, and a hybrid outside it.
-THREE_BODY_TOUR = """
-variable style index sw tersoff
-variable constant index 5.43 4.3
-label again
-clear
-units metal
-lattice diamond ${constant}
-region box block 0 3 0 2 0 2
-create_box 2 box
-create_atoms 1 box basis 2 2
-group extra id > 91
-delete_atoms group extra
-mass * 28
-velocity all create 3000 87287 loop geom
-pair_style ${style}
-pair_coeff * * alloy.${style} Si Si
-neigh_modify delay 0 every 2 check no
-fix move all nve
-run 4
-pair_coeff * * alloy.${style} Si X
-unfix move
-fix move all npt temp 3000 3000 0.1 iso 0 0 10
-compute pe all pe/atom
-compute sum all reduce sum c_pe
-thermo_style custom step pe c_sum
-run 3
-unfix move
-fix move all nve
-pair_style hybrid/overlay ${style} lj/cut 4
-pair_coeff * * ${style} alloy.${style} Si X
-pair_coeff * * lj/cut 0.01 2
-run 3
-next style constant
-jump SELF again
-"""
-
-# One element and two, in the persistent kernel and outside it.
-EAM_TOUR = "".join(
-    f"""
-clear
-units metal
-lattice fcc 3.615
-region box block 0 {edge} 0 {edge} 0 {edge}
-create_box 2 box
-create_atoms 1 box basis 2 2
-pair_style eam/alloy
-pair_coeff * * three.eam.alloy Cu Cu
-velocity all create 1600 87287 loop geom
-neighbor 1.0 bin
-fix move all nve
-run 2
-pair_coeff * * three.eam.alloy Cu Big
-run 0
-"""
-    for edge in (4, 26)
-)
-
-# DPD with one set of coefficients and in a flow, spheres, and a formula, in tiles that stream.
-SOFT_TOUR = """
-atom_style sphere
-lattice fcc 3.0
-region box prism 0 12 0 12 0 12 0 0 0
-create_box 1 box
-create_atoms 1 box
-set group all diameter 0.6
-velocity all create 1.0 87287 loop geom
-pair_style dpd 1.0 1.0 34387
-pair_coeff * * 25 4.5
-fix move all nve
-run 3
-fix shear all deform 1 xy erate 0.1 remap v
-run 2
-unfix shear
-pair_style lj/cut/sphere 2.0
-pair_coeff * * 1
-run 2
-pair_style lepton 1.2
-pair_coeff * * 1/r^4
-run 2
-"""
-
-# Bonds and angles in the persistent kernel and outside it, with and without fractional weights.
-CHAINS_TOUR = """
-atom_style full
-bond_style harmonic
-angle_style harmonic
-special_bonds fene
-read_data branched.data
-pair_style lj/cut 1.12
-pair_coeff * * 1 1
-velocity all create 1.0 87287 loop geom
-neigh_modify every 2 check no
-fix move all nve
-run 5
-replicate 10 10 9
-fix bath all langevin 1 1 1 7
-run 3
-special_bonds lj 0 0.5 1
-run 1
-"""
-
 
 # These are too large for the persistent kernel, and have so few neighbours that the list build scans.
 BRANCHED = """
@@ -368,16 +202,13 @@ def test_three_body_persistent_kernel_keeps_its_bits(mdrun, tmp_path, style, cel
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
-@pytest.mark.parametrize(
-    ("script", "runs"),
-    [(TOUR, 6), (THREE_BODY_TOUR, 6), (EAM_TOUR, 4), (SOFT_TOUR, 4), (CHAINS_TOUR, 3)],
-    ids=["pairs", "three_body", "eam", "soft", "chains"],
-)
-def test_compute_sanitizer(tmp_path, tool, script, runs):
+@pytest.mark.parametrize("tour", TOURS)
+def test_compute_sanitizer(tmp_path, tool, tour):
+    script, runs = TOURS[tour]
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not on the path")
     shutil.copytree(CASES / "data", tmp_path, dirs_exist_ok=True)
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
-    run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "cells", 34], tmp_path, stdin=script)
+    run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "large", 1], tmp_path, stdin=script)
     assert run.status == 0, run.out[-3000:] + run.err
     assert len(run.tables) == runs

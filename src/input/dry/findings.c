@@ -110,7 +110,8 @@ MdStatus md_dry_record(MdScript *script) {
     MdDryPass *pass = script->dry;
     md_script_locate(script);
     MdFinding finding = {*md_error(), says("*not supported*") ? MD_FOUND_UNSUPPORTED : MD_FOUND_MISTAKE, MD_CERTAIN};
-    bool counts = judge(script, &finding);
+    bool counts = finding.error.lasts || judge(script, &finding);
+    script->quits |= finding.error.lasts;
     md_error_clear();
     pass->off_track = true;
     pass->time += FAILURE_COST;

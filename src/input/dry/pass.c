@@ -178,6 +178,8 @@ static MdStatus run_command(MdScript *script, MdArgs *args, MdDryCommand *comman
     pass->command = command;
     if (status != MD_OK) {
         MD_TRY(md_dry_record(script));
+        if (script->quits)
+            return MD_OK;
         pass->lost |= is_script;
         MD_TRY(stand_in(script, args));
     }

@@ -129,7 +129,7 @@ MdStatus md_dry_end_file(MdScript *script, MdStatus status);
 
 // ---- findings.c
 
-// Takes over the current error.
+// Takes over the current error. One that lasts ends the pass.
 MdStatus md_dry_record(MdScript *script);
 MdStatus md_dry_record_missing(MdScript *script, const char *name, const char *path);
 // For the log, with the script as its context.

@@ -12,7 +12,7 @@ MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     return md_fail("There is no GPU %d: this mdrun was built without CUDA", device);
 }
 
-MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend) {
+MdStatus md_gpu_open(const MdDeviceInfo *info, int rank, MdPrecision precision, MdBackend **backend) {
     (void)rank, (void)precision, (void)backend;
-    return md_gpu_describe(device, NULL);
+    return md_gpu_describe(info->index, NULL);
 }

@@ -24,14 +24,14 @@ static MdStatus attribute(const MdGpu *gpu, int device, cudaDeviceAttr which, in
     return MD_OK;
 }
 
-static MdStatus describe(const MdGpu *gpu, int device, MdDeviceInfo *info) {
+MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
     cudaDeviceProp properties;
     int clock_khz = 0, memory_khz = 0;
     *info = {};
-    MD_CUDA(gpu, cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
-    MD_TRY(attribute(gpu, device, cudaDevAttrClockRate, &clock_khz));
-    MD_TRY(attribute(gpu, device, cudaDevAttrMemoryClockRate, &memory_khz));
-    MD_TRY(attribute(gpu, device, cudaDevAttrSingleToDoublePrecisionPerfRatio, &info->single_to_double));
+    MD_CUDA(nullptr, cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
+    MD_TRY(attribute(nullptr, device, cudaDevAttrClockRate, &clock_khz));
+    MD_TRY(attribute(nullptr, device, cudaDevAttrMemoryClockRate, &memory_khz));
+    MD_TRY(attribute(nullptr, device, cudaDevAttrSingleToDoublePrecisionPerfRatio, &info->single_to_double));
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     memcpy(info->uuid, properties.uuid.bytes, sizeof info->uuid);
     info->index = device;
@@ -44,10 +44,6 @@ static MdStatus describe(const MdGpu *gpu, int device, MdDeviceInfo *info) {
     info->integrated = properties.integrated;
     info->memory = properties.totalGlobalMem;
     return MD_OK;
-}
-
-MdStatus md_gpu_describe(int device, MdDeviceInfo *info) {
-    return describe(nullptr, device, info);
 }
 
 MdStatus md_gpu_select(MdBackend *b) {
@@ -132,7 +128,6 @@ static MdStatus cap_shared_memory(MdGpu *gpu) {
 
 static MdStatus start(MdGpu *gpu, int device) {
     int cooperates = 0;
-    MD_TRY(describe(gpu, device, &gpu->base.info));
     MD_TRY(md_gpu_select(&gpu->base));
     MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerBlockOptin, &gpu->shared_per_block));
     MD_TRY(attribute(gpu, device, cudaDevAttrMaxSharedMemoryPerMultiprocessor, &gpu->shared_per_multiprocessor));
@@ -157,13 +152,14 @@ static MdStatus start(MdGpu *gpu, int device) {
     return md_gpu_wait(&gpu->base, -1);
 }
 
-MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend) {
+MdStatus md_gpu_open(const MdDeviceInfo *info, int rank, MdPrecision precision, MdBackend **backend) {
     static constexpr MdBackendOps ops = make_ops();
     MdGpu *gpu = static_cast<MdGpu *>(calloc(1, sizeof(MdGpu)));
     if (!gpu)
-        return md_fail("Out of host memory while opening GPU %d", device);
+        return md_fail("Out of host memory while opening GPU %d", info->index);
     gpu->rank = rank;
-    gpu->device = device;
+    gpu->device = info->index;
+    gpu->base.info = *info;
     gpu->base.ops = &ops;
     gpu->base.has_own_memory = true;
     gpu->base.ranks_on_card = 1;
@@ -172,7 +168,7 @@ MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **ba
     gpu->base.costs = {60, 260, 4, 3.6e7, 8000};
     gpu->base.precision = precision;
     gpu->base.moves_to_spare = true;
-    if (start(gpu, device) != MD_OK) {
+    if (start(gpu, info->index) != MD_OK) {
         (void)close_gpu(&gpu->base); // the first failure counts
         return MD_ERROR;
     }

@@ -166,8 +166,8 @@ MdStatus md_cpu_open(MdPrecision precision, MdBackend **backend);
 
 // No driver or no device is a count of 0 and a reason; a GPU that is present but unusable is an error.
 MdStatus md_gpu_count(int *count, const char **why_none);
-MdStatus md_gpu_describe(int device, MdDeviceInfo *info);
-MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend);
+MdStatus md_gpu_describe(int device, MdDeviceInfo *info); // takes milliseconds
+MdStatus md_gpu_open(const MdDeviceInfo *info, int rank, MdPrecision precision, MdBackend **backend);
 
 #ifdef __cplusplus
 }

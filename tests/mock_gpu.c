@@ -68,19 +68,21 @@ static MdStatus fail_to_share(MD_UNUSED MdBackend *b, MD_UNUSED void *block, MD_
     return md_fail("The mock card has failed");
 }
 
-MdStatus md_gpu_open(int device, MD_UNUSED int rank, MdPrecision precision, MdBackend **backend) {
+MdStatus md_gpu_open(const MdDeviceInfo *info, MD_UNUSED int rank, MdPrecision precision, MdBackend **backend) {
     MD_TRY(md_cpu_open(precision, backend));
     static MdBackendOps ops;
     ops = *(*backend)->ops;
-    if (visible_cards()[device] == '8')
+    char card = visible_cards()[info->index];
+    if (card == '8')
         ops.attach = attach_nothing;
-    if (visible_cards()[device] == '7')
+    if (card == '7')
         ops.share = fail_to_share;
-    if (visible_cards()[device] == '6')
+    if (card == '6')
         ops.attach = attach_elsewhere;
     (*backend)->ops = &ops;
     (*backend)->has_own_memory = true;
     (*backend)->atom_steps_ahead = 1e9;
     (*backend)->atom_steps_per_timer = 2e7;
-    return md_gpu_describe(device, &(*backend)->info);
+    (*backend)->info = *info;
+    return MD_OK;
 }

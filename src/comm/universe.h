@@ -5,6 +5,7 @@
 #ifndef MD_COMM_UNIVERSE_H
 #define MD_COMM_UNIVERSE_H
 
+#include "backend.h"
 #include "base/log.h"
 #include "comm/comm.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     MdUniverse *universe;
     int first_rank;     // that it has in the universe, or would have if there were enough
     int in_process;     // partitions, this one included
+    MdDeviceInfo card;  // of this process
     int ranks_on_card;  // the most on any GPU, of all partitions
     bool shares_folder; // with the others of its process
     int halts;          // of all partitions, that it has asked for or heeded

@@ -100,7 +100,7 @@ static MdError error_from(const MdrunError *given) {
     return error;
 }
 
-static MdStatus open_replicas(Mdrun *parent, Local *local, int ranks_on_card) {
+static MdStatus open_replicas(Mdrun *parent, Local *local, MdPartition common) {
     const MdOptions *options = &parent->options;
     MD_SCOPED char **argv = NULL;
     MD_TRY(MD_NEW(local->replicas, local->count));
@@ -112,8 +112,9 @@ static MdStatus open_replicas(Mdrun *parent, Local *local, int ranks_on_card) {
         MdrunError error;
         if (mdrun_open(&replica->instance, local->ranks, options->line.count + 1, argv, &error) != MDRUN_OK)
             return md_fail("%s", error.message);
-        replica->partition =
-            (MdPartition){local->first + k, options->partitions, local->universe, rank, local->count, ranks_on_card};
+        replica->partition = common;
+        replica->partition.index = local->first + k;
+        replica->partition.first_rank = rank;
         rank += options->partition_sizes[local->first + k];
         replica->instance->options.partitions = 0;
         replica->instance->comm.node_rank = parent->comm.node_rank;
@@ -184,16 +185,17 @@ MdStatus md_partitions_run(Mdrun *parent, void (*ready)(Mdrun *instance)) {
     const MdOptions *options = &parent->options;
     __attribute__((cleanup(free_local))) Local local = {.ranks = MPI_COMM_NULL};
     bool has_first_rank = false;
-    int ranks_on_card = 0;
     MD_TRY(divide(parent, &local, &has_first_rank));
+    MdPartition common = {.count = options->partitions, .in_process = local.count};
     md_log(&parent->log, "Running on %d partitions of processors\n", options->partitions);
     parent->stop.has_stepped = true; // for all that this process knows
     if (ready)
         ready(parent);
-    MD_TRY(md_devices_survey(&parent->sim, options->device, &ranks_on_card));
+    MD_TRY(md_devices_survey(&parent->sim, options->device, &common));
     MD_TRY(md_log_flush(&parent->log));
     MD_TRY(md_universe_open(&local.universe, &parent->comm, has_first_rank, options->partitions, &parent->log,
                             &parent->stop.signal));
-    MD_TRY(open_replicas(parent, &local, ranks_on_card));
+    common.universe = local.universe;
+    MD_TRY(open_replicas(parent, &local, common));
     return run_replicas(parent, &local);
 }

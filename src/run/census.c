@@ -20,14 +20,13 @@ bool md_mps_runs(void) {
     return access(control, F_OK) == 0;
 }
 
-static MdStatus look_at(int device, MdCard *card) {
-    MD_TRY(md_gpu_describe(device, &card->info));
+static void look_at(const MdDeviceInfo *info, MdCard *card) {
+    card->info = *info;
     gethostname(card->host, sizeof card->host - 1);
     char *next = stpcpy(card->uuid, "GPU");
     for (int k = 0; k < MD_COUNT(card->info.uuid); k++)
         next += sprintf(next, k == 0 || k == 4 || k == 6 || k == 8 || k == 10 ? "-%02x" : "%02x", card->info.uuid[k]);
     card->has_mps = md_mps_runs();
-    return MD_OK;
 }
 
 static MdStatus enter(MdCensus *census, const Sighting *sighting) {
@@ -43,15 +42,15 @@ static MdStatus enter(MdCensus *census, const Sighting *sighting) {
     return MD_OK;
 }
 
-MdStatus md_census_take(MdComm *comm, int first, int count, int chosen, MdCensus *census) {
+MdStatus md_census_take(MdComm *comm, const MdDeviceInfo *devices, int count, int chosen, MdCensus *census) {
     MD_SCOPED Sighting *mine = NULL;
     MD_SCOPED Sighting *all = NULL;
     MD_SCOPED int *counts = NULL;
     MD_TRY(MD_NEW(mine, count));
     MD_TRY(MD_NEW(counts, md_comm_size(comm)));
     for (int k = 0; k < count; k++) {
-        MD_TRY(look_at(first + k, &mine[k].card));
-        mine[k].user = first + k == chosen ? md_comm_rank(comm) : -1;
+        look_at(&devices[k], &mine[k].card);
+        mine[k].user = devices[k].index == chosen ? md_comm_rank(comm) : -1;
     }
     counts[0] = count;
     int64_t sightings = 0;

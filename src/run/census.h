@@ -19,9 +19,9 @@ typedef struct {
     int count;
 } MdCensus;
 
-// Collective. This rank tells of its devices first..first+count-1 and uses `chosen`; rank 0 receives the result.
+// Collective. This rank tells of its devices and uses the one with the index `chosen`; rank 0 receives the result.
 // md_census_free is due after a failure too.
-MdStatus md_census_take(MdComm *comm, int first, int count, int chosen, MdCensus *census);
+MdStatus md_census_take(MdComm *comm, const MdDeviceInfo *devices, int count, int chosen, MdCensus *census);
 // Whether NVIDIA's Multi-Process Service runs on this node.
 bool md_mps_runs(void);
 

@@ -59,9 +59,9 @@ static void log_census(MdLog *log, const MdCensus *census) {
                "node with nvidia-cuda-mps-control -d\n");
 }
 
-static MdStatus describe(const MdSim *sim, int first, int count, int chosen) {
+static MdStatus describe(const MdSim *sim, const MdDeviceInfo *devices, int count, int chosen) {
     __attribute__((cleanup(md_census_free))) MdCensus census = {0};
-    MD_TRY(md_census_take(sim->comm, first, count, chosen, &census));
+    MD_TRY(md_census_take(sim->comm, devices, count, chosen, &census));
     log_census(sim->log, &census);
     md_report_devices(sim->job->report, &census);
     return MD_OK;
@@ -118,38 +118,44 @@ static void share_card(MdBackend *b, int replicas) {
 
 MdStatus md_devices_open(const MdSim *sim, MdDeviceChoice choice, MdPrecision precision, MdBackend **backend) {
     const MdPartition *partition = &sim->job->partition;
+    MdDeviceInfo info = partition->card;
     int device = -1;
     MD_TRY(choose_device(sim, choice, &device));
     if (device < 0)
         return md_cpu_open(precision, backend);
-    MD_TRY(md_gpu_open(device, md_comm_rank(sim->comm), precision, backend));
+    if (!partition->universe)
+        MD_TRY(md_gpu_describe(device, &info));
+    MD_TRY(md_gpu_open(&info, md_comm_rank(sim->comm), precision, backend));
     MdBackend *b = *backend;
     MD_TRY(count_ranks_on_card(sim, &b->info, &b->ranks_on_card));
     if (md_comm_size(sim->comm) > 1) // ranks that wait for each other must reckon with those of other partitions
         b->ranks_on_card = md_max(b->ranks_on_card, partition->ranks_on_card);
     b->has_mps = md_mps_runs();
     share_card(b, md_max(partition->in_process, 1));
-    return describe(sim, device, 1, device);
+    return describe(sim, &info, 1, device);
 }
 
-MdStatus md_devices_survey(const MdSim *sim, MdDeviceChoice choice, int *ranks_on_card) {
-    MdDeviceInfo info;
+MdStatus md_devices_survey(const MdSim *sim, MdDeviceChoice choice, MdPartition *common) {
     int device = -1;
     MD_TRY(choose_device(sim, choice, &device));
     if (device < 0)
         return MD_OK;
-    MD_TRY(md_gpu_describe(device, &info));
-    MD_TRY(count_ranks_on_card(sim, &info, ranks_on_card));
-    return describe(sim, device, 1, device);
+    MD_TRY(md_gpu_describe(device, &common->card));
+    MD_TRY(count_ranks_on_card(sim, &common->card, &common->ranks_on_card));
+    return describe(sim, &common->card, 1, device);
 }
 
 MdStatus md_devices_list(const MdSim *sim) {
     int gpus = 0;
     const char *why_none = NULL;
     int64_t equipped = 0;
+    MD_SCOPED MdDeviceInfo *devices = NULL;
     MD_TRY(md_gpu_count(&gpus, &why_none));
+    MD_TRY(MD_NEW(devices, gpus));
+    for (int k = 0; k < gpus; k++)
+        MD_TRY(md_gpu_describe(k, &devices[k]));
     MD_TRY(count_ranks_with(sim, gpus, &equipped));
     if (!equipped)
         md_log(sim->log, "No GPU: %s\n", why_none);
-    return describe(sim, 0, gpus, choose_among(sim, gpus));
+    return describe(sim, devices, gpus, choose_among(sim, gpus));
 }

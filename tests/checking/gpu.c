@@ -19,7 +19,7 @@ MdStatus md_gpu_describe(MD_UNUSED int device, MdDeviceInfo *info) {
 }
 
 // Any 24 seeds in a row give every combination.
-MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **backend) {
+MdStatus md_gpu_open(const MdDeviceInfo *info, int rank, MdPrecision precision, MdBackend **backend) {
     static const int lags[] = {MD_RANDOM_LAG, MD_LONGEST_LAG, MD_RANDOM_LAG, 2};
     const char *given = getenv("CHECKING_SEED"), *audits = getenv("MDRUN_CHECKING");
     uint64_t seed = given ? strtoull(given, NULL, 10) : 0, bits = (seed + 1) * 0x9e3779b97f4a7c15u;
@@ -35,5 +35,6 @@ MdStatus md_gpu_open(int device, int rank, MdPrecision precision, MdBackend **ba
     };
     MD_TRY(md_checking_open(&settings, precision, backend));
     (*backend)->has_own_memory = (*backend)->meets = true;
-    return md_gpu_describe(device, &(*backend)->info);
+    (*backend)->info = *info;
+    return MD_OK;
 }

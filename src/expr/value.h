@@ -22,6 +22,14 @@ typedef enum {
 
 enum { MD_VALUE_TEXT = 128 };
 
+// Attributes that the device knows only as columns.
+enum {
+    MD_ATTRIBUTE_CHARGE = MD_ATTRIBUTE_SCALED_UNWRAPPED + 1,
+    MD_ATTRIBUTE_MOLECULE,
+    MD_ATTRIBUTE_RADIUS,
+    MD_ATTRIBUTE_PROPERTY
+};
+
 typedef struct {
     MdValueKind kind;         // a zeroed MdValue counts as the constant 0
     char text[MD_VALUE_TEXT]; // as written, for titles and messages
@@ -34,11 +42,9 @@ typedef struct {
     uint32_t group; // if set after parsing, an atom-style variable is evaluated for these atoms alone, and 0 for others
 } MdValue;
 
-// ---- Parsing. `kinds` is a union of MdValueKind.
+// ---- Parsing (value_args.c). `kinds` is a union of MdValueKind.
 
 bool md_attribute_find(const char *name, MdOperand *attribute);
-// Before an operation gets it: q, mol and radius become columns, if the atom style has them.
-MdStatus md_attribute_resolve(const MdSim *sim, const char *user, MdOperand *attribute);
 // A *property* is a field that fix property/atom has added under its name: i_name, d_name, or with columns i2_name and
 // d2_name. Integers are kept as doubles too.
 bool md_is_property(const char *word);
@@ -73,6 +79,8 @@ MdStatus md_value_check(const MdSim *sim, const MdValue *value, MdShape shape, M
 bool md_value_is_per_atom(const MdSim *sim, const MdValue *value);
 // For a compute with local values, the most rows that one atom has. Otherwise 0.
 int md_value_local_rows(const MdSim *sim, const MdValue *value);
+// How many values a wildcard after this reference ranges over.
+MdStatus md_value_wildcard_limit(MdSim *sim, const MdValue *stem, MdShape shape, int *limit);
 
 // ---- On the device, without a stall. Pass the operand to an operation planned next, which reads it with md_operand,
 // or md_operand_or_attribute if attributes were allowed. What the host knows, such as a function of time, comes back as
@@ -90,6 +98,8 @@ MdStatus md_value_plan_bound(MdSim *sim, const MdValue *value, const MdValue *bo
 // negative; for other shapes `length` may be NULL.
 MdStatus md_values_plan(MdSim *sim, const MdValue *values, int count, int first, MdShape shape, MdBatch *batch,
                         int *length);
+// Before an operation gets it: q, mol and radius become columns, if the atom style has them.
+MdStatus md_attribute_resolve(const MdSim *sim, const char *user, MdOperand *attribute);
 // Asks that the value's length, or its chunks, stay as they now are up to this step.
 void md_value_hold(MdSim *sim, const MdValue *value, int64_t until);
 

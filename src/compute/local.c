@@ -2,7 +2,6 @@
 // The rows for pairs are in local_pairs.c.
 #include "compute/local.h"
 
-#include "base/memory.h"
 #include "bonded/bonded.h"
 
 #include <string.h>
@@ -108,12 +107,8 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
 }
 
 static MdStatus take_argument(MdLocal *local, MdArgs *args) {
-    MD_SCOPED char *reference = NULL;
-    const char *name = NULL;
     MD_TRY(md_args_choice(args, "set", local->job.kind == MD_BONDS ? "dist" : "theta", &(int){0}));
-    MD_TRY(md_args_id(args, "the variable", &name));
-    MD_TRY(md_text_set(&reference, "v_%s", name));
-    return md_value_parse(reference, MD_VALUE_VARIABLE, args->command, &local->argument);
+    return md_variable_name_arg(args, &local->argument);
 }
 
 // There is one of the `quantities` for each of the `names`.

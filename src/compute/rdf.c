@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "compute/nearby.h"
 
-#include <string.h>
-
 enum { MOST_SLOTS = 1 << 22, MOST_COPIES = 128, MOST_SHARES = 9 };
 
 typedef struct {
@@ -25,16 +23,12 @@ static MdStatus update(MdSim *sim, MdSource *source, MD_UNUSED MdShape shape) {
     return md_plan_map(sim, rdf_normalise, histogram->pairs * MD_RDF_PARTS, 0, histogram, MD_NO_SUM);
 }
 
-static bool names_types(const MdSim *sim, const char *word) {
-    return strchr("0123456789*", word[0]) || md_label_find(&sim->labels, MD_ATOM_TYPES, word);
-}
-
 static MdStatus take_pairs(MdSim *sim, Rdf *rdf, MdArgs *args) {
     MD_SCOPED MdRdfPair *pairs = NULL;
     MD_TRY(MD_NEW(pairs, args->count));
     pairs[0] = (MdRdfPair){{1, 1}, {md_sim_most_types(sim), md_sim_most_types(sim)}};
     int count = 0;
-    for (; md_args_more(args) && names_types(sim, md_args_peek(args)); count++)
+    for (; md_types_follow(sim, args, MD_ATOM_TYPES); count++)
         for (int k = 0; k < 2; k++)
             MD_TRY(md_types_arg(sim, args, MD_ATOM_TYPES, &pairs[count].first[k], &pairs[count].last[k]));
     rdf->histogram.pairs = md_max(count, 1);

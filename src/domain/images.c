@@ -20,7 +20,7 @@ static double lower_face(const Axis *axis, int slab) {
     return period + axis->cuts[slab - period * axis->ranks];
 }
 
-// Computed from the lower slab's own period, so that both ranks of a image decide alike.
+// Computed from the lower slab's own period, so that both ranks of an image decide alike.
 static bool within_reach(const Axis *axis, int lower, int upper) {
     int start = period_of(axis, lower) * axis->ranks;
     return lower_face(axis, upper - start) - lower_face(axis, lower - start + 1) <= axis->reach;

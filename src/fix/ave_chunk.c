@@ -85,7 +85,6 @@ static void set_divisors(const MdUnits *units, const AveChunk *ave, MdChunkAvera
     }
 }
 
-// With `norm all` once in a period, else for each sample.
 // Whether the samples of a period can be added up first and divided once.
 static bool divides_once(const AveChunk *ave, const MdChunks *chunks) {
     bool constant = ave->norm == NORM_NONE;

@@ -1,6 +1,5 @@
 // fix controller: steers an internal variable c so that a measured value approaches its set point. With the error e and
 // the time t between updates, each update lowers c by alpha (Kp t e + Ki t^2 sum(e) + Kd (e - the last e)).
-#include "base/memory.h"
 #include "expr/value.h"
 #include "expr/variable.h"
 #include "fix/fix.h"
@@ -43,7 +42,6 @@ static MdStatus init(MdSim *sim, MdFix *fix) {
 
 static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     Controller *self = (Controller *)fix;
-    MD_SCOPED char *reference = NULL;
     const char *word = NULL;
     MD_TRY(md_args_int(args, "Nevery", 1, INT32_MAX, &self->every));
     MD_TRY(md_args_real(args, "alpha", &self->alpha));
@@ -51,11 +49,9 @@ static MdStatus create(MdSim *sim, MdFix *fix, MdArgs *args) {
     MD_TRY(md_args_word(args, "the process variable", &word));
     MD_TRY(md_value_parse(word, MD_VALUE_REFERENCE, args->command, &self->measured));
     MD_TRY(md_args_real(args, "the set point", &self->set_point));
-    MD_TRY(md_args_id(args, "the control variable", &word));
-    MD_TRY(md_text_set(&reference, "v_%s", word));
-    MD_TRY(md_value_parse(reference, MD_VALUE_VARIABLE, args->command, &self->steered));
+    MD_TRY(md_variable_name_arg(args, &self->steered));
     MD_TRY(md_value_get(sim, &self->steered, &self->control));
-    MD_TRY(md_variable_set(sim, word, self->control)); // fails unless it is internal
+    MD_TRY(md_variable_set(sim, self->steered.id, self->control)); // fails unless it is internal
     fix->source.length = TERMS;
     return md_source_values(sim, &fix->source, TERMS, &fix->source.vector);
 }

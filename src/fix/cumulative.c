@@ -29,10 +29,6 @@ MdStatus md_cumulative_create(MdCumulative *cumulative, MdArgs *args) {
     return MD_OK;
 }
 
-static bool names_types(const MdSim *sim, const char *word) {
-    return word[0] && (strchr("0123456789*", word[0]) || md_label_find(&sim->labels, MD_ATOM_TYPES, word));
-}
-
 MdStatus md_cumulative_types_arg(const MdSim *sim, MdCumulative *cumulative, MdArgs *args, MdTypeSets *sets,
                                  char ***words) {
     *words = args->word + args->next;
@@ -47,7 +43,7 @@ MdStatus md_cumulative_types_arg(const MdSim *sim, MdCumulative *cumulative, MdA
                 return md_fail("%s: type %d is named twice", args->command, type);
         md_cumulative_note(cumulative, sets->first[k]);
         md_cumulative_note(cumulative, sets->last[k]);
-    } while (names_types(sim, md_args_peek(args)));
+    } while (md_types_follow(sim, args, MD_ATOM_TYPES));
     return MD_OK;
 }
 
@@ -94,7 +90,7 @@ MdStatus md_cumulative_gather(MdSim *sim, MdCumulative *cumulative) {
     return md_plan_map(sim, drain_copies, size, 0, &all, MD_NO_SUM);
 }
 
-void md_cumulative_print_row(MdAveraging *averaging, MD_UNUSED int row, const double *numbers) {
+static void print_row(MdAveraging *averaging, MD_UNUSED int row, const double *numbers) {
     md_averaging_print_row(averaging, numbers, averaging->fix.source.columns);
 }
 
@@ -113,7 +109,7 @@ MdStatus md_cumulative_output(MdSim *sim, MdCumulative *cumulative) {
         if (row[1] != 0)
             memmove(table + rows++ * columns, row, columns * sizeof *row);
     MD_TRY(md_text_set(&heading, "%" PRId64 " %d\n", sim->step, rows));
-    return md_averaging_write(sim, averaging, heading, table, rows, source->columns, md_cumulative_print_row);
+    return md_averaging_write(sim, averaging, heading, table, rows, source->columns, print_row);
 }
 
 MdStatus md_cumulative_save(MdSim *sim, MdFix *fix) {

@@ -35,8 +35,6 @@ MdStatus md_cumulative_count(MdSim *sim, MdCumulative *cumulative);
 MdStatus md_cumulative_gather(MdSim *sim, MdCumulative *cumulative);
 // If output is due: updates the source's array, and writes those rows whose second column, a count, is not 0.
 MdStatus md_cumulative_output(MdSim *sim, MdCumulative *cumulative);
-// An MdPrintRow for as many numbers as the source has columns.
-void md_cumulative_print_row(MdAveraging *averaging, int row, const double *numbers);
 
 // A style's `save` and `restore`.
 MdStatus md_cumulative_save(MdSim *sim, MdFix *fix);

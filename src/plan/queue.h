@@ -129,7 +129,6 @@ MdStatus md_launch_end_persistent(MdSim *sim);
 
 // ---- On several ranks (ranks.c)
 
-bool md_ranks_meet(const MdSim *sim);
 bool md_ranks_use_hosts(const MdSim *sim);
 // Before a launch that may hold a meeting. No device should wait for a host that is busy, say with a slow disk.
 MdStatus md_ranks_gather_hosts(MdSim *sim);

@@ -10,12 +10,12 @@
 #include "kernel/op/values.h"
 #include "plan/queue.h"
 
-bool md_ranks_meet(const MdSim *sim) {
+static bool devices_meet(const MdSim *sim) {
     return md_comm_size(sim->comm) > 1 && md_transport_meets(sim->job->channels);
 }
 
 bool md_ranks_use_hosts(const MdSim *sim) {
-    return md_comm_size(sim->comm) > 1 && !md_ranks_meet(sim);
+    return md_comm_size(sim->comm) > 1 && !devices_meet(sim);
 }
 
 bool md_ranks_owe_check(const MdSim *sim) {
@@ -24,7 +24,7 @@ bool md_ranks_owe_check(const MdSim *sim) {
 
 // MPI would wait without a limit for a rank that the device has already given up on.
 MdStatus md_ranks_gather_hosts(MdSim *sim) {
-    if (sim->plan->hosts_are_here || !md_ranks_meet(sim))
+    if (sim->plan->hosts_are_here || !devices_meet(sim))
         return MD_OK;
     sim->plan->hosts_are_here = true;
     MD_TRY(md_device_wait_or_halt(sim));
@@ -33,7 +33,7 @@ MdStatus md_ranks_gather_hosts(MdSim *sim) {
 
 void md_ranks_leave(MdSim *sim) {
     sim->backend->meets_next = false;
-    if (!md_ranks_meet(sim))
+    if (!devices_meet(sim))
         return;
     MdMeeting meeting = md_transport_meeting(sim->job->channels);
     meeting.leaves = true;
@@ -43,7 +43,7 @@ void md_ranks_leave(MdSim *sim) {
 // Devices that meet halt together. Else each host sees to its own lists, before anything depends on them.
 MdStatus md_ranks_share_lists(MdSim *sim) {
     MdBackend *b = sim->backend;
-    if (md_ranks_meet(sim)) {
+    if (devices_meet(sim)) {
         MdMeeting meeting = md_transport_meeting(sim->job->channels);
         MD_TRY(b->ops->meet(b, &meeting, NULL));
         return b->ops->record(b, MD_EVENT_LISTS);
@@ -199,11 +199,11 @@ static MdStatus sum_on_devices(MdSim *sim, MdReduction totals, MdReduction sums)
 }
 
 void md_ranks_expect_sums(MdSim *sim, bool any) {
-    sim->backend->meets_next = any && md_ranks_meet(sim);
+    sim->backend->meets_next = any && devices_meet(sim);
 }
 
 MdStatus md_ranks_sum(MdSim *sim, MdReduction totals, MdReduction sums) {
     if (md_comm_size(sim->comm) == 1 || (!totals.count && !sums.count))
         return MD_OK;
-    return md_ranks_meet(sim) ? sum_on_devices(sim, totals, sums) : sum_on_hosts(sim, totals, sums);
+    return devices_meet(sim) ? sum_on_devices(sim, totals, sums) : sum_on_hosts(sim, totals, sums);
 }

@@ -81,6 +81,11 @@ MdStatus md_type_arg(const MdSim *sim, MdArgs *args, MdTypeKind kind, int *type)
     return md_args_int(args, what[kind], 1, sim->has_box ? md_type_count(sim, kind) : MD_MAX_TYPES, type);
 }
 
+bool md_types_follow(const MdSim *sim, const MdArgs *args, MdTypeKind kind) {
+    const char *word = md_args_peek(args);
+    return word[0] && (strchr("0123456789*", word[0]) || md_label_find(&sim->labels, kind, word));
+}
+
 MdStatus md_types_arg(const MdSim *sim, MdArgs *args, MdTypeKind kind, int *first, int *last) {
     static const char *const what[MD_TYPE_KINDS] = {"type", "bond type", "angle type"};
     if (md_label_take(&sim->labels, args, kind, first)) {

@@ -39,6 +39,8 @@ void md_labels_free(MdLabels *labels);
 MdStatus md_type_arg(const MdSim *sim, MdArgs *args, MdTypeKind kind, int *type);
 // Takes a label, or a range as md_args_range does.
 MdStatus md_types_arg(const MdSim *sim, MdArgs *args, MdTypeKind kind, int *first, int *last);
+// Whether the next word is meant for md_types_arg, and is no keyword.
+bool md_types_follow(const MdSim *sim, const MdArgs *args, MdTypeKind kind);
 // Takes the next word if it is a label.
 bool md_label_take(const MdLabels *labels, MdArgs *args, MdTypeKind kind, int *type);
 

@@ -121,3 +121,22 @@ def test_each_pair_has_one_row_in_a_box_smaller_than_the_cutoff(mdrun, ranks, ke
 )
 def test_errors(mdrun, commands, message):
     mdrun(f"{LIQUID}{LJ}variable d equal 0.1\n{commands}", error=message)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "pair_style hybrid/scaled v_a lj/cut 2.2\npair_coeff * * lj/cut 1 1",
+        f"{LJ}fix soften all adapt 1 pair lj/cut epsilon * * v_a",
+    ],
+    ids=["scaled", "adapt"],
+)
+def test_a_variable_of_the_potential_sees_no_forces(mdrun, pair):
+    """LAMMPS has cleared them by then."""
+    run = mdrun(f"""{LIQUID}
+        group some type 2
+        variable a equal 1+0.001*(fcm(some,x)+fx[3])
+        {pair}
+        fix move all nve
+        {THERMO.format("")}run 40""")
+    assert run.column("PotEng")[-1] == pytest.approx(-5.22098685636 * 108, rel=1e-10)

@@ -59,6 +59,7 @@ static MdStatus pre_force(MdSim *sim, MdFix *fix) {
         return MD_OK;
     adapt->starting = false;
     adapt->has_changed = true;
+    md_plan_discard_forces(sim);
     for (int c = 0; c < adapt->count; c++) {
         double value = 0;
         MD_TRY(md_value_get(sim, &adapt->changes[c].value, &value));

@@ -31,7 +31,12 @@ static MdStatus plan_terms(MdSim *sim) {
     return MD_OK;
 }
 
+void md_plan_discard_forces(MdSim *sim) {
+    sim->plan->owes_zero_forces = true;
+}
+
 MdStatus md_plan_forces(MdSim *sim) {
+    md_plan_discard_forces(sim);
     if (sim->forces.rescale)
         MD_TRY(sim->forces.rescale(sim));
     if (sim->forces.bonded && sim->forces.bonded->prepare)
@@ -39,6 +44,7 @@ MdStatus md_plan_forces(MdSim *sim) {
     for (int k = 0; k < sim->forces.terms; k++)
         if (sim->forces.term[k]->prepare)
             MD_TRY(sim->forces.term[k]->prepare(sim, sim->forces.term[k]));
+    sim->plan->owes_zero_forces = false;
     sim->plan->tallied = MD_TALLY_NONE;
     sim->plan->epoch++;
     MD_TRY(plan_terms(sim));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "comm/comm.h"
+#include "kernel/op/values.h"
 #include "plan/queue.h"
 #include "plan/time.h"
 
@@ -59,6 +60,11 @@ static MdStatus append_op(MdSim *sim, MdItem item, const void *params) {
     MdAccess access;
     MD_ASSERT(item.op.bytes <= MD_OP_BYTES && item.reduction.count <= MD_MAX_SUMS);
     MD_ASSERT(item.kind != MD_ITEM_ATOMS || !item.reduction.count || item.op.uses & MD_SUMS);
+    bool on_atoms = item.kind == MD_ITEM_ATOMS || item.op.count < 0;
+    if (plan->owes_zero_forces && on_atoms && !(item.op.uses & MD_FEEDS_SWEEP)) {
+        plan->owes_zero_forces = false;
+        MD_TRY(md_plan_map(sim, clear_field, MD_OWNED, MD_WRITE_F, &(MdClearField){MD_F}, MD_NO_SUM));
+    }
     MD_TRY(prepare_device(sim));
     if (plan->param_bytes + ROOM > plan->param_capacity) {
         MD_TRY(MD_RESIZE(plan->params, 2 * plan->param_capacity + ROOM));

@@ -59,6 +59,9 @@ bool md_plan_rebuilds_afresh(const MdSim *sim);
 // After operations that have put so many atoms behind this rank's last one, and given so many the type 0. It waits for
 // them, drops the second kind, and forces a rebuild.
 MdStatus md_plan_recount(MdSim *sim, int added, int dropped);
+// For the variables that the next md_plan_forces depends on. The old forces may not have followed their atoms, so until
+// then operations read zeros, as in LAMMPS. It costs nothing unless an operation on the atoms is planned meanwhile.
+void md_plan_discard_forces(MdSim *sim);
 // One evaluation of the force field: each of its terms plans its part, with md_plan_sweep among the rest.
 MdStatus md_plan_forces(MdSim *sim);
 MdStatus md_plan_sweep(MdSim *sim, const MdSweep *sweep);

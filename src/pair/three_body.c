@@ -171,8 +171,8 @@ static void choose_units(const Model *model, MdSweep *sweep) {
     for (int t = 0; t < model->elements * model->elements * model->elements; t++)
         for (int k = 0; k < model->style->params; k++)
             energy = fmax(energy, model->style->param[k].energy == 1 ? model->entries[t].value[k] : 0);
-    sweep->length = ldexp(1, ilogb(model->cutoff / 2));
-    sweep->energy = energy > 0 ? ldexp(1, ilogb(energy)) : 1;
+    sweep->length = md_power_of_two_below(model->cutoff / 2);
+    sweep->energy = md_power_of_two_below(energy);
 }
 
 static Entry reduced(const Model *model, const MdSweep *sweep, int i, int j, int k) {

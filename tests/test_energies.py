@@ -31,6 +31,24 @@ def test_a_tail_follows_its_factor(mdrun):
     assert run.column("E_tail") == pytest.approx([0, whole / 2, whole], rel=1e-12)
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "pair_style hybrid/scaled v_on lj/cut 2.2\npair_coeff * * lj/cut 1 1",
+        "pair_style hybrid/scaled v_on colloid 2.2\npair_coeff * * colloid 1 0.5 0.9 0.9",
+        f"{LJ}fix off all adapt 1 pair lj/cut epsilon * * v_on",
+    ],
+    ids=["scaled", "overlaps", "adapt"],
+)
+def test_insertions_see_the_potential_of_their_step(mdrun, pair):
+    run = mdrun(f"""{LIQUID}
+        variable on equal step<10
+        {pair}
+        fix try all widom 1 50 1 123 2 full_energy
+        {THERMO.format("f_try[2]")}run 10""")
+    assert run.column("f_try[2]")[-1] == 1
+
+
 def test_measuring_leaves_the_trajectory_alone(mdrun):
     script = f"""atom_style charge
         {LIQUID}

@@ -158,16 +158,19 @@ static MdStatus describe_pairs(MdSim *sim, MdMonteCarlo *self) {
     const MdForceField *field = &sim->forces;
     MdSiteForces *forces = &self->trials.forces;
     MdSweep sweeps[MD_MAX_TERMS];
-    for (int k = 0; k < field->sweeps; k++) {
-        sweeps[k] = field->sweep[k];
+    int count = 0;
+    for (const MdSweep *sweep = field->sweep; sweep < field->sweep + field->sweeps; sweep++)
+        if (sweep[sweep->embeds].energy != 0) // a term with the factor 0 must not find overlaps
+            sweeps[count++] = *sweep;
+    for (int k = 0; k < count; k++) {
         if (sweeps[k].input->field != forces->charges) // those of DPD and EAM are for the forces alone
             sweeps[k].inputs = 0;
         if (self->counts_all)
             forces->self_energy += sweeps[k].self_energy * sweeps[k].energy * pow(sweeps[k].input->scale, 2) / self->kT;
     }
-    MD_TRY(md_buffer_upload(sim, &self->sweeps, sweeps, (size_t)field->sweeps * sizeof *sweeps));
+    MD_TRY(md_buffer_upload(sim, &self->sweeps, sweeps, (size_t)count * sizeof *sweeps));
     forces->sweeps = self->sweeps.data;
-    for (; forces->count < field->sweeps; forces->count++)
+    for (; forces->count < count; forces->count++)
         forces->eam = sweeps[forces->count].embeds ? forces->sweeps + forces->count + 1 : forces->eam;
     if (forces->eam && !self->densities)
         MD_TRY(md_source_field(sim, &self->base.fix.source, "densities", 1, MD_FIELD_SCRATCH, &self->densities));
@@ -207,8 +210,14 @@ static MdStatus describe_tails(MdSim *sim, MdMonteCarlo *self) {
 MdStatus md_monte_carlo_prepare(MdSim *sim, MdMonteCarlo *self) {
     const double nearest = 0.005; // of the cutoff: at that distance a force is still within the range of a float
     MdTrials *trials = &self->trials;
-    MD_TRY(md_plan_sync(sim));
     self->counts_all = counts_all(sim, self);
+    if (self->counts_all) // as in LAMMPS, fix adapt has then already acted for this step
+        MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
+    if (sim->forces.rescale) {
+        md_plan_discard_forces(sim);
+        MD_TRY(sim->forces.rescale(sim));
+    }
+    MD_TRY(md_plan_sync(sim));
     self->is_local = is_local(sim, self);
     double overlap = fmax(self->overlap, self->is_local || trials->species ? 0 : nearest * sim->forces.cutoff);
     double cutoff = fmax(overlap, self->is_local && sim->forces.sweeps ? sim->forces.cutoff : 0);

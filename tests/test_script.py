@@ -136,7 +136,7 @@ def test_typographic_signs_and_spaces_in_a_data_file(mdrun, tmp_path):
         ("pair_style meam/spline/gpu", "LAMMPS feature for many-body"),
         (CRYSTAL + "fix 1 all nvk", "'nvk' is not supported: it is a LAMMPS"),
         ("compute m all msd", "msd: the simulation box is not defined"),
-        ("fix m all property/atom mol", "'property/atom' is not supported"),
+        ("fix m all rigid single", "'rigid' is not supported"),
         ("dump d all xyz 1 d.xyz\ndump_modify d element Ar", "element: the simulation box is not defined"),
         ("neigh_modify exclude type 1 2" + CRYSTAL + "run 0", "type 2 is outside 1 to 1"),
         ("thermo_style custom step tmep", "'tmep' is not supported"),

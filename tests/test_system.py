@@ -22,7 +22,7 @@ REFUSALS = [
     ("lattice sc 1 orient z 0 0 -1", "right-handed"),
     ("lattice custom 1 a3 1 1 0 basis 0 0 0", "one plane"),
     ("region a block 1 0 0 1 0 1", "lower bound"),
-    ("region a block 0 1 0 1 0 1 open 1", "'open' is not supported"),
+    ("region a block 0 1 0 1 0 1 open 7", "open face must be from 1 to 6"),
     ("region a plane 0 0 0 0 0 1\ncreate_box 1 a", "no bounding box"),
     ("dimension 2\nregion a block 0 1 0 1 1 2\ncreate_box 1 a", "straddle"),
     ("processors 2 1 1\n" + BOX, "processors"),

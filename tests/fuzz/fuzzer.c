@@ -28,6 +28,7 @@
     EMPTY_BOX("angle")                                                                                                 \
     "create_atoms 1 single 1 1 1\ncreate_atoms 1 single 2 1 1\ncreate_atoms 2 single 2 2 1\nmass * 1\n"                \
     "create_bonds single/bond 1 1 2\ncreate_bonds single/angle 1 1 2 3\nvariable k equal 2\n"
+#define PROPERTIES "fix own all property/atom i_a d2_b 2\nfix more all property/atom mol q rmass ghost yes\n"
 #define STEP "\nfix move all nve\nrun 1"
 
 // The commands read the file INPUT. A line that ends in @ gets the input as its last word instead. Where a parser has
@@ -40,8 +41,10 @@ static const Target targets[] = {
     {"formula", VALUES "variable f equal @\nprint ${f}"},
     {"formula", VALUES "variable f atom @\ngroup chosen variable f"},
     {"data", "pair_style lj/cut 2.5\nread_data " INPUT},
+    {"data", PROPERTIES "read_data " INPUT " fix own colours NULL fix more NULL Extras"},
     {"table", SYSTEM "pair_style table spline 20\npair_coeff * * " INPUT " LISTED"},
     {"dump", SYSTEM "read_dump " INPUT " 0 x y z box yes add yes"},
+    {"dump", SYSTEM "read_dump " INPUT ".bin 1 x y z vx ix box yes add keep"}, // run.sh makes that a link
     {"potential", CRYSTAL("metal", "eam") "pair_coeff 1 1 " INPUT "\npair_coeff 2 2 ../sample.eam" STEP},
     {"potential", CRYSTAL("real", "eam/alloy") "pair_coeff * * " INPUT " Big Cu" STEP},
     {"potential", CRYSTAL("metal", "eam/fs") "pair_coeff * * " INPUT " Cu Big" STEP},

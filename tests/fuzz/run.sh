@@ -18,9 +18,14 @@ case $2 in
 script) cp --backup=numbered "$tests"/cases/*/*.in corpus ;;
 formula) for row in 0 1; do
     sed -nE 's/^variable +\w+ +(equal|atom|vector) +//p' "$tests"/cases/*/*.in | tr -d '"' | lines $row; done ;;
-data) cp "$data"/*.data corpus ;;
+data)
+    files 0 "$data"/*.data
+    files 1 "$tests"/fuzz/properties.data ;;
 table) cp "$data"/*.table corpus ;;
-dump) cp "$tests"/fuzz/sample.dump corpus ;;
+dump)
+    ln -sf input input.bin
+    files 0 "$tests"/fuzz/sample.dump
+    files 1 "$tests"/fuzz/sample.bin ;;
 potential)
     files 0 "$tests"/fuzz/sample.eam "$data"/big.eam
     files 1 "$tests"/fuzz/sample.eam.alloy

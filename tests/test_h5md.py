@@ -121,6 +121,14 @@ def test_frames_of_several_chunks(mdrun, tmp_path):
     )
 
 
+@pytest.mark.parametrize("name", ["a.h5", "a.%.h5"])
+def test_types_that_change_during_a_run_are_not_stored_as_constant(mdrun, tmp_path, name):
+    swaps = "fix swap all atom/swap 1 5 9 1 types 1 2\n"  # both types have the same energy, so all are accepted
+    run = mdrun(liquid() + swaps + f"dump 1 all h5md 2 {name} position\nrun 2")
+    with h5py.File(tmp_path / name.replace("%", "base")) as file:
+        assert not {"species", "mass"} & set(file["particles/all"]) and "types have changed" in run.log
+
+
 def test_intervals_shared_file_and_changing_thermo(mdrun, tmp_path):
     script = """
 group b type 2

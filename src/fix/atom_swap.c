@@ -21,6 +21,7 @@ static MdStatus swap(MdSim *sim, MdFix *fix) {
     MdTrialCounts outcome;
     if (!md_turnover_is_due(sim, &chain->base))
         return MD_OK;
+    sim->run.retyped = true;
     MD_TRY(md_monte_carlo_prepare(sim, chain));
     MD_TRY(md_monte_carlo_run(sim, chain, ((AtomSwap *)fix)->swaps, false, &outcome));
     chain->base.state.value[0] += outcome.tried[chain->trials.kind];

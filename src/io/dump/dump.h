@@ -101,7 +101,7 @@ struct MdDump {
     // What
     MdValue *columns;
     int column_count;
-    int columns_once; // so many of the last are only in the first frame of each run
+    int columns_once; // so many of the last are only in the first frame of a run, unless it retypes atoms
     bool observes;    // the thermo line
     MdValue *scalars; // that each frame carries
     int scalar_count;

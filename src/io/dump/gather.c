@@ -212,7 +212,7 @@ MdStatus md_dump_gather(MdSim *sim, MdDump *dump) {
     if (dump->style->before_frame)
         MD_TRY(dump->style->before_frame(sim, dump, (int64_t)survey[ATOMS]));
 
-    int columns = dump->column_count - (dump->has_gathered ? dump->columns_once : 0);
+    int columns = dump->column_count - (dump->has_gathered && !sim->run.retyped ? dump->columns_once : 0);
     dump->has_gathered = true;
     bool alone = md_comm_size(sim->comm) == 1;
     int each = most_rows(sim, dump);

@@ -68,7 +68,7 @@ static MdStatus assign_clocks(MdH5md *h5md) {
     return MD_OK;
 }
 
-// Types and masses change only between runs, so their columns are left out of a run's later frames.
+// Types and masses seldom change during a run, so their columns are left out of its later frames.
 static MdStatus add_properties(MdH5md *h5md) {
     MdDump *dump = &h5md->dump;
     const MdH5mdSeries *species = find_series(h5md, MD_H5MD_SPECIES);

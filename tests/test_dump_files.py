@@ -142,6 +142,7 @@ STYLES = {
     "atom": ("atom 5 {}", "time yes units yes"),
     "custom": ("custom 5 {} id", "sort id"),
     "xyz": ("xyz 5 {}", "element Ar Kr"),
+    "extxyz": ("extxyz 5 {}", "element Ar Kr vel no forces no"),
 }
 
 

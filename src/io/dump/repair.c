@@ -57,7 +57,7 @@ static MdStatus search_back(Tail *tail, const char *mark, size_t length) {
 // In plain text, that is the end of the header of the last frame but one.
 static MdStatus find_start(Tail *tail, MdFraming framing) {
     static const char member[] = {0x1f, (char)0x8b, 8, 0, 0, 0, 0, 0}; // as zlib begins it: with no name and no time
-    static const char *const marks[] = {"ITEM: ATOMS", "Atoms. Timestep:", "\n"};
+    static const char *const marks[] = {"ITEM: ATOMS", "Timestep", "\n"};
     tail->start = tail->size;
     if (tail->compressed)
         return search_back(tail, member, sizeof member);

@@ -114,6 +114,8 @@ def test_arrays_outlive_their_atoms(start, arrays):
     lmp.commands_list(["replicate 6 6 5", "run 0"])
     with pytest.raises(IndexError, match="extract the array again"):
         pointer[lmp.get_natoms() - 1]
+    with pytest.raises(IndexError, match="extract the array again"):
+        lmp.numpy.darray(pointer, lmp.get_natoms(), 3)
     lmp.command("clear")
     view[:] = 1
     lmp.commands_string(LIQUID + "run 1")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .library import Unsupported
+from .views import check_index
 
 if TYPE_CHECKING:
     from .core import lammps
@@ -57,6 +58,8 @@ class numpy_wrapper:
         """The memory that a pointer from another call leads to."""
         if not raw_ptr:
             return None
+        if hasattr(raw_ptr, "memory"):  # it comes from as_pointer
+            check_index(raw_ptr, slice(nelem))
         first = raw_ptr.contents if dim == 1 else raw_ptr[0].contents
         memory = (c_int_type * (nelem * dim)).from_address(ctypes.addressof(first))
         memory.pointer = raw_ptr  # keeps a live array live

@@ -48,21 +48,22 @@ def as_ctypes(numbers: NDArray[Any]) -> Any:
     return array_type(element_of(numbers), numbers.size).from_buffer(numbers)
 
 
+def check_index(pointer: Any, index: Any) -> Any:
+    first, end = (index.start or 0, index.stop or 0) if isinstance(index, slice) else (index, index + 1)
+    if first < 0 or end > len(pointer.memory):
+        raise IndexError("the index is outside the array. If atoms were added, extract the array again")
+    return index
+
+
 @functools.cache
 def pointer_type(element: Any) -> Any:
     """A ctypes pointer that refuses an index outside its memory."""
     plain: Any = ctypes.POINTER(element)
 
-    def check(pointer: Any, index: Any) -> Any:
-        first, end = (index.start or 0, index.stop or 0) if isinstance(index, slice) else (index, index + 1)
-        if first < 0 or end > len(pointer.memory):
-            raise IndexError("the index is outside the array. If atoms were added, extract the array again")
-        return index
-
     members = {
         "_type_": element,
-        "__getitem__": lambda self, index: plain.__getitem__(self, check(self, index)),
-        "__setitem__": lambda self, index, value: plain.__setitem__(self, check(self, index), value),
+        "__getitem__": lambda self, index: plain.__getitem__(self, check_index(self, index)),
+        "__setitem__": lambda self, index, value: plain.__setitem__(self, check_index(self, index), value),
     }
     return type(plain)(plain.__name__, (plain,), members)
 

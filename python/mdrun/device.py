@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 from collections.abc import Callable
 from ctypes import byref, c_bool, c_char_p, c_int, c_void_p, py_object
 from typing import Any
@@ -21,6 +22,7 @@ capsule_is = ctypes.PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_IsValid",
 
 # Capsules that no consumer is known to have taken. They have no destructor, since one in Python is not safe.
 offered: list[tuple[object, bytes]] = []
+withdrawing = threading.Lock()  # instances on other threads share the list
 
 
 def withdraw_offers() -> None:
@@ -66,7 +68,8 @@ class DeviceArray:
         name = VERSIONED if max_version and max_version[0] >= 1 else PLAIN
         tensor, instance = c_void_p(), self._views.instance
         with instance.lock:
-            withdraw_offers()
+            with withdrawing:
+                withdraw_offers()
             self._views.push()
             instance.call(lib.mdrun_lend, encode(self._name), self._column, c_bool(name == VERSIONED), byref(tensor))
         capsule = new_capsule(tensor, name, None)

@@ -56,12 +56,14 @@ $(CHECKING): $(dir $(CHECKING))gpu.o $(CHECKING_OBJECTS) $(OBJECTS)
 $(CUDA_FAULTS): %: %.o $(OBJECTS) $(GPU_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(WRAPS) $(MD_LIBS) $(GPU_LIBS)
 
-# By default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
+# The tests are by default the unit tests, the recorded LAMMPS cases on one rank, and the tests of the decomposition.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED = CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)'
+sanitized:
+	$(MAKE) all $(SANITIZED)
 test-sanitized: TESTS ?= -k "(test_case and -1-) or test_ranks or test_library or test_skin"
 test-sanitized:
-	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test CUDA=0 BUILD=$(BUILD)-sanitized CFLAGS='$(SANITIZE)' \
-	    TESTS='$(TESTS)' VENV='$(VENV)'
+	LSAN_OPTIONS=print_suppressions=0 $(MAKE) test $(SANITIZED) TESTS='$(TESTS)' VENV='$(VENV)'
 
 # Each parser in turn. What a fuzzer has learnt, and any input that crashes it, stays in its folder. Nothing is
 # optimised, since the instrumented force loops would take many minutes to compile.
@@ -83,7 +85,7 @@ check-statics: $(OBJECTS) $(GPU_OBJECTS)
 	$(PYTHON) .ci/check_statics.py $^
 
 TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c examples/*.c tests/mock_gpu.c tests/client.c tests/checking/*.c tests/unit/*.c))
-.PHONY: test-sanitized tidy $(TIDIED)
+.PHONY: sanitized test-sanitized tidy $(TIDIED)
 tidy: $(TIDIED)
 $(TIDIED): tidy/%:
 	clang-tidy --quiet $* -- $(filter-out -W%,$(MD_CFLAGS)) -w

@@ -11,6 +11,9 @@
 #ifdef __CUDACC__
 #define MD_INLINE static __host__ __device__ __forceinline__
 #define MD_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
+#elif defined __SANITIZE_ADDRESS__ || !defined __OPTIMIZE__ // such builds would only take longer
+#define MD_INLINE static inline
+#define MD_OUTLINE static inline
 #else
 #define MD_INLINE static inline __attribute__((always_inline))
 #define MD_OUTLINE static inline

@@ -25,8 +25,8 @@ typedef struct {
 } MdWeightedPairs;
 
 // r2 and d are as for md_sweep_pair.
-MD_INLINE MdPairResult md_weighted_pair(const MdWeightedSweep *term, const MdView *s, int i, int j, double r2,
-                                        const double *d, int distance) {
+MD_OUTLINE MdPairResult md_weighted_pair(const MdWeightedSweep *term, const MdView *s, int i, int j, double r2,
+                                         const double *d, int distance) {
     const MdSweep *sweep = &term->sweep;
     int entry = sweep->is_uniform ? 0 : (md_types(s)[i] - 1) * sweep->types + md_types(s)[j] - 1;
     double wide[MD_MAX_COEFFS] __attribute__((aligned(32))) = {0};

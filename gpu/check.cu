@@ -15,7 +15,8 @@ static const char *advice(cudaError_t error) {
     case cudaErrorMemoryAllocation:
         return "Use fewer atoms, a shorter cutoff or more GPUs, or stop other programs on this GPU";
     case cudaErrorDevicesUnavailable:
-        return "The GPU is in exclusive or prohibited mode: give it one rank only, or start MPS";
+        return "The GPU is in exclusive or prohibited mode: give it one rank only, or start MPS. If MPS runs, it has "
+               "too many clients";
     case cudaErrorSystemNotReady:
     case cudaErrorSystemDriverMismatch:
     case cudaErrorCompatNotSupportedOnDevice:

@@ -1,7 +1,9 @@
 // The program, a client of the library. This is the only place that starts MPI, catches signals, exits or aborts.
 #include "mdrun.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,11 +62,25 @@ static int run(int argc, char **argv) {
     return status == MDRUN_OK ? exit_status : EXIT_FAILURE;
 }
 
-static bool has_partitions(int argc, char **argv) {
-    bool found = false;
-    for (int k = 1; k < argc; k++)
-        found |= fnmatch("?(-)-p?(ar*|=*)", argv[k], FNM_EXTMATCH) == 0;
-    return found;
+// The options are read and checked later; this is only for what must be settled before.
+static double count_partitions(int argc, char **argv) {
+    double count = 0;
+    for (int k = 1, follows = false; k < argc; k++) {
+        bool is_option = fnmatch("?(-)-p?(ar*|=*)", argv[k], FNM_EXTMATCH) == 0;
+        const char *term = is_option ? argv[k] + strcspn(argv[k], "0123456789") : argv[k];
+        follows = is_option || (follows && isdigit((unsigned char)*term));
+        if (follows && *term)
+            count += strchr(term, 'x') ? (double)strtol(term, NULL, 10) : 1;
+    }
+    return count;
+}
+
+// A simulation has two streams, of which one is seldom used. Each connection slows the start, and all clients of MPS
+// draw theirs from one small pool.
+static void ask_for_connections(double replicas) {
+    char text[8];
+    snprintf(text, sizeof text, "%.0f", fmin(fmax(ceil(replicas), 2), 32));
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
 }
 
 // Each partition keeps several open.
@@ -80,15 +96,20 @@ int main(int argc, char **argv) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
         setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     }
-    // A simulation has two streams, and each connection slows the start.
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", has_partitions(argc, argv) ? "32" : "2", 0);
-    if (has_partitions(argc, argv))
+    double partitions = count_partitions(argc, argv);
+    bool has_connections = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    if (!has_connections) // some MPI libraries start CUDA
+        ask_for_connections(partitions);
+    if (partitions > 0)
         allow_most_files();
     signal(SIGXFSZ, SIG_IGN); // a write past the limit on file size is then an error, like a full disk
     mdrun_keep_hdf5_open();
-    int threads = 0;
+    int threads = 0, ranks = 1;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (!has_connections)
+        ask_for_connections(partitions / ranks);
     int exit_status = run(argc, argv);
     MPI_Finalize();
     return exit_status;

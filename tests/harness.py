@@ -18,6 +18,7 @@ os.environ.setdefault("HWLOC_COMPONENTS", "-linuxio,-pci")
 os.environ.setdefault("HWLOC_PLUGINS_PATH", os.devnull)
 if "PYTEST_XDIST_WORKER" in os.environ and DEVICE == "gpu":  # other tests share the card: see docs/scaling.md
     os.environ.setdefault("MDRUN_PEER_SECONDS", "0")
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "2")  # MPS has only so many for all its clients
 
 
 def words(line):

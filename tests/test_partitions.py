@@ -135,3 +135,15 @@ def test_fix_halt_can_stop_all(mdrun, tmp_path):
 
 def test_ranks_that_do_not_match_are_refused(mdrun):
     mdrun("", "-partition", "2x2", ranks=3, error="asks for 4 ranks, but there are 3")
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks", "expected"),
+    [("-p 3x1 2 1 -var n 9", 1, 5), ("--partition=40x1", 1, 32), ("-partition 7x1", 2, 4), ("-p 2x1", 2, 2)],
+)
+def test_a_process_asks_for_a_connection_for_each_replica(mdrun, tmp_path, monkeypatch, options, ranks, expected):
+    """With more, a few ranks would use up those of MPS."""
+    monkeypatch.delenv("CUDA_DEVICE_MAX_CONNECTIONS", raising=False)
+    script = 'variable c getenv CUDA_DEVICE_MAX_CONNECTIONS\nprint "RESULT asked $c"'
+    mdrun(script, *options.split(), ranks=ranks, device="cpu")
+    assert printed(tmp_path, "log.lammps.0") == {"log.lammps.0 asked": [expected]}

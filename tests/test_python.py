@@ -27,7 +27,7 @@ def api(tmp_path, monkeypatch):
     if not PACKAGE.exists():
         pytest.skip("`make test` builds the package")
     monkeypatch.syspath_prepend(PACKAGE)
-    monkeypatch.setenv("PYTHONPATH", str(PACKAGE))
+    monkeypatch.setenv("PYTHONPATH", str(PACKAGE), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
     return importlib.import_module("mdrun")
 

@@ -175,7 +175,7 @@ atom_style bond
 special_bonds fene
 lattice sc {DENSITY}
 region box block 0 {edge} 0 1 0 1
-create_box 1 box bond/types 1 extra/bond/per/atom 1 extra/special/per/atom 2
+create_box 1 box bond/types 1 extra/bond/per/atom 2 extra/special/per/atom 2
 create_atoms 1 box
 mass 1 1.0
 pair_style lj/cut 1.12

@@ -86,6 +86,8 @@ check-statics: $(OBJECTS) $(GPU_OBJECTS)
 
 TIDIED := $(addprefix tidy/,$(SOURCES) $(wildcard gpu/*.c examples/*.c tests/mock_gpu.c tests/client.c tests/checking/*.c tests/unit/*.c))
 .PHONY: sanitized test-sanitized tidy $(TIDIED)
-tidy: $(TIDIED)
+TIDY_FLAGS = $(filter-out -W%,$(MD_CFLAGS)) -w
+tidy: # in batches, since clang-tidy is slow to start
+	echo $(TIDIED:tidy/%=%) | xargs -n 16 | xargs -I FILES -P $$(nproc) sh -c 'clang-tidy --quiet FILES -- "$$@"' sh $(TIDY_FLAGS)
 $(TIDIED): tidy/%:
-	clang-tidy --quiet $* -- $(filter-out -W%,$(MD_CFLAGS)) -w
+	clang-tidy --quiet $* -- $(TIDY_FLAGS)

@@ -76,10 +76,10 @@ static double count_partitions(int argc, char **argv) {
 }
 
 // A simulation has two streams, of which one is seldom used. Each connection slows the start, and all clients of MPS
-// draw theirs from one small pool.
+// draw theirs from one small pool. Up to 32 replicas run as fast with 16.
 static void ask_for_connections(double replicas) {
     char text[8];
-    snprintf(text, sizeof text, "%.0f", fmin(fmax(ceil(replicas), 2), 32));
+    snprintf(text, sizeof text, "%.0f", replicas > 32 ? 32 : fmin(fmax(ceil(replicas), 2), 16));
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
 }
 

@@ -139,7 +139,13 @@ def test_ranks_that_do_not_match_are_refused(mdrun):
 
 @pytest.mark.parametrize(
     ("options", "ranks", "expected"),
-    [("-p 3x1 2 1 -var n 9", 1, 5), ("--partition=40x1", 1, 32), ("-partition 7x1", 2, 4), ("-p 2x1", 2, 2)],
+    [
+        ("-p 3x1 2 1 -var n 9", 1, 5),
+        ("-p 32x1", 1, 16),
+        ("--partition=40x1", 1, 32),
+        ("-partition 7x1", 2, 4),
+        ("-p 2x1", 2, 2),
+    ],
 )
 def test_a_process_asks_for_a_connection_for_each_replica(mdrun, tmp_path, monkeypatch, options, ranks, expected):
     """With more, a few ranks would use up those of MPS."""

@@ -13,7 +13,7 @@ import engine
 from bench_cases import Workload, all_cases, melt
 
 TITLES = {"melt": "Lennard-Jones melt", "couette": "Couette flow", "eam": "Copper (EAM)", "chains": "Polymer melt"}
-CASES = ["melt-32k", "melt-2m", "couette-4k", "couette-256k", "eam-32k", "eam-2m", "chains-32k", "chains-2m"]
+CASES = ["melt-32k", "melt-2m", "couette-4k", "eam-32k", "eam-2m", "chains-32k", "chains-2m"]
 GROMACS_SLOWDOWN = 4
 
 

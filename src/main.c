@@ -76,7 +76,7 @@ static double count_partitions(int argc, char **argv) {
 }
 
 // A simulation has two streams, of which one is seldom used. Each connection slows the start, and all clients of MPS
-// draw theirs from one small pool. Up to 32 replicas run as fast with 16.
+// draw theirs from one small pool. 32 replicas of 4,000 atoms, or of mixed sizes, run as fast with 16.
 static void ask_for_connections(double replicas) {
     char text[8];
     snprintf(text, sizeof text, "%.0f", replicas > 32 ? 32 : fmin(fmax(ceil(replicas), 2), 16));

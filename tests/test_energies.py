@@ -37,8 +37,9 @@ def test_a_tail_follows_its_factor(mdrun):
         "pair_style hybrid/scaled v_on lj/cut 2.2\npair_coeff * * lj/cut 1 1",
         "pair_style hybrid/scaled v_on colloid 2.2\npair_coeff * * colloid 1 0.5 0.9 0.9",
         f"{LJ}fix off all adapt 1 pair lj/cut epsilon * * v_on",
+        "pair_style lepton 2.2\npair_coeff * * v_on*10*exp(-r^2)",
     ],
-    ids=["scaled", "overlaps", "adapt"],
+    ids=["scaled", "overlaps", "adapt", "lepton"],
 )
 def test_insertions_see_the_potential_of_their_step(mdrun, pair):
     run = mdrun(f"""{LIQUID}

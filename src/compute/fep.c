@@ -26,12 +26,9 @@ typedef struct {
 } Fep;
 
 static MdStatus check(MdSim *sim, const Fep *fep) {
-    bool has_tail = false;
     if (!sim->pair)
         return md_fail("compute fep needs a pair style");
-    for (int k = 0; k < sim->pair->terms; k++)
-        has_tail |= sim->pair->term[k].tail;
-    if (fep->tail && !has_tail)
+    if (fep->tail && !md_pair_has_tails(sim))
         return md_fail("compute fep: 'tail yes' needs 'pair_modify tail yes'");
     for (int k = 0; k < fep->parameter_count; k++)
         MD_TRY(md_parameter_find(sim, &fep->parameters[k]));

@@ -116,17 +116,10 @@ MdStatus md_monte_carlo_init(MdSim *sim, MdFix *fix) {
 
 // ---- The energy
 
-static bool has_tails(const MdSim *sim) {
-    bool any = false;
-    for (int k = 0; sim->pair && k < sim->pair->terms; k++)
-        any |= sim->pair->term[k].tail;
-    return any;
-}
-
 // As in LAMMPS.
 static bool counts_all(const MdSim *sim, const MdMonteCarlo *self) {
     const MdPair *pair = sim->pair;
-    return self->full_energy || self->trials.species || !pair || pair->hybrid || has_tails(sim) ||
+    return self->full_energy || self->trials.species || !pair || pair->hybrid || md_pair_has_tails(sim) ||
            pair->term->style->many_body;
 }
 
@@ -188,15 +181,11 @@ static MdStatus describe_tails(MdSim *sim, MdMonteCarlo *self) {
     MD_SCOPED double *tails = NULL;
     size_t entries = (size_t)sim->types * (size_t)sim->types;
     MD_TRY(MD_NEW(tails, entries));
-    for (const MdPairTerm *term = sim->pair->term; term < sim->pair->term + sim->pair->terms; term++)
-        for (int e = 0; term->tail && term->style->tail && e < sim->types * sim->types; e++) {
-            double integral[2] = {0, 0};
-            MdPairEntry entry;
-            MD_TRY(md_pair_resolve(sim, term, e / sim->types, e % sim->types, &entry));
-            if (entry.set)
-                term->style->tail(entry.param, integral);
-            tails[e] += 2 * M_PI * term->factor * integral[0] / (md_box_volume(&sim->box) * self->kT);
-        }
+    for (int e = 0; e < sim->types * sim->types; e++) {
+        MdTail tail;
+        MD_TRY(md_pair_tail(sim, e / sim->types, e % sim->types, &tail));
+        tails[e] = tail.energy / (md_box_volume(&sim->box) * self->kT);
+    }
     MD_TRY(md_buffer_upload(sim, &self->tails, tails, entries * sizeof *tails));
     MD_TRY(md_buffer_reserve(sim, &self->type_atoms, (size_t)sim->types * sizeof(double)));
     self->trials.forces.tails = self->tails.data;
@@ -213,9 +202,9 @@ MdStatus md_monte_carlo_prepare(MdSim *sim, MdMonteCarlo *self) {
     self->counts_all = counts_all(sim, self);
     if (self->counts_all) // as in LAMMPS, fix adapt has then already acted for this step
         MD_TRY(md_fixes_call(sim, MD_PRE_FORCE));
-    if (sim->forces.rescale) {
+    if (sim->forces.follow_variables) {
         md_plan_discard_forces(sim);
-        MD_TRY(sim->forces.rescale(sim));
+        MD_TRY(sim->forces.follow_variables(sim));
     }
     MD_TRY(md_plan_sync(sim));
     self->is_local = is_local(sim, self);
@@ -229,7 +218,7 @@ MdStatus md_monte_carlo_prepare(MdSim *sim, MdMonteCarlo *self) {
     trials->new_atom = self->base.new_atom;
     if (self->is_local)
         MD_TRY(describe_pairs(sim, self));
-    if (has_tails(sim) && !trials->species)
+    if (md_pair_has_tails(sim) && !trials->species)
         MD_TRY(describe_tails(sim, self));
     return find_space(sim, self);
 }

@@ -194,7 +194,7 @@ MdStatus md_pair_init(MdSim *sim) {
         for (int k = 0; k < pair->terms; k++)
             MD_TRY(add_term(sim, &pair->term[k], forces->cutoffs));
         MD_TRY(finish_cutoffs(sim, forces));
-        MD_TRY(md_pair_start_factors(sim));
+        MD_TRY(md_pair_start_variables(sim));
         MD_TRY(md_pair_sum_tails(sim));
     }
     return md_forces_set_skin(sim, sim->neighbor.skin);

@@ -134,8 +134,7 @@ static MdStatus survey(MdSim *sim, MdPairTerm *term) {
     return changed ? tabulate(sim, term, true) : MD_OK;
 }
 
-static MdStatus prepare(MdSim *sim, MdForceTerm *base) {
-    MdPairTerm *term = (MdPairTerm *)base;
+static MdStatus follow_variables(MdSim *sim, MdPairTerm *term) {
     bool changed = false;
     MD_TRY(update_variables(sim, term, &changed));
     if (!changed)
@@ -147,9 +146,10 @@ static MdStatus prepare(MdSim *sim, MdForceTerm *base) {
 
 static MdStatus connect(MD_UNUSED MdSim *sim, MdPairTerm *term) {
     const Model *model = term->model;
-    term->base.prepare = NULL;
+    term->follow_variables = NULL;
     for (int k = 0; k < model->count; k++)
-        term->base.prepare = model->formulas[k].has_variables ? prepare : term->base.prepare;
+        if (model->formulas[k].has_variables)
+            term->follow_variables = follow_variables;
     term->sweep->not_finite = "its lepton formula is not finite at its distance from another atom";
     return MD_OK;
 }

@@ -34,15 +34,23 @@ MdStatus md_pair_needs_run(const MdSim *sim, const char *user);
 
 // ---- Tail corrections
 
+// Each times the volume; the virial is that of one diagonal component.
+typedef struct {
+    double energy, virial;
+} MdTail;
+
+bool md_pair_has_tails(const MdSim *sim);
+// For one atom of type i and one of type j, from 0, with the terms' parameters and factors as they are now.
+MdStatus md_pair_tail(MdSim *sim, int i, int j, MdTail *tail);
 // Collective.
 MdStatus md_pair_count_types(MdSim *sim);
-// Into sim->forces, from those counts and the terms' parameters and factors as they are now.
+// Into sim->forces, for those counts.
 MdStatus md_pair_sum_tails(MdSim *sim);
 
-// ---- The factors of hybrid/scaled
+// ---- The factors of hybrid/scaled, and other variables
 
 // Before each run, once the terms have their sweeps.
-MdStatus md_pair_start_factors(MdSim *sim);
+MdStatus md_pair_start_variables(MdSim *sim);
 // Collective. The value of each term's factor now; 1 with other styles.
 MdStatus md_pair_get_factors(MdSim *sim, double *factors);
 // As md_plan_tally_apart, with these factors in place of the terms' own.

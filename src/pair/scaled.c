@@ -1,5 +1,6 @@
 // The factors of hybrid/scaled. A factor multiplies its sweep's unit of energy, by which every loop multiplies its sums
-// anyway. So a new one on each step costs the device nothing, and whatever else reads the sweep has it too.
+// anyway. So a new one on each step costs the device nothing, and whatever else reads the sweep has it too. A term's
+// own variables are brought up to date at the same moments.
 #include "pair/pair.h"
 #include "plan/plan.h"
 
@@ -24,15 +25,19 @@ MdStatus md_pair_get_factors(MdSim *sim, double *factors) {
     return MD_OK;
 }
 
-static MdStatus rescale(MdSim *sim) {
+static MdStatus follow_variables(MdSim *sim) {
     double factors[MD_MAX_TERMS];
     MD_TRY(md_pair_get_factors(sim, factors));
-    for (int k = 0; k < sim->pair->terms; k++)
-        scale_term(&sim->pair->term[k], factors[k]);
+    for (int k = 0; k < sim->pair->terms; k++) {
+        MdPairTerm *term = &sim->pair->term[k];
+        scale_term(term, factors[k]);
+        if (term->sweep && term->follow_variables)
+            MD_TRY(term->follow_variables(sim, term));
+    }
     return md_pair_sum_tails(sim);
 }
 
-MdStatus md_pair_start_factors(MdSim *sim) {
+MdStatus md_pair_start_variables(MdSim *sim) {
     MdPair *pair = sim->pair;
     for (int k = 0; k < pair->terms; k++) {
         const MdValue *factor = &pair->factor[k];
@@ -40,8 +45,8 @@ MdStatus md_pair_start_factors(MdSim *sim) {
         MD_TRY(md_value_check(sim, factor, MD_SCALAR, NULL));
         scale_term(&pair->term[k], pair->scaled && !varies ? factor->constant : 1);
         sim->forces.rule.inputs_change |= varies || pair->term[k].base.is_off;
-        if (varies)
-            sim->forces.rescale = rescale;
+        if (varies || pair->term[k].follow_variables)
+            sim->forces.follow_variables = follow_variables;
     }
     return MD_OK;
 }

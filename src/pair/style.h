@@ -60,7 +60,7 @@ typedef struct {
 typedef struct MdPairStyle MdPairStyle;
 
 // One style in use: the only one, or a sub-style of a hybrid.
-typedef struct {
+typedef struct MdPairTerm {
     MdForceTerm base;
     const MdPairStyle *style;
     char *settings;        // its words in pair_style
@@ -79,6 +79,8 @@ typedef struct {
     double factor;      // of hybrid/scaled at the last forces, else 1
     double energy_unit; // of the sweep, without that factor; 0 until a run has started
     MdSweep *sweep;     // in sim->forces from the start of a run, if it computes anything
+    // Comes before the forces and before Monte Carlo trials. It may wait for the device. NULL without variables.
+    MdStatus (*follow_variables)(MdSim *sim, struct MdPairTerm *term);
 } MdPairTerm;
 
 // A many-body style takes `pair_coeff * * FILE element ...`, with an element or NULL for each type, and plans its own
@@ -140,7 +142,7 @@ struct MdPairStyle {
     MdStatus (*survey)(MdSim *sim, MdPairTerm *term);
     // Fills in the parameters that follow from term->model, for the types i and j from 0.
     void (*complete)(const MdPairTerm *term, int i, int j, double *param);
-    // Collective, before each run, once term->sweep has its units: adds its inputs, or sets term->base.prepare.
+    // Collective, before each run, once term->sweep has its units: adds its inputs, or sets the term's hooks.
     MdStatus (*connect)(MdSim *sim, MdPairTerm *term);
     // Frees term->model, which is not NULL.
     void (*release)(MdSim *sim, MdPairTerm *term);

@@ -37,8 +37,8 @@ void md_plan_discard_forces(MdSim *sim) {
 
 MdStatus md_plan_forces(MdSim *sim) {
     md_plan_discard_forces(sim);
-    if (sim->forces.rescale)
-        MD_TRY(sim->forces.rescale(sim));
+    if (sim->forces.follow_variables)
+        MD_TRY(sim->forces.follow_variables(sim));
     if (sim->forces.bonded && sim->forces.bonded->prepare)
         MD_TRY(sim->forces.bonded->prepare(sim));
     for (int k = 0; k < sim->forces.terms; k++)

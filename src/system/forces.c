@@ -8,7 +8,7 @@ void md_forces_clear(MdForceField *forces) {
     forces->terms = forces->sweeps = forces->rule.inputs = 0;
     forces->rule.inputs_change = forces->keeps_built = forces->needs_launches = false;
     forces->bonded = NULL;
-    forces->rescale = NULL;
+    forces->follow_variables = NULL;
     forces->rule.special_columns = 0;
     forces->rule.unlisted = forces->rule.hidden = 0;
     forces->ghost_fields = MD_FIELD_LIST(MD_X, MD_ID, MD_TYPE, MD_MASK);

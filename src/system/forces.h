@@ -39,7 +39,8 @@ typedef struct {
     int terms, sweeps;
     const MdBondedTerm *bonded; // or NULL
     MdForceTerm *term[MD_MAX_TERMS];
-    MdStatus (*rescale)(MdSim *sim); // sets the terms' factors before they prepare; NULL if those are constant
+    // Gives the pair potential the present values of its variables; NULL if it has none. It may wait for the device.
+    MdStatus (*follow_variables)(MdSim *sim);
     MdSweep sweep[MD_MAX_TERMS];
     MdFieldList ghost_fields; // fetched at each rebuild
     MdListRule rule;

@@ -203,10 +203,11 @@ def test_three_body_persistent_kernel_keeps_its_bits(mdrun, tmp_path, style, cel
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
 @pytest.mark.parametrize("tour", TOURS)
-def test_compute_sanitizer(tmp_path, tool, tour):
+def test_compute_sanitizer(tmp_path, monkeypatch, tool, tour):
     script, runs = TOURS[tour]
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not on the path")
+    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(tmp_path))  # the tool cannot watch a client of MPS
     shutil.copytree(CASES / "data", tmp_path, dirs_exist_ok=True)
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
     run = execute([*sanitizer, *mdrun_command(precision="mixed"), "-var", "large", 1], tmp_path, stdin=script)

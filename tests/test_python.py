@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 
+import h5py
 import numpy as np
 import pytest
 from harness import BINARY, DEVICE, MPIRUN, ROOT, execute
@@ -208,6 +209,18 @@ def test_a_callback_that_fails_ends_the_run(api, start, misdeed):
         lmp.command("run 100")
     lmp.commands_list(["unfix e", "run 10"])
     assert lmp.get_thermo("step") == 15
+
+
+def test_an_h5md_dump_notices_types_that_a_callback_has_changed(start):
+    def retype(_, step, *rest):
+        lmp.numpy.extract_atom("type")[0] = 1 + step % 2
+
+    lmp = start(LIQUID + EXTERNAL + "dump 1 all h5md 1 a.h5md position")
+    lmp.set_fix_external_callback("e", retype)
+    lmp.command("run 1")
+    lmp.close()
+    with h5py.File("a.h5md") as file:
+        assert "species" not in file["particles/all"]
 
 
 @pytest.mark.parametrize("calls_back", [False, True])

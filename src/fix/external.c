@@ -47,6 +47,7 @@ static MdStatus call(MdSim *sim, MdExternal *self) {
         MD_TRY(md_plan_tally(sim, &totals));
     MD_TRY(md_plan_sync(sim));
     sim->run.next_poll = sim->step; // a callback may be slow, or ask to stop
+    sim->run.retyped = true;
     return self->call(self);
 }
 

@@ -131,6 +131,11 @@ def test_each_pair_has_one_row_in_a_box_smaller_than_the_cutoff(mdrun, ranks, ke
     [
         ("variable a atom x\npair_style hybrid/scaled v_a soft 1\npair_coeff * * soft 1\nrun 0", "v_a"),
         ("pair_style hybrid/scaled lj/cut 2 soft 1", "factor"),
+        (
+            "variable a equal c_c\npair_style hybrid/scaled v_a soft 1 1 gauss 2\npair_coeff * * soft 1\n"
+            "pair_coeff * * gauss 1 1\ncompute c all pair gauss\nrun 0",
+            "cannot depend directly",
+        ),
         ("compute c all pair morse", "morse"),
         ("compute c all bond", "needs bond_style hybrid"),
         ("compute c all property/local patom1 natom1", "natom1"),
@@ -159,3 +164,27 @@ def test_a_variable_of_the_potential_sees_no_forces(mdrun, pair):
         fix move all nve
         {THERMO.format("")}run 40""")
     assert run.column("PotEng")[-1] == pytest.approx(-5.22098685636 * 108, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("reader", "energy"),
+    [
+        ("pair_style hybrid/scaled v_a lj/cut 2.2\npair_coeff * * lj/cut 1 1", -485.928979999),
+        (f"{LJ}fix soften all adapt 1 pair lj/cut epsilon * * v_a", -485.928979999),
+        (f"{LJ}fix push some move variable NULL NULL NULL v_a NULL NULL", -636.669174084),
+    ],
+    ids=["scaled", "adapt", "move"],
+)
+def test_pe_before_the_forces_is_that_of_the_last_step_whatever_is_printed(mdrun, reader, energy):
+    """The energies are LAMMPS's with `thermo 1`."""
+    run = mdrun(f"""{LIQUID}
+        group some type 2
+        group rest type 1
+        variable a equal 1
+        fix move rest nve
+        {reader}
+        fix watch all print 1 "$(temp)" screen no
+        {THERMO.format("")}run 0
+        variable a equal 1+pe/2000
+        run 10""")
+    assert run.column("PotEng")[-1] == pytest.approx(energy, rel=1e-10)

@@ -32,7 +32,7 @@ static MdStatus plan_terms(MdSim *sim) {
 }
 
 void md_plan_discard_forces(MdSim *sim) {
-    sim->plan->owes_zero_forces = true;
+    sim->plan->owes_zero_forces = sim->plan->awaits_forces = true;
 }
 
 MdStatus md_plan_forces(MdSim *sim) {
@@ -44,7 +44,8 @@ MdStatus md_plan_forces(MdSim *sim) {
     for (int k = 0; k < sim->forces.terms; k++)
         if (sim->forces.term[k]->prepare)
             MD_TRY(sim->forces.term[k]->prepare(sim, sim->forces.term[k]));
-    sim->plan->owes_zero_forces = false;
+    sim->plan->owes_zero_forces = sim->plan->awaits_forces = false;
+    sim->plan->forces_step = sim->step;
     sim->plan->tallied = MD_TALLY_NONE;
     sim->plan->epoch++;
     MD_TRY(plan_terms(sim));
@@ -59,6 +60,9 @@ static MdStatus need_cells(const MdSim *sim) {
 
 MdStatus md_plan_begin_with_forces(MdSim *sim, int *mark) {
     MD_TRY(need_cells(sim));
+    if (sim->plan->awaits_forces)
+        return md_fail("A variable of the potential cannot depend directly on the energy of one sub-style of a hybrid. "
+                       "Take that energy from a fix ave/time");
     *mark = sim->plan->count;
     return sim->plan->forces_item < 0 ? md_plan_share(sim, MD_FIELD_LIST(MD_X)) : MD_OK;
 }
@@ -84,6 +88,9 @@ static MdStatus insert_bonded_tallies(MdSim *sim, MdTallyLevel level) {
 static MdStatus request_tally(MdSim *sim, MdTallyLevel level) {
     MdPlan *plan = sim->plan;
     bool again = plan->forces_item < 0;
+    // Whoever asks before a step's forces gets the last ones, which cannot be repeated once the atoms have moved.
+    if ((plan->awaits_forces || plan->forces_step != sim->step) && plan->tally_at_stalls < level)
+        plan->tally_at_stalls = level;
     if (plan->tallied >= level)
         return MD_OK;
     if (again) {

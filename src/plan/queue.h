@@ -61,6 +61,8 @@ typedef struct MdPlan {
     unsigned edits; // that the other ranks have not heard of (plan/edits.h)
     bool settings_sent, mirror_current;
     bool owes_zero_forces; // md_plan_discard_forces
+    bool awaits_forces;    // from then until they are planned
+    int64_t forces_step;   // of the last md_plan_forces
     MdRebuildOrder next_order;
     int forces_item;      // where the last evaluation of the forces starts, or -1 once it has been launched
     int last_sweep;       // of an evaluation that is being planned, or -1

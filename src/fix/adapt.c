@@ -9,6 +9,7 @@ typedef struct {
     bool scale, reset, starting;
     bool after;       // it acts one step later, when an average has been written
     bool has_changed; // a parameter, in this run
+    bool was_reset;   // on the host only, which a run with `pre no` must make up for
     MdParameter *changes;
     int count;
 } Adapt;
@@ -55,12 +56,13 @@ static MdStatus pre_force(MdSim *sim, MdFix *fix) {
     Adapt *adapt = (Adapt *)fix;
     int64_t step = sim->step - adapt->after;
     bool is_due = adapt->every && step % adapt->every == 0 && (step > 0 || !adapt->after || adapt->every == 1);
-    if (!adapt->starting && !is_due)
+    is_due |= adapt->starting;
+    if (!is_due && !adapt->was_reset)
         return MD_OK;
-    adapt->starting = false;
-    adapt->has_changed = true;
+    adapt->starting = adapt->was_reset = false;
+    adapt->has_changed |= is_due;
     md_plan_discard_forces(sim);
-    for (int c = 0; c < adapt->count; c++) {
+    for (int c = 0; c < adapt->count && is_due; c++) {
         double value = 0;
         MD_TRY(md_value_get(sim, &adapt->changes[c].value, &value));
         md_parameter_set(sim, &adapt->changes[c], adapt->scale ? value : 0, adapt->scale ? 0 : value);
@@ -73,6 +75,7 @@ static MdStatus post_run(MdSim *sim, MdFix *fix) {
     Adapt *adapt = (Adapt *)fix;
     for (int c = 0; c < adapt->count && adapt->reset && adapt->has_changed; c++)
         md_parameter_set(sim, &adapt->changes[c], 1, 0);
+    adapt->was_reset |= adapt->reset && adapt->has_changed;
     adapt->has_changed = false;
     return MD_OK;
 }

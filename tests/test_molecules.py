@@ -145,3 +145,20 @@ def test_a_stored_restart_of_version_6(mdrun):
         f"read_restart '{path}'\ngroup s type side\nprint 'RESULT $(count(s)) $(label2type(bond,soft)) $(bonds)'"
     )
     assert run.results == [[6, 2, 10]]
+
+
+def test_replicate_finds_the_special_neighbours_anew(mdrun):
+    """The ends of a chain of three that has lost its middle are an ordinary pair: A (1 + cos(pi / 2)) for each copy."""
+    run = mdrun(
+        BOX + "create_atoms 1 single 1 1 1\ncreate_atoms 1 single 1.5 2 1\ncreate_atoms 1 single 2 1 1\n"
+        "create_bonds single/bond 1 1 2\ncreate_bonds single/bond 1 2 3\ngroup gone id 2\n"
+        "delete_atoms group gone bond yes\npair_style soft 2\npair_coeff * * 3\nreplicate 2 1 1\n"
+        "thermo_modify norm no\nrun 0\nprint 'RESULT $(pe)'"
+    )
+    assert run.results == [[pytest.approx(6, rel=1e-5)]]
+
+
+def test_a_restart_says_that_bonds_stay_switched_off(mdrun):
+    again = "write_restart state\nclear\nread_restart state\n"
+    run = mdrun(f"{COMBS}delete_bonds all bond soft\n{again}delete_bonds all multi undo\n{again}")
+    assert run.out.count("stay switched off") == 1 and "4 bonds and angles stay" in run.out

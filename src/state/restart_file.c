@@ -299,6 +299,13 @@ static MdStatus read_atoms(MdSim *sim, MdArchive *archive) {
     if (!md_topology_is_sound(sim))
         return md_archive_damaged(archive, "bonded/types");
     MD_TRY(md_topology_recount(sim));
+    int64_t off = 0;
+    MD_TRY(md_topology_count_off(sim, &off));
+    if (off)
+        md_warn(sim->log,
+                "read_restart: %" PRId64 " bonds and angles stay switched off. LAMMPS would switch them on, as "
+                "'delete_bonds all multi undo' does",
+                off);
     return md_domain_distribute(sim);
 }
 

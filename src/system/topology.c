@@ -36,14 +36,15 @@ static int owner_place(MdBondedKind kind) {
     return kind == MD_ANGLES;
 }
 
-static int64_t count_owned(const MdSim *sim, MdBondedKind kind) {
+// Those whose code has any of these bits.
+static int64_t count_owned(const MdSim *sim, MdBondedKind kind, int bits) {
     const MdView *host = &sim->atoms.host;
     int field = md_topology_field(sim, kind);
     int64_t count = 0;
     for (int slot = 0; slot < slots_in(host, kind, field); slot++)
         for (int i = 0; i < host->count; i++) {
             int code = code_at(host, kind, field, i, slot);
-            count += code && (code & MD_CODE_PLACE) == owner_place(kind);
+            count += (code & bits) && (code & MD_CODE_PLACE) == owner_place(kind);
         }
     return count;
 }
@@ -51,7 +52,7 @@ static int64_t count_owned(const MdSim *sim, MdBondedKind kind) {
 MdStatus md_topology_list(const MdSim *sim, MdBondedKind kind, MdBonded **list, int64_t *count) {
     const MdView *host = &sim->atoms.host;
     int field = md_topology_field(sim, kind), atoms = md_bonded_atoms(kind), place = owner_place(kind);
-    MD_TRY(MD_RESIZE(*list, count_owned(sim, kind) + 1));
+    MD_TRY(MD_RESIZE(*list, count_owned(sim, kind, ~0) + 1));
     *count = 0;
     for (int i = 0; i < host->count; i++)
         for (int slot = 0; slot < slots_in(host, kind, field); slot++) {
@@ -82,8 +83,13 @@ bool md_topology_is_sound(const MdSim *sim) {
 
 MdStatus md_topology_recount(MdSim *sim) {
     for (MdBondedKind kind = 0; kind < MD_BONDED_KINDS; kind++)
-        sim->topology.count[kind] = count_owned(sim, kind);
+        sim->topology.count[kind] = count_owned(sim, kind, ~0);
     return md_comm_reduce_long(sim->comm, sim->topology.count, MD_BONDED_KINDS, MD_COMM_SUM);
+}
+
+MdStatus md_topology_count_off(const MdSim *sim, int64_t *count) {
+    *count = count_owned(sim, MD_BONDS, MD_CODE_OFF) + count_owned(sim, MD_ANGLES, MD_CODE_OFF);
+    return md_comm_reduce_long(sim->comm, count, 1, MD_COMM_SUM);
 }
 
 // A slot on its way to its atom.

@@ -46,6 +46,8 @@ MdStatus md_topology_replace(MdSim *sim, MdBondedKind kind, const MdBonded *list
 MdStatus md_topology_prune(MdSim *sim);
 // Updates sim->topology.count, after atoms have been copied or removed.
 MdStatus md_topology_recount(MdSim *sim);
+// The bonds and angles that are switched off, on all ranks.
+MdStatus md_topology_count_off(const MdSim *sim, int64_t *count);
 // Lists each atom's 1-2, 1-3 and 1-4 neighbours anew, as far as the last of these whose weights are not both 1.
 MdStatus md_topology_find_specials(MdSim *sim);
 

@@ -116,6 +116,7 @@ MD_COMMAND(replicate) {
     md_log(sim->log, "Replication is creating a %dx%dx%d = %" PRId64 " times larger system...\n", along[0], along[1],
            along[2], tiling.copies);
     sim->incomplete = "replicate has failed";
+    MD_TRY(md_topology_find_specials(sim));
     MD_TRY(make_copies(sim, &tiling));
     MD_TRY(grow_box(sim, along));
     MD_TRY(md_atoms_recount(sim));

@@ -43,12 +43,14 @@ static MdStatus init(MD_UNUSED MdSim *sim, MdFix *fix) {
 
 static MdStatus call(MdSim *sim, MdExternal *self) {
     const double *totals = NULL;
-    if (sim->run.minimizes || sim->box_changes) // asking after the wait would evaluate the forces a second time
+    // Asking after the wait would evaluate the forces a second time, and for the atoms as the callback has left them.
+    if (sim->run.minimizes || sim->box_changes || sim->step == sim->run.first)
         MD_TRY(md_plan_tally(sim, &totals));
     MD_TRY(md_plan_sync(sim));
     sim->run.next_poll = sim->step; // a callback may be slow, or ask to stop
     sim->run.retyped = true;
-    return self->call(self);
+    MD_TRY(self->call(self));
+    return sim->run.edited ? md_fix_keep_tallies(sim, &self->fix) : MD_OK;
 }
 
 static MdStatus apply(MdSim *sim, MdFix *fix) {

@@ -12,6 +12,7 @@ static void apply(MdSim *sim, unsigned edits) {
     plan->velocity_epoch += (edits & MD_EDITED_VELOCITIES) != 0;
     if (edits & MD_EDITED_SETTINGS)
         plan->settings_sent = false;
+    sim->run.edited |= (edits & MD_EDITED_PAIRS) != 0;
     if (edits & MD_EDITED_PAIRS && !sim->run.active) // a run keeps to its own rule for rebuilds
         sim->backend->has_lists = false;
 }

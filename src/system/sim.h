@@ -40,6 +40,7 @@ typedef struct {
     bool is_long;                     // its digits cannot match LAMMPS's (plan/skin.h)
     bool minimizes;                   // its steps are iterations of a minimiser
     bool retyped;                     // a fix may have changed the types of atoms since it began
+    bool edited;                      // a callback has changed what the forces depend on
     int64_t next_poll;                // the step on which ranks next ask whether to stop
     int64_t agreements, silence_ends; // at the last poll; the step from which a poll needs a collective of its own
     bool box_changed;                 // box_changes of the last run

@@ -149,6 +149,21 @@ def callback(api, start):
     return [steps, applied, thermo(lmp), [lmp.extract_fix("e", 0, 1, k) for k in range(2)]]
 
 
+def retyping(api, start):
+    """The energy of a step is that of its forces, although the callback has changed the atoms since."""
+    lmp = start(LIQUID + "neigh_modify check no\nfix e all external pf/callback 1 1")
+
+    def force(caller, step, count, ids, x, f):
+        f[:] = 0
+        lmp.numpy.extract_atom("type")[:count] = 1 + (ids + step) % 2
+
+    lmp.set_fix_external_callback("e", force)
+    lmp.command("run 0")
+    first = thermo(lmp)
+    lmp.command("run 3")
+    return [first, thermo(lmp)]
+
+
 def force_array(api, start):
     lmp = start(LIQUID + "fix e all external pf/array 1\nfix_modify e energy no\nrun 0")
     lmp.numpy.fix_external_get_force("e")[:] = np.sin(owned(lmp))[:, None] * [1, 2, 3]
@@ -173,7 +188,7 @@ def relaxation(api, start):
     return [relaxed, thermo(lmp)]
 
 
-CLIENTS = [settings, outputs, edits, new_atoms, bonds, callback, force_array, relaxation]
+CLIENTS = [settings, outputs, edits, new_atoms, bonds, callback, retyping, force_array, relaxation]
 
 
 def flatten(nested):

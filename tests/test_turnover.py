@@ -387,3 +387,17 @@ def test_no_atoms_are_added_beyond_the_cutoffs_of_spheres(mdrun):
 )
 def test_mistakes_are_found_before_the_run(mdrun, lines, error):
     assert not mdrun(f"{LIQUID}{lines}\nrun 10", error=error).tables
+
+
+@pytest.mark.parametrize(
+    ("style", "coeffs", "factor"), [("lj/cut/coul/dsf", "1 1", 1.12628742528), ("coul/dsf", "", 1.0)]
+)
+def test_a_trial_counts_the_self_energy_where_lammps_does(mdrun, style, coeffs, factor):
+    run = mdrun(f"""atom_style charge
+        {GAS}
+        pair_style {style} 0.3 2
+        pair_coeff * * {coeffs}
+        fix w all widom 1 2 1 5 2 charge 0.7
+        thermo_style custom step f_w[2]
+        run 1""")
+    assert run.column("f_w[2]")[-1] == pytest.approx(factor, rel=1e-7)

@@ -2,6 +2,7 @@
 #include "fix/monte_carlo.h"
 
 #include "base/memory.h"
+#include "base/names.h"
 #include "expr/region.h"
 #include "kernel/op/average.h"
 #include "kernel/op/count.h"
@@ -120,7 +121,7 @@ MdStatus md_monte_carlo_init(MdSim *sim, MdFix *fix) {
 static bool counts_all(const MdSim *sim, const MdMonteCarlo *self) {
     const MdPair *pair = sim->pair;
     return self->full_energy || self->trials.species || !pair || pair->hybrid || md_pair_has_tails(sim) ||
-           pair->term->style->many_body;
+           pair->term->style->many_body || md_name_matches("lj/cut/coul/dsf dpd/tstat", pair->term->style->name);
 }
 
 bool md_monte_carlo_box_spans(const MdSim *sim, double width) {

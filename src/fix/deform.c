@@ -304,6 +304,7 @@ static MdStatus take_arguments(const MdSim *sim, MdArgs *args, Deform *self) {
     }
     if (keeps_volume && !drives_length)
         return md_fail("fix deform: volume needs another axis whose length changes");
+    self->flips &= self->fix.box_parts >> 3 != 0; // a flip would change what a tilt that is not driven holds fixed
     return MD_OK;
 }
 

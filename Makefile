@@ -69,8 +69,9 @@ $(BUILD)/%.o: %.c $(BUILD)/gen/c.flags | libraries
 	@mkdir -p $(@D)
 	$(CC) $(MD_CFLAGS) $(SHARED_CFLAGS) $(CFLAGS) $(OBJECT_CFLAGS) -MMD -MP -c -o $@ $<
 
-# GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. Clang does not know the option.
-$(BUILD)/src/comm/%.o: OBJECT_CFLAGS = -Wno-unknown-warning-option -Wno-stringop-overflow
+# GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short, and cannot see that a letter of universe.c has
+# left the outbox when its sender returns. Clang does not know these options.
+$(BUILD)/src/comm/%.o: OBJECT_CFLAGS = -Wno-unknown-warning-option -Wno-stringop-overflow -Wno-dangling-pointer
 
 # Files that change when the flags do, so that a build with other settings is never half stale.
 c.flags := $(CC) -fPIC $(CFLAGS) $(WERROR) $(VERSION) $(LIBRARY_CFLAGS)

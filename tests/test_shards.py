@@ -3,7 +3,6 @@
 import shutil
 import signal
 import subprocess
-import tarfile
 import time
 
 import h5py
@@ -242,8 +241,7 @@ def test_appending_after_a_restart(mdrun, tmp_path):
 
 def test_a_stored_set_of_version_3(mdrun, tmp_path):
     """It has steps 0 and 5 of liquid() on two ranks. The temperatures are those of LAMMPS."""
-    with tarfile.open(ROOT / "tests" / "formats" / "trajectory_3.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xf", ROOT / "tests" / "formats" / "trajectory_3.tar.gz"], cwd=tmp_path, check=True)
     assert h5py.File(tmp_path / "a.base.h5md")["parameters"].attrs["format_version"] == 3
     script = liquid() + "read_dump a.%.h5md 5 x y z vx vy vz\n" + APPEND.replace(" every 2", "") + "run 5"
     assert mdrun(script, ranks=2).column("Temp") == pytest.approx([2.87589786904588, 2.36568348100451], rel=1e-9)
